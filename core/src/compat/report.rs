@@ -1,0 +1,185 @@
+//! What a comparison of two schemas reports.
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+
+use crate::json::Span;
+
+/// Ordered from best to worst, so the verdict of several questions is their maximum.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    Yes,
+    Unknown,
+    No,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    OldInNew,
+    NewInOld,
+}
+
+impl Direction {
+    pub const BOTH: [Self; 2] = [Self::OldInNew, Self::NewInOld];
+
+    pub fn question(self) -> &'static str {
+        match self {
+            Self::OldInNew => "Does every existing document match the new schema?",
+            Self::NewInOld => "Does every new document match the previous schema?",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Policy {
+    #[default]
+    Both,
+    Backward,
+    Forward,
+    None,
+}
+
+impl Policy {
+    pub fn guards(self, direction: Direction) -> bool {
+        match self {
+            Self::Both => true,
+            Self::Backward => direction == Direction::OldInNew,
+            Self::Forward => direction == Direction::NewInOld,
+            Self::None => false,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Bump {
+    Patch,
+    Minor,
+    Major,
+}
+
+/// A place in a schema.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Place {
+    /// The schema that holds it, when that is one the compared schema refers to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub document: Option<String>,
+    pub pointer: String,
+    /// Present when the schema was given as text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
+}
+
+/// The answer to one of the two questions.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Answer {
+    pub verdict: Verdict,
+    /// The verdict for documents that hold only fields their own schema declares.
+    pub declared: Verdict,
+    /// Present when `verdict` is `no`. It holds only declared fields when `declared` is `no` too.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub witness: Option<Value>,
+    /// Why a verdict is `unknown`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The field at which a verdict became `unknown`, written like the path of a change.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
+}
+
+/// One difference between the schemas. Changes explain; only the verdicts decide.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Change {
+    /// A stable name from the catalogue, such as `type-changed`.
+    pub id: String,
+    /// A JSON Pointer into documents; `*` stands for any item or any key of a map.
+    pub path: String,
+    pub old: Place,
+    pub new: Place,
+    /// The questions this change turns to `no`.
+    pub hurts: Vec<Direction>,
+    /// Those of `hurts` that hold even for documents with declared fields only.
+    pub hurts_declared: Vec<Direction>,
+    pub message: String,
+    /// A way out, for a change that hurts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
+    /// A confirmed document for the first of `hurts_declared`, or else of `hurts`.
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub witness: Option<Value>,
+}
+
+/// Something in a valid schema that its author is unlikely to have meant.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Lint {
+    pub id: String,
+    pub place: Place,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Report {
+    pub old_in_new: Answer,
+    pub new_in_old: Answer,
+    pub changes: Vec<Change>,
+    /// The least version step under the policy, judged from the two schemas alone.
+    pub bump: Bump,
+    /// Findings in the new schema.
+    pub lint: Vec<Lint>,
+}
+
+impl Report {
+    pub fn answer(&self, direction: Direction) -> &Answer {
+        match direction {
+            Direction::OldInNew => &self.old_in_new,
+            Direction::NewInOld => &self.new_in_old,
+        }
+    }
+}
+
+/// How a comparison is judged when there is no bucket to scan.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Rule {
+    pub policy: Policy,
+    /// Judge by the strict verdicts instead of the declared ones.
+    pub strict: bool,
+}
+
+impl Rule {
+    /// Whether the policy passes.
+    pub fn judge(self, old_in_new: &Answer, new_in_old: &Answer) -> Verdict {
+        let answers = Direction::BOTH.into_iter().zip([old_in_new, new_in_old]);
+        answers
+            .filter(|(direction, _)| self.policy.guards(*direction))
+            .map(|(_, answer)| if self.strict { answer.verdict } else { answer.declared })
+            .max()
+            .unwrap_or(Verdict::Yes)
+    }
+
+    pub fn bump(self, old_in_new: &Answer, new_in_old: &Answer) -> Bump {
+        if old_in_new.verdict == Verdict::Yes && new_in_old.verdict == Verdict::Yes {
+            Bump::Patch
+        } else if self.judge(old_in_new, new_in_old) == Verdict::Yes {
+            Bump::Minor
+        } else {
+            Bump::Major
+        }
+    }
+}
+
+/// The document `null` is a witness too, so it must not read as an absent one.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
+    Value::deserialize(deserializer).map(Some)
+}

@@ -1,0 +1,18 @@
+//! JSON Pointers (RFC 6901).
+
+use std::borrow::Cow;
+
+pub fn push(pointer: &mut String, segment: &str) {
+    pointer.push('/');
+    referencing::write_escaped_str(pointer, segment);
+}
+
+pub fn join(pointer: &str, segment: &str) -> String {
+    let mut joined = pointer.to_owned();
+    push(&mut joined, segment);
+    joined
+}
+
+pub fn segments(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    pointer.split('/').skip(1).map(referencing::unescape_segment)
+}

@@ -1,0 +1,7 @@
+//! The docschema engine. It does no I/O, reads no clock and builds for WebAssembly, so the form,
+//! the editor, the server and the command line all get the same answers from it.
+
+pub mod compat;
+pub mod json;
+pub mod schema;
+pub mod validate;

@@ -1,0 +1,44 @@
+//! Why a schema cannot be used.
+
+use jsonschema::ValidationError;
+
+use super::Schema;
+use crate::json::{Position, SyntaxError};
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{}{cause}", place(.position, .pointer))]
+pub struct SchemaError {
+    /// Empty for the schema as a whole.
+    pub pointer: String,
+    /// Known when the schema was read from text.
+    pub position: Option<Position>,
+    pub cause: String,
+}
+
+impl SchemaError {
+    pub(crate) fn at(schema: &Schema, pointer: &str, cause: String) -> Self {
+        let span = schema.locator().and_then(|locator| locator.span(pointer));
+        Self { pointer: pointer.to_owned(), position: span.map(|span| span.start), cause }
+    }
+
+    pub(crate) fn from_compiler(schema: &Schema, error: &ValidationError<'_>) -> Self {
+        Self::at(schema, error.instance_path().as_str(), error.to_string())
+    }
+}
+
+impl From<SyntaxError> for SchemaError {
+    fn from(SyntaxError { line, column, cause }: SyntaxError) -> Self {
+        Self { pointer: String::new(), position: Some(Position { line, column }), cause }
+    }
+}
+
+fn place(position: &Option<Position>, pointer: &str) -> String {
+    match (position, pointer) {
+        (None, "") => String::new(),
+        (None, _) => format!("at {pointer}: "),
+        (Some(Position { line, column }), "") => format!("line {line}, column {column}: "),
+        (Some(Position { line, column }), _) => {
+            format!("line {line}, column {column} ({pointer}): ")
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! A schema as a graph of subschemas, with references resolved and the drafts' spellings unified.
+//!
+//! Everything that reads a schema's structure, as opposed to validating with it, reads this.
+
+mod build;
+mod edges;
+
+use std::ops::Index;
+
+use ahash::AHashSet;
+use jsonschema::Draft;
+use serde_json::{Map, Value};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(usize);
+
+impl NodeId {
+    pub const ROOT: Self = Self(0);
+
+    pub fn index(self) -> usize {
+        self.0
+    }
+}
+
+/// How a subschema applies.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Edge {
+    /// `$ref`, `$dynamicRef` or `$recursiveRef`.
+    Ref,
+    AllOf,
+    AnyOf,
+    OneOf,
+    Not,
+    If,
+    Then,
+    Else,
+    /// `dependentSchemas`, or a schema in `dependencies`.
+    Dependent(String),
+    Property(String),
+    PatternProperty(String),
+    AdditionalProperties,
+    UnevaluatedProperties,
+    PropertyNames,
+    /// `prefixItems`, or `items` as a list.
+    Item(usize),
+    /// Every item after the [`Edge::Item`]s: `items` or `additionalItems`.
+    Items,
+    UnevaluatedItems,
+    Contains,
+}
+
+impl Edge {
+    /// Whether the subschema applies to the same value as its parent.
+    pub fn is_in_place(&self) -> bool {
+        use Edge::*;
+        matches!(self, Ref | AllOf | AnyOf | OneOf | Not | If | Then | Else | Dependent(_))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    /// The name of the resource that holds it, unless that is the schema itself.
+    pub document: Option<String>,
+    pub pointer: String,
+    pub draft: Draft,
+    /// The schema `false`.
+    pub rejects_all: bool,
+    /// The members that hold no subschema. Those the draft does not define are kept.
+    pub keywords: Map<String, Value>,
+    /// Members beside a `$ref` that drafts before 2019-09 ignore, other than annotations.
+    pub ignored: Vec<String>,
+    pub edges: Vec<(Edge, NodeId)>,
+}
+
+impl Node {
+    pub fn child(&self, edge: &Edge) -> Option<NodeId> {
+        self.children(edge).next()
+    }
+
+    pub fn children<'a>(&'a self, edge: &'a Edge) -> impl Iterator<Item = NodeId> + 'a {
+        self.edges.iter().filter(move |(own, _)| own == edge).map(|(_, child)| *child)
+    }
+
+    pub fn properties(&self) -> impl Iterator<Item = (&str, NodeId)> {
+        self.edges.iter().filter_map(|(edge, child)| match edge {
+            Edge::Property(name) => Some((name.as_str(), *child)),
+            _ => None,
+        })
+    }
+
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        strings(self.keywords.get("required"))
+    }
+
+    /// Pairs of a field and a field it requires, from `dependentRequired` and `dependencies`.
+    pub fn dependent_required(&self) -> impl Iterator<Item = (&str, &str)> {
+        let current = self.keywords.get("dependentRequired");
+        [self.keywords.get("dependencies"), current.filter(|_| self.draft >= Draft::Draft201909)]
+            .into_iter()
+            .filter_map(|keyword| keyword?.as_object())
+            .flatten()
+            .flat_map(|(field, names)| strings(Some(names)).map(move |name| (field.as_str(), name)))
+    }
+
+    /// Whether `field` is named here as a property or a requirement.
+    pub fn names(&self, field: &str) -> bool {
+        self.required().any(|name| name == field)
+            || self.dependent_required().any(|(trigger, name)| trigger == field || name == field)
+            || self.edges.iter().any(|(edge, _)| {
+                matches!(edge, Edge::Property(name) | Edge::Dependent(name) if name == field)
+            })
+    }
+}
+
+fn strings(list: Option<&Value>) -> impl Iterator<Item = &str> {
+    list.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// The subschemas reachable from the root. Unused definitions are left out.
+#[derive(Debug, Clone)]
+pub struct Graph {
+    nodes: Vec<Node>,
+    custom_vocabulary: bool,
+}
+
+impl Graph {
+    pub fn nodes(&self) -> impl ExactSizeIterator<Item = (NodeId, &Node)> {
+        self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index), node))
+    }
+
+    /// Whether a custom meta-schema may switch keywords off, which the graph does not model.
+    pub fn has_custom_vocabulary(&self) -> bool {
+        self.custom_vocabulary
+    }
+
+    /// `start` and whatever the edges that `follow` picks lead to, each once, nearest first.
+    pub fn reach(&self, start: NodeId, follow: impl Fn(&Edge) -> bool) -> Vec<NodeId> {
+        let mut reached = vec![start];
+        let mut seen = AHashSet::new();
+        let mut next = 0;
+        while let Some(&id) = reached.get(next) {
+            next += 1;
+            for (edge, child) in &self[id].edges {
+                if follow(edge) && *child != start && seen.insert(*child) {
+                    reached.push(*child);
+                }
+            }
+        }
+        reached
+    }
+
+    /// The [`ENVELOPE_FIELDS`](super::ENVELOPE_FIELDS) this schema does not name at its top level.
+    pub fn undeclared_envelope(&self) -> Vec<&'static str> {
+        let top = self.reach(NodeId::ROOT, Edge::is_in_place);
+        let declared = |field| top.iter().any(|id| self[*id].names(field));
+        super::ENVELOPE_FIELDS.into_iter().filter(|field| !declared(field)).collect()
+    }
+
+    /// The names of the resources this schema refers to, directly or not.
+    pub fn documents(&self) -> impl Iterator<Item = &str> {
+        let mut seen = AHashSet::new();
+        let names = self.nodes.iter().filter_map(|node| node.document.as_deref());
+        names.filter(move |name| seen.insert(*name))
+    }
+}
+
+impl Index<NodeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.0]
+    }
+}

@@ -1,0 +1,110 @@
+//! The settings that decide what a schema accepts.
+
+use std::sync::Arc;
+
+use jsonschema::json::Json;
+use jsonschema::{Draft, Retrieve, ValidationOptions, formats};
+use serde::{Deserialize, Serialize};
+
+use super::Schema;
+
+/// Top-level fields that belong to the bucket convention or to the database, not to the data.
+pub const ENVELOPE_FIELDS: [&str; 12] = [
+    "docSchema",
+    "docSchemaVersion",
+    "docType",
+    "_id",
+    "_rev",
+    "_attachments",
+    "_conflicts",
+    "_deleted",
+    "_deleted_conflicts",
+    "_local_seq",
+    "_revisions",
+    "_revs_info",
+];
+
+type FormatCheck = fn(&str) -> bool;
+
+/// Formats that older drafts lack or define otherwise. They mean the same in every draft here, so
+/// that changing `$schema` does not change which strings pass.
+const DRAFT_DEPENDENT_FORMATS: [(&str, FormatCheck); 9] = [
+    ("duration", formats::is_valid_duration),
+    ("hostname", formats::is_valid_hostname),
+    ("iri", formats::is_valid_iri),
+    ("iri-reference", formats::is_valid_iri_reference),
+    ("json-pointer", formats::is_valid_json_pointer),
+    ("relative-json-pointer", formats::is_valid_relative_json_pointer),
+    ("uri-reference", formats::is_valid_uri_reference),
+    ("uri-template", formats::is_valid_uri_template),
+    ("uuid", formats::is_valid_uuid),
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Dialect {
+    #[serde(rename = "4")]
+    Draft4,
+    #[serde(rename = "6")]
+    Draft6,
+    #[serde(rename = "7")]
+    Draft7,
+    #[serde(rename = "2019-09")]
+    Draft201909,
+    #[serde(rename = "2020-12")]
+    Draft202012,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Options {
+    /// Whether `format` is asserted.
+    pub formats: bool,
+    /// The draft of a schema without `$schema`.
+    pub dialect: Dialect,
+    /// Whether documents come from a bucket: a schema then sees only those of the
+    /// [`ENVELOPE_FIELDS`] that it declares.
+    pub stored: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { formats: true, dialect: Dialect::Draft202012, stored: false }
+    }
+}
+
+impl Options {
+    /// `Draft::Unknown` for a custom meta-schema.
+    pub(crate) fn draft_of(self, schema: &Schema) -> Draft {
+        let fallback = match self.dialect {
+            Dialect::Draft4 => Draft::Draft4,
+            Dialect::Draft6 => Draft::Draft6,
+            Dialect::Draft7 => Draft::Draft7,
+            Dialect::Draft201909 => Draft::Draft201909,
+            Dialect::Draft202012 => Draft::Draft202012,
+        };
+        fallback.detect(schema.value())
+    }
+
+    /// The one place where `jsonschema` is configured.
+    pub(crate) fn compiler<F: Json>(
+        self,
+        schema: &Schema,
+    ) -> ValidationOptions<'static, Arc<dyn Retrieve>, F> {
+        let mut compiler = jsonschema::options_for::<F>()
+            .with_retriever(schema.resources().clone())
+            .should_validate_formats(self.formats);
+        let draft = self.draft_of(schema);
+        if draft != Draft::Unknown {
+            compiler = compiler.with_draft(draft);
+        }
+        if self.formats {
+            for (name, check) in DRAFT_DEPENDENT_FORMATS {
+                compiler = compiler.with_format(name, check);
+            }
+        }
+        // Only draft 7 lets a validator assert these; as annotations they agree with the others.
+        for encoding in ["base16", "base32", "base32hex", "base64", "base64url"] {
+            compiler = compiler.without_content_encoding_support(encoding);
+        }
+        compiler.without_content_media_type_support("application/json")
+    }
+}
