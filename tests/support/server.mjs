@@ -1,0 +1,41 @@
+// Runs `docschema serve` on a free loopback port.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const program =
+  process.env.DOCSCHEMA ?? fileURLToPath(new URL("../../target/debug/docschema", import.meta.url));
+
+/** Serves the demo bucket, or with `demo: false` a new empty store. */
+export async function startServer({ demo = true } = {}) {
+  const folder = await mkdtemp(join(tmpdir(), "docschema-"));
+  const store = demo ? ["--demo"] : ["--store", join(folder, "store.db")];
+  const server = spawn(program, ["serve", "--listen", "127.0.0.1:0", ...store], { cwd: folder });
+  const url = await announcedUrl(server);
+  const exited = once(server, "exit");
+
+  async function stop() {
+    server.kill();
+    await exited;
+    await rm(folder, { recursive: true, force: true });
+  }
+  return { url, stop };
+}
+
+function announcedUrl(server) {
+  return new Promise((resolve, reject) => {
+    let output = "";
+    const watch = (chunk) => {
+      output = output.slice(-4096) + chunk;
+      const found = /(http:\/\/127\.0\.0\.1:[1-9]\d*)\D/.exec(output);
+      if (found) resolve(found[1]);
+    };
+    server.stdout.on("data", watch);
+    server.stderr.on("data", watch);
+    server.on("error", reject);
+    server.on("exit", () => reject(new Error(`the server stopped: ${output}`)));
+  });
+}

@@ -1,0 +1,25 @@
+//! The list of benchmarks.
+
+use anyhow::{Result, ensure};
+
+use crate::project::{Project, progress};
+
+/// A name, and a function that builds what it needs and prints its figures.
+type Benchmark = (&'static str, fn(&Project) -> Result<()>);
+
+const BENCHMARKS: &[Benchmark] = &[];
+
+pub fn run(project: &Project, only: Option<&str>) -> Result<()> {
+    ensure!(!project.quick, "unoptimised builds are not worth measuring: leave out --quick");
+    let names: Vec<&str> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+    if let Some(only) = only {
+        ensure!(names.contains(&only), "no benchmark is named {only}: try {}", names.join(", "));
+    }
+    for (name, measure) in BENCHMARKS {
+        if only.is_none_or(|only| only == *name) {
+            progress(&format!("Benchmark: {name}"));
+            measure(project)?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! The project's tasks. Each one sets up whatever it needs.
+
+mod bench;
+mod dist;
+mod project;
+mod setup;
+mod stamp;
+mod test;
+mod wasm;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use project::{Project, Run};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+struct Arguments {
+    /// Leave WebAssembly unoptimised: quick to build, slow to run
+    #[arg(long, global = true, env = "DOCSCHEMA_QUICK")]
+    quick: bool,
+    #[command(subcommand)]
+    task: Task,
+}
+
+#[derive(Subcommand)]
+enum Task {
+    /// Start the editor on a demo bucket
+    Serve {
+        /// Passed on to `docschema serve`
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        options: Vec<String>,
+    },
+    /// Lint and run every test, or only the named parts
+    Test { parts: Vec<test::Part> },
+    /// Run every benchmark, or only the named one
+    Bench { name: Option<String> },
+    /// Build the program and the npm package into target/dist
+    Dist,
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(Arguments { quick, task }: Arguments) -> Result<()> {
+    let project = &Project::locate(quick)?;
+    match task {
+        Task::Serve { options } => {
+            let program = dist::program(project, "dev")?;
+            project.command(program).args(["serve", "--demo"]).args(options).run()
+        }
+        Task::Test { parts } => test::run(project, &parts),
+        Task::Bench { name } => bench::run(project, name.as_deref()),
+        Task::Dist => dist::run(project),
+    }
+}

@@ -1,0 +1,61 @@
+//! Runs the linters and the tests.
+
+use std::process::Command;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::project::{Project, Run, progress};
+use crate::{dist, setup};
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Part {
+    /// rustfmt, clippy, oxlint and tsc
+    Lint,
+    /// Every crate's tests
+    Rust,
+    /// The packed npm package, in Node
+    Npm,
+    /// The editor and the example form, in Chromium
+    Browser,
+}
+
+pub fn run(project: &Project, parts: &[Part]) -> Result<()> {
+    let parts = if parts.is_empty() { Part::value_variants() } else { parts };
+    for part in parts {
+        progress(&format!("Testing: {part:?}"));
+        match part {
+            Part::Lint => lint(project)?,
+            Part::Rust => project.cargo().args(["test", "--workspace"]).run()?,
+            Part::Npm => node_tests(project, "tests/npm")?,
+            Part::Browser => node_tests(project, "tests/browser")?,
+        }
+    }
+    progress("All passed");
+    Ok(())
+}
+
+fn lint(project: &Project) -> Result<()> {
+    const DENY_WARNINGS: [&str; 3] = ["--", "--deny", "warnings"];
+    project.cargo().args(["fmt", "--all", "--check"]).run()?;
+    project.cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
+    project.npm_tool("oxlint")?.arg("--deny-warnings").run()?;
+    project.npm_tool("tsc")?.run()
+}
+
+/// Node, told where the browser and the program are. See tests/support.
+pub fn node_with_fixtures(project: &Project, profile: &str) -> Result<Command> {
+    let mut node = project.node()?;
+    node.env("CHROMIUM", setup::browser(project)?);
+    node.env("DOCSCHEMA", dist::program(project, profile)?);
+    Ok(node)
+}
+
+fn node_tests(project: &Project, folder: &str) -> Result<()> {
+    let mut files = project.files(folder)?;
+    files.retain(|file| file.to_string_lossy().ends_with(".test.mjs"));
+    node_with_fixtures(project, "dev")?
+        .args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
+        .args(files)
+        .run()
+}
