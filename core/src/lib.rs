@@ -2,6 +2,9 @@
 //! the editor, the server and the command line all get the same answers from it.
 
 pub mod compat;
+pub mod evolution;
 pub mod json;
 pub mod schema;
+pub mod set;
 pub mod validate;
+pub mod version;

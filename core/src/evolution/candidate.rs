@@ -1,0 +1,156 @@
+//! The publishing rule, applied to one schema.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{Conflict, Decision, Impact, Review, reasons};
+use crate::compat::{self, Answer, Bump, Direction, Policy, Report, Rule, Verdict};
+use crate::schema::{Schema, SchemaError};
+use crate::set::{Catalog, History, OPTIONS, Release};
+use crate::validate::Validator;
+use crate::version::Version;
+
+/// Whether a schema may, or must, start a new major version.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Major {
+    Forbidden,
+    /// For a dependent, whose own policy decides.
+    Allowed,
+    Requested,
+}
+
+/// A schema that a publish would give a new version, compared with the versions it has.
+pub(super) struct Candidate {
+    pub name: String,
+    pub schema: Schema,
+    pub validator: Arc<Validator>,
+    major: Major,
+    policy: Policy,
+    current: Option<Version>,
+    report: Report,
+    /// Those that are not strictly compatible in both directions, newest first.
+    earlier: Vec<Conflict>,
+}
+
+impl Candidate {
+    pub fn new(
+        catalog: &Catalog,
+        name: &str,
+        schema: Schema,
+        major: Major,
+    ) -> Result<Self, SchemaError> {
+        let validator = Arc::new(Validator::new(&schema, OPTIONS)?);
+        let policy = catalog.settings().policy(name);
+        let latest = catalog.history().latest(name);
+        let report = match latest {
+            Some(latest) => compare(latest, &schema, policy),
+            None => Report { lint: compat::lint(&schema, OPTIONS)?, ..uniform(Verdict::Yes, None) },
+        };
+        let current = latest.map(|latest| latest.version);
+        // A draft that accepts the same documents as the current version breaks nothing anew.
+        let guarded = current.filter(|_| report.bump != Bump::Patch && policy != Policy::None);
+        let earlier = (catalog.history().releases(name).rev())
+            .filter(|Release { version, .. }| {
+                guarded.is_some_and(|own| own.major == version.major && own != *version)
+            })
+            .map(|old| Conflict { version: old.version, report: compare(old, &schema, policy) })
+            .filter(|conflict| conflict.report.bump != Bump::Patch)
+            .collect();
+        let name = name.to_owned();
+        Ok(Self { name, schema, validator, major, policy, current, report, earlier })
+    }
+
+    /// Decides as far as the schemas and, once scanned, the stored documents allow.
+    pub fn review(&self, history: &History, impact: Option<&Impact>) -> Review {
+        let collides = impact.is_some_and(|impact| impact.affected > 0);
+        let breaks_readers = |report: &Report| {
+            self.policy.guards(Direction::NewInOld) && report.new_in_old.declared != Verdict::Yes
+        };
+        let unproved = |report: &Report| {
+            self.policy.guards(Direction::OldInNew) && report.old_in_new.verdict != Verdict::Yes
+        };
+        let compared = || {
+            let earlier = self.earlier.iter().map(|old| (old.version, &old.report));
+            self.current.map(|version| (version, &self.report)).into_iter().chain(earlier)
+        };
+
+        let mut reasons = Vec::new();
+        if let Some((version, report)) = compared().find(|(_, report)| breaks_readers(report)) {
+            reasons.push(reasons::readers(&self.name, version, report));
+        }
+        let rests_on_scan = compared().any(|(_, report)| unproved(report));
+        if let Some(impact) = impact.filter(|_| rests_on_scan && collides) {
+            reasons.push(reasons::documents(&self.name, impact));
+        }
+
+        let least = match self.report.bump {
+            _ if !reasons.is_empty() || self.current.is_none() => Bump::Major,
+            Bump::Patch => Bump::Patch,
+            _ => Bump::Minor,
+        };
+        let step = if self.major == Major::Requested { Bump::Major } else { least };
+        let pending = rests_on_scan && impact.is_none();
+        let decision = if !reasons.is_empty() && self.major == Major::Forbidden {
+            Decision::Refused
+        } else {
+            reasons.clear();
+            if pending && step != Bump::Major { Decision::NeedsScan } else { Decision::Passes }
+        };
+        let fails = |old: &&Conflict| {
+            let declared_break = old.report.old_in_new.declared != Verdict::Yes;
+            breaks_readers(&old.report) || (unproved(&old.report) && collides && declared_break)
+        };
+        // Until the scan, the bump is what the two schemas alone give, as it is offline.
+        let bump = if pending { least.max(self.report.bump) } else { least };
+        Review {
+            report: Report { bump, ..self.report.clone() },
+            name: self.name.clone(),
+            policy: self.policy,
+            current: self.current,
+            version: self.number(history, step),
+            decision,
+            reasons,
+            earlier: self.earlier.iter().filter(fails).cloned().collect(),
+            dependents: Vec::new(),
+            impact: impact.cloned(),
+        }
+    }
+
+    fn number(&self, history: &History, step: Bump) -> Version {
+        let titled = Version::of(self.schema.value());
+        let Some(current) = self.current else { return titled.unwrap_or(Version::FIRST) };
+        // Another program may have stepped back, and a number is never given twice.
+        let taken = history.releases(&self.name).map(|release| release.version);
+        let highest = taken.filter(|taken| step == Bump::Major || taken.major == current.major);
+        let computed = highest.max().unwrap_or(current).next(step);
+        let permitted = |titled: &Version| step == Bump::Major || titled.major == computed.major;
+        titled.filter(permitted).map_or(computed, |titled| titled.max(computed))
+    }
+}
+
+fn compare(old: &Release, new: &Schema, policy: Policy) -> Report {
+    // Publishing writes the title, so a difference in it is not the author's change.
+    let retitled = with_title(&old.value, new.value().get("title").cloned());
+    let schema = Schema::new(retitled).with_resources(old.schema().resources().clone());
+    compat::check(&schema, new, OPTIONS, Rule { policy, strict: false })
+        .unwrap_or_else(|error| uniform(Verdict::Unknown, Some(error.to_string())))
+}
+
+fn uniform(verdict: Verdict, reason: Option<String>) -> Report {
+    let answer = Answer { verdict, declared: verdict, witness: None, reason, place: None };
+    let (changes, lint) = Default::default();
+    Report { old_in_new: answer.clone(), new_in_old: answer, changes, bump: Bump::Major, lint }
+}
+
+/// A new title goes first, or just after `$schema`; an existing one keeps its place.
+pub(super) fn with_title(schema: &Value, title: Option<Value>) -> Value {
+    let mut members = schema.as_object().cloned().unwrap_or_default();
+    let after_dialect = members.keys().position(|name| name == "$schema").map(|index| index + 1);
+    match title {
+        Some(title) if members.contains_key("title") => members.insert("title".into(), title),
+        Some(title) => members.shift_insert(after_dialect.unwrap_or(0), "title".into(), title),
+        None => members.shift_remove("title"),
+    };
+    members.into()
+}

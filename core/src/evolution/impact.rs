@@ -1,0 +1,125 @@
+//! Which stored documents a draft would reject, and which of those count against it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::set::{Catalog, Release, Tags};
+use crate::validate::{Issue, Validator};
+
+const EXAMPLES_PER_STANDING: usize = 10;
+const ISSUES_PER_EXAMPLE: usize = 5;
+
+/// Where a document that the draft rejects stands today.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// The current version accepts it, or the version it names does and has the same major number.
+    Affected,
+    /// It already fails both the version it names and the current one.
+    Drifted,
+    /// It matches the version it names, which a major version has already left behind.
+    EarlierMajor,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Rejected {
+    pub key: String,
+    pub standing: Standing,
+    /// The first few things the draft finds wrong.
+    pub issues: Vec<Issue>,
+}
+
+/// Only `affected` documents can stop a publish.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Impact {
+    /// The documents of this schema, tagged with it or mapped to it by kind.
+    pub scanned: u64,
+    pub affected: u64,
+    pub drifted: u64,
+    pub earlier_major: u64,
+    /// A few of each standing, the affected first.
+    pub examples: Vec<Rejected>,
+}
+
+impl Impact {
+    /// Adds the findings for later keys.
+    pub fn merge(&mut self, later: Self) {
+        self.scanned += later.scanned;
+        self.affected += later.affected;
+        self.drifted += later.drifted;
+        self.earlier_major += later.earlier_major;
+        for example in later.examples {
+            self.offer(example.standing, || example);
+        }
+    }
+
+    fn offer(&mut self, standing: Standing, example: impl FnOnce() -> Rejected) {
+        let start = self.examples.partition_point(|held| held.standing < standing);
+        let end = self.examples.partition_point(|held| held.standing <= standing);
+        if end - start < EXAMPLES_PER_STANDING {
+            self.examples.insert(end, example());
+        }
+    }
+}
+
+/// By schema name.
+pub type Impacts = BTreeMap<String, Impact>;
+
+/// Tries stored documents on the drafts of a plan.
+pub struct Probe {
+    pub(super) catalog: Arc<Catalog>,
+    pub(super) drafts: BTreeMap<String, Arc<Validator>>,
+}
+
+impl Probe {
+    /// The findings for some documents, given by key and text, with an entry for every draft.
+    pub fn run<'a>(&self, documents: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Impacts {
+        let mut impacts: Impacts =
+            self.drafts.keys().map(|name| (name.clone(), Impact::default())).collect();
+        for (key, text) in documents {
+            self.try_on(key, text, &mut impacts);
+        }
+        impacts
+    }
+
+    fn try_on(&self, key: &str, text: &[u8], impacts: &mut Impacts) -> Option<()> {
+        let tags = self.catalog.tags(text).ok().filter(|tags| !tags.deleted)?;
+        let name = tags.schema_name(self.catalog.settings())?;
+        let (draft, impact) = (self.drafts.get(name)?, impacts.get_mut(name)?);
+        impact.scanned += 1;
+        if draft.is_valid(text) != Ok(true) {
+            let standing = self.standing(name, &tags, text);
+            *match standing {
+                Standing::Affected => &mut impact.affected,
+                Standing::Drifted => &mut impact.drifted,
+                Standing::EarlierMajor => &mut impact.earlier_major,
+            } += 1;
+            impact.offer(standing, || {
+                let mut issues = draft.issues(text).unwrap_or_default();
+                issues.truncate(ISSUES_PER_EXAMPLE);
+                Rejected { key: key.to_owned(), standing, issues }
+            });
+        }
+        Some(())
+    }
+
+    fn standing(&self, name: &str, tags: &Tags<'_>, text: &[u8]) -> Standing {
+        let accepts = |release: &Release| {
+            self.catalog.validator(release).is_ok_and(|own| own.is_valid(text) == Ok(true))
+        };
+        let Some(current) = self.catalog.history().latest(name) else { return Standing::Drifted };
+        if accepts(current) {
+            return Standing::Affected;
+        }
+        match self.catalog.resolve(tags).ok().flatten().filter(|own| accepts(own)) {
+            Some(own) if own.version.major < current.version.major => Standing::EarlierMajor,
+            Some(_) => Standing::Affected,
+            None => Standing::Drifted,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! What publishing a draft would do, as people and programs read it.
+
+use serde::{Deserialize, Serialize};
+
+use super::Impact;
+use crate::compat::{Policy, Report};
+use crate::version::Version;
+
+/// Ordered from best to worst.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Decision {
+    /// The draft is the current version, so publishing makes no new one.
+    Unchanged,
+    Passes,
+    /// Passes if the draft rejects no stored document that is valid today.
+    NeedsScan,
+    Refused,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Review {
+    /// The draft against the current version. A first version has nothing to conflict with, so
+    /// both its answers are `yes`, whatever documents are stored.
+    #[serde(flatten)]
+    pub report: Report,
+    pub name: String,
+    pub policy: Policy,
+    /// `null` when the draft would be the first version.
+    pub current: Option<Version>,
+    /// The version a publish gives. For a refused draft, the one it gets as a major version.
+    pub version: Version,
+    /// Takes the dependents into account.
+    pub decision: Decision,
+    /// Why the draft is refused, in plain words.
+    pub reasons: Vec<String>,
+    /// The earlier versions of the same major number against which the policy fails.
+    pub earlier: Vec<Conflict>,
+    /// The schemas that refer to this one, each of which gets a new version with it.
+    #[cfg_attr(feature = "openapi", schema(no_recursion))]
+    pub dependents: Vec<Review>,
+    /// Present once the stored documents have been scanned.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub impact: Option<Impact>,
+}
+
+/// The draft against one earlier version.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Conflict {
+    pub version: Version,
+    pub report: Report,
+}
+
+impl Review {
+    /// This review, then those of the dependents.
+    pub fn all(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.dependents)
+    }
+}

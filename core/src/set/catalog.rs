@@ -1,0 +1,106 @@
+//! Chooses the schema and version for a document, and validates it with a validator compiled once.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use super::{History, OPTIONS, Release, Settings, Tags};
+use crate::json::SyntaxError;
+use crate::schema::SchemaError;
+use crate::validate::{Issue, Validator};
+use crate::version::Version;
+
+/// Why a document cannot be held to the schema it names.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum Unresolved {
+    #[error("the bucket has no schema named {0:?}")]
+    Schema(String),
+    #[error("the schema {name:?} has no version {version:?}")]
+    Version { name: String, version: String },
+    #[error("the stored schema {name}@{version} is invalid: {error}")]
+    Broken { name: String, version: Version, error: SchemaError },
+}
+
+/// What validating a document against its own version found.
+#[derive(Debug)]
+pub enum Finding<'c> {
+    /// It names no schema, and its kind is mapped to none.
+    Untagged,
+    Unresolved(Unresolved),
+    Valid(&'c Release),
+    Invalid(&'c Release, Vec<Issue>),
+}
+
+type Compiled = OnceLock<Result<Validator, SchemaError>>;
+
+/// A bucket's history and settings at one moment.
+pub struct Catalog {
+    history: History,
+    settings: Settings,
+    validators: BTreeMap<String, BTreeMap<Version, Compiled>>,
+}
+
+impl Catalog {
+    pub fn new(history: History, settings: Settings) -> Self {
+        let slots = |name| history.releases(name).map(|release| (release.version, OnceLock::new()));
+        let validators = history.names().map(|name| (name.into(), slots(name).collect())).collect();
+        Self { history, settings, validators }
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn tags<'a>(&self, document: &'a [u8]) -> Result<Tags<'a>, SyntaxError> {
+        Tags::read(document, &self.settings)
+    }
+
+    /// The given version of a schema, or else its current one.
+    pub fn release(&self, name: &str, version: Option<&str>) -> Result<&Release, Unresolved> {
+        let unknown = || Unresolved::Schema(name.to_owned());
+        let Some(version) = version else { return self.history.current(name).ok_or_else(unknown) };
+        self.history.latest(name).ok_or_else(unknown)?;
+        (version.parse().ok())
+            .and_then(|version| self.history.release(name, version))
+            .ok_or_else(|| Unresolved::Version { name: name.into(), version: version.into() })
+    }
+
+    /// The version a document answers to, if any.
+    pub fn resolve(&self, tags: &Tags<'_>) -> Result<Option<&Release>, Unresolved> {
+        let name = tags.schema_name(&self.settings);
+        name.map(|name| self.release(name, tags.version.as_deref())).transpose()
+    }
+
+    pub fn validator(&self, release: &Release) -> Result<&Validator, Unresolved> {
+        let Release { name, version, .. } = release;
+        let slot = self.validators.get(&**name).and_then(|versions| versions.get(version));
+        let compiled = slot
+            .ok_or_else(|| Unresolved::Schema(name.to_string()))?
+            .get_or_init(|| Validator::new(&release.schema(), OPTIONS));
+        compiled.as_ref().map_err(|error| Unresolved::Broken {
+            name: name.to_string(),
+            version: *version,
+            error: error.clone(),
+        })
+    }
+
+    /// Validates `document`, whose tags are `tags`, against the version it answers to.
+    pub fn examine(&self, document: &[u8], tags: &Tags<'_>) -> Result<Finding<'_>, SyntaxError> {
+        let chosen = self.resolve(tags).and_then(|release| {
+            release.map(|release| Ok((release, self.validator(release)?))).transpose()
+        });
+        Ok(match chosen {
+            Err(unresolved) => Finding::Unresolved(unresolved),
+            Ok(None) => Finding::Untagged,
+            Ok(Some((release, validator))) if validator.is_valid(document)? => {
+                Finding::Valid(release)
+            }
+            Ok(Some((release, validator))) => {
+                Finding::Invalid(release, validator.issues(document)?)
+            }
+        })
+    }
+}

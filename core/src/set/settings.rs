@@ -1,0 +1,31 @@
+//! What a bucket's owners decide beyond the stored convention.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::compat::Policy;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The top-level field that holds a document's kind.
+    pub kind_field: String,
+    /// The schema of each kind, for documents that name none.
+    pub kinds: BTreeMap<String, String>,
+    /// By schema name. A schema that is not listed has the policy `both`.
+    pub policies: BTreeMap<String, Policy>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { kind_field: "docType".to_owned(), kinds: BTreeMap::new(), policies: BTreeMap::new() }
+    }
+}
+
+impl Settings {
+    pub fn policy(&self, name: &str) -> Policy {
+        self.policies.get(name).copied().unwrap_or_default()
+    }
+}
