@@ -1,11 +1,20 @@
 //! Compatibility of two schemas: verdicts, witnesses and the changes that explain them.
 
+mod changes;
+mod lint;
+mod logic;
+mod proof;
 mod report;
+mod search;
 
 pub use report::{Answer, Bump, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
 
+use crate::schema::graph::Graph;
 use crate::schema::{Options, Schema, SchemaError};
 use crate::validate::Validator;
+use logic::{Lowered, Terms, Truth};
+use proof::Prover;
+use search::Solver;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum CheckError {
@@ -15,6 +24,10 @@ pub enum CheckError {
     New(SchemaError),
 }
 
+/// Indexes the `[old, new]` pairs used throughout this module.
+const OLD: usize = 0;
+const NEW: usize = 1;
+
 /// Answers both questions and explains the answers.
 pub fn check(
     old: &Schema,
@@ -22,22 +35,57 @@ pub fn check(
     options: Options,
     rule: Rule,
 ) -> Result<Report, CheckError> {
-    Validator::new(old, options).map_err(CheckError::Old)?;
-    Validator::new(new, options).map_err(CheckError::New)?;
-    let answer = |inner: &Schema, outer: &Schema| {
-        let canonical = |schema: &Schema| jsonschema::canonicalize(schema.value()).ok();
-        let covers = canonical(outer).zip(canonical(inner)).and_then(|(a, b)| a.covers(&b).ok());
-        let proved = covers == Some(jsonschema::canonical::Containment::Yes);
-        let verdict = if proved { Verdict::Yes } else { Verdict::Unknown };
-        let reason = (!proved).then(|| "containment was not proved".to_owned());
-        Answer { verdict, declared: verdict, witness: None, reason, place: None }
+    let (old_validator, old_graph) = read(old, options).map_err(CheckError::Old)?;
+    let (new_validator, new_graph) = read(new, options).map_err(CheckError::New)?;
+    let mut lint = lint::keywords(&new_graph);
+    let identical = old.value() == new.value() && new_graph.documents().next().is_none();
+
+    let (mut terms, truth) = (Terms::new(), Truth::new(options));
+    let lowered = [old_graph, new_graph].map(|graph| Lowered::new(graph, &mut terms, &truth));
+    let (answers, mut changes) = match lowered {
+        [Ok(mut before), Ok(mut after)] => {
+            terms.merge_equal([&mut before, &mut after]);
+            let schemas = [&before, &after];
+            let solver = Solver::new(terms, truth, &schemas);
+            let validators = [&old_validator, &new_validator];
+            let mut prover = Prover::new(solver, schemas, validators, options);
+            let mut answers = Direction::BOTH.map(|direction| prover.answer(direction));
+            let changes = changes::explain(&mut prover, &mut answers, rule, old);
+            lint.extend(lint::meaning(&mut prover.solver, &after));
+            (answers, changes)
+        }
+        _ if identical => ([Answer::YES, Answer::YES], Vec::new()),
+        [Err(reason), _] | [_, Err(reason)] => {
+            (Direction::BOTH.map(|_| Answer::unknown(&reason, String::new())), Vec::new())
+        }
     };
-    let (old_in_new, new_in_old) = (answer(old, new), answer(new, old));
-    let bump = rule.bump(&old_in_new, &new_in_old);
-    Ok(Report { old_in_new, new_in_old, changes: Vec::new(), bump, lint: Vec::new() })
+
+    locate(old, changes.iter_mut().map(|change| &mut change.old));
+    let in_new = changes.iter_mut().map(|change| &mut change.new);
+    locate(new, in_new.chain(lint.iter_mut().map(|finding| &mut finding.place)));
+    let [old_in_new, new_in_old] = answers;
+    Ok(Report { bump: rule.bump(&old_in_new, &new_in_old), old_in_new, new_in_old, changes, lint })
 }
 
 /// What is suspect in a schema by itself.
 pub fn lint(schema: &Schema, options: Options) -> Result<Vec<Lint>, SchemaError> {
-    Validator::new(schema, options).map(|_| Vec::new())
+    let (_, graph) = read(schema, options)?;
+    let mut findings = lint::keywords(&graph);
+    let (mut terms, truth) = (Terms::new(), Truth::new(options));
+    if let Ok(lowered) = Lowered::new(graph, &mut terms, &truth) {
+        findings.extend(lint::meaning(&mut Solver::new(terms, truth, &[&lowered]), &lowered));
+    }
+    locate(schema, findings.iter_mut().map(|finding| &mut finding.place));
+    Ok(findings)
+}
+
+fn read(schema: &Schema, options: Options) -> Result<(Validator, Graph), SchemaError> {
+    Ok((Validator::new(schema, options)?, Graph::new(schema, options)?))
+}
+
+fn locate<'a>(schema: &Schema, places: impl Iterator<Item = &'a mut Place>) {
+    let locator = std::cell::LazyCell::new(|| schema.locator());
+    for place in places.filter(|place| place.document.is_none()) {
+        place.span = locator.as_ref().and_then(|locator| locator.span(&place.pointer));
+    }
 }

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::json::Span;
+use crate::json::{Span, pointer};
+use crate::schema::graph::Node;
 
 /// Ordered from best to worst, so the verdict of several questions is their maximum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -78,6 +79,15 @@ pub struct Place {
     pub span: Option<Span>,
 }
 
+impl Place {
+    /// The member of `node` that `segments` lead to.
+    pub(super) fn within(node: &Node, segments: &[&str]) -> Self {
+        let mut pointer = node.pointer.clone();
+        segments.iter().for_each(|segment| pointer::push(&mut pointer, segment));
+        Self { document: node.document.clone(), pointer, span: None }
+    }
+}
+
 /// The answer to one of the two questions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -94,6 +104,32 @@ pub struct Answer {
     /// The field at which a verdict became `unknown`, written like the path of a change.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<String>,
+}
+
+impl Answer {
+    pub const YES: Self = Self::bare(Verdict::Yes);
+
+    const fn bare(verdict: Verdict) -> Self {
+        Self { verdict, declared: verdict, witness: None, reason: None, place: None }
+    }
+
+    pub(super) fn unknown(reason: &str, place: String) -> Self {
+        Self { reason: Some(reason.to_owned()), place: Some(place), ..Self::bare(Verdict::Unknown) }
+    }
+
+    /// Records a confirmed witness, unless one that shows as much is known.
+    pub(super) fn refute(&mut self, witness: &Value, only_declared_fields: bool) {
+        if self.verdict != Verdict::No || (only_declared_fields && self.declared != Verdict::No) {
+            self.witness = Some(witness.clone());
+        }
+        self.verdict = Verdict::No;
+        if only_declared_fields {
+            self.declared = Verdict::No;
+        }
+        if self.declared != Verdict::Unknown {
+            (self.reason, self.place) = (None, None);
+        }
+    }
 }
 
 /// One difference between the schemas. Changes explain; only the verdicts decide.

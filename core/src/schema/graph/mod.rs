@@ -102,13 +102,47 @@ impl Node {
             .flat_map(|(field, names)| strings(Some(names)).map(move |name| (field.as_str(), name)))
     }
 
-    /// Whether `field` is named here as a property or a requirement.
+    /// Every field named here, as a property or in a requirement. A field may come twice.
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        let with_schema = self.edges.iter().filter_map(|(edge, _)| match edge {
+            Edge::Property(field) | Edge::Dependent(field) => Some(field.as_str()),
+            _ => None,
+        });
+        with_schema.chain(self.required()).chain(self.dependent_required().flat_map(<[_; 2]>::from))
+    }
+
     pub fn names(&self, field: &str) -> bool {
-        self.required().any(|name| name == field)
-            || self.dependent_required().any(|(trigger, name)| trigger == field || name == field)
-            || self.edges.iter().any(|(edge, _)| {
-                matches!(edge, Edge::Property(name) | Edge::Dependent(name) if name == field)
-            })
+        self.fields().any(|name| name == field)
+    }
+
+    pub fn patterns(&self) -> impl Iterator<Item = (&str, NodeId)> {
+        self.edges.iter().filter_map(|(edge, child)| match edge {
+            Edge::PatternProperty(pattern) => Some((pattern.as_str(), *child)),
+            _ => None,
+        })
+    }
+
+    /// `additionalProperties` and `unevaluatedProperties`.
+    pub fn other_properties(&self) -> impl Iterator<Item = NodeId> {
+        self.children(&Edge::AdditionalProperties).chain(self.children(&Edge::UnevaluatedProperties))
+    }
+
+    /// How many leading items have a schema of their own.
+    pub fn prefix(&self) -> usize {
+        self.edges.iter().filter(|(edge, _)| matches!(edge, Edge::Item(_))).count()
+    }
+
+    /// The values of `const`, or else of `enum`.
+    pub fn listed_values(&self) -> Option<&[Value]> {
+        let constant = self.keywords.get("const").filter(|_| self.draft >= Draft::Draft6);
+        constant.map(std::slice::from_ref).or_else(|| Some(self.keywords.get("enum")?.as_array()?))
+    }
+
+    /// The examples, with their index, and then the default.
+    pub fn samples(&self) -> impl Iterator<Item = (Option<usize>, &Value)> {
+        let examples = self.keywords.get("examples").and_then(Value::as_array).into_iter().flatten();
+        let examples = examples.enumerate().map(|(index, example)| (Some(index), example));
+        examples.chain(self.keywords.get("default").map(|default| (None, default)))
     }
 }
 

@@ -1,0 +1,157 @@
+//! Walks both schemas in step, one place in the documents at a time.
+
+use ahash::AHashSet;
+
+use super::catalogue::Kind;
+use super::view::View;
+use crate::compat::logic::{Kinds, Lit, Lowered, Op, Terms};
+use crate::compat::search::Solver;
+use crate::compat::{NEW, OLD, Place};
+use crate::json::pointer;
+use crate::schema::graph::NodeId;
+
+/// Sets of subschemas can combine in very many ways. Past this, differences go unnamed.
+const MAX_SITES: usize = 200_000;
+
+pub type Views<'a> = [View<'a>; 2];
+
+/// How a site is reached from its parent.
+#[derive(Clone)]
+pub enum Step {
+    /// The same value, when this holds for it.
+    Branch(Lit),
+    Field(String),
+    /// Any field whose key this holds for.
+    Keys(Lit),
+    Item(usize),
+    ItemsFrom(usize),
+}
+
+impl Step {
+    /// Holds for a value in which this step reaches something that `inner` holds for.
+    pub fn reaching(&self, inner: Lit, terms: &mut Terms) -> Lit {
+        match self {
+            Self::Branch(guard) => terms.all([*guard, inner]),
+            Self::Field(field) => !terms.property(field, !inner),
+            Self::Keys(key) => !terms.members(*key, !inner),
+            Self::Item(index) => !terms.within(Op::Item(*index), !inner),
+            Self::ItemsFrom(first) => !terms.within(Op::ItemsFrom(*first), !inner),
+        }
+    }
+}
+
+/// A place in the documents, with the subschemas that each side has for it.
+pub struct Site {
+    pub parent: Option<usize>,
+    pub step: Step,
+    pub starts: [Vec<NodeId>; 2],
+    anchors: [NodeId; 2],
+}
+
+pub struct Finding {
+    pub kind: Kind,
+    pub site: usize,
+    /// The field of the site's object that the finding is about.
+    pub field: Option<String>,
+    pub places: [Place; 2],
+    /// For each side, what holds for a value of that side which this change makes the other reject.
+    pub shows: [Lit; 2],
+}
+
+pub struct Walk<'s, 'a> {
+    pub solver: &'s mut Solver<'a>,
+    pub sites: Vec<Site>,
+    pub findings: Vec<Finding>,
+    current: usize,
+    visited: AHashSet<[Vec<NodeId>; 2]>,
+}
+
+impl<'s, 'a> Walk<'s, 'a> {
+    /// Breadth first, so that a shared definition is reported at its shallowest use.
+    pub fn run(solver: &'s mut Solver<'a>, schemas: [&'a Lowered; 2]) -> Self {
+        let root = Site {
+            parent: None,
+            step: Step::Branch(Lit::TRUE),
+            starts: [vec![NodeId::ROOT], vec![NodeId::ROOT]],
+            anchors: [NodeId::ROOT; 2],
+        };
+        let (findings, visited) = (Vec::new(), AHashSet::new());
+        let mut walk = Self { solver, sites: vec![root], findings, current: 0, visited };
+        while let Some(site) = walk.sites.get(walk.current).filter(|_| walk.current < MAX_SITES) {
+            let view = |side: usize| View::new(schemas[side], &site.starts[side], site.anchors[side]);
+            walk.compare([OLD, NEW].map(view));
+            walk.current += 1;
+        }
+        walk
+    }
+
+    fn compare(&mut self, mut views: Views<'a>) {
+        if self.prohibition(&views) {
+            return;
+        }
+        let unions = self.unwrap_unions(&mut views);
+        self.annotations(&views, self.current == 0);
+        let Some(common) = self.types(&views) else { return };
+        self.values(&views, common);
+        self.constraints(&views, common);
+        if common.meets(Kinds::OBJECT) {
+            self.fields(&views);
+            self.other_fields(&views);
+            self.dependencies(&views);
+        }
+        if common.meets(Kinds::ARRAY) {
+            self.items(&views);
+        }
+        self.unions(&views, unions);
+        self.conditions(&views);
+    }
+
+    pub fn descend(&mut self, views: &Views<'a>, step: Step, starts: [Vec<NodeId>; 2]) {
+        if starts.iter().any(|ids| !ids.is_empty()) && self.visited.insert(starts.clone()) {
+            let anchors = [views[OLD].anchor, views[NEW].anchor];
+            self.sites.push(Site { parent: Some(self.current), step, starts, anchors });
+        }
+    }
+
+    pub fn report(&mut self, kind: Kind, places: [Place; 2], shows: [Lit; 2]) {
+        self.findings.push(Finding { kind, site: self.current, field: None, places, shows });
+    }
+
+    pub fn report_field(&mut self, field: &str, kind: Kind, places: [Place; 2], shows: [Lit; 2]) {
+        let field = Some(field.to_owned());
+        self.findings.push(Finding { kind, site: self.current, field, places, shows });
+    }
+
+    pub fn terms(&mut self) -> &mut Terms {
+        &mut self.solver.terms
+    }
+}
+
+/// What shows a change from one rule to another: a value that breaks the other side's.
+pub fn breaking([old, new]: [Lit; 2]) -> [Lit; 2] {
+    [!new, !old]
+}
+
+impl Finding {
+    /// The place in the documents, as a pointer and as people write it.
+    pub fn path_and_label(&self, sites: &[Site]) -> (String, String) {
+        let ancestry = std::iter::successors(Some(&sites[self.site]), |it| Some(&sites[it.parent?]));
+        let mut steps: Vec<_> = ancestry.map(|site| site.step.clone()).collect();
+        steps.reverse();
+        steps.extend(self.field.clone().map(Step::Field));
+        let (mut path, mut label) = (String::new(), String::new());
+        for step in steps {
+            let dot = if label.is_empty() { "" } else { "." };
+            let (segment, written) = match step {
+                Step::Branch(_) => continue,
+                Step::Field(field) => (field.clone(), format!("{dot}{field}")),
+                Step::Keys(_) => ("*".to_owned(), format!("{dot}*")),
+                Step::Item(index) => (index.to_string(), format!("[{index}]")),
+                Step::ItemsFrom(_) => ("*".to_owned(), "[]".to_owned()),
+            };
+            pointer::push(&mut path, &segment);
+            label.push_str(&written);
+        }
+        (path, label)
+    }
+}

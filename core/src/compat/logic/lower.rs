@@ -1,0 +1,255 @@
+//! Translates a schema's graph into terms.
+
+use jsonschema::Draft;
+use serde_json::Value;
+
+use super::{Bound, Family, Kinds, Lit, Op, Terms, Truth};
+use crate::schema::graph::{Edge, Graph, Node, NodeId};
+
+/// Longer chains of references and combinators on one value would exhaust the stack.
+const MAX_IN_PLACE_DEPTH: usize = 64;
+
+/// A schema and the terms that stand for its subschemas.
+pub struct Lowered {
+    pub graph: Graph,
+    pub(super) lits: Vec<Lit>,
+    pub(super) families: Vec<Vec<(Family, Lit)>>,
+}
+
+impl Lowered {
+    /// Fails, with the reason, for a schema that the terms cannot state exactly.
+    pub fn new(graph: Graph, terms: &mut Terms, truth: &Truth) -> Result<Self, String> {
+        if graph.has_custom_vocabulary() {
+            return Err("a custom meta-schema may change what the keywords mean".to_owned());
+        }
+        check_in_place_depth(&graph)?;
+        let count = graph.nodes().len();
+        let mut lowering = Lowering { graph: &graph, terms, truth, lits: vec![None; count] };
+        let mut families = vec![Vec::new(); count];
+        for id in children_first(&graph, [NodeId::ROOT], |_| true) {
+            let parts = lowering.families(id)?;
+            let mut lits: Vec<_> = parts.iter().map(|(_, lit)| *lit).collect();
+            lits.extend(graph[id].rejects_all.then_some(Lit::FALSE));
+            match lowering.lits[id.index()] {
+                Some(reserved) => lowering.terms.define(reserved, lits),
+                None => lowering.lits[id.index()] = Some(lowering.terms.all(lits)),
+            }
+            families[id.index()] = parts;
+        }
+        let lits = lowering.lits.into_iter().flatten().collect();
+        Ok(Self { graph, lits, families })
+    }
+
+    pub fn lit(&self, id: NodeId) -> Lit {
+        self.lits[id.index()]
+    }
+
+    pub fn families(&self, id: NodeId) -> impl Iterator<Item = Family> {
+        self.families[id.index()].iter().map(|(family, _)| *family)
+    }
+
+    /// What the node's keywords of one family state.
+    pub fn family(&self, id: NodeId, family: Family) -> Option<Lit> {
+        self.families[id.index()].iter().find(|(own, _)| *own == family).map(|(_, lit)| *lit)
+    }
+}
+
+/// Depth-first post-order, without recursion as references can chain without limit.
+fn children_first(
+    graph: &Graph,
+    starts: impl IntoIterator<Item = NodeId>,
+    follow: impl Fn(&Edge) -> bool,
+) -> Vec<NodeId> {
+    let mut seen = vec![false; graph.nodes().len()];
+    let (mut order, mut stack) = (Vec::with_capacity(seen.len()), Vec::new());
+    for start in starts {
+        if !std::mem::replace(&mut seen[start.index()], true) {
+            stack.push((start, graph[start].edges.iter()));
+        }
+        while let Some((id, edges)) = stack.last_mut() {
+            match edges.find(|(edge, child)| follow(edge) && !seen[child.index()]) {
+                Some((_, child)) => {
+                    seen[child.index()] = true;
+                    stack.push((*child, graph[*child].edges.iter()));
+                }
+                None => {
+                    order.push(*id);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    order
+}
+
+fn check_in_place_depth(graph: &Graph) -> Result<(), String> {
+    let mut depths = vec![usize::MAX; graph.nodes().len()];
+    for id in children_first(graph, graph.nodes().map(|(id, _)| id), Edge::is_in_place) {
+        let in_place = graph[id].edges.iter().filter(|(edge, _)| edge.is_in_place());
+        let deepest = in_place.map(|(_, child)| depths[child.index()]).max().unwrap_or(0);
+        let at = &graph[id].pointer;
+        depths[id.index()] = match deepest {
+            usize::MAX => return Err(format!("#{at} applies itself to the same value")),
+            MAX_IN_PLACE_DEPTH => {
+                return Err(format!("#{at} nests over {MAX_IN_PLACE_DEPTH} schemas on one value"));
+            }
+            depth => depth + 1,
+        };
+    }
+    Ok(())
+}
+
+pub(super) struct Lowering<'a> {
+    pub graph: &'a Graph,
+    pub terms: &'a mut Terms,
+    truth: &'a Truth,
+    lits: Vec<Option<Lit>>,
+}
+
+impl Lowering<'_> {
+    /// A subschema not lowered yet is one that the current subschema is inside of.
+    pub fn lit(&mut self, id: NodeId) -> Lit {
+        *self.lits[id.index()].get_or_insert_with(|| self.terms.reserve())
+    }
+
+    fn families(&mut self, id: NodeId) -> Result<Vec<(Family, Lit)>, String> {
+        let node = &self.graph[id];
+        let mut found = Vec::new();
+        for (keyword, value) in &node.keywords {
+            found.extend(self.keyword(node, keyword, value));
+        }
+        for field in node.required() {
+            found.push((Family::Required, self.terms.required(field)));
+        }
+        for (trigger, field) in node.dependent_required() {
+            let cases = [!self.terms.required(trigger), self.terms.required(field)];
+            found.push((Family::Dependencies, self.terms.any(cases)));
+        }
+        for (edge, child) in &node.edges {
+            found.extend(self.applicator(id, edge, *child)?);
+        }
+        for (edge, family) in [(Edge::AnyOf, Family::AnyOf), (Edge::OneOf, Family::OneOf)] {
+            let branches: Vec<_> = node.children(&edge).map(|child| self.lit(child)).collect();
+            match family {
+                _ if branches.is_empty() => {}
+                Family::AnyOf => found.push((family, self.terms.any(branches))),
+                _ => found.push((family, self.terms.exactly_one(branches))),
+            }
+        }
+        found.sort_by_key(|(family, _)| *family as u8);
+        let groups = found.chunk_by(|left, right| left.0 == right.0);
+        Ok(groups.map(|group| (group[0].0, self.terms.all(group.iter().map(|it| it.1)))).collect())
+    }
+
+    fn keyword(&mut self, node: &Node, keyword: &str, value: &Value) -> Option<(Family, Lit)> {
+        let terms = &mut *self.terms;
+        // Draft 4 makes a bound exclusive with a flag beside it.
+        let bound = |inclusive, exclusive| match node.keywords.get(exclusive) {
+            Some(Value::Bool(true)) => exclusive,
+            _ => inclusive,
+        };
+        let test = |terms: &mut Terms, keyword| terms.test(keyword, value.clone());
+        let at_least = |terms: &mut Terms, of| terms.size(of, Bound::Min(count(value)));
+        let at_most = |terms: &mut Terms, of| terms.size(of, Bound::Max(count(value)));
+        Some(match keyword {
+            "type" => (Family::Type, terms.kinds(Kinds::from_keyword(value, node.draft))),
+            "enum" => (Family::Values, terms.values(value.as_array()?)),
+            "const" if node.draft >= Draft::Draft6 => (Family::Values, terms.values([value])),
+            "minimum" => (Family::Minimum, test(terms, bound("minimum", "exclusiveMinimum"))),
+            "maximum" => (Family::Maximum, test(terms, bound("maximum", "exclusiveMaximum"))),
+            "exclusiveMinimum" if value.is_number() => {
+                (Family::Minimum, test(terms, "exclusiveMinimum"))
+            }
+            "exclusiveMaximum" if value.is_number() => {
+                (Family::Maximum, test(terms, "exclusiveMaximum"))
+            }
+            "multipleOf" => (Family::MultipleOf, test(terms, "multipleOf")),
+            "pattern" => (Family::Pattern, test(terms, "pattern")),
+            "format" if self.truth.asserts(value.as_str()?) => {
+                (Family::Format, test(terms, "format"))
+            }
+            "minLength" => (Family::MinLength, at_least(terms, Kinds::STRING)),
+            "maxLength" => (Family::MaxLength, at_most(terms, Kinds::STRING)),
+            "minItems" => (Family::MinItems, at_least(terms, Kinds::ARRAY)),
+            "maxItems" => (Family::MaxItems, at_most(terms, Kinds::ARRAY)),
+            "minProperties" => (Family::MinProperties, at_least(terms, Kinds::OBJECT)),
+            "maxProperties" => (Family::MaxProperties, at_most(terms, Kinds::OBJECT)),
+            "uniqueItems" if *value == true => {
+                (Family::UniqueItems, terms.add(Op::Unique, Vec::new()))
+            }
+            _ => return None,
+        })
+    }
+
+    fn applicator(
+        &mut self,
+        id: NodeId,
+        edge: &Edge,
+        child: NodeId,
+    ) -> Result<Option<(Family, Lit)>, String> {
+        let node = &self.graph[id];
+        let lit = self.lit(child);
+        Ok(Some(match edge {
+            Edge::AnyOf | Edge::OneOf | Edge::If => return Ok(None),
+            Edge::Ref | Edge::AllOf => (Family::Parts, lit),
+            Edge::Not => (Family::Not, !lit),
+            Edge::Then | Edge::Else => {
+                let condition = self.condition(node).negated_if(*edge == Edge::Else);
+                (Family::Condition, self.terms.any([!condition, lit]))
+            }
+            Edge::Dependent(trigger) => {
+                let absent = self.terms.property(trigger, Lit::FALSE);
+                (Family::Dependencies, self.terms.any([absent, lit]))
+            }
+            Edge::Property(field) => (Family::Properties, self.terms.property(field, lit)),
+            Edge::PatternProperty(pattern) => {
+                let key = self.terms.test("pattern", pattern.as_str());
+                (Family::OtherProperties, self.terms.members(key, lit))
+            }
+            Edge::AdditionalProperties => {
+                let key = self.terms.unlisted_key([node]);
+                (Family::OtherProperties, self.terms.members(key, lit))
+            }
+            Edge::UnevaluatedProperties => {
+                (Family::OtherProperties, self.unevaluated_properties(id, lit)?)
+            }
+            Edge::PropertyNames => (Family::PropertyNames, self.terms.members(!lit, Lit::FALSE)),
+            Edge::Item(index) => (Family::Items, self.terms.within(Op::Item(*index), lit)),
+            Edge::Items => (Family::Items, self.terms.within(Op::ItemsFrom(node.prefix()), lit)),
+            Edge::UnevaluatedItems => (Family::Items, self.unevaluated_items(id, lit)?),
+            Edge::Contains => {
+                let limit = |keyword| {
+                    node.keywords.get(keyword).filter(|_| node.draft >= Draft::Draft201909).map(count)
+                };
+                let least = Some(limit("minContains").unwrap_or(1)).filter(|least| *least > 0);
+                let bounds = [least.map(Bound::Min), limit("maxContains").map(Bound::Max)];
+                let terms = &mut *self.terms;
+                let parts = bounds.into_iter().flatten();
+                let parts: Vec<_> = parts.map(|it| terms.add(Op::Contains(it), vec![lit])).collect();
+                (Family::Contains, terms.all(parts))
+            }
+        }))
+    }
+
+    pub fn condition(&mut self, node: &Node) -> Lit {
+        node.child(&Edge::If).map_or(Lit::TRUE, |condition| self.lit(condition))
+    }
+}
+
+impl Terms {
+    /// Holds for a key that no `properties` or `patternProperties` of `nodes` covers.
+    pub fn unlisted_key<'a>(&mut self, nodes: impl IntoIterator<Item = &'a Node>) -> Lit {
+        let (mut names, mut listed) = (Vec::new(), Vec::new());
+        for node in nodes {
+            names.extend(node.properties().map(|(field, _)| self.name(field)));
+            listed.extend(node.patterns().map(|(pattern, _)| self.test("pattern", pattern)));
+        }
+        listed.push(self.scalars(names, Vec::new()));
+        !self.any(listed)
+    }
+}
+
+/// Counts may be written `2.0`, or be larger than any document.
+fn count(value: &Value) -> u64 {
+    value.as_u64().or_else(|| value.as_f64().map(|count| count as u64)).unwrap_or(u64::MAX)
+}

@@ -1,0 +1,19 @@
+//! Schemas as logical formulas over small facts about a value.
+//!
+//! Both schemas of a comparison share one store in which equal formulas are one term. Whatever did
+//! not change then cancels out at once, which is what makes a comparison quick.
+
+mod envelope;
+mod family;
+mod kinds;
+mod lower;
+mod merge;
+mod term;
+mod truth;
+mod unevaluated;
+
+pub use family::Family;
+pub use kinds::Kinds;
+pub use lower::Lowered;
+pub use term::{Bound, Lit, Name, Op, Term, Terms};
+pub use truth::Truth;

@@ -1,0 +1,100 @@
+//! Turns searches into verdicts. No witness leaves here before the validator has confirmed it.
+
+use std::rc::Rc;
+
+use ahash::AHashMap;
+use serde_json::Value;
+
+use super::logic::{Lit, Lowered};
+use super::search::{Gap, Outcome, Scope, Solver};
+use super::{Answer, Direction, NEW, OLD, Verdict};
+use crate::json::pointer;
+use crate::schema::Options;
+use crate::schema::graph::NodeId;
+use crate::validate::Validator;
+
+/// Steps for each of the four verdicts: well under a second of work. Counting steps, not time,
+/// gives the same answer on every machine.
+const VERDICT_BUDGET: u64 = 10_000_000;
+
+pub struct Prover<'a> {
+    pub solver: Solver<'a>,
+    pub schemas: [&'a Lowered; 2],
+    pub validators: [&'a Validator; 2],
+    roots: [Lit; 2],
+}
+
+impl Direction {
+    /// The schema whose documents are in question, and the one they must match.
+    pub(super) fn sides(self) -> (usize, usize) {
+        match self {
+            Self::OldInNew => (OLD, NEW),
+            Self::NewInOld => (NEW, OLD),
+        }
+    }
+}
+
+impl<'a> Prover<'a> {
+    pub fn new(
+        mut solver: Solver<'a>,
+        schemas: [&'a Lowered; 2],
+        validators: [&'a Validator; 2],
+        options: Options,
+    ) -> Self {
+        let mut roots = schemas.map(|schema| schema.lit(NodeId::ROOT));
+        if options.stored {
+            let unseen = schemas.map(|schema| schema.graph.undeclared_envelope());
+            for (side, other) in Direction::BOTH.map(Direction::sides) {
+                for field in unseen[side].iter().filter(|field| !unseen[other].contains(field)) {
+                    roots[side] = solver.terms.blind_to(field, roots[side], &mut AHashMap::new());
+                }
+            }
+        }
+        Self { solver, schemas, validators, roots }
+    }
+
+    pub fn answer(&mut self, direction: Direction) -> Answer {
+        let mut ask = |declared| {
+            self.solver.truth.allow(VERDICT_BUDGET);
+            self.witness(direction, declared, Lit::TRUE)
+        };
+        let unknown = |gap: &Gap| {
+            let place = gap.path.iter().rfold(String::new(), |path, it| pointer::join(&path, it));
+            Answer::unknown(gap.reason, place)
+        };
+        let strict = ask(false);
+        let declared = if matches!(strict, Outcome::Impossible) { strict.clone() } else { ask(true) };
+        let mut answer = match (&strict, &declared) {
+            (_, Outcome::Unknown(gap)) => unknown(gap),
+            (Outcome::Unknown(gap), _) => Answer { declared: Verdict::Yes, ..unknown(gap) },
+            _ => Answer::YES,
+        };
+        for (outcome, only_declared_fields) in [(strict, false), (declared, true)] {
+            if let Outcome::Found(witness) = outcome {
+                answer.refute(&witness, only_declared_fields);
+            }
+        }
+        answer
+    }
+
+    /// A document that refutes `direction` and for which `also` holds.
+    pub fn witness(&mut self, direction: Direction, declared: bool, also: Lit) -> Outcome {
+        let (own, other) = direction.sides();
+        let scope = if declared { self.solver.declared_by(self.schemas[own]) } else { Scope::ANY };
+        match self.solver.solve(vec![self.roots[own], !self.roots[other], also], scope) {
+            Outcome::Found(document) => self.confirm(direction, document),
+            outcome => outcome,
+        }
+    }
+
+    fn confirm(&self, direction: Direction, document: Rc<Value>) -> Outcome {
+        let (own, other) = direction.sides();
+        let text = serde_json::to_vec(&*document).unwrap_or_default();
+        let verdict = |side: usize| self.validators[side].is_valid(&text);
+        if verdict(own) == Ok(true) && verdict(other) == Ok(false) {
+            Outcome::Found(document)
+        } else {
+            Outcome::Unknown(Gap::UNCONFIRMED)
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Finds a value that satisfies a formula, or proves that there is none.
+//!
+//! A value in one schema and not in the other is a witness; a proof that none exists is a `yes`.
+//! The search splits a goal by alternatives, fields and items. What is left when no candidate fits
+//! goes to `jsonschema`'s `canonical` for a proof.
+
+mod array;
+mod branch;
+mod canonical;
+mod declared;
+mod hints;
+mod number;
+mod object;
+mod scalar;
+mod string;
+
+use std::rc::Rc;
+
+use ahash::AHashMap;
+use serde_json::Value;
+
+use super::logic::{Lit, Lowered, Terms, Truth};
+pub use declared::Scope;
+use declared::Outlines;
+use hints::Hints;
+
+/// Bounds the stack, and keeps witnesses within the nesting that the validator reads.
+const MAX_NESTING: usize = 48;
+
+#[derive(Debug, Clone)]
+pub enum Outcome {
+    Found(Rc<Value>),
+    Impossible,
+    Unknown(Gap),
+}
+
+/// Where and why the search could neither find a value nor rule one out.
+#[derive(Debug, Clone)]
+pub struct Gap {
+    /// Innermost first.
+    pub path: Vec<String>,
+    pub reason: &'static str,
+}
+
+impl Gap {
+    const fn here(reason: &'static str) -> Self {
+        Self { path: Vec::new(), reason }
+    }
+
+    fn inside(mut self, segment: &str) -> Self {
+        self.path.push(segment.to_owned());
+        self
+    }
+
+    const OUT_OF_BUDGET: Self = Self::here("the comparison ran out of its work budget");
+    pub const UNCONFIRMED: Self = Self::here("the validator did not confirm the example found");
+    const TOO_DEEP: Self = Self::here("the schemas nest or branch too deeply");
+    const TOO_LARGE: Self = Self::here("an example would be too large to build");
+}
+
+type Goal = (Vec<Lit>, Scope);
+
+#[derive(Clone)]
+struct Memo {
+    outcome: Outcome,
+    /// The outermost open goal that the outcome takes to be impossible.
+    assumes: Option<usize>,
+}
+
+pub struct Solver<'a> {
+    pub terms: Terms,
+    pub truth: Truth,
+    outlines: Outlines<'a>,
+    hints: Hints<'a>,
+    memo: AHashMap<Goal, Memo>,
+    /// Goals whose memo rests on a goal that is still open.
+    provisional: Vec<Goal>,
+    open_goals: usize,
+    open_choices: usize,
+    assumes: Option<usize>,
+}
+
+impl<'a> Solver<'a> {
+    pub fn new(terms: Terms, truth: Truth, schemas: &[&'a Lowered]) -> Self {
+        Self {
+            terms,
+            truth,
+            outlines: Outlines::default(),
+            hints: Hints::new(schemas),
+            memo: AHashMap::new(),
+            provisional: Vec::new(),
+            open_goals: 0,
+            open_choices: 0,
+            assumes: None,
+        }
+    }
+
+    /// A value within `scope` for which all of `lits` hold.
+    pub fn solve(&mut self, mut lits: Vec<Lit>, scope: Scope) -> Outcome {
+        lits.retain(|lit| *lit != Lit::TRUE);
+        lits.sort_unstable();
+        lits.dedup();
+        if lits.first() == Some(&Lit::FALSE) || lits.windows(2).any(|pair| pair[0] == !pair[1]) {
+            return Outcome::Impossible;
+        }
+        let goal = (lits, scope);
+        if let Some(memo) = self.memo.get(&goal) {
+            self.assumes = outermost(self.assumes, memo.assumes);
+            return memo.outcome.clone();
+        }
+        if self.open_goals == MAX_NESTING {
+            return Outcome::Unknown(Gap::TOO_DEEP);
+        }
+
+        // The smallest value that meets a goal holds no other that does, so while the goal is
+        // open its own return, inside a field or item, can be taken as impossible.
+        let (depth, first_provisional) = (self.open_goals, self.provisional.len());
+        self.memo.insert(goal.clone(), Memo { outcome: Outcome::Impossible, assumes: Some(depth) });
+        let outer = self.assumes.take();
+        self.open_goals += 1;
+        let mut outcome = self.search(&goal.0, scope);
+        self.open_goals -= 1;
+        let assumes = self.assumes.filter(|assumed| *assumed < depth);
+
+        if self.truth.steps_left() == 0 {
+            let path = if let Outcome::Unknown(gap) = outcome { gap.path } else { Vec::new() };
+            outcome = Outcome::Unknown(Gap { path, ..Gap::OUT_OF_BUDGET });
+        }
+        let assumes = self.remember(goal, &outcome, assumes, first_provisional);
+        self.assumes = outermost(outer, assumes);
+        outcome
+    }
+
+    /// Settles the goals that were solved while `goal` was open. Returns what it still assumes.
+    fn remember(
+        &mut self,
+        goal: Goal,
+        outcome: &Outcome,
+        assumes: Option<usize>,
+        first_provisional: usize,
+    ) -> Option<usize> {
+        let impossible = matches!(outcome, Outcome::Impossible);
+        let assumes = assumes.filter(|_| impossible);
+        for inner in &self.provisional[first_provisional..] {
+            if !impossible {
+                self.memo.remove(inner);
+            } else if let Some(memo) = self.memo.get_mut(inner) {
+                memo.assumes = assumes;
+            }
+        }
+        match assumes {
+            Some(_) => self.provisional.push(goal.clone()),
+            None => self.provisional.truncate(first_provisional),
+        }
+        if self.truth.steps_left() == 0 {
+            self.memo.remove(&goal);
+        } else {
+            self.memo.insert(goal, Memo { outcome: outcome.clone(), assumes });
+        }
+        assumes
+    }
+
+    pub fn holds(&self, lit: Lit, value: &Value) -> bool {
+        self.truth.holds(&self.terms, lit, value)
+    }
+
+    /// A copy to nest in a larger value, paid for so that no witness outgrows the budget.
+    fn copy(&self, value: &Value) -> Value {
+        self.truth.spend(weight(value));
+        if self.truth.steps_left() == 0 { Value::Null } else { value.clone() }
+    }
+}
+
+fn outermost(left: Option<usize>, right: Option<usize>) -> Option<usize> {
+    left.into_iter().chain(right).min()
+}
+
+fn weight(value: &Value) -> usize {
+    2 + match value {
+        Value::String(text) => text.len() / 64,
+        Value::Array(items) => items.iter().map(weight).sum(),
+        Value::Object(members) => members.values().map(weight).sum(),
+        _ => 0,
+    }
+}
