@@ -15,7 +15,10 @@ pub struct Module<'a> {
     pub name: &'a str,
     /// A package whose library is a `cdylib`.
     pub package: &'a str,
+    /// The only features that are on.
     pub features: &'a [&'a str],
+    /// The cargo profile: `wasm`, or `wasm-small`.
+    pub profile: &'a str,
     /// Options for wasm-opt, such as `-Oz`. With none, it is not run.
     pub wasm_opt: &'a [&'a str],
     /// Whether the bindings can start a fresh instance after a trap.
@@ -45,6 +48,7 @@ impl Module<'_> {
                 .typescript(true)
                 .omit_default_module_path(true)
                 .reset_state_function(self.resettable)
+                .reset_state_function(true)
                 .remove_name_section(!project.quick)
                 .remove_producers_section(true)
                 .generate(&folder)?;
@@ -54,10 +58,12 @@ impl Module<'_> {
     }
 
     fn compile(&self, project: &Project) -> Result<PathBuf> {
-        let (profile, folder) = if project.quick { ("dev", "debug") } else { ("wasm", "wasm") };
+        let (profile, folder) =
+            if project.quick { ("dev", "debug") } else { (self.profile, self.profile) };
         setup::wasm_cargo(project)?
             .args(["build", "--lib", "--target", WASM_TARGET, "--profile", profile])
-            .args(["--package", self.package, "--features", &self.features.join(",")])
+            .args(["--package", self.package, "--no-default-features"])
+            .args(["--features", &self.features.join(",")])
             .run()?;
         let stem = self.package.replace('-', "_");
         Ok(project.path(format!("target/{WASM_TARGET}/{folder}/{stem}.wasm")))
@@ -73,6 +79,6 @@ fn optimise(project: &Project, module: &Path, options: &[&str]) -> Result<()> {
         Ok(native) => project.command(native),
         Err(_) => project.npm_tool("wasm-opt")?,
     };
-    let features = ["--enable-bulk-memory", "--enable-nontrapping-float-to-int"];
+    let features = ["--enable-bulk-memory", "--enable-nontrapping-float-to-int", "--enable-simd"];
     wasm_opt.args(features).args(options).arg(module).arg("--output").arg(module).run()
 }
