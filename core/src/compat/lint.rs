@@ -47,7 +47,8 @@ fn own_nodes(graph: &Graph) -> impl Iterator<Item = (NodeId, &Node)> {
 
 /// Keywords that have no effect.
 pub fn keywords(graph: &Graph) -> Vec<Lint> {
-    let asserting = ASSERTING.iter().flat_map(|(since, names)| names.split(' ').map(|it| (it, *since)));
+    let asserting =
+        ASSERTING.iter().flat_map(|(since, names)| names.split(' ').map(|it| (it, *since)));
     let annotating = ANNOTATING.split(' ').map(|name| (name, Draft::Draft4));
     let known: Vec<_> = asserting.chain(annotating).collect();
     let mut verdicts = ahash::AHashMap::new();
@@ -64,7 +65,8 @@ pub fn keywords(graph: &Graph) -> Vec<Lint> {
                     findings.push(finding("keyword-misspelt", node, &[keyword], message));
                 }
                 Some((_, since)) if node.draft < since => {
-                    let message = format!("`{keyword}` is ignored, as this draft is older than it.");
+                    let message =
+                        format!("`{keyword}` is ignored, as this draft is older than it.");
                     findings.push(finding("keyword-ignored", node, &[keyword], message));
                 }
                 _ => {}
@@ -103,10 +105,16 @@ pub fn meaning(solver: &mut Solver<'_>, schema: &Lowered) -> Vec<Lint> {
         for branch in node.children(&Edge::AnyOf).chain(node.children(&Edge::OneOf)) {
             let lit = schema.lit(branch);
             let constrained = schema.families(id).count() > 1 || node.child(&Edge::OneOf).is_some();
-            if constrained && is_empty(solver, &[schema.lit(id), lit]) && !is_empty(solver, &[lit]) {
+            if constrained && is_empty(solver, &[schema.lit(id), lit]) && !is_empty(solver, &[lit])
+            {
                 let message = "No value can match through this branch: it conflicts with the \
                                schema around it, or always matches together with another.";
-                findings.push(finding("dead-branch", &schema.graph[branch], &[], message.to_owned()));
+                findings.push(finding(
+                    "dead-branch",
+                    &schema.graph[branch],
+                    &[],
+                    message.to_owned(),
+                ));
             }
         }
         for (index, sample) in node.samples() {
@@ -124,7 +132,10 @@ fn may_conflict(schema: &Lowered, id: NodeId) -> bool {
     let harmless = [Type, Properties, OtherProperties, Items, MaxItems, MaxProperties, UniqueItems];
     let mut others = schema.families(id).filter(|family| !harmless.contains(family));
     match (others.next(), others.next()) {
-        (None | Some(Minimum | Maximum | MultipleOf | MinLength | MaxLength | Pattern | Format), None) => false,
+        (
+            None | Some(Minimum | Maximum | MultipleOf | MinLength | MaxLength | Pattern | Format),
+            None,
+        ) => false,
         _ => !schema.graph[id].rejects_all,
     }
 }

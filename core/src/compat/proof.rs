@@ -63,7 +63,8 @@ impl<'a> Prover<'a> {
             Answer::unknown(gap.reason, place)
         };
         let strict = ask(false);
-        let declared = if matches!(strict, Outcome::Impossible) { strict.clone() } else { ask(true) };
+        let declared =
+            if matches!(strict, Outcome::Impossible) { strict.clone() } else { ask(true) };
         let mut answer = match (&strict, &declared) {
             (_, Outcome::Unknown(gap)) => unknown(gap),
             (Outcome::Unknown(gap), _) => Answer { declared: Verdict::Yes, ..unknown(gap) },

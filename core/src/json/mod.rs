@@ -1,11 +1,14 @@
 //! JSON text: parsing it, and naming places in it.
 
+mod document;
 pub mod pointer;
 mod position;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub use document::{Document, MAX_DEPTH};
+pub(crate) use document::{Kind, Node, Representation};
 pub use position::{Locator, Position, Span};
 
 /// Text that is not the JSON that was expected.

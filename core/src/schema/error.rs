@@ -1,7 +1,5 @@
 //! Why a schema cannot be used.
 
-use jsonschema::ValidationError;
-
 use super::Schema;
 use crate::json::{Position, SyntaxError};
 
@@ -19,10 +17,6 @@ impl SchemaError {
     pub(crate) fn at(schema: &Schema, pointer: &str, cause: String) -> Self {
         let span = schema.locator().and_then(|locator| locator.span(pointer));
         Self { pointer: pointer.to_owned(), position: span.map(|span| span.start), cause }
-    }
-
-    pub(crate) fn from_compiler(schema: &Schema, error: &ValidationError<'_>) -> Self {
-        Self::at(schema, error.instance_path().as_str(), error.to_string())
     }
 }
 

@@ -6,7 +6,7 @@ use jsonschema::json::Json;
 use jsonschema::{Draft, Retrieve, ValidationOptions, formats};
 use serde::{Deserialize, Serialize};
 
-use super::Schema;
+use super::{Schema, SchemaError};
 
 /// Top-level fields that belong to the bucket convention or to the database, not to the data.
 pub const ENVELOPE_FIELDS: [&str; 12] = [
@@ -82,6 +82,15 @@ impl Options {
             Dialect::Draft202012 => Draft::Draft202012,
         };
         fallback.detect(schema.value())
+    }
+
+    /// Checks `schema` against its meta-schema and compiles it.
+    pub(crate) fn compile<F: Json>(
+        self,
+        schema: &Schema,
+    ) -> Result<jsonschema::Validator<F>, SchemaError> {
+        let compiled = self.compiler(schema).build(schema.value());
+        compiled.map_err(|error| SchemaError::from_compiler(schema, &error))
     }
 
     /// The one place where `jsonschema` is configured.

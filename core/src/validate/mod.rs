@@ -1,62 +1,97 @@
-//! Validation of JSON text.
+//! Validation of documents and forms, with issues fit to show a person.
 
-use jsonschema::json::JsonText;
-use jsonschema::paths::LocationSegment;
-use serde::{Deserialize, Serialize};
+mod depth;
+mod explain;
+mod form;
+mod issue;
+mod lines;
+mod messages;
+mod structure;
 
-use crate::json::{self, SyntaxError};
+use std::sync::OnceLock;
+
+pub(crate) use explain::first_issue;
+pub use form::{FormError, FormOptions, Submission};
+pub use issue::{Issue, MAX_ISSUES, Segment};
+pub use lines::{Failure, Lines, MAX_LINE_BYTES};
+pub use messages::Messages;
+use structure::Structure;
+
+use crate::json::{Document, Representation, SyntaxError};
+use crate::schema::graph::Graph;
 use crate::schema::{Options, Schema, SchemaError};
 
-/// One step from a document toward one of its values.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(untagged)]
-pub enum Segment {
-    Field(String),
-    Index(u64),
-}
-
-/// One thing wrong with a document.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Issue {
-    pub path: Vec<Segment>,
-    pub keyword: String,
-    pub message: String,
-}
-
+/// A compiled schema. Threads can share it.
 pub struct Validator {
-    compiled: jsonschema::Validator<JsonText>,
+    compiled: jsonschema::Validator<Representation>,
+    schema: Schema,
+    options: Options,
+    /// The top-level fields the schema does not see.
+    hidden: Vec<&'static str>,
+    /// Documents nested no deeper than this surely fit the stack.
+    safe_depth: usize,
+    /// Built on first use: a verdict alone does not need it.
+    structure: OnceLock<Option<Structure>>,
 }
 
 impl Validator {
     pub fn new(schema: &Schema, options: Options) -> Result<Self, SchemaError> {
-        let compiled = options.compiler(schema).build(schema.value());
-        Ok(Self { compiled: compiled.map_err(|error| SchemaError::from_compiler(schema, &error))? })
+        let estimate = depth::estimate(schema)?;
+        let mut validator = Self {
+            compiled: options.compile(schema)?,
+            schema: schema.clone(),
+            options,
+            hidden: Vec::new(),
+            safe_depth: estimate.unwrap_or_default(),
+            structure: OnceLock::new(),
+        };
+        if options.stored || estimate.is_none() {
+            let graph = Graph::new(schema, options)?;
+            validator.safe_depth = depth::limit(&graph).ok_or_else(|| depth::too_long(schema))?;
+            if options.stored {
+                validator.hidden = graph.undeclared_envelope();
+            }
+            validator.structure = Some(Structure::new(graph, options)).into();
+        }
+        Ok(validator)
     }
 
     pub fn is_valid(&self, text: &[u8]) -> Result<bool, SyntaxError> {
-        let text = json::without_byte_order_mark(text);
-        let document = JsonText::parse(text).map_err(|error| SyntaxError::new(&error, text))?;
-        Ok(self.compiled.is_valid(document.root()))
+        Ok(self.accepts(&Document::parse(text)?))
     }
 
-    /// Empty for a valid document.
+    /// In English. Empty for a valid document.
     pub fn issues(&self, text: &[u8]) -> Result<Vec<Issue>, SyntaxError> {
-        let text = json::without_byte_order_mark(text);
-        let document = JsonText::parse(text).map_err(|error| SyntaxError::new(&error, text))?;
-        let issues = self.compiled.iter_errors(document.root()).map(|error| Issue {
-            path: error
-                .instance_path()
-                .segments()
-                .map(|segment| match segment {
-                    LocationSegment::Property(name) => Segment::Field(name.into_owned()),
-                    LocationSegment::Index(index) => Segment::Index(index as u64),
-                })
-                .collect(),
-            keyword: error.kind().keyword().to_owned(),
-            message: error.to_string(),
-        });
-        Ok(issues.collect())
+        Ok(self.explain(&Document::parse(text)?, &Messages::default()))
+    }
+
+    #[inline]
+    pub fn accepts(&self, document: &Document<'_>) -> bool {
+        document.is_finite()
+            && self.fits_stack(document)
+            && document.hiding(&self.hidden, |root| root.satisfies(&self.compiled))
+    }
+
+    /// At most [`MAX_ISSUES`], and none exactly when the document is valid.
+    pub fn explain(&self, document: &Document<'_>, messages: &Messages) -> Vec<Issue> {
+        if self.accepts(document) {
+            return Vec::new();
+        }
+        explain::issues(self, document, explain::not_finite(document), messages, &<[_]>::to_vec)
+    }
+
+    #[inline]
+    fn fits_stack(&self, document: &Document<'_>) -> bool {
+        document.depth() <= self.safe_depth || document.depth() <= self.depth_limit()
+    }
+
+    fn depth_limit(&self) -> usize {
+        self.structure().and_then(Structure::depth_limit).unwrap_or(self.safe_depth)
+    }
+
+    /// `None` for a schema too large to have a graph, whose issues then go without titles.
+    fn structure(&self) -> Option<&Structure> {
+        let build = || Graph::new(&self.schema, self.options).ok();
+        self.structure.get_or_init(|| Some(Structure::new(build()?, self.options))).as_ref()
     }
 }

@@ -25,15 +25,19 @@ impl<'a> Walk<'_, 'a> {
         let mut differing: Vec<&str> = Vec::new();
         for (keyword, _) in views.iter().flat_map(View::nodes).flat_map(|node| &node.keywords) {
             let [old, new] = views.each_ref().map(|view| view.keyword(keyword));
-            if old != new && is_annotation(views, keyword) && !differing.contains(&keyword.as_str()) {
+            if old != new && is_annotation(views, keyword) && !differing.contains(&keyword.as_str())
+            {
                 differing.push(keyword);
             }
         }
         // A bucket schema's title holds its version, which publishing sets.
         let versioned = |view: &View<'_>| {
-            view.keyword("title").and_then(|title| title.as_str()).is_some_and(|it| it.contains('|'))
+            view.keyword("title")
+                .and_then(|title| title.as_str())
+                .is_some_and(|it| it.contains('|'))
         };
-        differing.retain(|keyword| !(at_root && *keyword == "title" && views.iter().any(versioned)));
+        differing
+            .retain(|keyword| !(at_root && *keyword == "title" && views.iter().any(versioned)));
 
         let places = |keywords: &[&str]| views.each_ref().map(|view| view.keyword_place(keywords));
         let mut descriptive = Vec::new();
@@ -53,7 +57,8 @@ impl<'a> Walk<'_, 'a> {
             self.report(kind, places(&[keyword]), [Lit::FALSE; 2]);
         }
         if !descriptive.is_empty() {
-            let names = descriptive.iter().map(|it| format!("`{it}`")).collect::<Vec<_>>().join(", ");
+            let names =
+                descriptive.iter().map(|it| format!("`{it}`")).collect::<Vec<_>>().join(", ");
             self.report(Kind::Annotations(names), places(&descriptive), [Lit::FALSE; 2]);
         }
     }

@@ -28,14 +28,21 @@ pub enum Kind {
     ObjectClosed,
     ObjectOpened,
     KeyPattern([Option<String>; 2]),
-    Type { old: Kinds, new: Kinds },
+    Type {
+        old: Kinds,
+        new: Kinds,
+    },
     ValueForbidden,
     ValueAllowed,
     ValuesAdded(String),
     ValuesRemoved(String),
     ConstChanged([String; 2]),
     /// A phrase says what a value must do.
-    Rule { stem: &'static str, shift: Shift, phrases: [Option<String>; 2] },
+    Rule {
+        stem: &'static str,
+        shift: Shift,
+        phrases: [Option<String>; 2],
+    },
     VariantAdded(String),
     VariantRemoved(String),
     VariantsOverlap,
@@ -105,9 +112,14 @@ impl Kind {
                 [Some(old), Some(new)] => {
                     format!("{it} now has a rule for names matching `{new}`, instead of `{old}`.")
                 }
-                [Some(old), None] => format!("{it} no longer has a rule for names matching `{old}`."),
+                [Some(old), None] => {
+                    format!("{it} no longer has a rule for names matching `{old}`.")
+                }
                 [None, new] => {
-                    format!("{it} now has a rule for names matching `{}`.", new.as_deref().unwrap_or(""))
+                    format!(
+                        "{it} now has a rule for names matching `{}`.",
+                        new.as_deref().unwrap_or("")
+                    )
                 }
             },
             Self::Type { old, new } if old.names() == new.names() => {
@@ -136,7 +148,9 @@ impl Kind {
                 format!("{it} can match several variants, and one version's `oneOf` rejects that.")
             }
             Self::Default(values) => replaced(&format!("The default of {of_it}"), values),
-            Self::Reference(names) => replaced(&format!("The schema that {of_it} refers to"), names),
+            Self::Reference(names) => {
+                replaced(&format!("The schema that {of_it} refers to"), names)
+            }
             Self::Deprecated => format!("{it} is now deprecated."),
             Self::DraftChanged => "The schema is now written in another draft.".to_owned(),
             Self::Annotations(keywords) => format!("{keywords} changed for {of_it}."),
@@ -153,20 +167,28 @@ impl Kind {
             (Self::FieldAdded(Presence::Required) | Self::FieldMadeRequired, OldInNew) => {
                 "Leave it optional, or give it a default, migrate the documents that lack it and"
             }
-            (Self::FieldAdded(_), OldInNew) => "Choose a name no document uses, or migrate them and",
+            (Self::FieldAdded(_), OldInNew) => {
+                "Choose a name no document uses, or migrate them and"
+            }
             (Self::FieldAdded(_), NewInOld) => {
                 "The previous version rejects fields it does not declare: update its readers and"
             }
             (Self::FieldRemoved(_), _) => "Keep it and mark it `deprecated`, or",
-            (Self::FieldRenamed(_), _) => "Declare both names for now, or migrate to the new one and",
+            (Self::FieldRenamed(_), _) => {
+                "Declare both names for now, or migrate to the new one and"
+            }
             (Self::FieldMadeOptional, _) => "Keep it required, or let readers cope without it and",
-            (Self::Type { .. }, _) => "Add a new field with the new type, or convert the values and",
+            (Self::Type { .. }, _) => {
+                "Add a new field with the new type, or convert the values and"
+            }
             (Self::ValuesRemoved(_) | Self::VariantRemoved(_), OldInNew) => {
                 "Keep allowing it, or migrate the documents that use it and"
             }
             (Self::VariantsOverlap, _) => "Tell the variants apart by a constant field, or",
             (_, OldInNew) => "Keep the rule as it was, or migrate the documents it rejects and",
-            (_, NewInOld) => "Keep the rule as it was, or update the previous version's readers and",
+            (_, NewInOld) => {
+                "Keep the rule as it was, or update the previous version's readers and"
+            }
         }
     }
 }

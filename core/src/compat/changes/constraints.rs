@@ -44,7 +44,8 @@ pub const RULES: [(Family, &str, Wording); 15] = [
 impl<'a> Walk<'_, 'a> {
     /// Whether either side accepts nothing here, which leaves nothing more to compare.
     pub(super) fn prohibition(&mut self, views: &Views<'a>) -> bool {
-        let forbids = |view: &View<'_>| view.ids.iter().any(|id| view.schema.lit(*id) == Lit::FALSE);
+        let forbids =
+            |view: &View<'_>| view.ids.iter().any(|id| view.schema.lit(*id) == Lit::FALSE);
         let (before, after) = (forbids(&views[OLD]), forbids(&views[NEW]));
         if before != after {
             let kind = if after { Kind::ValueForbidden } else { Kind::ValueAllowed };
@@ -109,7 +110,9 @@ impl<'a> Walk<'_, 'a> {
             let keywords: Vec<_> = wording.iter().map(|(keyword, _)| *keyword).collect();
             let places = views.each_ref().map(|view| match family {
                 Family::Contains => view.place(view.children(|it| *it == Edge::Contains).pop()),
-                Family::PropertyNames => view.place(view.children(|it| *it == Edge::PropertyNames).pop()),
+                Family::PropertyNames => {
+                    view.place(view.children(|it| *it == Edge::PropertyNames).pop())
+                }
                 Family::Not => view.place(view.children(|it| *it == Edge::Not).pop()),
                 _ => view.keyword_place(&keywords),
             });

@@ -64,7 +64,12 @@ impl<'a> Walk<'_, 'a> {
                 let [gone, come] = [field, to].map(|field| self.breaks_at(views, field));
                 let shows = [OLD, NEW].map(|side| self.terms().any([gone[side], come[side]]));
                 let places = [field.place(views, OLD), to.place(views, NEW)];
-                self.report_field(field.name, Kind::FieldRenamed(to.name.to_owned()), places, shows);
+                self.report_field(
+                    field.name,
+                    Kind::FieldRenamed(to.name.to_owned()),
+                    places,
+                    shows,
+                );
             } else if renames.iter().any(|(_, to)| *to == index) {
                 continue;
             } else if let Some(side) = [OLD, NEW].into_iter().find(|side| field.is_only_in(*side)) {
@@ -140,7 +145,12 @@ impl<'a> Walk<'_, 'a> {
         scored.iter().filter(best).map(|(_, from, to)| (*from, *to)).collect()
     }
 
-    fn rename_score(&mut self, views: &Views<'a>, pair: [&Field<'a>; 2], alone: bool) -> Option<f64> {
+    fn rename_score(
+        &mut self,
+        views: &Views<'a>,
+        pair: [&Field<'a>; 2],
+        alone: bool,
+    ) -> Option<f64> {
         let [old, new] = [OLD, NEW].map(|side| {
             View::new(views[side].schema, &pair[side].schemas[side], views[side].anchor)
         });
@@ -163,9 +173,11 @@ impl<'a> Walk<'_, 'a> {
         }
         self.key_patterns(views);
         let unlisted = self.terms().unlisted_key(views.iter().flat_map(View::nodes));
-        let starts = views.each_ref().map(|it| it.nodes().flat_map(Node::other_properties).collect());
+        let starts =
+            views.each_ref().map(|it| it.nodes().flat_map(Node::other_properties).collect());
         let starts: [Vec<NodeId>; 2] = starts;
-        let kind = match [OLD, NEW].map(|it| views[it].all(&starts[it], self.terms()) == Lit::FALSE) {
+        let kind = match [OLD, NEW].map(|it| views[it].all(&starts[it], self.terms()) == Lit::FALSE)
+        {
             [false, true] => Kind::ObjectClosed,
             [true, false] => Kind::ObjectOpened,
             _ => return self.descend(views, Step::Keys(unlisted), starts),
@@ -176,9 +188,12 @@ impl<'a> Walk<'_, 'a> {
     }
 
     fn key_patterns(&mut self, views: &Views<'a>) {
-        let patterns = views.each_ref().map(|it| it.nodes().flat_map(Node::patterns).collect::<Vec<_>>());
+        let patterns =
+            views.each_ref().map(|it| it.nodes().flat_map(Node::patterns).collect::<Vec<_>>());
         let mut unmatched: [Vec<_>; 2] = Default::default();
-        for (side, &(pattern, child)) in [OLD, NEW].into_iter().flat_map(|side| patterns[side].iter().map(move |it| (side, it))) {
+        for (side, &(pattern, child)) in
+            [OLD, NEW].into_iter().flat_map(|side| patterns[side].iter().map(move |it| (side, it)))
+        {
             let edge = Edge::PatternProperty(pattern.to_owned());
             let starts = views.each_ref().map(|view| view.children(|other| *other == edge));
             if starts[1 - side].is_empty() {
@@ -197,13 +212,18 @@ impl<'a> Walk<'_, 'a> {
         };
         for pair in pairs {
             let terms = self.terms();
-            let keys: Vec<_> = pair.iter().flatten().map(|it| terms.test("pattern", it.0)).collect();
+            let keys: Vec<_> =
+                pair.iter().flatten().map(|it| terms.test("pattern", it.0)).collect();
             let key = terms.any(keys);
             let has_key = !terms.members(key, Lit::FALSE);
             let rules = views.each_ref().map(|view| view.family(Family::OtherProperties, terms));
             let shows = breaking(rules).map(|broken| terms.all([has_key, broken]));
             let places = [OLD, NEW].map(|side| views[side].place(pair[side].map(|it| it.1)));
-            self.report(Kind::KeyPattern(pair.map(|it| it.map(|it| it.0.to_owned()))), places, shows);
+            self.report(
+                Kind::KeyPattern(pair.map(|it| it.map(|it| it.0.to_owned()))),
+                places,
+                shows,
+            );
         }
     }
 
@@ -211,7 +231,8 @@ impl<'a> Walk<'_, 'a> {
         if !views.iter().any(|view| view.has(Family::Dependencies)) {
             return;
         }
-        let pairs = views.each_ref().map(|it| it.nodes().flat_map(Node::dependent_required).collect());
+        let pairs =
+            views.each_ref().map(|it| it.nodes().flat_map(Node::dependent_required).collect());
         let pairs: [Vec<_>; 2] = pairs;
         for side in [OLD, NEW] {
             for (trigger, field) in pairs[side].iter().filter(|it| !pairs[1 - side].contains(it)) {

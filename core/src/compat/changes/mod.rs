@@ -96,8 +96,16 @@ impl Explainer<'_, '_> {
         change
     }
 
-    fn record(&self, change: &mut Change, kind: &Kind, direction: Direction, witness: &Value, declared: bool) {
-        let worst_so_far = change.hurts.is_empty() || (declared && change.hurts_declared.is_empty());
+    fn record(
+        &self,
+        change: &mut Change,
+        kind: &Kind,
+        direction: Direction,
+        witness: &Value,
+        declared: bool,
+    ) {
+        let worst_so_far =
+            change.hurts.is_empty() || (declared && change.hurts_declared.is_empty());
         if worst_so_far {
             change.witness = Some(witness.clone());
         }
@@ -153,16 +161,22 @@ impl Explainer<'_, '_> {
         let (own, other) = direction.sides();
         let answer = &self.answers[own];
         let (witness, declared) = (answer.witness.as_ref()?, answer.declared == Verdict::No);
-        let claims = |it: &Change| if declared { &it.hurts_declared } else { &it.hurts }.contains(&direction);
+        let claims = |it: &Change| {
+            if declared { &it.hurts_declared } else { &it.hurts }.contains(&direction)
+        };
         if changes.iter().any(claims) {
             return None;
         }
         let issues = self.prover.validators[other].issues(witness.to_string().as_bytes()).ok()?;
         let issue = issues.into_iter().next()?;
-        let segments: Vec<_> = issue.path.into_iter().map(|segment| match segment {
-            Segment::Field(field) => field,
-            Segment::Index(_) => "*".to_owned(),
-        }).collect();
+        let segments: Vec<_> = issue
+            .path
+            .into_iter()
+            .map(|segment| match segment {
+                Segment::Field(field) => field,
+                Segment::Index(_) => "*".to_owned(),
+            })
+            .collect();
         let path = segments.iter().fold(String::new(), |path, it| pointer::join(&path, it));
         let kind = Kind::Combined(issue.message);
         let mut change = described(&kind, path, &segments.join("."), Default::default());

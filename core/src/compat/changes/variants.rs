@@ -61,7 +61,10 @@ impl<'a> Traits<'a> {
         let distinct = !self.kinds.meets(other.kinds)
             || self.tags.iter().any(clash)
             || (shared == 0 && !self.fields.is_empty() && !other.fields.is_empty())
-            || self.values.zip(other.values).is_some_and(|(a, b)| !a.iter().any(|it| b.contains(it)));
+            || self
+                .values
+                .zip(other.values)
+                .is_some_and(|(a, b)| !a.iter().any(|it| b.contains(it)));
         let typed_alike = f64::from(u8::from(self.kinds == other.kinds)) / 2.0;
         (named > 0 || !distinct)
             .then(|| f64::from(named) + typed_alike + shared as f64 / most.max(1) as f64)
@@ -87,7 +90,9 @@ impl<'a> Walk<'_, 'a> {
         let mut unwrapped: [Vec<Union>; 2] = Default::default();
         loop {
             let mut unions = views.each_ref().map(View::unions);
-            [OLD, NEW].into_iter().for_each(|it| unions[it].retain(|union| !unwrapped[it].contains(union)));
+            [OLD, NEW]
+                .into_iter()
+                .for_each(|it| unions[it].retain(|union| !unwrapped[it].contains(union)));
             let bare = |view: &View<'_>| !view.has(Family::Type) && !view.has(Family::Properties);
             let host = match unions.each_ref().map(Vec::as_slice) {
                 [[_], []] if bare(&views[OLD]) => OLD,
@@ -99,7 +104,8 @@ impl<'a> Walk<'_, 'a> {
                 Some((Traits::of_branch(&views[host], *branch).likeness(&guest)?, *branch))
             });
             let best = scored.rev().max_by(|left, right| left.0.total_cmp(&right.0));
-            let says_something = views[1 - host].all(&views[1 - host].ids, self.terms()) != Lit::TRUE;
+            let says_something =
+                views[1 - host].all(&views[1 - host].ids, self.terms()) != Lit::TRUE;
             let Some((_, best)) = best.filter(|_| says_something) else { return unions };
             for branch in union.branches.iter().filter(|branch| **branch != best) {
                 self.lone_branch(views, host, *branch, [Lit::FALSE; 2]);
@@ -118,7 +124,8 @@ impl<'a> Walk<'_, 'a> {
             if let [Some(old), Some(new)] = pair {
                 self.branches(views, [old, new], lits);
             } else {
-                let places = [OLD, NEW].map(|side| views[side].place(pair[side].map(|it| it.owner)));
+                let places =
+                    [OLD, NEW].map(|side| views[side].place(pair[side].map(|it| it.owner)));
                 self.report_rule("alternatives", lits, [None, None], places);
             }
         }
@@ -138,7 +145,8 @@ impl<'a> Walk<'_, 'a> {
         }
         if lits[OLD] != lits[NEW] && unions.iter().any(|union| union.family == Family::OneOf) {
             let shows = [NEW, OLD].map(|other| {
-                let mut parts: Vec<_> = matched.iter().map(|it| views[other].schema.lit(it[other])).collect();
+                let mut parts: Vec<_> =
+                    matched.iter().map(|it| views[other].schema.lit(it[other])).collect();
                 parts.sort_unstable();
                 let exclusive = unions[other].family == Family::OneOf;
                 if exclusive { !self.terms().add(Op::AtMostOne, parts) } else { Lit::FALSE }
@@ -167,17 +175,20 @@ impl<'a> Walk<'_, 'a> {
             match pair {
                 [Some(old), Some(new)] if condition(OLD, old) == condition(NEW, new) => {
                     for (edge, negate) in [(Edge::Then, false), (Edge::Else, true)] {
-                        let outcome = |side: usize, id| views[side].node(id).children(&edge).collect();
+                        let outcome =
+                            |side: usize, id| views[side].node(id).children(&edge).collect();
                         let step = Step::Branch(condition(OLD, old).negated_if(negate));
                         self.descend(views, step, [outcome(OLD, old.0), outcome(NEW, new.0)]);
                     }
                 }
                 _ => {
                     let lits = [OLD, NEW].map(|side| {
-                        let rule = |it: &(NodeId, _)| views[side].schema.family(it.0, Family::Condition);
+                        let rule =
+                            |it: &(NodeId, _)| views[side].schema.family(it.0, Family::Condition);
                         pair[side].and_then(rule).unwrap_or(Lit::TRUE)
                     });
-                    let places = [OLD, NEW].map(|side| views[side].place(pair[side].map(|it| it.1)));
+                    let places =
+                        [OLD, NEW].map(|side| views[side].place(pair[side].map(|it| it.1)));
                     if lits[OLD] != lits[NEW] {
                         self.report_rule("condition", lits, [None, None], places);
                     }

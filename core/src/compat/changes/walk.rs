@@ -78,7 +78,8 @@ impl<'s, 'a> Walk<'s, 'a> {
         let (findings, visited) = (Vec::new(), AHashSet::new());
         let mut walk = Self { solver, sites: vec![root], findings, current: 0, visited };
         while let Some(site) = walk.sites.get(walk.current).filter(|_| walk.current < MAX_SITES) {
-            let view = |side: usize| View::new(schemas[side], &site.starts[side], site.anchors[side]);
+            let view =
+                |side: usize| View::new(schemas[side], &site.starts[side], site.anchors[side]);
             walk.compare([OLD, NEW].map(view));
             walk.current += 1;
         }
@@ -135,7 +136,8 @@ pub fn breaking([old, new]: [Lit; 2]) -> [Lit; 2] {
 impl Finding {
     /// The place in the documents, as a pointer and as people write it.
     pub fn path_and_label(&self, sites: &[Site]) -> (String, String) {
-        let ancestry = std::iter::successors(Some(&sites[self.site]), |it| Some(&sites[it.parent?]));
+        let ancestry =
+            std::iter::successors(Some(&sites[self.site]), |it| Some(&sites[it.parent?]));
         let mut steps: Vec<_> = ancestry.map(|site| site.step.clone()).collect();
         steps.reverse();
         steps.extend(self.field.clone().map(Step::Field));

@@ -42,4 +42,3 @@ impl Terms {
         *done.entry(lit).or_insert(positive.negated_if(!lit.is_positive()))
     }
 }
-

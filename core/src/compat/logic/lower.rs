@@ -219,13 +219,17 @@ impl Lowering<'_> {
             Edge::UnevaluatedItems => (Family::Items, self.unevaluated_items(id, lit)?),
             Edge::Contains => {
                 let limit = |keyword| {
-                    node.keywords.get(keyword).filter(|_| node.draft >= Draft::Draft201909).map(count)
+                    node.keywords
+                        .get(keyword)
+                        .filter(|_| node.draft >= Draft::Draft201909)
+                        .map(count)
                 };
                 let least = Some(limit("minContains").unwrap_or(1)).filter(|least| *least > 0);
                 let bounds = [least.map(Bound::Min), limit("maxContains").map(Bound::Max)];
                 let terms = &mut *self.terms;
                 let parts = bounds.into_iter().flatten();
-                let parts: Vec<_> = parts.map(|it| terms.add(Op::Contains(it), vec![lit])).collect();
+                let parts: Vec<_> =
+                    parts.map(|it| terms.add(Op::Contains(it), vec![lit])).collect();
                 (Family::Contains, terms.all(parts))
             }
         }))

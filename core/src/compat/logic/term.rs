@@ -76,7 +76,10 @@ pub enum Op {
     AtMostOne,
     Kinds(Kinds),
     /// The value is one of these scalars. `strings` is sorted.
-    Values { strings: Vec<Name>, others: Vec<Value> },
+    Values {
+        strings: Vec<Name>,
+        others: Vec<Value>,
+    },
     /// A string or number keyword, as draft 2020-12 writes it.
     Test(&'static str, Value),
     Size(Kinds, Bound),

@@ -24,7 +24,8 @@ pub struct Truth {
 
 impl Truth {
     pub fn new(options: Options) -> Self {
-        let modern = Schema::new(json!({"$schema": "https://json-schema.org/draft/2020-12/schema"}));
+        let modern =
+            Schema::new(json!({"$schema": "https://json-schema.org/draft/2020-12/schema"}));
         Self {
             formats: options.formats,
             compiler: options.compiler(&modern),
@@ -74,7 +75,9 @@ impl Truth {
             (Op::Test(keyword, argument), _) if term.op.subject().meets(Kinds::of(value)) => {
                 self.passes(lit, keyword, argument, value)
             }
-            (Op::Size(Kinds::STRING, size), Value::String(text)) => size.admits(text.chars().count()),
+            (Op::Size(Kinds::STRING, size), Value::String(text)) => {
+                size.admits(text.chars().count())
+            }
             (Op::Size(Kinds::ARRAY, size), Value::Array(items)) => size.admits(items.len()),
             (Op::Size(Kinds::OBJECT, size), Value::Object(members)) => size.admits(members.len()),
             (Op::Required(name), Value::Object(members)) => members.contains_key(terms.text(*name)),

@@ -117,6 +117,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn too_branched(&self, id: NodeId) -> String {
-        format!("what counts as evaluated at #{} depends on too many branches", self.graph[id].pointer)
+        format!(
+            "what counts as evaluated at #{} depends on too many branches",
+            self.graph[id].pointer
+        )
     }
 }

@@ -38,7 +38,8 @@ impl Plan {
 
     /// From this index on, all items are under the same rules.
     fn tail(&self) -> usize {
-        let edges = self.rules.iter().map(|&(from, to, _)| if to == usize::MAX { from } else { to });
+        let edges =
+            self.rules.iter().map(|&(from, to, _)| if to == usize::MAX { from } else { to });
         edges.max().unwrap_or(0)
     }
 
@@ -72,7 +73,8 @@ impl Solver<'_> {
                 _ => {}
             }
         }
-        let exceeds = |it: &Demand| capped.iter().any(|(lit, most)| *lit == it.lit && it.count > *most);
+        let exceeds =
+            |it: &Demand| capped.iter().any(|(lit, most)| *lit == it.lit && it.count > *most);
         if given.least > given.most || demands.iter().any(exceeds) {
             return Err(Failure::Impossible(why));
         }

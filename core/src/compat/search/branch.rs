@@ -157,7 +157,8 @@ impl Solver<'_> {
         }
         let choices = branch.facts.iter().filter_map(|fact| self.choice(branch, fact, &model));
         let Some(choice) = choices.min_by_key(|choice| choice.options.len()) else { return model };
-        let Some(this) = Why::checked_shl(1, level).filter(|_| self.open_choices < MAX_OPEN_CHOICES)
+        let Some(this) =
+            Why::checked_shl(1, level).filter(|_| self.open_choices < MAX_OPEN_CHOICES)
         else {
             return Err(Failure::Unknown(Gap::TOO_DEEP));
         };
@@ -318,7 +319,9 @@ impl Solver<'_> {
             };
             failures.add(match attempt {
                 Ok(value) => return Ok(value),
-                Err(Failure::Unknown(gap)) if gap.path.is_empty() && self.refutes(kind, &relevant) => {
+                Err(Failure::Unknown(gap))
+                    if gap.path.is_empty() && self.refutes(kind, &relevant) =>
+                {
                     Failure::Impossible(why_of(relevant))
                 }
                 Err(failure) => failure,

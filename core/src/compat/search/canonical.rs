@@ -82,7 +82,9 @@ impl Writer<'_> {
             Op::Size(_, bound) => bounded("Properties", *bound),
             Op::Required(name) => json!({"required": [terms.text(*name)]}),
             Op::Property(name) => json!({"properties": {terms.text(*name): parts[0]}}),
-            Op::Members if term.parts[1] == Lit::FALSE => json!({"propertyNames": {"not": parts[0]}}),
+            Op::Members if term.parts[1] == Lit::FALSE => {
+                json!({"propertyNames": {"not": parts[0]}})
+            }
             Op::Members => self.members(term.parts[0], &parts[1])?,
             Op::Item(index) => json!({"prefixItems": ([skipped(*index), parts].concat())}),
             Op::ItemsFrom(0) => json!({"items": parts[0]}),
@@ -108,13 +110,17 @@ impl Writer<'_> {
                     patterns.insert(pattern.clone(), true.into());
                 }
                 (Op::Values { strings, .. }, false) => {
-                    names.extend(strings.iter().map(|it| (self.terms.text(*it).into(), true.into())));
+                    names.extend(
+                        strings.iter().map(|it| (self.terms.text(*it).into(), true.into())),
+                    );
                 }
                 (Op::All, true) => pending.extend(&self.terms[lit].parts),
                 _ => return None,
             }
         }
-        Some(json!({"properties": names, "patternProperties": patterns, "additionalProperties": value}))
+        Some(
+            json!({"properties": names, "patternProperties": patterns, "additionalProperties": value}),
+        )
     }
 }
 

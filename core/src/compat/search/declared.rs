@@ -60,7 +60,8 @@ impl<'a> Solver<'a> {
         if let Some(known) = outline.fields.get(field) {
             return *known;
         }
-        let (schema, nodes, keys) = (outline.schema, outline.nodes.clone(), Rc::clone(&outline.keys));
+        let (schema, nodes, keys) =
+            (outline.schema, outline.nodes.clone(), Rc::clone(&outline.keys));
         let key = Value::from(field);
         let mut children = Vec::new();
         for node in nodes {
@@ -75,7 +76,8 @@ impl<'a> Solver<'a> {
             }
         }
         let named = keys.names.binary_search(&self.terms.name(field)).is_ok();
-        let scope = (named || self.holds(keys.declared, &key)).then(|| self.scope(schema, children));
+        let scope =
+            (named || self.holds(keys.declared, &key)).then(|| self.scope(schema, children));
         if self.truth.steps_left() > 0 {
             self.outlines.all[index].fields.insert(field.to_owned(), scope);
         }
@@ -94,7 +96,8 @@ impl<'a> Solver<'a> {
 
     fn scope(&mut self, schema: &'a Lowered, starts: Vec<NodeId>) -> Scope {
         let graph = &schema.graph;
-        let mut ids: Vec<_> = starts.iter().flat_map(|id| graph.reach(*id, Edge::is_in_place)).collect();
+        let mut ids: Vec<_> =
+            starts.iter().flat_map(|id| graph.reach(*id, Edge::is_in_place)).collect();
         self.truth.spend(ids.len());
         if ids.iter().any(|id| lists_containers(&graph[*id])) {
             return Scope::ANY;
@@ -122,11 +125,13 @@ impl<'a> Solver<'a> {
 
     fn keys(&mut self, schema: &Lowered, nodes: &[&Node]) -> Keys {
         let terms = &mut self.terms;
-        let mut names: Vec<_> = nodes.iter().flat_map(|it| it.fields()).map(|it| terms.name(it)).collect();
+        let mut names: Vec<_> =
+            nodes.iter().flat_map(|it| it.fields()).map(|it| terms.name(it)).collect();
         names.sort_unstable();
         names.dedup();
         let patterns = nodes.iter().flat_map(|node| node.patterns());
-        let patterns: Vec<_> = patterns.map(|(pattern, _)| terms.test("pattern", pattern)).collect();
+        let patterns: Vec<_> =
+            patterns.map(|(pattern, _)| terms.test("pattern", pattern)).collect();
         let is_map = nodes.iter().any(|node| {
             let describes = |id| ![Lit::TRUE, Lit::FALSE].contains(&schema.lit(id));
             let least = node.keywords.get("minProperties").and_then(Value::as_f64).unwrap_or(0.0);

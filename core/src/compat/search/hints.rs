@@ -34,7 +34,9 @@ impl<'a> Hints<'a> {
                 for (field, child) in node.properties() {
                     let target = graph[child].child(&Edge::Ref);
                     let nodes = [child].into_iter().chain(target).map(|id| &graph[id]);
-                    nodes.flat_map(Node::samples).for_each(|(_, it)| add(&mut hints, Some(field), it));
+                    nodes
+                        .flat_map(Node::samples)
+                        .for_each(|(_, it)| add(&mut hints, Some(field), it));
                 }
                 node.samples().for_each(|(_, sample)| add(&mut hints, None, sample));
             }

@@ -20,8 +20,8 @@ use ahash::AHashMap;
 use serde_json::Value;
 
 use super::logic::{Lit, Lowered, Terms, Truth};
-pub use declared::Scope;
 use declared::Outlines;
+pub use declared::Scope;
 use hints::Hints;
 
 /// Bounds the stack, and keeps witnesses within the nesting that the validator reads.

@@ -36,12 +36,14 @@ impl Solver<'_> {
 
         let anchors = &anchors;
         let candidates = steps.iter().flat_map(|step| {
-            (0..reach as i64).flat_map(|distance| [distance, -distance - 1]).flat_map(move |offset| {
-                anchors.iter().map(move |anchor| {
-                    let nearest = (anchor / step).with_scale_round(0, RoundingMode::Ceiling);
-                    (nearest + BigDecimal::from(offset)) * step
-                })
-            })
+            (0..reach as i64).flat_map(|distance| [distance, -distance - 1]).flat_map(
+                move |offset| {
+                    anchors.iter().map(move |anchor| {
+                        let nearest = (anchor / step).with_scale_round(0, RoundingMode::Ceiling);
+                        (nearest + BigDecimal::from(offset)) * step
+                    })
+                },
+            )
         });
         self.first_fit(facts, candidates.filter_map(|candidate| spelt(&candidate, kind)))
             .ok_or(Failure::Unknown(Gap::here("no number was found, and none was ruled out")))

@@ -75,7 +75,12 @@ impl Solver<'_> {
         for (index, &(key, value, why)) in rules.wanted.iter().enumerate() {
             let mut place = |fields: &[Field]| {
                 let full = fields.len() == sizes.most;
-                self.place(&rules, fields, full, (key, value, if full { why | why_full } else { why }))
+                self.place(
+                    &rules,
+                    fields,
+                    full,
+                    (key, value, if full { why | why_full } else { why }),
+                )
             };
             // Only a failure that owes nothing to earlier picks is a proof.
             match place(&fields) {
@@ -95,16 +100,24 @@ impl Solver<'_> {
             return Err(Failure::Unknown(gap));
         }
         while fields.len() < sizes.least && self.truth.steps_left() > 0 {
-            let another = !self.terms.scalars(fields.iter().map(|it| it.name).collect(), Vec::new());
+            let another =
+                !self.terms.scalars(fields.iter().map(|it| it.name).collect(), Vec::new());
             let wanted = (another, Lit::TRUE, why_of(facts.iter().copied()));
             fields.push(self.add_field(&rules, &fields, wanted)?);
         }
-        let member = |field: &Field| (self.terms.text(field.name).to_owned(), self.copy(&field.value));
+        let member =
+            |field: &Field| (self.terms.text(field.name).to_owned(), self.copy(&field.value));
         Ok(Value::Object(fields.iter().map(member).collect::<Map<_, _>>()))
     }
 
     /// A value for the field `name`, which `why` makes present.
-    fn field(&mut self, rules: &Rules, name: Name, shows: Vec<Lit>, mut why: Why) -> Attempt<Field> {
+    fn field(
+        &mut self,
+        rules: &Rules,
+        name: Name,
+        shows: Vec<Lit>,
+        mut why: Why,
+    ) -> Attempt<Field> {
         let text = self.terms.text(name).to_owned();
         let key = Value::from(text.as_str());
         let Some(scope) = self.field_scope(rules.scope, &text) else {

@@ -12,7 +12,8 @@ const MAX_LENGTH: usize = 1 << 24;
 const MAX_COUNTED: usize = 300;
 const SEARCH_COST: usize = 2_000;
 
-const WORDS: [&str; 12] = ["example", "a", "b", "A", "1", "", "two words", "%", "é", "(", "{", "\n"];
+const WORDS: [&str; 12] =
+    ["example", "a", "b", "A", "1", "", "two words", "%", "é", "(", "{", "\n"];
 
 /// The first sample is the natural one; the others vary length and alphabet.
 const FORMAT_SAMPLES: [(&str, &[&str]); 17] = [
@@ -134,7 +135,8 @@ enum Round {
 }
 
 impl Round {
-    const ALL: [Self; 4] = [Self::Patterns, Self::Lengths, Self::ExcludedValues, Self::FormatShapes];
+    const ALL: [Self; 4] =
+        [Self::Patterns, Self::Lengths, Self::ExcludedValues, Self::FormatShapes];
 
     fn proves(self) -> bool {
         self != Self::FormatShapes
@@ -143,10 +145,16 @@ impl Round {
     fn search(self, wanted: &Wanted<'_>, sizes: &Sizes) -> StringSearch {
         // Leaving out a pattern that does not translate only widens the search.
         let translated = |patterns: &[&str]| -> Vec<String> {
-            let translate = |pattern: &&str| jsonschema_regex::to_rust_regex(pattern).ok().map(Into::into);
-            patterns.iter().filter_map(translate).filter(|it: &String| regex_syntax::parse(it).is_ok()).collect()
+            let translate =
+                |pattern: &&str| jsonschema_regex::to_rust_regex(pattern).ok().map(Into::into);
+            patterns
+                .iter()
+                .filter_map(translate)
+                .filter(|it: &String| regex_syntax::parse(it).is_ok())
+                .collect()
         };
-        let (mut matching, mut failing) = (translated(&wanted.matching), translated(&wanted.failing));
+        let (mut matching, mut failing) =
+            (translated(&wanted.matching), translated(&wanted.failing));
         let lengths = sizes.least > 0 || sizes.most <= MAX_COUNTED;
         let shapes: Vec<_> = wanted.formats.iter().filter_map(|it| format_shape(it)).collect();
         let adds_something = match self {
@@ -159,7 +167,8 @@ impl Round {
             return StringSearch::Undecided;
         }
         if self != Self::Patterns && lengths {
-            let most = if sizes.most <= MAX_COUNTED { sizes.most.to_string() } else { String::new() };
+            let most =
+                if sizes.most <= MAX_COUNTED { sizes.most.to_string() } else { String::new() };
             matching.push(format!("^(?s:.){{{},{most}}}$", sizes.least.min(MAX_COUNTED)));
         }
         if matches!(self, Self::ExcludedValues | Self::FormatShapes) {

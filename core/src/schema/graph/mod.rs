@@ -124,7 +124,8 @@ impl Node {
 
     /// `additionalProperties` and `unevaluatedProperties`.
     pub fn other_properties(&self) -> impl Iterator<Item = NodeId> {
-        self.children(&Edge::AdditionalProperties).chain(self.children(&Edge::UnevaluatedProperties))
+        self.children(&Edge::AdditionalProperties)
+            .chain(self.children(&Edge::UnevaluatedProperties))
     }
 
     /// How many leading items have a schema of their own.
@@ -140,7 +141,8 @@ impl Node {
 
     /// The examples, with their index, and then the default.
     pub fn samples(&self) -> impl Iterator<Item = (Option<usize>, &Value)> {
-        let examples = self.keywords.get("examples").and_then(Value::as_array).into_iter().flatten();
+        let examples =
+            self.keywords.get("examples").and_then(Value::as_array).into_iter().flatten();
         let examples = examples.enumerate().map(|(index, example)| (Some(index), example));
         examples.chain(self.keywords.get("default").map(|default| (None, default)))
     }

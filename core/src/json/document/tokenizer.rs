@@ -1,0 +1,236 @@
+//! Checks JSON text and writes its tokens, in one pass.
+
+use ahash::AHashMap;
+
+use super::node::{self, Kind, Name, Node, Token};
+use super::{Buffers, MAX_DEPTH, scan};
+
+/// In larger objects, repeated names are looked for with a hash table.
+const MAX_FILTERED_MEMBERS: u32 = 128;
+
+#[derive(Clone, Copy)]
+pub(super) enum Refusal {
+    Malformed,
+    TooDeep(usize),
+    TooLong,
+}
+
+/// Each method reads one thing from an offset, and returns the offset after it.
+pub(super) struct Tokenizer<'a> {
+    text: &'a [u8],
+    live: bool,
+    tokens: Vec<Token>,
+    decoded: &'a mut String,
+    deepest: usize,
+    is_finite: bool,
+    refusal: Refusal,
+}
+
+impl<'a> Tokenizer<'a> {
+    /// Returns the document's depth, and whether all its numbers are finite.
+    pub fn run(text: &[u8], live: bool, buffers: &mut Buffers) -> Result<(usize, bool), Refusal> {
+        u32::try_from(text.len()).map_err(|_| Refusal::TooLong)?;
+        buffers.tokens.clear();
+        buffers.decoded.clear();
+        let mut tokenizer = Tokenizer {
+            text,
+            live,
+            tokens: std::mem::take(&mut buffers.tokens),
+            decoded: &mut buffers.decoded,
+            deepest: 0,
+            is_finite: true,
+            refusal: Refusal::Malformed,
+        };
+        let end = tokenizer.value(text, Name::NONE, 0, 0).map(|end| scan::skip_space(text, end).1);
+        buffers.tokens = tokenizer.tokens;
+        if end != Some(text.len()) {
+            return Err(tokenizer.refusal);
+        }
+        Ok((tokenizer.deepest, tokenizer.is_finite))
+    }
+
+    /// `text` is `self.text`, passed along so that it stays in registers.
+    #[inline(always)]
+    fn value(&mut self, text: &'a [u8], name: Name<'a>, at: usize, depth: usize) -> Option<usize> {
+        let (first, at) = scan::skip_space(text, at);
+        let word = |kind, word: &'static str| {
+            text[at..].starts_with(word.as_bytes()).then_some((kind, word, at + word.len()))
+        };
+        let (kind, content, end) = if first == b'"' {
+            let (content, end) = self.string(text, at + 1)?;
+            (Kind::String, content, end)
+        } else {
+            match first {
+                b'{' => {
+                    self.open(name, Kind::Object, at, depth)?;
+                    return self.members(at + 1, depth + 1);
+                }
+                b'[' => {
+                    self.open(name, Kind::Array, at, depth)?;
+                    return self.items(at + 1, depth + 1);
+                }
+                b't' => word(Kind::True, "true")?,
+                b'f' => word(Kind::False, "false")?,
+                b'n' => word(Kind::Null, "null")?,
+                _ => match scan::number(text, at) {
+                    // SAFETY: a number is ASCII, and ends within the text.
+                    Some((kind, end)) => (kind, unsafe { ascii(text, at, end) }, end),
+                    None => {
+                        let word = self.not_finite(at)?;
+                        (Kind::NotFinite, word, at + word.len())
+                    }
+                },
+            }
+        };
+        self.tokens.push(Token::new(name, kind, content));
+        Some(end)
+    }
+
+    #[inline(always)]
+    fn open(&mut self, name: Name<'a>, kind: Kind, at: usize, depth: usize) -> Option<()> {
+        if depth >= self.deepest {
+            if depth == MAX_DEPTH {
+                self.refusal = Refusal::TooDeep(at);
+                return None;
+            }
+            self.deepest = depth + 1;
+        }
+        self.tokens.push(Token::new(name, kind, ""));
+        Some(())
+    }
+
+    fn items(&mut self, mut at: usize, depth: usize) -> Option<usize> {
+        let (text, start) = (self.text, self.tokens.len() - 1);
+        if let (b']', end) = scan::skip_space(text, at) {
+            return Some(end + 1);
+        }
+        let mut count = 0;
+        loop {
+            let (separator, end) = scan::skip_space(text, self.value(text, Name::NONE, at, depth)?);
+            (at, count) = (end + 1, count + 1);
+            if separator != b',' {
+                node::close(&mut self.tokens, start, count);
+                return (separator == b']').then_some(at);
+            }
+        }
+    }
+
+    fn members(&mut self, at: usize, depth: usize) -> Option<usize> {
+        let (text, start) = (self.text, self.tokens.len() - 1);
+        let (mut next, mut at) = scan::skip_space(text, at);
+        if next == b'}' {
+            return Some(at + 1);
+        }
+        // One bit for each name so far: only a name whose bit is set can be a repeat.
+        let mut filter = [0_u32; 32];
+        let mut may_repeat = false;
+        let mut count = 0;
+        while next == b'"' {
+            let (name, end) = self.string(text, at + 1)?;
+            let name = Name::new(name);
+            let (word, bit) = (usize::from(name.hash >> 11), 1 << (name.hash >> 6 & 31));
+            if filter[word] & bit != 0 && !may_repeat {
+                may_repeat = count > MAX_FILTERED_MEMBERS || self.has_member(start, count, name);
+            }
+            filter[word] |= bit;
+            let (b':', colon) = scan::skip_space(text, end) else { return None };
+            let (separator, end) =
+                scan::skip_space(text, self.value(text, name, colon + 1, depth)?);
+            count += 1;
+            if separator != b',' {
+                node::close(&mut self.tokens, start, count);
+                if may_repeat {
+                    self.drop_repeats(start);
+                }
+                return (separator == b'}').then_some(end + 1);
+            }
+            (next, at) = scan::skip_space(text, end + 1);
+        }
+        None
+    }
+
+    #[inline(never)]
+    fn has_member(&mut self, object: usize, count: u32, name: Name<'_>) -> bool {
+        node::close(&mut self.tokens, object, count);
+        self.node(object).children().any(|member| member.is_named(name))
+    }
+
+    /// A repeated name keeps its first place and its last value, as in JavaScript.
+    #[cold]
+    fn drop_repeats(&mut self, start: usize) {
+        let object = self.node(start);
+        let mut last = AHashMap::with_capacity(object.children().len());
+        last.extend(object.children().map(|member| (member.name(), member)));
+        if last.len() < object.children().len() {
+            let mut kept = Vec::new();
+            let members = object.children().filter_map(|member| last.remove(member.name()));
+            node::write_object(&mut kept, object, members);
+            self.tokens.truncate(start);
+            self.tokens.append(&mut kept);
+        }
+    }
+
+    fn node(&self, closed: usize) -> Node<'_> {
+        // SAFETY: a closed container is a whole value, made of `text` and `decoded`.
+        unsafe { Node::first_of(&self.tokens[closed..]) }
+    }
+
+    #[inline(always)]
+    fn string(&mut self, text: &'a [u8], start: usize) -> Option<(&'a str, usize)> {
+        let end = scan::plain_end(text, start);
+        if text.get(end) == Some(&b'"') {
+            // SAFETY: the scan stops at the first byte outside ASCII.
+            return Some((unsafe { ascii(text, start, end) }, end + 1));
+        }
+        self.unusual_string(start, end)
+    }
+
+    /// A string that has an escape or a character outside ASCII at `at`.
+    #[inline(never)]
+    fn unusual_string(&mut self, start: usize, mut at: usize) -> Option<(&'a str, usize)> {
+        let (text, first_decoded) = (self.text, self.decoded.len());
+        let mut run_start = start;
+        loop {
+            let stop = *text.get(at)?;
+            if !stop.is_ascii() {
+                at += text[at..].iter().take_while(|byte| !byte.is_ascii()).count();
+                at = scan::plain_end(text, at);
+                continue;
+            }
+            let run = str::from_utf8(&text[run_start..at]).ok()?;
+            if stop == b'"' && run_start == start {
+                return Some((run, at + 1));
+            }
+            if self.decoded.is_empty() {
+                // Decoding never lengthens text, so the buffer will not move after this.
+                self.decoded.reserve(text.len() - start);
+            }
+            self.decoded.push_str(run);
+            if stop != b'\\' {
+                // SAFETY: the buffer neither moves nor is overwritten while the document lives.
+                let content = unsafe { &*std::ptr::from_ref(&self.decoded[first_decoded..]) };
+                return (stop == b'"').then_some((content, at + 1));
+            }
+            let (character, length) = scan::escape(&text[at..])?;
+            self.decoded.push(character.or(self.live.then_some(char::REPLACEMENT_CHARACTER))?);
+            run_start = at + length;
+            at = scan::plain_end(text, run_start);
+        }
+    }
+
+    #[cold]
+    fn not_finite(&mut self, at: usize) -> Option<&'static str> {
+        self.is_finite = false;
+        let mut words = ["NaN", "Infinity", "-Infinity"].into_iter();
+        words.find(|word| self.live && self.text[at..].starts_with(word.as_bytes()))
+    }
+}
+
+/// # Safety
+///
+/// `text[start..end]` exists and is ASCII.
+#[inline(always)]
+unsafe fn ascii(text: &[u8], start: usize, end: usize) -> &str {
+    // SAFETY: the caller's promise.
+    unsafe { str::from_utf8_unchecked(text.get_unchecked(start..end)) }
+}

@@ -1,0 +1,129 @@
+//! Finds the one cause, and its place, behind the compiler's refusal of a schema.
+
+use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind;
+use referencing::Error as Reference;
+use serde_json::Value;
+
+use super::{Schema, SchemaError};
+use crate::json::{Document, pointer};
+use crate::validate::first_issue;
+
+const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
+
+impl SchemaError {
+    pub(crate) fn from_compiler(schema: &Schema, error: &ValidationError<'_>) -> Self {
+        let root = schema.value();
+        let place = error.instance_path().as_str();
+        let (place, cause) = match error.kind() {
+            ValidationErrorKind::Referencing(error) => unresolved(root, error),
+            ValidationErrorKind::Format { format } if format == "regex" => bad_pattern(root, error),
+            _ if root.pointer(place) != Some(error.instance()) => (
+                String::new(),
+                format!("a schema that this one refers to is invalid at {place}: {error}"),
+            ),
+            _ => against_meta_schema(root, error),
+        };
+        Self::at(schema, &place, cause)
+    }
+}
+
+fn against_meta_schema(root: &Value, error: &ValidationError<'_>) -> (String, String) {
+    let text = root.to_string();
+    let issue =
+        Document::parse(text.as_bytes()).ok().and_then(|schema| first_issue(error, &schema));
+    let Some(issue) = issue else { return (error.instance_path().to_string(), error.to_string()) };
+    let names: Vec<_> = issue.path.iter().map(ToString::to_string).collect();
+    let place = names.iter().fold(String::new(), |place, name| pointer::join(&place, name));
+    let keyword = names.last().map_or("", String::as_str);
+    let advice = |draft: &str, instead: &str| {
+        let declare =
+            format!("declare \"$schema\": \"http://json-schema.org/draft-{draft}/schema#\"");
+        format!("{keyword} is written as in draft-{draft}: {instead}, or {declare}")
+    };
+    let cause = match (keyword, root.pointer(&place)) {
+        _ if issue.keyword != "type" => issue.message,
+        ("exclusiveMinimum" | "exclusiveMaximum", Some(Value::Bool(_))) => {
+            advice("04", "give it the bound itself")
+        }
+        ("items", Some(Value::Array(_))) => advice("07", "name a list of schemas prefixItems"),
+        ("required", Some(Value::Bool(_))) => {
+            "required must be a list of names, on the object that has the field".to_owned()
+        }
+        ("", _) => "a schema must be an object".to_owned(),
+        _ => issue.message,
+    };
+    (place, cause)
+}
+
+fn bad_pattern(root: &Value, error: &ValidationError<'_>) -> (String, String) {
+    let pattern = error.instance().as_str().unwrap_or_default();
+    let place = find(root, &|name, value| name == pattern || name == "pattern" && value == pattern);
+    let problem = if jsonschema_regex::is_valid_ecma_regex(pattern) {
+        "is too large, or uses a lookbehind or property that cannot be matched here"
+    } else {
+        "is not a valid regular expression"
+    };
+    (place.unwrap_or_default(), format!("the pattern {} {problem}", error.instance()))
+}
+
+/// The error names the target, so the place is that of the first keyword that leads there.
+fn unresolved(root: &Value, error: &Reference) -> (String, String) {
+    let leads_there = |uri: &str| {
+        let (address, fragment) = uri.split_once('#').unwrap_or((uri, ""));
+        match error {
+            Reference::Unretrievable { uri: target, .. }
+            | Reference::UnknownSpecification { specification: target } => {
+                let address = address.trim_start_matches(['.', '/']);
+                !address.is_empty() && target.trim_end_matches('#').ends_with(address)
+            }
+            Reference::PointerToNowhere { pointer }
+            | Reference::InvalidArrayIndex { pointer, .. }
+            | Reference::InvalidPercentEncoding { pointer, .. } => {
+                fragment == pointer
+                    || percent_encoding::percent_decode_str(fragment).decode_utf8_lossy()
+                        == *pointer
+            }
+            Reference::NoSuchAnchor { anchor } | Reference::InvalidAnchor { anchor } => {
+                fragment == anchor
+            }
+            _ => referencing::uri::from_str(address).is_err(),
+        }
+    };
+    let place = find(root, &|name, value| {
+        (name == "$schema" || REFERENCE_KEYWORDS.contains(&name))
+            && value.as_str().is_some_and(leads_there)
+    });
+    let Some((uri, place)) = place.and_then(|place| Some((root.pointer(&place)?, place))) else {
+        return (String::new(), error.to_string());
+    };
+    let cause = match error {
+        _ if place.ends_with("/$schema") => {
+            format!("{uri} is not a known draft: drafts 4, 6, 7, 2019-09 and 2020-12 are supported")
+        }
+        Reference::Unretrievable { source, .. } => format!("cannot resolve {uri}: {source}"),
+        Reference::PointerToNowhere { .. } | Reference::InvalidArrayIndex { .. } => {
+            format!("cannot resolve {uri}: there is nothing at that place")
+        }
+        Reference::NoSuchAnchor { .. } => {
+            format!("cannot resolve {uri}: no subschema has that anchor")
+        }
+        _ => format!("cannot resolve {uri}: it is not a valid reference"),
+    };
+    (place, cause)
+}
+
+/// The pointer of the first member that `wanted` picks by name and value.
+fn find(value: &Value, wanted: &dyn Fn(&str, &Value) -> bool) -> Option<String> {
+    match value {
+        Value::Object(members) => members.iter().find_map(|(name, member)| {
+            let rest = if wanted(name, member) { String::new() } else { find(member, wanted)? };
+            Some(pointer::join("", name) + &rest)
+        }),
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
+            .find_map(|(index, item)| Some(format!("/{index}{}", find(item, wanted)?))),
+        _ => None,
+    }
+}

@@ -1,0 +1,96 @@
+//! Turns `jsonschema`'s errors into one issue for each cause, on the field it concerns.
+
+mod fault;
+mod place;
+mod union;
+mod wording;
+
+use ahash::AHashSet;
+use jsonschema::ValidationError;
+
+use super::structure::Structure;
+use super::{Issue, MAX_ISSUES, Messages, Segment, Validator};
+use crate::json::{Document, Kind, Node};
+use fault::Fault;
+
+/// What errors are read against.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    structure: Option<&'a Structure>,
+    root: Node<'a>,
+    /// Whether the errors of unions list those of all their branches.
+    has_branches: bool,
+}
+
+/// The issues of an invalid document, or of one that held `NaN` or an infinity at `not_finite`.
+/// `shown` gives the path by which the user knows a value.
+pub fn issues(
+    validator: &Validator,
+    document: &Document<'_>,
+    not_finite: Vec<Vec<Segment>>,
+    messages: &Messages,
+    shown: &dyn Fn(&[Segment]) -> Vec<Segment>,
+) -> Vec<Issue> {
+    let structure = validator.structure();
+    let mut faults: Vec<_> = not_finite.into_iter().map(Fault::not_finite).collect();
+    if validator.fits_stack(document) {
+        faults.extend(document.hiding(&validator.hidden, |root| {
+            root.with_errors(&validator.compiled, |errors, has_branches| {
+                Context { structure, root, has_branches }.faults(errors)
+            })
+        }));
+    } else {
+        faults.push(Fault::too_deep(validator.depth_limit()));
+    }
+    let faults = one_per_cause(faults).into_iter().take(MAX_ISSUES);
+    faults
+        .map(|fault| {
+            wording::issue(&Fault { path: shown(&fault.path), ..fault }, structure, messages)
+        })
+        .collect()
+}
+
+/// The main cause of `error`, which validating `document` against a meta-schema gave.
+pub fn first_issue(error: &ValidationError<'_>, document: &Document<'_>) -> Option<Issue> {
+    let context = Context { structure: None, root: document.root(), has_branches: true };
+    let fault = context.faults(std::slice::from_ref(error)).into_iter().next()?;
+    Some(wording::issue(&fault, None, &Messages::default()))
+}
+
+/// Where `document` holds `NaN` or an infinity.
+pub fn not_finite(document: &Document<'_>) -> Vec<Vec<Segment>> {
+    fn search(node: Node<'_>, path: &mut Vec<Segment>, found: &mut Vec<Vec<Segment>>) {
+        if node.kind() == Kind::NotFinite && found.len() < MAX_ISSUES {
+            found.push(path.clone());
+        }
+        for (index, child) in (0..).zip(node.children()) {
+            let is_member = node.kind() == Kind::Object;
+            path.push(if is_member {
+                Segment::Field(child.name().into())
+            } else {
+                Segment::Index(index)
+            });
+            search(child, path, found);
+            path.pop();
+        }
+    }
+    let mut found = Vec::new();
+    if !document.is_finite() {
+        search(document.root(), &mut Vec::new(), &mut found);
+    }
+    found
+}
+
+/// Drops repeats, and whatever else is said of a value that has the wrong type.
+fn one_per_cause(mut faults: Vec<Fault>) -> Vec<Fault> {
+    if faults.len() > 1 {
+        let mistyped = faults.iter().filter(|fault| fault.keyword == "type");
+        let mistyped: AHashSet<_> = mistyped.map(|fault| fault.path.clone()).collect();
+        let mut seen = AHashSet::new();
+        faults.retain(|fault| {
+            (fault.keyword == "type" || !mistyped.contains(&fault.path))
+                && seen.insert((fault.path.clone(), fault.keyword))
+        });
+    }
+    faults
+}
