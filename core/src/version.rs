@@ -38,7 +38,11 @@ impl Version {
 
     /// The version in a schema's title, if it has one.
     pub fn of(schema: &Value) -> Option<Self> {
-        schema.get("title")?.as_str()?.rsplit_once('|')?.1.trim().parse().ok()
+        Self::in_title(schema.get("title")?.as_str()?)
+    }
+
+    pub(crate) fn in_title(title: &str) -> Option<Self> {
+        title.rsplit_once('|')?.1.trim().parse().ok()
     }
 
     pub fn title(self, name: &str) -> String {

@@ -5,7 +5,7 @@ use jsonschema::error::ValidationErrorKind;
 use referencing::Error as Reference;
 use serde_json::Value;
 
-use super::{Schema, SchemaError};
+use super::{Schema, SchemaError, pattern};
 use crate::json::{Document, pointer};
 use crate::validate::first_issue;
 
@@ -18,7 +18,7 @@ impl SchemaError {
         let (place, cause) = match error.kind() {
             ValidationErrorKind::Referencing(error) => unresolved(root, error),
             ValidationErrorKind::Format { format } if format == "regex" => bad_pattern(root, error),
-            _ if root.pointer(place) != Some(error.instance()) => (
+            _ if pattern::respell_all(root).pointer(place) != Some(error.instance()) => (
                 String::new(),
                 format!("a schema that this one refers to is invalid at {place}: {error}"),
             ),
@@ -42,6 +42,8 @@ fn against_meta_schema(root: &Value, error: &ValidationError<'_>) -> (String, St
         format!("{keyword} is written as in draft-{draft}: {instead}, or {declare}")
     };
     let cause = match (keyword, root.pointer(&place)) {
+        ("minimum", None) => "exclusiveMinimum needs a minimum beside it in draft-04".to_owned(),
+        ("maximum", None) => "exclusiveMaximum needs a maximum beside it in draft-04".to_owned(),
         _ if issue.keyword != "type" => issue.message,
         ("exclusiveMinimum" | "exclusiveMaximum", Some(Value::Bool(_))) => {
             advice("04", "give it the bound itself")
@@ -51,20 +53,33 @@ fn against_meta_schema(root: &Value, error: &ValidationError<'_>) -> (String, St
             "required must be a list of names, on the object that has the field".to_owned()
         }
         ("", _) => "a schema must be an object".to_owned(),
+        _ if issue.message.ends_with("true or false or an object") => {
+            format!("{keyword} must be a schema, such as {{\"type\": \"string\"}}")
+        }
         _ => issue.message,
     };
     (place, cause)
 }
 
 fn bad_pattern(root: &Value, error: &ValidationError<'_>) -> (String, String) {
-    let pattern = error.instance().as_str().unwrap_or_default();
-    let place = find(root, &|name, value| name == pattern || name == "pattern" && value == pattern);
-    let problem = if jsonschema_regex::is_valid_ecma_regex(pattern) {
-        "is too large, or uses a lookbehind or property that cannot be matched here"
+    let respelt = error.instance().as_str().unwrap_or_default();
+    let is_it = |written: &str| pattern::respell(written) == respelt;
+    let place = find(root, &|name, value| match (name, value) {
+        ("pattern", Value::String(written)) => is_it(written),
+        _ => is_it(name),
+    });
+    let problem = if jsonschema_regex::is_valid_ecma_regex(respelt) {
+        "is too large, or uses a feature that cannot be matched here"
     } else {
         "is not a valid regular expression"
     };
-    (place.unwrap_or_default(), format!("the pattern {} {problem}", error.instance()))
+    match place {
+        Some(place) => (place, format!("the pattern {problem}")),
+        None => (
+            String::new(),
+            format!("the pattern {respelt}, in a schema that this one refers to, {problem}"),
+        ),
+    }
 }
 
 /// The error names the target, so the place is that of the first keyword that leads there.
@@ -87,7 +102,7 @@ fn unresolved(root: &Value, error: &Reference) -> (String, String) {
             Reference::NoSuchAnchor { anchor } | Reference::InvalidAnchor { anchor } => {
                 fragment == anchor
             }
-            _ => referencing::uri::from_str(address).is_err(),
+            _ => !uri.chars().all(is_allowed_in_uri),
         }
     };
     let place = find(root, &|name, value| {
@@ -108,9 +123,15 @@ fn unresolved(root: &Value, error: &Reference) -> (String, String) {
         Reference::NoSuchAnchor { .. } => {
             format!("cannot resolve {uri}: no subschema has that anchor")
         }
-        _ => format!("cannot resolve {uri}: it is not a valid reference"),
+        _ => {
+            format!("cannot resolve {uri}: percent-encode its spaces and other special characters")
+        }
     };
     (place, cause)
+}
+
+fn is_allowed_in_uri(character: char) -> bool {
+    character.is_ascii_graphic() && !"\"<>[\\]^`{|}".contains(character)
 }
 
 /// The pointer of the first member that `wanted` picks by name and value.

@@ -6,7 +6,7 @@ use jsonschema::json::Json;
 use jsonschema::{Draft, Retrieve, ValidationOptions, formats};
 use serde::{Deserialize, Serialize};
 
-use super::{Schema, SchemaError};
+use super::{Schema, SchemaError, pattern};
 
 /// Top-level fields that belong to the bucket convention or to the database, not to the data.
 pub const ENVELOPE_FIELDS: [&str; 12] = [
@@ -89,7 +89,7 @@ impl Options {
         self,
         schema: &Schema,
     ) -> Result<jsonschema::Validator<F>, SchemaError> {
-        let compiled = self.compiler(schema).build(schema.value());
+        let compiled = self.compiler(schema).build(&pattern::respell_all(schema.value()));
         compiled.map_err(|error| SchemaError::from_compiler(schema, &error))
     }
 

@@ -37,23 +37,24 @@ pub struct Validator {
 impl Validator {
     pub fn new(schema: &Schema, options: Options) -> Result<Self, SchemaError> {
         let estimate = depth::estimate(schema)?;
-        let mut validator = Self {
-            compiled: options.compile(schema)?,
+        let graph = (options.stored || estimate.is_none()).then(|| Graph::new(schema, options));
+        let safe_depth = match &graph {
+            Some(Ok(graph)) => depth::limit(graph).ok_or_else(|| depth::too_long(schema))?,
+            _ => estimate.unwrap_or_default(),
+        };
+        // Where both fail, the compiler's error says more.
+        let compiled = options.compile(schema)?;
+        let graph = graph.transpose()?;
+        let hidden = graph.as_ref().filter(|_| options.stored).map(Graph::undeclared_envelope);
+        Ok(Self {
+            compiled,
             schema: schema.clone(),
             options,
-            hidden: Vec::new(),
-            safe_depth: estimate.unwrap_or_default(),
-            structure: OnceLock::new(),
-        };
-        if options.stored || estimate.is_none() {
-            let graph = Graph::new(schema, options)?;
-            validator.safe_depth = depth::limit(&graph).ok_or_else(|| depth::too_long(schema))?;
-            if options.stored {
-                validator.hidden = graph.undeclared_envelope();
-            }
-            validator.structure = Some(Structure::new(graph, options)).into();
-        }
-        Ok(validator)
+            hidden: hidden.unwrap_or_default(),
+            safe_depth,
+            structure: graph
+                .map_or_else(OnceLock::new, |graph| Some(Structure::new(graph, options)).into()),
+        })
     }
 
     pub fn is_valid(&self, text: &[u8]) -> Result<bool, SyntaxError> {

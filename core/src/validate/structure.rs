@@ -93,7 +93,8 @@ impl Structure {
     /// The fields that `branch` limits to listed values, which is how branches are told apart.
     pub fn tags(&self, branch: NodeId) -> Vec<(&str, &[Value])> {
         let fields = self.certain(&[branch]).into_iter().flat_map(|id| self[id].properties());
-        let listed = |field| self.certain(&[field]).into_iter().find_map(|id| choices(&self[id]));
+        let listed =
+            |field| self.certain(&[field]).into_iter().find_map(|id| self[id].listed_values());
         fields.filter_map(|(name, field)| Some((name, listed(field)?))).collect()
     }
 
@@ -127,12 +128,6 @@ impl Index<NodeId> for Structure {
     fn index(&self, id: NodeId) -> &Node {
         &self.graph[id]
     }
-}
-
-/// The values of `const` or `enum`.
-pub fn choices(node: &Node) -> Option<&[Value]> {
-    let constant = node.keywords.get("const").map(std::slice::from_ref);
-    constant.or_else(|| Some(node.keywords.get("enum")?.as_array()?))
 }
 
 /// A scalar as a person would type it.

@@ -211,7 +211,13 @@ impl Terms {
     }
 
     pub fn test(&mut self, keyword: &'static str, value: impl Into<Value>) -> Lit {
-        self.add(Op::Test(keyword, value.into()), Vec::new())
+        let value = match value.into() {
+            Value::String(written) if keyword == "pattern" => {
+                crate::schema::pattern::respell(&written).into()
+            }
+            value => value,
+        };
+        self.add(Op::Test(keyword, value), Vec::new())
     }
 
     pub fn required(&mut self, field: &str) -> Lit {

@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::node::{Children, Kind, Name, Node, Token};
 
 /// `jsonschema` collects every error of every branch, which nested unions make exponential.
-const MAX_ERRORS: u32 = 50_000;
+const MAX_ERRORS: u32 = 20_000;
 
 /// What errors hold in place of a copy of the offending value, before and after that limit.
 static IN_TIME: Value = Value::Null;

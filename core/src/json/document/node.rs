@@ -180,9 +180,9 @@ impl<'a> Node<'a> {
         }
     }
 
-    #[cfg(not(feature = "small"))]
+    /// Tells it from the other values of its document.
     #[inline]
-    pub(super) fn address(self) -> usize {
+    pub fn address(self) -> usize {
         self.0.addr().get()
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::place::{self, Trail};
 use super::{Context, one_per_cause};
 use crate::json::{Kind, pointer};
-use crate::schema::graph::Edge;
+use crate::schema::graph::{self, Edge};
 use crate::validate::structure::plain;
 use crate::validate::{MAX_ISSUES, Segment};
 
@@ -37,7 +37,7 @@ pub enum Expected {
 }
 
 impl Fault {
-    fn new(path: Vec<Segment>, keyword: &'static str, trail: Trail) -> Self {
+    pub fn new(path: Vec<Segment>, keyword: &'static str, trail: Trail) -> Self {
         let (case, limit, expected) = Default::default();
         Self { path, keyword, case, limit, expected, trail }
     }
@@ -57,7 +57,12 @@ impl Fault {
     }
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
+    /// The subschema that has the failing keyword.
+    pub(super) fn holder(self, fault: &Fault) -> Option<&'a graph::Node> {
+        Some(&self.structure?[fault.trail.last()?.1])
+    }
+
     pub(super) fn faults(self, errors: &[ValidationError<'_>]) -> Vec<Fault> {
         let mut faults = Vec::new();
         for error in errors {
@@ -117,7 +122,10 @@ impl Context<'_> {
                 listed("enum", options.as_array().map_or(&[], Vec::as_slice))
             }
             Error::Format { format } => Fault { case: format.clone(), ..limited("format", format) },
-            Error::Pattern { pattern } => limited("pattern", pattern),
+            Error::Pattern { pattern } => {
+                let written = self.holder(&fault).and_then(|holder| holder.keywords.get("pattern"));
+                limited("pattern", &written.map_or_else(|| pattern.clone(), plain))
+            }
             Error::BacktrackLimitExceeded { .. } => {
                 Fault { case: "complex".into(), ..named("pattern") }
             }
@@ -149,9 +157,8 @@ impl Context<'_> {
 
     /// `jsonschema` reports a field that another one requires as plainly required.
     fn missing(self, mut fault: Fault, name: String, error: &ValidationError<'_>) -> Fault {
-        let holder =
-            self.structure.zip(fault.trail.last()).map(|(structure, (_, id))| &structure[*id]);
-        let is_plain = |holder: &&crate::schema::graph::Node| {
+        let holder = self.holder(&fault);
+        let is_plain = |holder: &&graph::Node| {
             holder.required().any(|own| own == name) && last_keyword(error) == "required"
         };
         let trigger = holder.filter(|holder| !is_plain(holder)).and_then(|holder| {
@@ -168,21 +175,18 @@ impl Context<'_> {
 
     /// Where `false` forbids all of an object's fields, the error is on the object.
     fn forbidden(self, fault: Fault, error: &ValidationError<'_>) -> Vec<Fault> {
-        let keyword = match last_keyword(error).as_str() {
-            "additionalProperties" => "additionalProperties",
-            "propertyNames" => "propertyNames",
+        let Some(structure) = self.structure else { return vec![fault] };
+        let (keyword, edge) = match last_keyword(error).as_str() {
+            "additionalProperties" => ("additionalProperties", Edge::AdditionalProperties),
+            "propertyNames" => ("propertyNames", Edge::PropertyNames),
             _ => return vec![fault],
         };
-        let is_on_field =
-            fault.trail.last().zip(self.structure).is_some_and(|((depth, id), structure)| {
-                *depth == fault.path.len() && structure[*id].rejects_all
-            });
+        let mut on_object = fault.trail.iter().filter(|(depth, _)| *depth == fault.path.len());
         let object = place::value_at(self.root, &fault.path);
-        let fault = Fault { keyword, ..fault };
-        match object.filter(|object| object.kind() == Kind::Object && !is_on_field) {
+        match object.filter(|_| on_object.any(|(_, id)| structure[*id].child(&edge).is_some())) {
             Some(object) => {
-                let members = object.children().take(MAX_FAULTS);
-                members.map(|member| fault.on(Segment::Field(member.name().into()))).collect()
+                let fault = Fault { keyword, ..fault };
+                place::children(object).take(MAX_FAULTS).map(|(field, _)| fault.on(field)).collect()
             }
             None => vec![fault],
         }

@@ -1,5 +1,7 @@
 //! Turns `jsonschema`'s errors into one issue for each cause, on the field it concerns.
 
+#[cfg(feature = "small")]
+mod effort;
 mod fault;
 mod place;
 mod union;
@@ -35,6 +37,10 @@ pub fn issues(
     let mut faults: Vec<_> = not_finite.into_iter().map(Fault::not_finite).collect();
     if validator.fits_stack(document) {
         faults.extend(document.hiding(&validator.hidden, |root| {
+            #[cfg(feature = "small")]
+            if structure.is_some_and(|structure| effort::is_excessive(structure, root)) {
+                return vec![Fault::new(Vec::new(), "invalid", Vec::new())];
+            }
             root.with_errors(&validator.compiled, |errors, has_branches| {
                 Context { structure, root, has_branches }.faults(errors)
             })
@@ -63,13 +69,8 @@ pub fn not_finite(document: &Document<'_>) -> Vec<Vec<Segment>> {
         if node.kind() == Kind::NotFinite && found.len() < MAX_ISSUES {
             found.push(path.clone());
         }
-        for (index, child) in (0..).zip(node.children()) {
-            let is_member = node.kind() == Kind::Object;
-            path.push(if is_member {
-                Segment::Field(child.name().into())
-            } else {
-                Segment::Index(index)
-            });
+        for (segment, child) in place::children(node) {
+            path.push(segment);
             search(child, path, found);
             path.pop();
         }

@@ -2,8 +2,9 @@
 
 use jsonschema::paths::{Location, LocationSegment};
 
-use crate::json::{Node, pointer};
+use crate::json::{Kind, Node, pointer};
 use crate::schema::graph::{Edge, NodeId};
+use crate::schema::pattern;
 use crate::validate::Segment;
 use crate::validate::structure::Structure;
 
@@ -25,6 +26,13 @@ pub fn value_at<'a>(root: Node<'a>, path: &[Segment]) -> Option<Node<'a>> {
     })
 }
 
+pub fn children(value: Node<'_>) -> impl Iterator<Item = (Segment, Node<'_>)> {
+    (0..).zip(value.children()).map(move |(index, child)| match value.kind() {
+        Kind::Object => (Segment::Field(child.name().into()), child),
+        _ => (Segment::Index(index), child),
+    })
+}
+
 /// `location` is an error's evaluation path.
 pub fn trail(structure: &Structure, location: &Location) -> Trail {
     let (mut depth, mut id) = (0, NodeId::ROOT);
@@ -43,7 +51,17 @@ pub fn trail(structure: &Structure, location: &Location) -> Trail {
             ("else", _) => (Edge::Else, 0, false),
             ("dependencies" | "dependentSchemas", _) => (Edge::Dependent(next), 0, true),
             ("properties", _) => (Edge::Property(next), 0, true),
-            ("patternProperties", _) => (Edge::PatternProperty(next), 0, true),
+            ("patternProperties", _) => {
+                let written: Vec<_> =
+                    structure[id].patterns().map(|(written, _)| written).collect();
+                (
+                    Edge::PatternProperty(
+                        pattern::original(&written, &next).unwrap_or_default().to_owned(),
+                    ),
+                    0,
+                    true,
+                )
+            }
             ("additionalProperties", _) => (Edge::AdditionalProperties, 0, false),
             ("items" | "prefixItems", Some(index)) => (Edge::Item(index), 0, true),
             ("items" | "additionalItems", None) => (Edge::Items, 0, false),

@@ -33,8 +33,7 @@ impl Context<'_> {
         if !self.has_branches {
             return vec![union];
         }
-        let holder =
-            self.structure.zip(union.trail.last()).map(|(structure, (_, id))| &structure[*id]);
+        let holder = self.holder(&union);
         let mut ids = holder.into_iter().flat_map(|holder| holder.children(edge));
         let branches =
             errors.iter().map(|errors| Branch { id: ids.next(), faults: self.faults(errors) });

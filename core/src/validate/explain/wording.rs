@@ -7,6 +7,7 @@ use super::place;
 use crate::schema::graph::NodeId;
 use crate::validate::structure::{Structure, plain};
 use crate::validate::{Issue, Messages, Segment, messages};
+use crate::version::Version;
 
 /// The schema keyword that holds a field's own messages.
 const MESSAGES_KEYWORD: &str = "x-messages";
@@ -137,13 +138,7 @@ impl Wording<'_> {
 fn title<'a>(structure: &'a Structure, scope: &[NodeId]) -> Option<&'a str> {
     // A reference can bring the `NAME | VERSION` of a whole schema to any field.
     let mut titles = structure.values(scope, "title").filter_map(Value::as_str);
-    titles.find(|title| !title.trim().is_empty() && !is_versioned(title))
-}
-
-fn is_versioned(title: &str) -> bool {
-    title
-        .rsplit_once('|')
-        .is_some_and(|(_, version)| version.trim_start().starts_with(|c: char| c.is_ascii_digit()))
+    titles.find(|title| !title.trim().is_empty() && Version::in_title(title).is_none())
 }
 
 /// `own` is one text for everything, or templates by key; either may be given by language.

@@ -5,7 +5,7 @@ use serde_json::{Number, Value};
 use crate::json::{Kind, Node};
 use crate::schema::graph::{self, Edge, NodeId};
 use crate::validate::Segment;
-use crate::validate::structure::{Structure, choices, plain};
+use crate::validate::structure::{Structure, plain};
 
 pub struct Field<'a> {
     structure: &'a Structure,
@@ -60,7 +60,7 @@ impl<'a> Field<'a> {
 
     /// Whether some subschema asks for this type, by name or by describing its contents.
     pub fn takes(&self, kind: &str) -> bool {
-        self.nodes().any(|node| match (choices(node), node.keywords.get("type")) {
+        self.nodes().any(|node| match (node.listed_values(), node.keywords.get("type")) {
             (Some(values), _) => values.iter().any(|value| match value {
                 Value::Null => kind == "null",
                 Value::Bool(_) => kind == "boolean",
@@ -83,7 +83,8 @@ impl<'a> Field<'a> {
 
     /// Whether the schema is silent about the type.
     pub fn takes_anything(&self) -> bool {
-        self.nodes().all(|node| choices(node).is_none() && !node.keywords.contains_key("type"))
+        self.nodes()
+            .all(|node| node.listed_values().is_none() && !node.keywords.contains_key("type"))
     }
 
     pub fn lists(&self, text: &str) -> bool {
@@ -123,7 +124,7 @@ impl<'a> Field<'a> {
     }
 
     fn choices(&self) -> impl Iterator<Item = &'a Value> {
-        self.nodes().filter_map(choices).flatten()
+        self.nodes().filter_map(graph::Node::listed_values).flatten()
     }
 }
 

@@ -174,8 +174,7 @@ impl<'a> Reader<'a> {
             add_unsent(field, Some(input), &mut members, MAX_UNSENT_GROUPS);
         }
         // Unchecked boxes are an answer, unless the inputs that must go with them are blank.
-        let is_answered = |name| members.get(name).is_some_and(|value| value != "");
-        let is_complete = field.required().all(is_answered);
+        let is_complete = field.required().all(|name| members.contains_key(name));
         if touched || is_complete && (any_filled || input.children().len() == 0) {
             Reading::Filled(members.into())
         } else {

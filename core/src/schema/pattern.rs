@@ -1,0 +1,197 @@
+//! Respells the patterns that `jsonschema` would refuse, or read otherwise than JavaScript does.
+//!
+//! Most are what JavaScript tolerates without the `u` flag: `[\w-.]`, a bare `{`, a needless escape.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+/// The engine's own word boundaries know all letters, where JavaScript's know only ASCII.
+const BOUNDARY: &str = r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))";
+const NOT_BOUNDARY: &str = r"(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))";
+
+const PADDING: &str = "(?:)";
+
+/// Which of the `written` patterns of one `patternProperties` became `respelt`.
+pub(crate) fn original<'a>(written: &[&'a str], respelt: &str) -> Option<&'a str> {
+    let became = |pattern: &&&str| respell(pattern) == respelt.trim_end_matches(PADDING);
+    written
+        .iter()
+        .find(|pattern| **pattern == respelt)
+        .or_else(|| written.iter().find(became))
+        .copied()
+}
+
+/// `schema` with all its patterns respelt.
+pub(super) fn respell_all(schema: &Value) -> Cow<'_, Value> {
+    let mut changes = Vec::new();
+    find_changes(schema, false, &mut changes);
+    if changes.is_empty() {
+        return Cow::Borrowed(schema);
+    }
+    Cow::Owned(copy_with(schema, &changes.into_iter().collect()))
+}
+
+/// Collects the addresses of the `pattern` and `patternProperties` values to respell. With
+/// `by_name`, the members of `value` are schemas, whatever they are called.
+fn find_changes(value: &Value, by_name: bool, changes: &mut Vec<*const Value>) {
+    let differs = |pattern: &String| respell(pattern) != **pattern;
+    match value {
+        Value::Array(items) => items.iter().for_each(|item| find_changes(item, false, changes)),
+        Value::Object(members) => {
+            for (name, member) in members {
+                let keyword = if by_name { "" } else { name.as_str() };
+                match (keyword, member) {
+                    ("const" | "enum" | "default" | "examples", _) => continue,
+                    ("pattern", Value::String(pattern)) if differs(pattern) => changes.push(member),
+                    ("patternProperties", Value::Object(map)) if map.keys().any(differs) => {
+                        changes.push(member)
+                    }
+                    _ => {}
+                }
+                let by_name = matches!(
+                    keyword,
+                    "properties"
+                        | "patternProperties"
+                        | "definitions"
+                        | "$defs"
+                        | "dependencies"
+                        | "dependentSchemas"
+                );
+                find_changes(member, by_name, changes);
+            }
+        }
+        _ => {}
+    }
+}
+
+fn copy_with(value: &Value, changes: &ahash::AHashSet<*const Value>) -> Value {
+    let is_changed = changes.contains(&std::ptr::from_ref(value));
+    match value {
+        Value::String(pattern) if is_changed => respell(pattern).into(),
+        Value::Array(items) => items.iter().map(|item| copy_with(item, changes)).collect(),
+        Value::Object(members) => {
+            let mut copy = serde_json::Map::new();
+            for (original, member) in members {
+                let mut name = if is_changed { respell(original) } else { original.clone() };
+                // Two patterns may come to be spelt alike, and both must still apply.
+                while name != *original && (members.contains_key(&name) || copy.contains_key(&name))
+                {
+                    name.push_str(PADDING);
+                }
+                copy.insert(name, copy_with(member, changes));
+            }
+            copy.into()
+        }
+        _ => value.clone(),
+    }
+}
+
+/// A pattern that `jsonschema` reads as JavaScript reads `pattern`.
+pub(crate) fn respell(pattern: &str) -> String {
+    let mut groups = 0;
+    // A backreference may come before its group, so the first pass only counts them.
+    let counted = rewrite(pattern, usize::MAX, &mut groups);
+    if pattern.contains('\\') { rewrite(pattern, groups, &mut 0) } else { counted }
+}
+
+fn rewrite(pattern: &str, groups: usize, seen_groups: &mut usize) -> String {
+    let mut written = String::with_capacity(pattern.len());
+    let mut rest = pattern;
+    while let Some(atom) = next_atom(&mut rest, Some(groups)) {
+        match &*atom {
+            "[" => class(&mut rest, &mut written),
+            "{" if !is_quantifier(rest) => written.push_str(r"\{"),
+            r"\b" => written.push_str(BOUNDARY),
+            r"\B" => written.push_str(NOT_BOUNDARY),
+            _ => written.push_str(&atom),
+        }
+        let is_named = rest.starts_with("?<") && !rest[2..].starts_with(['=', '!']);
+        *seen_groups += usize::from(atom == "(" && (is_named || !rest.starts_with('?')));
+    }
+    written
+}
+
+fn is_quantifier(after_brace: &str) -> bool {
+    let is_digit = |character: char| character.is_ascii_digit();
+    let rest = after_brace.trim_start_matches(is_digit);
+    let rest = rest.strip_prefix(',').unwrap_or(rest).trim_start_matches(is_digit);
+    after_brace.starts_with(is_digit) && rest.starts_with('}')
+}
+
+/// Beside a set such as `\w`, a hyphen makes no range.
+fn class(rest: &mut &str, written: &mut String) {
+    let is_set = |atom: &str| {
+        atom.strip_prefix('\\')
+            .is_some_and(|name| name.starts_with(['d', 'D', 's', 'S', 'w', 'W', 'p', 'P']))
+    };
+    written.push('[');
+    if let Some(after) = rest.strip_prefix('^') {
+        written.push('^');
+        *rest = after;
+    }
+    let mut follows_false_range = false;
+    while let Some(mut first) = next_atom(rest, None) {
+        if std::mem::take(&mut follows_false_range) && first == "-" {
+            first = r"\-".into();
+        }
+        if first == "]" {
+            return written.push(']');
+        }
+        let mut after =
+            rest.strip_prefix('-').filter(|after| !after.starts_with(']')).unwrap_or_default();
+        let Some(last) = next_atom(&mut after, None) else {
+            written.push_str(&first);
+            continue;
+        };
+        *rest = after;
+        follows_false_range = is_set(&first) || is_set(&last);
+        for part in [&*first, "-", &last] {
+            written.push_str(if part == "-" && follows_false_range { r"\-" } else { part });
+        }
+    }
+}
+
+/// Takes one character or escape off `rest`. Within a class there are no `groups` to refer to.
+fn next_atom<'a>(rest: &mut &'a str, groups: Option<usize>) -> Option<Cow<'a, str>> {
+    let text = *rest;
+    let mut characters = text.chars();
+    let first = characters.next()?;
+    let (length, respelt) = match characters.next().filter(|_| first == '\\') {
+        Some(escaped) => escape(escaped, &text[1..], groups),
+        None => (first.len_utf8(), None),
+    };
+    *rest = &text[length..];
+    Some(respelt.map_or(Cow::Borrowed(&text[..length]), Cow::Owned))
+}
+
+/// The length of the escape whose `text` follows a backslash, and any new spelling for it.
+fn escape(escaped: char, text: &str, groups: Option<usize>) -> (usize, Option<String>) {
+    let after = &text[escaped.len_utf8()..];
+    let digits = |text: &str, radix| text.chars().take_while(|digit| digit.is_digit(radix)).count();
+    let closed_by = |close| after.find(close).map_or(2, |end| end + 3);
+    let is_group =
+        |number: &str| number.parse().is_ok_and(|n| (1..=groups.unwrap_or(0)).contains(&n));
+    let length = match escaped {
+        'b' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'f' | 'n' | 'r' | 't' | 'v' => 2,
+        'B' if groups.is_some() => 2,
+        'p' | 'P' | 'u' if after.starts_with('{') => closed_by('}'),
+        'k' if after.starts_with('<') => closed_by('>'),
+        'u' if digits(after, 16) >= 4 => 6,
+        'x' if digits(after, 16) >= 2 => 4,
+        'c' if after.starts_with(|letter: char| letter.is_ascii_alphabetic()) => 3,
+        'c' => return (1, Some(r"\\".to_owned())),
+        '1'..='9' if is_group(&text[..digits(text, 10)]) => 1 + digits(text, 10),
+        '0'..='7' => {
+            let length = digits(text, 8).min(if escaped < '4' { 3 } else { 2 });
+            let code = u8::from_str_radix(&text[..length], 8).unwrap_or_default();
+            return (1 + length, Some(format!(r"\x{code:02x}")));
+        }
+        _ if escaped.is_ascii_alphanumeric() || matches!(escaped, '<' | '>') => {
+            return (2, Some(format!(r"\x{:02x}", u32::from(escaped))));
+        }
+        _ if escaped.is_ascii() => 2,
+        _ => return (1 + escaped.len_utf8(), Some(escaped.to_string())),
+    };
+    (length, None)
+}
