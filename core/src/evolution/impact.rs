@@ -58,6 +58,16 @@ impl Impact {
         }
     }
 
+    /// Adds the findings for documents that may have been counted already. They matter only when
+    /// they show that a draft thought harmless is not.
+    pub fn recheck(&mut self, again: Self) {
+        if self.affected == 0 {
+            let mut examples = again.examples;
+            examples.retain(|example| example.standing == Standing::Affected);
+            self.merge(Self { affected: again.affected, examples, ..Self::default() });
+        }
+    }
+
     fn offer(&mut self, standing: Standing, example: impl FnOnce() -> Rejected) {
         let start = self.examples.partition_point(|held| held.standing < standing);
         let end = self.examples.partition_point(|held| held.standing <= standing);

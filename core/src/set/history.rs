@@ -20,7 +20,7 @@ pub struct Release {
     pub version: Version,
     pub value: Arc<Value>,
     /// The newest state that holds this version, where its references resolve.
-    state: Arc<SchemaSet>,
+    pub state: Arc<SchemaSet>,
 }
 
 impl Release {

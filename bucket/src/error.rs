@@ -1,0 +1,66 @@
+//! Why an operation on a bucket did not happen.
+
+use docschema_core::evolution::{DraftError, Review};
+use docschema_core::json::SyntaxError;
+use docschema_core::set::Unresolved;
+use docschema_core::validate::Issue;
+use docschema_core::version::Version;
+use docschema_store::StoreError;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("the stored document {key:?} cannot be read: {error}")]
+    Corrupt { key: String, error: SyntaxError },
+    #[error("cancelled")]
+    Cancelled,
+
+    #[error(transparent)]
+    Syntax(#[from] SyntaxError),
+    /// A key, setting or document that cannot be used as it is.
+    #[error("{0}")]
+    Unusable(String),
+    #[error("the key {0:?} is reserved for schemas, settings or the database itself")]
+    Reserved(String),
+    #[error("there is no document with the key {0:?}")]
+    NoDocument(String),
+    #[error("{0:?} is not at the revision that was expected")]
+    Changed(String),
+    /// A schema or version that was asked for is not there.
+    #[error(transparent)]
+    NoSchema(Unresolved),
+    /// A document names a schema or version that is not there.
+    #[error(transparent)]
+    Unresolved(Unresolved),
+    #[error("the document does not match {name} {version}{}", first(.issues))]
+    Invalid { name: String, version: Version, issues: Vec<Issue> },
+    /// One document of a file.
+    #[error("line {line}, column {column}: {error}")]
+    Record { line: usize, column: usize, error: Box<Error> },
+
+    #[error(transparent)]
+    Draft(#[from] DraftError),
+    #[error("{}", stale(.name, *.base, *.current))]
+    StaleBase { name: String, base: Option<Version>, current: Option<Version> },
+    #[error("{} needs a new major version: {}", .0.name, .0.reasons.join("; "))]
+    Refused(Box<Review>),
+    #[error("others keep changing the bucket's schemas; try again")]
+    Contended,
+}
+
+fn first(issues: &[Issue]) -> String {
+    issues.first().map(|issue| format!(": {}", issue.message)).unwrap_or_default()
+}
+
+fn stale(name: &str, base: Option<Version>, current: Option<Version>) -> String {
+    match (base, current) {
+        (Some(base), Some(current)) => format!("{name} is at {current}, not at the base {base}"),
+        (None, Some(current)) => format!("{name} exists already, at {current}; give that as base"),
+        (_, None) => format!("{name} does not exist yet, so it has no base"),
+    }
+}

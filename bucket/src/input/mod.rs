@@ -1,0 +1,177 @@
+//! Cuts a file of documents into chunks that can be checked in parallel, in bounded memory.
+
+mod chunk;
+
+use std::io::Read;
+use std::ops::Range;
+
+use docschema_core::json::{Position, SyntaxError};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use futures_util::Stream;
+use serde::de::IgnoredAny;
+
+pub use chunk::{Chunk, Record};
+use chunk::{advance, shift};
+
+use crate::{Error, Result, parallel};
+
+const CHUNK_BYTES: usize = 512 << 10;
+const MAX_RECORD_BYTES: usize = 256 << 20;
+
+/// What a file's top level is taken to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    /// JSON Lines.
+    Lines,
+    /// One or more JSON values, each a document.
+    Values,
+    /// The same, except that an array at the start is a list of documents.
+    ValuesOrList,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum State {
+    Start(Shape),
+    Lines,
+    Values,
+    FirstItem,
+    AfterItem,
+    AfterComma,
+    AfterList,
+}
+
+/// UTF-8 from UTF-8 or, when a byte-order mark says so, UTF-16.
+pub fn decoded(source: impl Read) -> impl Read {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+pub struct Input {
+    source: Box<dyn Read + Send>,
+    exhausted: bool,
+    buffer: Vec<u8>,
+    /// Where the buffer begins.
+    position: Position,
+    state: State,
+    chunk_bytes: usize,
+}
+
+impl Input {
+    pub fn new(source: impl Read + Send + 'static, shape: Shape) -> Self {
+        Self {
+            source: Box::new(decoded(source)),
+            exhausted: false,
+            buffer: Vec::new(),
+            position: Position { line: 1, column: 1 },
+            state: State::Start(shape),
+            chunk_bytes: CHUNK_BYTES,
+        }
+    }
+
+    pub fn chunks(mut self) -> impl Stream<Item = Result<Chunk>> + Send {
+        parallel::pull(move || self.next_chunk())
+    }
+
+    fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        let mut wanted = self.chunk_bytes;
+        loop {
+            self.fill(wanted)?;
+            let mut spans = Vec::new();
+            let (end, obstacle) = self.cut(&mut spans);
+            if end > 0 {
+                let rest = self.buffer.split_off(end);
+                let text = std::mem::replace(&mut self.buffer, rest);
+                let start = self.position;
+                self.position = advance(start, &text);
+                let spans = (self.state != State::Lines).then_some(spans);
+                return Ok(Some(Chunk { text, start, spans }));
+            }
+            // What stops the first document may only be the end of the buffer.
+            let whole = self.exhausted || self.buffer.len() > MAX_RECORD_BYTES;
+            match obstacle {
+                Some(error) if self.exhausted => return Err(shift(self.position, error).into()),
+                None if self.exhausted => return Ok(None),
+                _ if whole => return Err(self.too_large(obstacle)),
+                _ => wanted = (self.buffer.len() * 2).min(MAX_RECORD_BYTES + 1),
+            }
+        }
+    }
+
+    fn too_large(&self, obstacle: Option<SyntaxError>) -> Error {
+        let cause = format!("the document is larger than {} MiB", MAX_RECORD_BYTES >> 20);
+        let real = obstacle.filter(|error| !error.cause.starts_with("EOF"));
+        shift(self.position, real.unwrap_or(SyntaxError { line: 1, column: 1, cause })).into()
+    }
+
+    fn fill(&mut self, wanted: usize) -> Result<()> {
+        let missing = wanted.saturating_sub(self.buffer.len());
+        if !self.exhausted {
+            self.buffer.reserve(missing);
+            let read = self.source.by_ref().take(missing as u64).read_to_end(&mut self.buffer)?;
+            self.exhausted = read < missing;
+        }
+        Ok(())
+    }
+
+    /// How much of the buffer holds whole documents, and what stands in the way of more.
+    fn cut(&mut self, spans: &mut Vec<Range<usize>>) -> (usize, Option<SyntaxError>) {
+        let mut end = 0;
+        loop {
+            if self.state == State::Lines {
+                let whole_lines = memchr::memrchr(b'\n', &self.buffer).map_or(0, |last| last + 1);
+                return (if self.exhausted { self.buffer.len() } else { whole_lines }, None);
+            }
+            let rest = self.buffer[end..].trim_ascii_start();
+            let start = self.buffer.len() - rest.len();
+            let at = |error| {
+                shift(advance(Position { line: 1, column: 1 }, &self.buffer[..start]), error)
+            };
+            let here = |cause: &str| at(SyntaxError { line: 1, column: 1, cause: cause.into() });
+            (self.state, end) = match (self.state, rest.first()) {
+                (State::Start(Shape::Lines), _) => (State::Lines, 0),
+                (State::FirstItem | State::AfterItem | State::AfterComma, None) if start == 0 => {
+                    return (0, Some(here("the file ends inside the list")));
+                }
+                (_, None) => return (start, None),
+                (State::Start(Shape::ValuesOrList), Some(b'[')) => (State::FirstItem, start + 1),
+                (State::FirstItem | State::AfterItem, Some(b']')) => (State::AfterList, start + 1),
+                (State::AfterItem, Some(b',')) => (State::AfterComma, start + 1),
+                (State::AfterItem, _) => return (end, Some(here("expected `,` or `]`"))),
+                (State::AfterComma, Some(b']')) => return (end, Some(here("trailing comma"))),
+                (State::AfterList, _) => {
+                    return (end, Some(here("more follows the list of documents")));
+                }
+                (state, _) => {
+                    let length = match first_value(rest) {
+                        Ok(length) if length < rest.len() || self.exhausted => length,
+                        Ok(_) => return (end, None),
+                        Err(error) => return (end, Some(at(SyntaxError::new(&error, rest)))),
+                    };
+                    let (value, after) = rest.split_at(length);
+                    let next = match state {
+                        State::Start(_) if !value.contains(&b'\n') && ends_line(after) => {
+                            self.state = State::Lines;
+                            continue;
+                        }
+                        State::Start(_) | State::Values => State::Values,
+                        _ => State::AfterItem,
+                    };
+                    spans.push(start..start + length);
+                    (next, start + length)
+                }
+            };
+        }
+    }
+}
+
+/// The length of the JSON value that `text` starts with.
+fn first_value(text: &[u8]) -> serde_json::Result<usize> {
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
+    values.next().transpose().map(|_| values.byte_offset())
+}
+
+fn ends_line(text: &[u8]) -> bool {
+    text.iter().find(|byte| !b" \t\r".contains(byte)) == Some(&b'\n')
+}
+
+#[cfg(test)]
+mod tests;

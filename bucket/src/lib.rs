@@ -1,0 +1,59 @@
+//! Everything docschema does to a bucket. The command line and the REST backend both call this.
+
+pub mod demo;
+mod documents;
+mod error;
+mod export;
+mod import;
+pub mod input;
+pub mod parallel;
+mod progress;
+mod publications;
+mod publish;
+mod scan;
+mod set_document;
+mod settings;
+mod snapshot;
+
+use std::sync::Arc;
+
+use docschema_store::{IfMissing, Outcome, Store, Stored, Write};
+use tokio::sync::Mutex;
+
+pub use documents::{MAX_DOCUMENT_BYTES, Saved};
+pub use error::{Error, Result};
+pub use import::{Import, Imported};
+pub use progress::Progress;
+pub use publish::{Draft, Publish};
+pub use snapshot::Snapshot;
+
+/// One bucket of a store. Keep it: it caches the history and the compiled validators, and notices
+/// when any process changes them.
+pub struct Bucket {
+    store: Arc<dyn Store>,
+    name: String,
+    cached: Mutex<Option<Arc<Snapshot>>>,
+}
+
+impl Bucket {
+    pub async fn open(store: Arc<dyn Store>, name: &str, if_missing: IfMissing) -> Result<Self> {
+        match if_missing {
+            IfMissing::Create => drop(store.create_bucket(name).await?),
+            IfMissing::Fail => drop(store.revisions(name, &[]).await?),
+        }
+        Ok(Self { store, name: name.to_owned(), cached: Mutex::default() })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// A document in its stored form, whether it is data or not.
+    async fn read(&self, key: &str) -> Result<Option<Stored>> {
+        Ok(self.store.get(&self.name, &[key]).await?.pop().flatten())
+    }
+
+    async fn write(&self, write: Write) -> Result<Outcome> {
+        Ok(self.store.write(&self.name, vec![write]).await?.pop().unwrap_or(Outcome::Conflict))
+    }
+}

@@ -1,0 +1,46 @@
+//! When and why each version was published, kept apart from the convention's own documents.
+
+use std::pin::pin;
+
+use docschema_api::Publication;
+use docschema_core::json;
+use docschema_core::set::keys::PUBLICATION_PREFIX;
+use docschema_core::version::Version;
+use docschema_store::{Expect, Scan, Write};
+use futures_util::TryStreamExt;
+use serde_json::json;
+
+use crate::snapshot::corrupt;
+use crate::{Bucket, Result};
+
+impl Bucket {
+    /// By name, then version.
+    pub async fn publications(&self) -> Result<Vec<Publication>> {
+        let mut publications: Vec<Publication> = Vec::new();
+        let mut batches = pin!(self.batches(Scan::prefix(PUBLICATION_PREFIX)));
+        while let Some(batch) = batches.try_next().await? {
+            for entry in batch.iter() {
+                publications.push(json::parse(entry.text).map_err(corrupt(entry.key))?);
+            }
+        }
+        publications.sort_by(|a, b| (&a.name, a.version).cmp(&(&b.name, b.version)));
+        Ok(publications)
+    }
+
+    /// Written after the commit, so that a publisher who loses a race leaves no note.
+    pub(crate) async fn note(
+        &self,
+        versions: Vec<(String, Version)>,
+        message: Option<&str>,
+    ) -> Result<()> {
+        let time = format!("{:.0}", jiff::Timestamp::now());
+        let write = |(name, version)| {
+            let key = format!("{PUBLICATION_PREFIX}{name}@{version}");
+            let message = message.filter(|text| !text.is_empty()).map(str::to_owned);
+            let publication = Publication { name, version, time: time.clone(), message };
+            Write::put(key, json!(publication).to_string(), Expect::Anything)
+        };
+        self.store.write(&self.name, versions.into_iter().map(write).collect()).await?;
+        Ok(())
+    }
+}

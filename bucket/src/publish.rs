@@ -1,0 +1,118 @@
+//! Reviews a draft against a bucket's history and documents, and publishes it.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use docschema_api::Published;
+use docschema_core::evolution::{Decision, Impacts, Plan, Probe, Review};
+use docschema_core::schema::Schema;
+use docschema_core::version::Version;
+use docschema_store::Batch;
+use futures_util::TryStreamExt;
+
+use crate::parallel::blocking;
+use crate::{Bucket, Error, Progress, Result, Snapshot, scan};
+
+/// Each retry means that someone else's publish of another schema succeeded.
+const MAX_ATTEMPTS: usize = 200;
+
+#[derive(Debug, Clone)]
+pub struct Draft {
+    pub name: String,
+    pub schema: Schema,
+    /// Start a new major version, which no policy refuses.
+    pub major: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Publish {
+    pub draft: Draft,
+    /// The current version as the author last saw it; `None` for a new schema.
+    pub base: Option<Version>,
+    pub message: Option<String>,
+}
+
+impl Bucket {
+    /// What publishing would do, as far as the schemas alone tell.
+    pub async fn review(&self, draft: &Draft) -> Result<Review> {
+        Ok(plan(&*self.snapshot().await?, draft).await?.review(None))
+    }
+
+    /// What publishing would do, with the impact on the stored documents.
+    pub async fn review_impact(&self, draft: &Draft, progress: &Progress) -> Result<Review> {
+        let plan = plan(&*self.snapshot().await?, draft).await?;
+        Ok(plan.review(Some(&self.impacts(plan.probe(), progress).await?)))
+    }
+
+    pub async fn publish(&self, request: &Publish, progress: &Progress) -> Result<Published> {
+        let Publish { draft, base, message } = request;
+        for _ in 0..MAX_ATTEMPTS {
+            let snapshot = self.snapshot().await?;
+            let current = snapshot.catalog.history().current(&draft.name).map(|now| now.version);
+            if current != *base {
+                return Err(Error::StaleBase { name: draft.name.clone(), base: *base, current });
+            }
+            let plan = plan(&snapshot, draft).await?;
+            let mut report = plan.review(None);
+            // A refusal is scanned for too, to say how many documents it is about.
+            if report.decision >= Decision::NeedsScan {
+                report = plan.review(Some(&self.impacts(plan.probe(), progress).await?));
+            }
+            progress.proceed()?;
+            let warning = match report.decision {
+                Decision::NeedsScan | Decision::Refused => {
+                    return Err(Error::Refused(Box::new(report)));
+                }
+                Decision::Unchanged => None,
+                Decision::Passes if !self.commit(&snapshot, plan.members(&report)).await? => {
+                    continue;
+                }
+                Decision::Passes => {
+                    let versions = report.all().map(|each| (each.name.clone(), each.version));
+                    let noted = self.note(versions.collect(), message.as_deref()).await;
+                    noted.err().map(|error| format!("the time and message were lost: {error}"))
+                }
+            };
+            return Ok(Published { version: report.version, report, warning });
+        }
+        Err(Error::Contended)
+    }
+
+    /// An earlier version as a draft. Like any draft, it takes the schemas it refers to as they
+    /// are now.
+    pub async fn draft_from(&self, name: &str, version: Version, major: bool) -> Result<Draft> {
+        let catalog = &self.snapshot().await?.catalog;
+        let release = catalog.release(name, Some(&version.to_string())).map_err(Error::NoSchema)?;
+        Ok(Draft { name: name.to_owned(), schema: Schema::new(release.value.clone()), major })
+    }
+
+    async fn impacts(&self, probe: Probe, progress: &Progress) -> Result<Impacts> {
+        let mut impacts = probe.run([]);
+        let run = Arc::new(move |batch: &Batch| {
+            Ok(probe.run(scan::data(batch).map(|entry| (entry.key, entry.text))))
+        });
+        let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
+
+        let shared = run.clone();
+        let mut found = pin!(self.map_batches(progress, move |batch| shared(batch)).await?);
+        while let Some(part) = found.try_next().await? {
+            impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.merge(part));
+        }
+
+        // A document written behind the scan was missed, so those written since are tried too.
+        while let Some(since) = mark.take() {
+            progress.proceed()?;
+            let Some(late) = self.store.changes(&self.name, Some(&since)).await? else { break };
+            mark = late.batch.more.then_some(late.mark);
+            let run = run.clone();
+            let part = blocking(move || run(&late.batch)).await?;
+            impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.recheck(part));
+        }
+        Ok(impacts)
+    }
+}
+
+async fn plan(snapshot: &Snapshot, draft: &Draft) -> Result<Plan> {
+    let (catalog, Draft { name, schema, major }) = (snapshot.catalog.clone(), draft.clone());
+    blocking(move || Ok(Plan::new(catalog, &name, schema, major)?)).await
+}

@@ -1,0 +1,84 @@
+//! Commits a new state of the set the way the convention does: history first, then one swap.
+
+use docschema_core::json;
+use docschema_core::set::keys::{self, HistoryKey};
+use docschema_store::{Expect, Outcome, Write};
+use serde_json::{Map, Value};
+
+use crate::parallel::blocking;
+use crate::snapshot::corrupt;
+use crate::{Bucket, Error, Result, Snapshot};
+
+type Members = Map<String, Value>;
+
+/// What a database adds to a document, and so is no part of a state.
+const DATABASE_MEMBERS: [&str; 3] = ["_id", "_rev", "_attachments"];
+
+impl Bucket {
+    /// False if the set or the settings are no longer those of `snapshot`.
+    pub(crate) async fn commit(
+        &self,
+        snapshot: &Snapshot,
+        schemas: Vec<(String, Value)>,
+    ) -> Result<bool> {
+        let current = match &snapshot.set {
+            Some(set) => parse(keys::SET, set.text.clone()).await?,
+            None => Members::new(),
+        };
+        let mut next = current.clone();
+        for (name, schema) in schemas {
+            if next.insert(name.clone(), schema).is_some_and(|replaced| !replaced.is_object()) {
+                let cause = format!("{} holds a member {name:?} that is not a schema", keys::SET);
+                return Err(Error::Unusable(cause));
+            }
+        }
+        if !self.is_current(snapshot).await?
+            || (snapshot.set.is_some() && !self.archive(snapshot, current).await?)
+        {
+            return Ok(false);
+        }
+        let expect = Expect::unchanged(snapshot.set_revision());
+        let swap = Write::put(keys::SET, Value::Object(next).to_string(), expect);
+        Ok(self.write(swap).await? != Outcome::Conflict)
+    }
+
+    /// Makes sure the last history document holds `state`. A crashed publish, or one racing with
+    /// this, may have written it already. False if the set has moved on.
+    async fn archive(&self, snapshot: &Snapshot, state: Members) -> Result<bool> {
+        let last = snapshot.earlier.documents.last();
+        let state = without_database_members(state);
+        if let Some(last) = last
+            && self.holds(&last.key, &state).await?
+        {
+            return Ok(true);
+        }
+        let text = Value::Object(state.clone()).to_string();
+        let mut position = last.map_or(HistoryKey::FIRST, |last| last.position.next());
+        loop {
+            let key = position.to_string();
+            let outcome = self.write(Write::put(&key, text.clone(), Expect::Absent)).await?;
+            if outcome != Outcome::Conflict || self.holds(&key, &state).await? {
+                return Ok(true);
+            }
+            if position.next() == position || !self.is_current(snapshot).await? {
+                return Ok(false);
+            }
+            position = position.next();
+        }
+    }
+
+    async fn holds(&self, key: &str, state: &Members) -> Result<bool> {
+        let Some(stored) = self.read(key).await? else { return Ok(false) };
+        Ok(without_database_members(parse(key, stored.text).await?) == *state)
+    }
+}
+
+async fn parse(key: &str, text: Vec<u8>) -> Result<Members> {
+    let key = key.to_owned();
+    blocking(move || json::parse(&text).map_err(corrupt(&key))).await
+}
+
+fn without_database_members(mut members: Members) -> Members {
+    members.retain(|name, _| !DATABASE_MEMBERS.contains(&name.as_str()));
+    members
+}

@@ -1,0 +1,25 @@
+//! Changes a bucket's settings.
+
+use docschema_core::set::{Settings, Unresolved, keys};
+use docschema_store::{Expect, Outcome, Revision, Write};
+use serde_json::json;
+
+use crate::{Bucket, Error, Result};
+
+impl Bucket {
+    pub async fn put_settings(&self, settings: &Settings, expect: Expect) -> Result<Revision> {
+        if settings.kind_field.is_empty() {
+            return Err(Error::Unusable("the kind field needs a name".to_owned()));
+        }
+        // A misspelt name would refuse every write of a kind, or leave a policy without effect.
+        let catalog = &self.snapshot().await?.catalog;
+        let mut names = settings.kinds.values().chain(settings.policies.keys());
+        if let Some(name) = names.find(|name| catalog.history().latest(name).is_none()) {
+            return Err(Error::Unresolved(Unresolved::Schema(name.clone())));
+        }
+        match self.write(Write::put(keys::SETTINGS, json!(settings).to_string(), expect)).await? {
+            Outcome::Created(revision) | Outcome::Replaced(revision) => Ok(revision),
+            Outcome::Deleted | Outcome::Conflict => Err(Error::Changed(keys::SETTINGS.to_owned())),
+        }
+    }
+}

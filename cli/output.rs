@@ -1,0 +1,98 @@
+//! What commands print, and the status they exit with.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use docschema_bucket::Progress;
+use docschema_core::json::pointer;
+use docschema_core::validate::{Issue, Segment};
+use indicatif::ProgressBar;
+use serde::Serialize;
+
+pub const STATUS_HELP: &str =
+    "Exit status: 0 fine, 1 breaking or invalid, 2 could not run, 3 undecided.";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Fine = 0,
+    /// A change breaks something, or a document is invalid.
+    Rejected = 1,
+    Failed = 2,
+    Undecided = 3,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Output {
+    pub json: bool,
+}
+
+impl Output {
+    /// Prints `value` under `--json`, and otherwise the lines for people.
+    pub fn print(
+        self,
+        value: &impl Serialize,
+        lines: impl FnOnce() -> Vec<String>,
+    ) -> anyhow::Result<()> {
+        let text = match self.json {
+            true => serde_json::to_string_pretty(value)? + "\n",
+            false => lines().iter().map(|line| printable(line) + "\n").collect(),
+        };
+        write(text.as_bytes())?;
+        Ok(())
+    }
+
+    pub fn fail(self, error: &anyhow::Error) -> Status {
+        eprintln!("error: {}", printable(&format!("{error:#}")));
+        Status::Failed
+    }
+}
+
+/// False once the reader has gone, as `head` does. That is no failure and changes no status.
+pub fn write(bytes: &[u8]) -> io::Result<bool> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        outcome => outcome.map(|()| true),
+    }
+}
+
+/// Text from documents and schemas must not steer the terminal.
+fn printable(line: &str) -> String {
+    let escape = |letter: char| match letter.is_control() {
+        true => letter.escape_default().to_string(),
+        false => letter.to_string(),
+    };
+    line.chars().map(escape).collect()
+}
+
+pub fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn describe(issue: &Issue) -> String {
+    let mut path = String::new();
+    for segment in &issue.path {
+        match segment {
+            Segment::Field(name) => pointer::push(&mut path, name),
+            Segment::Index(index) => pointer::push(&mut path, &index.to_string()),
+        }
+    }
+    if path.is_empty() { issue.message.clone() } else { format!("{path}: {}", issue.message) }
+}
+
+/// Shows a bar on a terminal while `work` takes long.
+pub async fn with_progress<T>(work: impl AsyncFnOnce(&Progress) -> T) -> T {
+    let (progress, bar) = (Progress::default(), ProgressBar::no_length());
+    let draw = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            if let Some(total) = progress.total() {
+                bar.set_length(total);
+                bar.set_position(progress.done());
+            }
+        }
+    };
+    let outcome = tokio::select! { outcome = work(&progress) => outcome, never = draw => never };
+    bar.finish_and_clear();
+    outcome
+}

@@ -1,0 +1,146 @@
+//! `docschema publish`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use docschema_api::Published;
+use docschema_bucket::{Bucket, Draft, Error, Publish};
+use docschema_core::compat::{Direction, Verdict};
+use docschema_core::evolution::{Decision, DraftError, Impact, Review, Standing};
+use docschema_core::version::Version;
+use docschema_store::IfMissing;
+use serde_json::json;
+
+use crate::files;
+use crate::output::{Output, Status, count, describe, with_progress};
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The schema's name
+    name: String,
+    /// The schema; - for standard input
+    file: PathBuf,
+    #[command(flatten)]
+    publishing: Publishing,
+}
+
+#[derive(clap::Args)]
+pub struct Publishing {
+    /// Start a new major version, which no policy refuses
+    #[arg(long)]
+    pub major: bool,
+    /// Fail unless this is the current version
+    #[arg(long, value_name = "VERSION")]
+    base: Option<Version>,
+    /// Why, for the history
+    #[arg(long, short)]
+    message: Option<String>,
+    /// Decide and scan as a publish would, but change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    pub target: Target,
+}
+
+pub async fn run(
+    Arguments { name, file, publishing }: Arguments,
+    output: Output,
+) -> Result<Status> {
+    let draft = Draft { name, schema: files::schema(&file)?, major: publishing.major };
+    let if_missing = if publishing.dry_run { IfMissing::Fail } else { IfMissing::Create };
+    let bucket = publishing.target.open(if_missing).await?;
+    publishing.run(&bucket, draft, output).await.map_err(|error| match error.downcast_ref() {
+        Some(Error::Draft(DraftError::Schema(_))) => error.context(files::label(&file)),
+        _ => error,
+    })
+}
+
+impl Publishing {
+    pub async fn run(self, bucket: &Bucket, draft: Draft, output: Output) -> Result<Status> {
+        let snapshot = bucket.snapshot().await?;
+        let current = snapshot.catalog.history().current(&draft.name).map(|now| now.version);
+        let request = Publish { draft, base: self.base.or(current), message: self.message };
+        let outcome = with_progress(async |progress| match self.dry_run {
+            true if request.base == current => bucket.review_impact(&request.draft, progress).await,
+            _ => bucket.publish(&request, progress).await.map(warn),
+        });
+        let review = match outcome.await {
+            Err(Error::Refused(review)) => *review,
+            outcome => outcome?,
+        };
+        let version = (review.decision != Decision::Refused).then_some(review.version);
+        let value = json!({ "version": version, "report": review });
+        output.print(&value, || lines(&review, self.dry_run))?;
+        Ok(status(&review))
+    }
+}
+
+fn warn(published: Published) -> Review {
+    published.warning.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    published.report
+}
+
+/// Undecided when a refusal rests only on what could not be proved.
+pub fn status(review: &Review) -> Status {
+    let is_broken = |each: &Review| {
+        let mut reports = each.earlier.iter().map(|old| &old.report).chain([&each.report]);
+        let readers = reports.any(|report| report.new_in_old.declared == Verdict::No);
+        let documents = each.impact.as_ref().is_some_and(|impact| impact.affected > 0);
+        (readers && each.policy.guards(Direction::NewInOld))
+            || (documents && each.policy.guards(Direction::OldInNew))
+    };
+    match review.decision {
+        Decision::Unchanged | Decision::Passes => Status::Fine,
+        Decision::Refused if review.all().any(is_broken) => Status::Rejected,
+        Decision::Refused | Decision::NeedsScan => Status::Undecided,
+    }
+}
+
+fn lines(review: &Review, dry_run: bool) -> Vec<String> {
+    let Review { name, version, .. } = review;
+    let verb = if dry_run { "Would publish" } else { "Published" };
+    let mut lines = match review.decision {
+        Decision::Unchanged => vec![format!("{name} is unchanged at {version}")],
+        Decision::Passes => {
+            review.all().map(|each| format!("{verb} {} {}", each.name, each.version)).collect()
+        }
+        Decision::NeedsScan | Decision::Refused => {
+            let reasons = review.reasons.iter().map(|reason| format!("  {reason}"));
+            let heading = format!("Refused: {name} needs a new major version (--major)");
+            std::iter::once(heading).chain(reasons).collect()
+        }
+    };
+    let mut section = |heading: String, items: Vec<String>| {
+        if !items.is_empty() {
+            lines.extend([String::new(), heading]);
+            lines.extend(items.into_iter().map(|item| format!("  {item}")));
+        }
+    };
+    let (changes, lint) = (review.report.changes.iter(), review.report.lint.iter());
+    section("Changes".into(), changes.map(|change| change.message.clone()).collect());
+    section("Warnings".into(), lint.map(|lint| lint.message.clone()).collect());
+    for each in review.all() {
+        if let Some(impact) = &each.impact {
+            let scanned = count(impact.scanned, &format!("stored {} document", each.name));
+            section(format!("Of {scanned}"), impact_lines(impact));
+        }
+    }
+    lines
+}
+
+fn impact_lines(impact: &Impact) -> Vec<String> {
+    let mut lines = vec![format!("{} valid today would no longer match", impact.affected)];
+    let affected = impact.examples.iter().filter(|example| example.standing == Standing::Affected);
+    lines.extend(affected.map(|example| {
+        let causes: Vec<_> = example.issues.iter().map(describe).collect();
+        format!("  {}: {}", example.key, causes.join("; "))
+    }));
+    let others = [
+        (impact.drifted, "had drifted from their own version already"),
+        (impact.earlier_major, "belong to an earlier major version and do not match"),
+    ];
+    let present = others.iter().filter(|(number, _)| *number > 0);
+    lines.extend(present.map(|(number, state)| format!("{number} {state}")));
+    lines
+}

@@ -1,0 +1,45 @@
+//! The options that name a store and a bucket.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use docschema_bucket::Bucket;
+use docschema_core::set::Release;
+use docschema_store::{IfMissing, Store};
+
+const DEFAULT_STORE: &str = "docschema.db";
+const DEFAULT_BUCKET: &str = "default";
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Target {
+    /// The store: a file path for the embedded one [default: docschema.db]
+    #[arg(long, env = "DOCSCHEMA_STORE", hide_env_values = true)]
+    store: Option<String>,
+    /// The bucket in that store [default: default]
+    #[arg(long, env = "DOCSCHEMA_BUCKET")]
+    pub bucket: Option<String>,
+}
+
+impl Target {
+    pub fn is_given(&self) -> bool {
+        self.store.is_some() || self.bucket.is_some()
+    }
+
+    pub async fn store(&self, if_missing: IfMissing) -> Result<Arc<dyn Store>> {
+        Ok(docschema_store::open(self.store.as_deref().unwrap_or(DEFAULT_STORE), if_missing)
+            .await?)
+    }
+
+    pub async fn open(&self, if_missing: IfMissing) -> Result<Bucket> {
+        let name = self.bucket.as_deref().unwrap_or(DEFAULT_BUCKET);
+        Ok(Bucket::open(self.store(if_missing).await?, name, if_missing).await?)
+    }
+
+    /// The schema that `NAME` or `NAME@VERSION` names.
+    pub async fn release(&self, reference: &str) -> Result<Release> {
+        let catalog = &self.open(IfMissing::Fail).await?.snapshot().await?.catalog;
+        let versioned = reference.rsplit_once('@');
+        let (name, version) = versioned.map_or((reference, None), |(name, at)| (name, Some(at)));
+        Ok(catalog.release(name, version)?.clone())
+    }
+}

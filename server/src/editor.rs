@@ -1,0 +1,48 @@
+//! Serves the editor's files, and its page for every address that is not the API's.
+
+use axum::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, VARY};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use docschema_bucket::parallel::blocking;
+use rust_embed::Embed;
+
+use crate::conditional::cached;
+use crate::problem::{Failure, Result};
+
+const PAGE: &str = "index.html";
+
+#[derive(Embed)]
+#[folder = "../target/web"]
+#[allow_missing = true]
+struct Files;
+
+pub fn is_built() -> bool {
+    Files::get(PAGE).is_some()
+}
+
+pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Result {
+    let path = uri.path().trim_start_matches('/').to_owned();
+    let missing = |detail: &str| Failure::new(StatusCode::NOT_FOUND, detail);
+    if path.split('/').next() == Some("api") || !matches!(method, Method::GET | Method::HEAD) {
+        return Err(missing("there is no such route; /api/openapi.json lists them"));
+    }
+    let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
+    let takes_brotli = accepted.is_some_and(|list| list.split(',').any(|it| it.trim() == "br"));
+    let is_asset = path.starts_with("assets/");
+    let found = blocking(move || {
+        let name = if is_asset || Files::get(&path).is_some() { &path } else { PAGE };
+        let packed = takes_brotli.then(|| Files::get(&format!("{name}.br"))).flatten();
+        Ok(Files::get(name).map(|plain| (plain, packed)))
+    });
+    let (plain, packed) = found.await?.ok_or_else(|| match is_asset {
+        true => missing("the editor has no such file"),
+        false => missing("this program was built without the editor; `cargo xtask dist` adds it"),
+    })?;
+    let tag: String =
+        plain.metadata.sha256_hash()[..8].iter().map(|it| format!("{it:02x}")).collect();
+    Ok(cached(&headers, &tag, || {
+        let kind = plain.metadata.mimetype().to_owned();
+        let encoding = packed.is_some().then_some([(CONTENT_ENCODING, "br")]);
+        let described = [(CONTENT_TYPE, kind), (VARY, ACCEPT_ENCODING.to_string())];
+        (described, encoding, packed.unwrap_or(plain).data)
+    }))
+}

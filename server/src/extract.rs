@@ -1,0 +1,49 @@
+//! What handlers take from a request: its bucket and its JSON body.
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::request::Parts;
+use axum::response::{IntoResponse, Response};
+use docschema_bucket::Bucket;
+use docschema_bucket::parallel::blocking;
+use docschema_core::json;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::App;
+use crate::problem::Failure;
+
+/// The bucket that the path names.
+pub struct InBucket(pub Arc<Bucket>);
+
+#[derive(Deserialize)]
+struct BucketPath {
+    bucket: String,
+}
+
+impl FromRequestParts<Arc<App>> for InBucket {
+    type Rejection = Response;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Response> {
+        let Path(BucketPath { bucket }) =
+            Path::from_request_parts(parts, app).await.map_err(IntoResponse::into_response)?;
+        app.bucket(&bucket).await.map(Self).map_err(|error| Failure::from(error).into_response())
+    }
+}
+
+/// A JSON body, whose errors have a line and column. Any content type will do: the origin guard
+/// is what keeps other sites' forms out.
+pub struct Body<T>(pub T);
+
+impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Body<T> {
+    type Rejection = Response;
+
+    async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
+        let text =
+            Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
+        let parsed = blocking(move || Ok(json::parse(&text)?)).await;
+        parsed.map(Self).map_err(|error| Failure::from(error).into_response())
+    }
+}

@@ -1,0 +1,91 @@
+//! Turns every error into `application/problem+json`.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::response::{IntoResponse, Response};
+use docschema_api::Problem;
+use docschema_bucket::{Error, MAX_DOCUMENT_BYTES};
+use docschema_core::evolution::DraftError;
+use docschema_store::StoreError;
+
+pub const MEDIA_TYPE: &str = "application/problem+json";
+
+pub type Result<T = Response> = std::result::Result<T, Failure>;
+
+#[derive(Debug)]
+pub struct Failure(pub Box<Problem>);
+
+impl Failure {
+    pub fn new(status: StatusCode, detail: impl Into<String>) -> Self {
+        let title = status.canonical_reason().unwrap_or_default().to_owned();
+        let (status, detail) = (status.as_u16(), detail.into());
+        Self(Box::new(Problem { status, title, detail, ..Problem::default() }))
+    }
+}
+
+impl<E: Into<Error>> From<E> for Failure {
+    fn from(error: E) -> Self {
+        let error = error.into();
+        let Self(mut problem) = Self::new(status(&error), error.to_string());
+        match error {
+            Error::Syntax(error) => {
+                (problem.line, problem.column) = (Some(error.line), Some(error.column))
+            }
+            Error::Draft(DraftError::Schema(error)) => {
+                (problem.line, problem.column) =
+                    error.position.map(|at| (at.line, at.column)).unzip();
+            }
+            Error::Invalid { issues, .. } => problem.issues = issues,
+            Error::Refused(review) => problem.report = Some(review),
+            Error::StaleBase { current, .. } => problem.current = current,
+            _ => {}
+        }
+        Self(problem)
+    }
+}
+
+fn status(error: &Error) -> StatusCode {
+    match error {
+        Error::Syntax(_) | Error::Store(StoreError::Invalid(_)) => StatusCode::BAD_REQUEST,
+        Error::Reserved(_) => StatusCode::FORBIDDEN,
+        Error::Store(StoreError::NoBucket(_)) | Error::NoDocument(_) | Error::NoSchema(_) => {
+            StatusCode::NOT_FOUND
+        }
+        Error::StaleBase { .. } | Error::Contended | Error::Cancelled => StatusCode::CONFLICT,
+        Error::Changed(_) => StatusCode::PRECONDITION_FAILED,
+        Error::Unusable(_)
+        | Error::Unresolved(_)
+        | Error::Invalid { .. }
+        | Error::Draft(_)
+        | Error::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
+        Error::Record { error, .. } => status(error),
+        Error::Corrupt { .. } | Error::Io(_) => StatusCode::INTERNAL_SERVER_ERROR,
+        Error::Store(StoreError::Unavailable { .. }) => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::BAD_REQUEST);
+        (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self.0)).into_response()
+    }
+}
+
+/// The router and the extractors answer in plain text, or with no body.
+pub async fn from_plain_error(response: Response) -> Response {
+    let status = response.status();
+    let is_problem = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == MEDIA_TYPE);
+    if is_problem || !(status.is_client_error() || status.is_server_error()) {
+        return response;
+    }
+    let (parts, body) = response.into_parts();
+    let text = axum::body::to_bytes(body, 1 << 16).await.unwrap_or_default();
+    let detail = match status {
+        StatusCode::PAYLOAD_TOO_LARGE => format!("a body has at most {MAX_DOCUMENT_BYTES} bytes"),
+        StatusCode::METHOD_NOT_ALLOWED => "this path does not take that method".to_owned(),
+        _ => String::from_utf8_lossy(&text).into_owned(),
+    };
+    let allow = parts.headers.get(ALLOW).map(|methods| [(ALLOW, methods.clone())]);
+    (allow, Failure::new(status, detail)).into_response()
+}

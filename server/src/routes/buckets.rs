@@ -1,0 +1,50 @@
+//! Buckets and their settings.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use docschema_api::Buckets;
+use docschema_core::set::Settings;
+
+use crate::App;
+use crate::conditional::{cached, etag, expectation, tag_of};
+use crate::extract::{Body, InBucket};
+use crate::problem::Result;
+
+/// List the buckets.
+#[utoipa::path(get, path = "/api/buckets", operation_id = "list_buckets",
+    responses((status = OK, description = "Their names", body = Buckets)))]
+pub async fn list(State(app): State<Arc<App>>) -> Result<Json<Buckets>> {
+    Ok(Json(Buckets { buckets: app.store.buckets().await? }))
+}
+
+/// Create a bucket.
+#[utoipa::path(put, path = "/api/buckets/{bucket}", operation_id = "create_bucket",
+    params(("bucket" = String, Path)),
+    responses((status = CREATED, description = "Created"), (status = OK, description = "It exists")))]
+pub async fn create(State(app): State<Arc<App>>, Path(bucket): Path<String>) -> Result<StatusCode> {
+    Ok(if app.store.create_bucket(&bucket).await? { StatusCode::CREATED } else { StatusCode::OK })
+}
+
+/// Read the kind field, the schema of each kind and the policy of each schema.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/settings", params(("bucket" = String, Path)),
+    responses((status = OK, description = "With an ETag", body = Settings)))]
+pub async fn settings(InBucket(bucket): InBucket, headers: HeaderMap) -> Result {
+    let snapshot = bucket.snapshot().await?;
+    Ok(cached(&headers, tag_of(snapshot.settings_revision()), || Json(snapshot.catalog.settings())))
+}
+
+/// Replace the settings. Takes `If-Match`.
+#[utoipa::path(put, path = "/api/buckets/{bucket}/settings", params(("bucket" = String, Path)),
+    request_body = Settings, responses((status = OK, description = "Saved", body = Settings)))]
+pub async fn put_settings(
+    InBucket(bucket): InBucket,
+    headers: HeaderMap,
+    Body(settings): Body<Settings>,
+) -> Result {
+    let revision = bucket.put_settings(&settings, expectation(&headers)?).await?;
+    Ok((etag(&revision), Json(settings)).into_response())
+}

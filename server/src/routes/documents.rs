@@ -1,0 +1,79 @@
+//! Listing, reading and writing documents.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::{Path, Query};
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use docschema_api::{DocumentPage, DocumentQuery, Problem, Written};
+use docschema_bucket::Saved;
+use docschema_store::Stored;
+use serde::Deserialize;
+
+use crate::conditional::{cached, etag, expectation};
+use crate::extract::InBucket;
+use crate::problem::Result;
+
+#[derive(Deserialize)]
+pub struct DocumentPath {
+    key: String,
+}
+
+/// List documents, a page at a time.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/docs", operation_id = "list_documents",
+    params(("bucket" = String, Path), DocumentQuery),
+    responses((status = OK, description = "One page", body = DocumentPage)))]
+pub async fn list(
+    InBucket(bucket): InBucket,
+    Query(query): Query<DocumentQuery>,
+) -> Result<Json<DocumentPage>> {
+    Ok(Json(bucket.list(query).await?))
+}
+
+/// Read a document.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "get_document",
+    params(("bucket" = String, Path), ("key" = String, Path)),
+    responses((status = OK, description = "With an ETag", body = Object)))]
+pub async fn get(
+    InBucket(bucket): InBucket,
+    path: Path<DocumentPath>,
+    headers: HeaderMap,
+) -> Result {
+    let Stored { revision, text } = bucket.document(&path.key).await?;
+    Ok(cached(&headers, &revision, || ([(CONTENT_TYPE, "application/json")], text)))
+}
+
+/// Write a document, if it matches the version it names. Takes `If-Match` or `If-None-Match: *`.
+#[utoipa::path(put, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "put_document",
+    params(("bucket" = String, Path), ("key" = String, Path)),
+    request_body(content = Object, content_type = "application/json"),
+    responses(
+        (status = CREATED, description = "Created", body = Written),
+        (status = OK, description = "Replaced", body = Written),
+        (status = UNPROCESSABLE_ENTITY, description = "Invalid, with the issues",
+            body = Problem, content_type = "application/problem+json")))]
+pub async fn put(
+    InBucket(bucket): InBucket,
+    path: Path<DocumentPath>,
+    headers: HeaderMap,
+    text: Bytes,
+) -> Result {
+    let Saved { written, created } =
+        bucket.put(&path.key, text.into(), expectation(&headers)?).await?;
+    let status = if created { StatusCode::CREATED } else { StatusCode::OK };
+    Ok((status, etag(&written.revision), Json(written)).into_response())
+}
+
+/// Delete a document. Takes `If-Match`.
+#[utoipa::path(delete, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "delete_document",
+    params(("bucket" = String, Path), ("key" = String, Path)),
+    responses((status = NO_CONTENT, description = "Deleted")))]
+pub async fn delete(
+    InBucket(bucket): InBucket,
+    path: Path<DocumentPath>,
+    headers: HeaderMap,
+) -> Result<StatusCode> {
+    bucket.delete(&path.key, expectation(&headers)?).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,57 @@
+//! Many documents in a few allocations.
+
+use std::fmt::{Display, Write};
+
+/// A batch stops growing once it holds this much text.
+const FULL_BYTES: usize = 1 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Entry<'a> {
+    pub key: &'a str,
+    pub revision: &'a str,
+    pub text: &'a [u8],
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Batch {
+    /// Each key, followed by its revision.
+    names: String,
+    texts: Vec<u8>,
+    ends: Vec<Ends>,
+    /// Whether documents may follow the last one here. Never set on an empty batch.
+    pub more: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Ends {
+    key: usize,
+    revision: usize,
+    text: usize,
+}
+
+impl Batch {
+    pub fn push(&mut self, key: &str, revision: impl Display, text: &[u8]) {
+        self.names.push_str(key);
+        let key = self.names.len();
+        // Writing to a string cannot fail.
+        let _ = write!(self.names, "{revision}");
+        self.texts.extend_from_slice(text);
+        self.ends.push(Ends { key, revision: self.names.len(), text: self.texts.len() });
+    }
+
+    /// Whether a store should stop filling it.
+    pub fn is_full(&self, limit: usize) -> bool {
+        self.ends.len() >= limit || self.texts.len() >= FULL_BYTES
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = Entry<'_>> + ExactSizeIterator {
+        self.ends.iter().enumerate().map(|(index, end)| {
+            let start = index.checked_sub(1).map_or(Ends::default(), |before| self.ends[before]);
+            Entry {
+                key: &self.names[start.revision..end.key],
+                revision: &self.names[end.key..end.revision],
+                text: &self.texts[start.text..end.text],
+            }
+        })
+    }
+}

@@ -1,0 +1,229 @@
+//! The embedded store: one SQLite file, which several processes may use at once.
+
+mod file;
+mod writer;
+
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OptionalExtension, Row, Rows, params};
+use tokio::sync::Semaphore;
+
+use crate::{
+    Batch, Changes, IfMissing, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
+    async_trait,
+};
+use writer::Writer;
+
+const MAX_READERS: usize = 16;
+const MAX_BUCKET_NAME: usize = 100;
+
+pub struct Sqlite {
+    path: PathBuf,
+    idle: Arc<Mutex<Vec<Connection>>>,
+    readers: Semaphore,
+    writer: Writer,
+}
+
+/// An error that does not yet name the file.
+#[derive(Debug, Clone)]
+enum Failure {
+    NoBucket(String),
+    Unusable(String),
+}
+
+impl<E: std::error::Error> From<E> for Failure {
+    fn from(error: E) -> Self {
+        Self::Unusable(error.to_string())
+    }
+}
+
+impl Failure {
+    fn at(self, path: &Path) -> StoreError {
+        match self {
+            Self::NoBucket(name) => StoreError::NoBucket(name),
+            Self::Unusable(cause) => {
+                StoreError::Unavailable { store: path.display().to_string(), cause }
+            }
+        }
+    }
+}
+
+type Attempt<T> = std::result::Result<T, Failure>;
+
+impl Sqlite {
+    pub async fn open(path: &Path, if_missing: IfMissing) -> Result<Self> {
+        let open = async {
+            // SQLite gives "", ":memory:" and "file:…" meanings that would lose what is written.
+            let absolute = std::path::absolute(path)?;
+            let owned = absolute.clone();
+            let connect = move || file::connect_writer(&owned, if_missing);
+            let writer = Writer::start(tokio::task::spawn_blocking(connect).await??);
+            let readers = Semaphore::new(MAX_READERS);
+            Attempt::Ok(Self { path: absolute, idle: Arc::default(), readers, writer })
+        };
+        open.await.map_err(|failure| failure.at(path))
+    }
+
+    async fn query<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&Connection) -> Attempt<T> + Send + 'static,
+    ) -> Result<T> {
+        let (path, pool) = (self.path.clone(), self.idle.clone());
+        let borrow_connection = move || {
+            let idle = || pool.lock().unwrap_or_else(PoisonError::into_inner);
+            let pooled = idle().pop();
+            let connection = pooled.map_or_else(|| file::connect(&path, IfMissing::Fail), Ok)?;
+            let answer = query(&connection);
+            idle().push(connection);
+            answer
+        };
+        let run = async {
+            let _permit = self.readers.acquire().await?;
+            tokio::task::spawn_blocking(borrow_connection).await?
+        };
+        run.await.map_err(|failure: Failure| failure.at(&self.path))
+    }
+
+    async fn query_bucket<T: Send + 'static>(
+        &self,
+        bucket: &str,
+        query: impl FnOnce(&Connection, BucketRow) -> Attempt<T> + Send + 'static,
+    ) -> Result<T> {
+        let bucket = bucket.to_owned();
+        self.query(move |connection| {
+            let snapshot = connection.unchecked_transaction()?;
+            query(&snapshot, bucket_row(&snapshot, &bucket)?)
+        })
+        .await
+    }
+
+    async fn each_key<T: Send + 'static>(
+        &self,
+        bucket: &str,
+        keys: &[&str],
+        sql: &'static str,
+        read: fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<Option<T>>> {
+        let keys: Vec<String> = keys.iter().map(|key| (*key).to_owned()).collect();
+        self.query_bucket(bucket, move |connection, bucket| {
+            let mut select = connection.prepare_cached(sql)?;
+            let find = |key| Ok(select.query_row(params![bucket.id, key], read).optional()?);
+            keys.iter().map(find).collect()
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl Store for Sqlite {
+    async fn buckets(&self) -> Result<Vec<String>> {
+        self.query(|connection| {
+            let mut select = connection.prepare_cached("SELECT name FROM buckets ORDER BY name")?;
+            select.query_map([], |row| row.get(0))?.map(|name| Ok(name?)).collect()
+        })
+        .await
+    }
+
+    async fn create_bucket(&self, bucket: &str) -> Result<bool> {
+        let plain = |letter: char| letter.is_alphanumeric() || "_-.".contains(letter);
+        let fits = (1..=MAX_BUCKET_NAME).contains(&bucket.len()) && !bucket.starts_with('.');
+        if !fits || !bucket.chars().all(plain) {
+            return Err(StoreError::Invalid(format!(
+                "{bucket:?} cannot name a bucket: a name has 1 to {MAX_BUCKET_NAME} letters, \
+                 digits, _, - or dots, and does not start with a dot"
+            )));
+        }
+        let name = bucket.to_owned();
+        let insert = "INSERT OR IGNORE INTO buckets (name) VALUES (?1)";
+        self.query(move |connection| Ok(connection.execute(insert, [name])? == 1)).await
+    }
+
+    async fn count(&self, bucket: &str) -> Result<u64> {
+        self.query_bucket(bucket, |_, bucket| Ok(bucket.documents.unsigned_abs())).await
+    }
+
+    async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
+        let sql = "SELECT revision, body FROM documents WHERE bucket = ?1 AND key = ?2";
+        let read = |row: &Row<'_>| {
+            Ok(Stored { revision: revision(row)?, text: row.get_ref(1)?.as_bytes()?.to_vec() })
+        };
+        self.each_key(bucket, keys, sql, read).await
+    }
+
+    async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
+        let sql = "SELECT revision FROM documents WHERE bucket = ?1 AND key = ?2";
+        self.each_key(bucket, keys, sql, revision).await
+    }
+
+    async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
+        self.writer.write(bucket, writes).await.map_err(|failure| failure.at(&self.path))
+    }
+
+    async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
+        let Scan { start, end, limit, keys_only } = scan.clone();
+        let (operator, start) = match start {
+            Bound::Excluded(key) => (">", key),
+            Bound::Included(key) => (">=", key),
+            Bound::Unbounded => (">=", String::new()),
+        };
+        let body = if keys_only { "x''" } else { "body" };
+        let sql = format!(
+            "SELECT key, revision, {body} FROM documents
+             WHERE bucket = ?1 AND key {operator} ?2 AND key < ?3 ORDER BY key"
+        );
+        self.query_bucket(bucket, move |connection, bucket| {
+            // SQLite sorts every blob after every text.
+            let end = end.as_deref().map_or(ValueRef::Blob(&[]), ValueRef::from);
+            fill(connection.prepare_cached(&sql)?.query(params![bucket.id, start, end])?, limit)
+        })
+        .await
+    }
+
+    async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
+        let since = since.map(str::parse::<i64>);
+        let sql = "SELECT key, revision, body FROM documents
+            WHERE bucket = ?1 AND revision > ?2 ORDER BY revision";
+        self.query_bucket(bucket, move |connection, bucket| {
+            let since = since.transpose()?.unwrap_or(bucket.revision);
+            let mut select = connection.prepare_cached(sql)?;
+            let batch = fill(select.query([bucket.id, since])?, Scan::ALL.limit)?;
+            let last = batch.iter().next_back().map(|entry| entry.revision.to_owned());
+            Ok(Some(Changes { mark: last.unwrap_or_else(|| since.to_string()), batch }))
+        })
+        .await
+    }
+}
+
+struct BucketRow {
+    id: i64,
+    revision: i64,
+    documents: i64,
+}
+
+fn bucket_row(connection: &Connection, name: &str) -> Attempt<BucketRow> {
+    let sql = "SELECT id, revision, documents FROM buckets WHERE name = ?1";
+    let found = connection.prepare_cached(sql)?.query_row([name], |row| row.try_into());
+    let (id, revision, documents) =
+        found.optional()?.ok_or_else(|| Failure::NoBucket(name.to_owned()))?;
+    Ok(BucketRow { id, revision, documents })
+}
+
+fn revision(row: &Row<'_>) -> rusqlite::Result<Revision> {
+    Ok(row.get::<_, i64>(0)?.to_string())
+}
+
+/// From rows of key, revision and body.
+fn fill(mut rows: Rows<'_>, limit: usize) -> Attempt<Batch> {
+    let mut batch = Batch::default();
+    while let Some(row) = rows.next()? {
+        if batch.is_full(limit.max(1)) {
+            batch.more = true;
+            break;
+        }
+        batch.push(row.get_ref(0)?.as_str()?, row.get::<_, i64>(1)?, row.get_ref(2)?.as_bytes()?);
+    }
+    Ok(batch)
+}
