@@ -45,7 +45,8 @@ fn read(path: &Path) -> Result<Vec<Pair>, Box<dyn Error>> {
 impl Pair {
     fn check(&self, formats: bool) -> Option<Report> {
         let [old, new] = &self.schemas;
-        let report = compat::check(old, new, Options { formats, ..Options::default() }, Rule::default());
+        let report =
+            compat::check(old, new, Options { formats, ..Options::default() }, Rule::default());
         report.inspect_err(|error| self.note("refused", error)).ok()
     }
 
@@ -54,7 +55,8 @@ impl Pair {
         let accepts = |side: usize| {
             let options = jsonschema::options().should_validate_formats(formats);
             let options = options.with_format("uuid", jsonschema::formats::is_valid_uuid);
-            let options = options.with_format("uri-reference", jsonschema::formats::is_valid_uri_reference);
+            let options =
+                options.with_format("uri-reference", jsonschema::formats::is_valid_uri_reference);
             options.build(self.schemas[side].value()).ok().map(|it| it.is_valid(document))
         };
         accepts(own) == Some(true) && accepts(1 - own) == Some(false)
@@ -142,13 +144,19 @@ fn real_time(pairs: &[Pair]) {
     ours.sort_unstable();
     let total: Duration = ours.iter().sum();
     println!("Real pairs, best of {ROUNDS} runs for each pair");
-    println!("  canonicalize and covers     {bare:.0?}, deciding {}", percent(bare_decided, 2 * pairs.len()));
+    println!(
+        "  canonicalize and covers     {bare:.0?}, deciding {}",
+        percent(bare_decided, 2 * pairs.len())
+    );
     println!(
         "  full reports                {total:.0?} (median {:.2?}, slowest {:.0?})",
         ours[ours.len() / 2],
         ours[ours.len() - 1]
     );
-    println!("  ratio                       {:.2}, target at most 0.5", total.div_duration_f64(bare));
+    println!(
+        "  ratio                       {:.2}, target at most 0.5",
+        total.div_duration_f64(bare)
+    );
 }
 
 fn labelled(pairs: &[Pair]) {
@@ -158,13 +166,18 @@ fn labelled(pairs: &[Pair]) {
         for (direction, name, _) in DIRECTIONS {
             let Some(label) = pair.row[name].as_bool() else { continue };
             labels += 1;
-            let Some(answer) = report.as_ref().map(|report| report.answer(direction)) else { continue };
+            let Some(answer) = report.as_ref().map(|report| report.answer(direction)) else {
+                continue;
+            };
             match (answer.verdict, label) {
                 (Verdict::Yes, true) | (Verdict::No, false) => matched += 1,
                 (Verdict::Unknown, _) => pair.note("unknown", (name, &answer.reason)),
                 _ => {
                     contradicted += 1;
-                    pair.note("contradicted", (name, answer.witness.as_ref().map(Value::to_string)));
+                    pair.note(
+                        "contradicted",
+                        (name, answer.witness.as_ref().map(Value::to_string)),
+                    );
                 }
             }
         }

@@ -117,6 +117,9 @@ impl<'a> Walk<'_, 'a> {
                 }
                 applying.extend(node.other_properties().filter(|_| !matched));
             }
+            if applying.is_empty() {
+                applying.extend(&views[side].enclosing);
+            }
             let terms = self.terms();
             let value = views[side].all(&applying, terms);
             let required = field.required[side].map(|_| terms.required(field.name));

@@ -140,6 +140,8 @@ impl Explainer<'_, '_> {
             let [accepted, rejected] = [own, other].map(|side| {
                 solver.terms.all(site.starts[side].iter().map(|id| schemas[side].lit(*id)))
             });
+            // A branch may accept a field that the schema around it then finds unevaluated.
+            let rejected = if site.enclosing[other].is_empty() { rejected } else { Lit::FALSE };
             let here = solver.terms.all([shown, accepted, !rejected]);
             (shown, at) = (site.step.reaching(here, &mut solver.terms), site.parent);
         }

@@ -12,6 +12,8 @@ pub struct View<'a> {
     pub ids: Vec<NodeId>,
     /// The subschema to point at for something this view lacks.
     pub anchor: NodeId,
+    /// The `unevaluatedProperties` of the schemas that this one is a branch of.
+    pub enclosing: Vec<NodeId>,
 }
 
 /// The branches of one `anyOf` or `oneOf`.
@@ -24,7 +26,7 @@ pub struct Union {
 
 impl<'a> View<'a> {
     pub fn new(schema: &'a Lowered, starts: &[NodeId], fallback: NodeId) -> Self {
-        let mut view = Self { schema, ids: Vec::new(), anchor: fallback };
+        let mut view = Self { schema, ids: Vec::new(), anchor: fallback, enclosing: Vec::new() };
         starts.iter().for_each(|start| view.include(*start));
         // A bare reference is not where its target's keywords would be written.
         let says_something = |id: &&NodeId| schema.families(**id).any(|it| it != Family::Parts);

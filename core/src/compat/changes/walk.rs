@@ -8,7 +8,7 @@ use crate::compat::logic::{Kinds, Lit, Lowered, Op, Terms};
 use crate::compat::search::Solver;
 use crate::compat::{NEW, OLD, Place};
 use crate::json::pointer;
-use crate::schema::graph::NodeId;
+use crate::schema::graph::{Edge, NodeId};
 
 /// Sets of subschemas can combine in very many ways. Past this, differences go unnamed.
 const MAX_SITES: usize = 200_000;
@@ -45,6 +45,7 @@ pub struct Site {
     pub parent: Option<usize>,
     pub step: Step,
     pub starts: [Vec<NodeId>; 2],
+    pub enclosing: [Vec<NodeId>; 2],
     anchors: [NodeId; 2],
 }
 
@@ -73,13 +74,16 @@ impl<'s, 'a> Walk<'s, 'a> {
             parent: None,
             step: Step::Branch(Lit::TRUE),
             starts: [vec![NodeId::ROOT], vec![NodeId::ROOT]],
+            enclosing: Default::default(),
             anchors: [NodeId::ROOT; 2],
         };
         let (findings, visited) = (Vec::new(), AHashSet::new());
         let mut walk = Self { solver, sites: vec![root], findings, current: 0, visited };
         while let Some(site) = walk.sites.get(walk.current).filter(|_| walk.current < MAX_SITES) {
-            let view =
-                |side: usize| View::new(schemas[side], &site.starts[side], site.anchors[side]);
+            let view = |side: usize| View {
+                enclosing: site.enclosing[side].clone(),
+                ..View::new(schemas[side], &site.starts[side], site.anchors[side])
+            };
             walk.compare([OLD, NEW].map(view));
             walk.current += 1;
         }
@@ -110,7 +114,14 @@ impl<'s, 'a> Walk<'s, 'a> {
     pub fn descend(&mut self, views: &Views<'a>, step: Step, starts: [Vec<NodeId>; 2]) {
         if starts.iter().any(|ids| !ids.is_empty()) && self.visited.insert(starts.clone()) {
             let anchors = [views[OLD].anchor, views[NEW].anchor];
-            self.sites.push(Site { parent: Some(self.current), step, starts, anchors });
+            let enclosing = views.each_ref().map(|view| match step {
+                Step::Branch(_) => {
+                    [view.children(|it| *it == Edge::UnevaluatedProperties), view.enclosing.clone()]
+                        .concat()
+                }
+                _ => Vec::new(),
+            });
+            self.sites.push(Site { parent: Some(self.current), step, starts, enclosing, anchors });
         }
     }
 

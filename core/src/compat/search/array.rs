@@ -79,6 +79,10 @@ impl Solver<'_> {
             return Err(Failure::Impossible(why));
         }
 
+        if capped.iter().any(|(lit, most)| self.unavoidable(&given, *lit) > *most) {
+            return Err(Failure::Impossible(why));
+        }
+
         // Only a failure that owes nothing to earlier picks is a proof.
         let mut plan = given.clone();
         for demand in &demands {
@@ -93,6 +97,15 @@ impl Solver<'_> {
             Err(failure) if demands.is_empty() && capped.is_empty() => Err(failure),
             _ => self.items(&given, unique, &[]).and(Err(Failure::Unknown(INTERACTING))),
         }
+    }
+
+    /// How many items, at the least, `lit` holds for.
+    fn unavoidable(&mut self, plan: &Plan, lit: Lit) -> u64 {
+        let tail = plan.tail();
+        let forced = (0..plan.least.min(tail + 1)).filter(|index| {
+            matches!(self.item(plan, *index, &[!lit]), Err(Failure::Impossible(_)))
+        });
+        forced.map(|index| (if index == tail { plan.least - tail } else { 1 }) as u64).sum()
     }
 
     /// Picks the first items that can meet `demand`.

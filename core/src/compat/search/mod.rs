@@ -8,6 +8,7 @@ mod array;
 mod branch;
 mod canonical;
 mod declared;
+mod format;
 mod hints;
 mod number;
 mod object;

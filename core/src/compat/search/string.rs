@@ -4,6 +4,7 @@ use jsonschema_regex::{StringSearch, string_matching};
 use serde_json::Value;
 
 use super::branch::{Attempt, Fact, Failure, Sizes, why_of};
+use super::format::Format;
 use super::{Gap, Solver};
 use crate::compat::logic::Op;
 
@@ -15,30 +16,10 @@ const SEARCH_COST: usize = 2_000;
 const WORDS: [&str; 12] =
     ["example", "a", "b", "A", "1", "", "two words", "%", "é", "(", "{", "\n"];
 
-/// The first sample is the natural one; the others vary length and alphabet.
-const FORMAT_SAMPLES: [(&str, &[&str]); 17] = [
-    ("date", &["2024-01-31"]),
-    ("date-time", &["2024-01-31T09:30:00Z", "2024-01-31T09:30:00.5+01:00", "2024-01-31t09:30:00z"]),
-    ("duration", &["P1D", "PT1H30M"]),
-    ("email", &["name@example.com", "a@b.c", "a@b", "A+1@Example.COM", "\"a b\"@example.com"]),
-    ("hostname", &["example.com", "a", "A-1.Example"]),
-    ("ipv4", &["192.0.2.1", "0.0.0.0", "203.110.113.255"]),
-    ("ipv6", &["2001:db8::1", "::", "2001:0DB8:0000:0000:0000:ffff:192.110.112.100"]),
-    ("iri", &["https://example.com/é", "a:"]),
-    ("iri-reference", &["/é"]),
-    ("json-pointer", &["/a", "/a b"]),
-    ("regex", &["^a+$"]),
-    ("relative-json-pointer", &["0/a", "0"]),
-    ("time", &["09:30:00Z", "09:30:00.5+01:00"]),
-    ("uri", &["https://example.com/a", "http://example.com/a", "urn:a:b", "a:", "A://A?%20#!"]),
-    ("uri-reference", &["/a", "#a"]),
-    ("uri-template", &["/a/{b}"]),
-    ("uuid", &["123e4567-e89b-42d3-a456-426614174000", "ABCDEFAB-0000-0000-0000-000000000000"]),
-];
-
 #[derive(Default)]
 struct Wanted<'a> {
-    formats: Vec<&'a str>,
+    formats: Vec<&'static Format>,
+    not_formats: Vec<&'static Format>,
     matching: Vec<&'a str>,
     failing: Vec<&'a str>,
     excluded: Vec<&'a str>,
@@ -46,21 +27,23 @@ struct Wanted<'a> {
 
 impl Solver<'_> {
     pub(super) fn string(&self, facts: &[&Fact]) -> Attempt<Value> {
-        let sizes = Sizes::new(facts)?;
+        let (sizes, wanted) = (Sizes::new(facts)?, self.wanted(facts));
+        let impossible = || Err(Failure::Impossible(why_of(facts.iter().copied())));
+        if wanted.formats.iter().any(|format| sizes.least > format.max_length) {
+            return impossible();
+        }
         if sizes.least > MAX_LENGTH {
             return Err(Failure::Unknown(Gap::TOO_LARGE));
         }
-        let wanted = self.wanted(facts);
         let fit = |seeds: &[String]| {
             let as_they_are = seeds.iter().cloned();
             let resized = seeds.iter().flat_map(|seed| resized(seed, &sizes));
             let paid = as_they_are.chain(resized).inspect(|it| self.truth.spend(it.len() / 64));
             self.first_fit(facts, paid.map(Value::String))
         };
-        if let Some(found) = fit(&seeds(&wanted)) {
+        if let Some(found) = fit(&seeds(&wanted, &sizes)) {
             return Ok(found);
         }
-        // Each round states more of the facts as patterns, and costs more.
         for round in Round::ALL {
             self.truth.spend(SEARCH_COST);
             match round.search(&wanted, &sizes) {
@@ -69,9 +52,7 @@ impl Solver<'_> {
                         return Ok(found);
                     }
                 }
-                StringSearch::NoString if round.proves() => {
-                    return Err(Failure::Impossible(why_of(facts.iter().copied())));
-                }
+                StringSearch::NoString if round != Round::InsideFormats => return impossible(),
                 StringSearch::NoString | StringSearch::Undecided => {}
             }
         }
@@ -84,7 +65,10 @@ impl Solver<'_> {
         let mut wanted = Wanted::default();
         for fact in facts {
             match (&fact.term.op, fact.lit.is_positive()) {
-                (Op::Test("format", Value::String(name)), true) => wanted.formats.push(name),
+                (Op::Test("format", Value::String(name)), positive) => {
+                    let list = if positive { &mut wanted.formats } else { &mut wanted.not_formats };
+                    list.push(Format::named(name));
+                }
                 (Op::Test("pattern", Value::String(text)), true) => wanted.matching.push(text),
                 (Op::Test("pattern", Value::String(text)), false) => wanted.failing.push(text),
                 (Op::Values { strings, .. }, _) => {
@@ -97,9 +81,10 @@ impl Solver<'_> {
     }
 }
 
-fn seeds(wanted: &Wanted<'_>) -> Vec<String> {
-    let samples = FORMAT_SAMPLES.iter().filter(|(name, _)| wanted.formats.contains(name));
-    let mut seeds: Vec<_> = samples.flat_map(|(_, it)| *it).map(ToString::to_string).collect();
+fn seeds(wanted: &Wanted<'_>, sizes: &Sizes) -> Vec<String> {
+    let samples = wanted.formats.iter().flat_map(|format| format.samples);
+    let mut seeds: Vec<_> = samples.map(ToString::to_string).collect();
+    seeds.extend(wanted.formats.iter().filter_map(|format| format.long_sample(sizes.least)));
     seeds.push(WORDS[0].to_owned());
     for pattern in &wanted.matching {
         seeds.extend(jsonschema_regex::pattern_example(pattern).filter(|it| !it.is_empty()));
@@ -125,61 +110,46 @@ fn resized<'a>(seed: &'a str, sizes: &Sizes) -> impl Iterator<Item = String> + '
     })
 }
 
-#[derive(Clone, Copy, PartialEq)]
+/// Each round states more of the facts as patterns, and costs more.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Round {
     Patterns,
     Lengths,
     ExcludedValues,
-    /// Narrows the search to the look of a format, so finding nothing proves nothing.
-    FormatShapes,
+    /// Looks only at strings that are sure to fit the formats, so finding none proves nothing.
+    InsideFormats,
 }
 
 impl Round {
     const ALL: [Self; 4] =
-        [Self::Patterns, Self::Lengths, Self::ExcludedValues, Self::FormatShapes];
-
-    fn proves(self) -> bool {
-        self != Self::FormatShapes
-    }
+        [Self::Patterns, Self::Lengths, Self::ExcludedValues, Self::InsideFormats];
 
     fn search(self, wanted: &Wanted<'_>, sizes: &Sizes) -> StringSearch {
-        // Leaving out a pattern that does not translate only widens the search.
-        let translated = |patterns: &[&str]| -> Vec<String> {
-            let translate =
-                |pattern: &&str| jsonschema_regex::to_rust_regex(pattern).ok().map(Into::into);
-            patterns
-                .iter()
-                .filter_map(translate)
-                .filter(|it: &String| regex_syntax::parse(it).is_ok())
-                .collect()
-        };
         let (mut matching, mut failing) =
             (translated(&wanted.matching), translated(&wanted.failing));
-        let lengths = sizes.least > 0 || sizes.most <= MAX_COUNTED;
-        let shapes: Vec<_> = wanted.formats.iter().filter_map(|it| format_shape(it)).collect();
-        let adds_something = match self {
-            Self::Patterns => !(matching.is_empty() && failing.is_empty()),
-            Self::Lengths => lengths,
-            Self::ExcludedValues => !wanted.excluded.is_empty(),
-            Self::FormatShapes => !shapes.is_empty(),
-        };
-        if !adds_something {
+        matching.extend(wanted.formats.iter().map(|format| format.outer.to_owned()));
+        let inner_applies = wanted.not_formats.iter().filter(|it| sizes.most <= it.inner_length);
+        failing.extend(inner_applies.map(|format| format.inner.to_owned()));
+        let before = matching.len() + failing.len();
+
+        let mut stated = 0;
+        for round in Self::ALL.into_iter().filter(|round| *round <= self) {
+            stated = matching.len() + failing.len();
+            match round {
+                Self::Patterns => stated -= before,
+                Self::Lengths => matching.extend(length_pattern(sizes)),
+                Self::ExcludedValues => failing.extend(wanted.excluded.chunks(32).map(|texts| {
+                    let literals: Vec<_> =
+                        texts.iter().map(|it| regex_syntax::escape(it)).collect();
+                    format!("^(?:{})$", literals.join("|"))
+                })),
+                Self::InsideFormats => {
+                    matching.extend(wanted.formats.iter().map(|format| format.inner.to_owned()));
+                }
+            }
+        }
+        if stated == matching.len() + failing.len() {
             return StringSearch::Undecided;
-        }
-        if self != Self::Patterns && lengths {
-            let most =
-                if sizes.most <= MAX_COUNTED { sizes.most.to_string() } else { String::new() };
-            matching.push(format!("^(?s:.){{{},{most}}}$", sizes.least.min(MAX_COUNTED)));
-        }
-        if matches!(self, Self::ExcludedValues | Self::FormatShapes) {
-            let groups = wanted.excluded.chunks(32).map(|texts| {
-                let literals: Vec<_> = texts.iter().map(|it| regex_syntax::escape(it)).collect();
-                format!("^(?:{})$", literals.join("|"))
-            });
-            failing.extend(groups);
-        }
-        if self == Self::FormatShapes {
-            matching.extend(shapes.into_iter().map(ToString::to_string));
         }
         let [matching, failing] =
             [&matching, &failing].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
@@ -187,23 +157,16 @@ impl Round {
     }
 }
 
-/// A pattern whose matches are nearly all valid in the format.
-fn format_shape(format: &str) -> Option<&'static str> {
-    Some(match format {
-        "date" => "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])$",
-        "date-time" => concat!(
-            "^[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])[Tt][01][0-9]:[0-5][0-9]:[0-5][0-9]",
-            r"(\.[0-9]+)?([Zz]|[+-]0[0-9]:[0-5][0-9])$"
-        ),
-        "time" => r"^[01][0-9]:[0-5][0-9]:[0-5][0-9](\.[0-9]+)?([Zz]|[+-]0[0-9]:[0-5][0-9])$",
-        "email" => r"^[A-Za-z0-9_+-]+(\.[a-z0-9]+)*@[A-Za-z0-9]+([.-][A-Za-z0-9]+)*$",
-        "hostname" => "^[A-Za-z0-9]+([.-][A-Za-z0-9]+)*$",
-        "ipv4" => r"^(1?[1-9]?[0-9]\.){3}1?[1-9]?[0-9]$",
-        "uri" | "iri" => "^[A-Za-z][A-Za-z0-9+.-]*:[A-Za-z0-9/?=&._~!$+,;-]*(#[A-Za-z0-9/]*)?$",
-        "uri-reference" | "iri-reference" | "uri-template" => {
-            "^([A-Za-z][A-Za-z0-9+.-]*:)?[A-Za-z0-9/?=&._~!$+,;-]*(#[A-Za-z0-9/]*)?$"
-        }
-        "uuid" => "^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$",
-        _ => return None,
-    })
+/// Leaving out a pattern that the search cannot read only widens the search.
+fn translated(patterns: &[&str]) -> Vec<String> {
+    let translated = patterns.iter().filter_map(|it| jsonschema_regex::to_rust_regex(it).ok());
+    translated.filter(|pattern| regex_syntax::parse(pattern).is_ok()).map(Into::into).collect()
+}
+
+fn length_pattern(sizes: &Sizes) -> Option<String> {
+    let least = sizes.least.min(MAX_COUNTED);
+    match sizes.most {
+        most @ ..=MAX_COUNTED => Some(format!("^(?s:.){{{least},{most}}}$")),
+        _ => (least > 0).then(|| format!("^(?s:.){{{least}}}")),
+    }
 }
