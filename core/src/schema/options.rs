@@ -100,6 +100,8 @@ impl Options {
     ) -> ValidationOptions<'static, Arc<dyn Retrieve>, F> {
         let mut compiler = jsonschema::options_for::<F>()
             .with_retriever(schema.resources().clone())
+            // `Name <name@example.com>` is a mail header, not an address.
+            .with_email_options(jsonschema::EmailOptions::default().without_display_text())
             .should_validate_formats(self.formats);
         let draft = self.draft_of(schema);
         if draft != Draft::Unknown {

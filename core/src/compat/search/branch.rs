@@ -133,6 +133,15 @@ struct Choice {
 impl Solver<'_> {
     pub(super) fn search(&mut self, goal: &[Lit], scope: Scope) -> Outcome {
         match self.extend(&mut Branch::default(), goal, 0, 0, scope) {
+            Ok(number @ Value::Number(_)) => {
+                // 17 shows a new minimum of 18 better than 1 does.
+                let bound = goal.iter().find_map(|lit| self.broken_bound(*lit, &number));
+                let nearer = bound.and_then(|bound| {
+                    self.extend(&mut Branch::default(), &[goal, &[!bound]].concat(), 0, 0, scope)
+                        .ok()
+                });
+                Outcome::Found(Rc::new(nearer.unwrap_or(number)))
+            }
             Ok(value) => Outcome::Found(Rc::new(value)),
             Err(Failure::Impossible(_)) => Outcome::Impossible,
             Err(Failure::Unknown(gap)) => Outcome::Unknown(gap),

@@ -21,6 +21,8 @@ impl Solver<'_> {
         self.truth.steps_left() > 0
             && canonical::options()
                 .should_validate_formats(true)
+                // Our check is stricter than the library's, so it must not reason from its own.
+                .with_custom_format("email")
                 .canonicalize(&schema)
                 .is_ok_and(|schema| schema.satisfiability() == Satisfiability::No)
     }

@@ -1,7 +1,9 @@
 //! What is known about the strings of each format, beyond a check that accepts or rejects one.
 
 pub(super) struct Format {
-    name: &'static str,
+    pub name: &'static str,
+    /// Formats that accept every string of this one.
+    pub within: &'static [&'static str],
     /// The first is the natural one; the others vary length and alphabet.
     pub samples: &'static [&'static str],
     /// Every string of the format matches this.
@@ -14,6 +16,7 @@ pub(super) struct Format {
 
 const UNKNOWN: Format = Format {
     name: "",
+    within: &[],
     samples: &[],
     outer: "",
     inner: "[^\\s\\S]",
@@ -75,6 +78,7 @@ const FORMATS: [Format; 17] = [
         inner: r"^[A-Za-z0-9_+-]+(\.[A-Za-z0-9_+-]+)*@[A-Za-z0-9]+([.-][A-Za-z0-9]+)*$",
         inner_length: 65,
         max_length: 64 + 1 + 253,
+        ..UNKNOWN
     },
     Format {
         name: "hostname",
@@ -83,6 +87,7 @@ const FORMATS: [Format; 17] = [
         inner: "^[A-Za-z0-9]+([.-][A-Za-z0-9]+)*$",
         inner_length: 63,
         max_length: 253,
+        ..UNKNOWN
     },
     Format {
         name: "ipv4",
@@ -108,6 +113,7 @@ const FORMATS: [Format; 17] = [
     },
     Format {
         name: "uri",
+        within: &["uri-reference", "iri", "iri-reference"],
         samples: &["https://example.com/a", "http://example.com/a", "urn:a:b", "a:", "A://A?%20#!"],
         outer: "^[A-Za-z][A-Za-z0-9+.-]*:[!-~]*$",
         inner: URI,
@@ -115,6 +121,7 @@ const FORMATS: [Format; 17] = [
     },
     Format {
         name: "iri",
+        within: &["iri-reference"],
         samples: &["https://example.com/a", "https://example.com/é", "a:"],
         outer: "^[A-Za-z][A-Za-z0-9+.-]*:[^ ]*$",
         inner: URI,
@@ -122,6 +129,7 @@ const FORMATS: [Format; 17] = [
     },
     Format {
         name: "uri-reference",
+        within: &["iri-reference"],
         samples: &["/a", "https://example.com/a", "#a"],
         outer: "^[!-~]*$",
         inner: RELATIVE_URI,
@@ -172,11 +180,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::schema::{Options, Schema};
+    use crate::validate::Validator;
 
     fn check(keyword: &str, argument: &str) -> impl Fn(&str) -> bool + use<> {
-        let options = jsonschema::options().should_validate_formats(true);
-        let validator = options.build(&json!({keyword: argument})).unwrap();
-        move |text| validator.is_valid(&text.into())
+        let schema = Schema::new(json!({keyword: argument}));
+        let validator = Validator::new(&schema, Options::default()).unwrap();
+        move |text| validator.is_valid(json!(text).to_string().as_bytes()).unwrap()
     }
 
     fn matches_of(pattern: &str) -> impl Strategy<Value = String> + use<> {
@@ -204,6 +214,8 @@ mod tests {
         for format in &FORMATS {
             let is_valid = check("format", format.name);
             let is_outer = check("pattern", &format.outer.replace("(?s:.)", "[\\s\\S]"));
+            let wider: Vec<_> = format.within.iter().map(|name| check("format", name)).collect();
+            let is_outer = |text: &str| is_outer(text) && wider.iter().all(|check| check(text));
             for sample in format.samples {
                 assert!(is_valid(sample), "{sample}");
                 for (at, replaced) in sample.char_indices().chain([(sample.len(), 'x')]) {

@@ -5,7 +5,7 @@ use serde_json::{Number, Value};
 
 use super::branch::{Attempt, Fact, Failure};
 use super::{Gap, Solver};
-use crate::compat::logic::{Kinds, Op};
+use crate::compat::logic::{Kinds, Lit, Op};
 
 /// Writing out a number with a larger exponent would take too long.
 const MAX_EXPONENT: i64 = 1000;
@@ -34,19 +34,26 @@ impl Solver<'_> {
         anchors.extend(kept_bounds);
         let steps = step.map_or_else(|| fractional_steps(&anchors, facts), |step| vec![step]);
 
-        let anchors = &anchors;
-        let candidates = steps.iter().flat_map(|step| {
-            (0..reach as i64).flat_map(|distance| [distance, -distance - 1]).flat_map(
-                move |offset| {
-                    anchors.iter().map(move |anchor| {
-                        let nearest = (anchor / step).with_scale_round(0, RoundingMode::Ceiling);
-                        (nearest + BigDecimal::from(offset)) * step
-                    })
-                },
-            )
+        let starts = steps.iter().flat_map(|step| anchors.iter().map(move |anchor| (step, anchor)));
+        let candidates = starts.flat_map(|(step, anchor)| {
+            let nearest = (anchor / step).with_scale_round(0, RoundingMode::Ceiling);
+            let offsets = (0..reach as i64).flat_map(|distance| [distance, -distance - 1]);
+            offsets.map(move |offset| (&nearest + BigDecimal::from(offset)) * step)
         });
         self.first_fit(facts, candidates.filter_map(|candidate| spelt(&candidate, kind)))
             .ok_or(Failure::Unknown(Gap::here("no number was found, and none was ruled out")))
+    }
+
+    /// A bound within `lit` that `number` is on the wrong side of.
+    pub(super) fn broken_bound(&self, lit: Lit, number: &Value) -> Option<Lit> {
+        self.truth.spend(1);
+        let term = &self.terms[lit];
+        match term.op {
+            _ if self.truth.steps_left() == 0 => None,
+            Op::All => term.parts.iter().find_map(|part| self.broken_bound(*part, number)),
+            Op::Test(..) if lit.is_positive() && !self.holds(lit, number) => Some(lit),
+            _ => None,
+        }
     }
 }
 

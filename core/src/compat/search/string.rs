@@ -29,7 +29,11 @@ impl Solver<'_> {
     pub(super) fn string(&self, facts: &[&Fact]) -> Attempt<Value> {
         let (sizes, wanted) = (Sizes::new(facts)?, self.wanted(facts));
         let impossible = || Err(Failure::Impossible(why_of(facts.iter().copied())));
-        if wanted.formats.iter().any(|format| sizes.least > format.max_length) {
+        let conflicts = |format: &&Format| {
+            sizes.least > format.max_length
+                || wanted.not_formats.iter().any(|other| format.within.contains(&other.name))
+        };
+        if wanted.formats.iter().any(conflicts) {
             return impossible();
         }
         if sizes.least > MAX_LENGTH {
