@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::logic::Lit;
 use super::proof::Prover;
-use super::search::Outcome;
+use super::search::{Outcome, Solver};
 use super::{Answer, Change, Direction, NEW, OLD, Place, Rule, Verdict};
 use crate::json::pointer;
 use crate::schema::Schema;
@@ -128,33 +128,46 @@ impl Explainer<'_, '_> {
 
     /// A document that fails at the finding's site because of it, and whether it is all declared.
     fn witness(&mut self, finding: &Finding, direction: Direction) -> Option<(Value, bool)> {
-        let (own, other) = direction.sides();
+        let (own, _) = direction.sides();
         let Answer { verdict, declared, .. } = self.answers[own];
         if verdict == Verdict::Yes || finding.shows[own] == Lit::FALSE {
             return None;
         }
-        let (mut shown, mut at) = (finding.shows[own], Some(finding.site));
-        // The root's own terms are left to the prover, which knows of the envelope.
-        while let Some(site @ Site { parent: Some(_), .. }) = at.map(|index| &self.sites[index]) {
-            let Prover { solver, schemas, .. } = &mut *self.prover;
-            let [accepted, rejected] = [own, other].map(|side| {
-                solver.terms.all(site.starts[side].iter().map(|id| schemas[side].lit(*id)))
-            });
-            // A branch may accept a field that the schema around it then finds unevaluated.
-            let rejected = if site.enclosing[other].is_empty() { rejected } else { Lit::FALSE };
-            let here = solver.terms.all([shown, accepted, !rejected]);
-            (shown, at) = (site.step.reaching(here, &mut solver.terms), site.parent);
-        }
+        // The branch in which a shared definition was first met may hide what another one shows.
+        let shared = finding.ancestry(&self.sites).any(|site| site.shared);
+        let routes = [usize::MAX, 1].into_iter().take(1 + usize::from(shared));
+        let routes: Vec<_> = routes.map(|pinned| self.route(finding, direction, pinned)).collect();
         let scopes = [true, false].into_iter().filter(|only| !only || declared != Verdict::Yes);
-        scopes.into_iter().find_map(|only_declared| {
+        let mut attempts = scopes.flat_map(|scope| routes.iter().map(move |route| (scope, *route)));
+        attempts.find_map(|(only_declared, route)| {
             let allowed = self.budget.min(CHANGE_BUDGET);
             self.prover.solver.truth.allow(allowed);
-            let outcome = self.prover.witness(direction, only_declared, shown);
+            let outcome = self.prover.witness(direction, only_declared, route);
             self.budget -= allowed - self.prover.solver.truth.steps_left();
             match outcome {
                 Outcome::Found(witness) => Some((Value::clone(&witness), only_declared)),
                 Outcome::Impossible | Outcome::Unknown(_) => None,
             }
+        })
+    }
+
+    /// Holds for a document that shows the finding at its site. At the `pinned` innermost sites on
+    /// the way, one side's subschemas accept the value and the other's reject it.
+    fn route(&mut self, finding: &Finding, direction: Direction, pinned: usize) -> Lit {
+        let (own, other) = direction.sides();
+        let Prover { solver: Solver { terms, .. }, schemas, .. } = &mut *self.prover;
+        // The root's own terms are left to the prover, which knows of the envelope.
+        let below_root = finding.ancestry(&self.sites).filter(|site| site.parent.is_some());
+        below_root.enumerate().fold(finding.shows[own], |mut shown, (distance, site)| {
+            if distance < pinned {
+                let [accepted, rejected] = [own, other].map(|side| {
+                    terms.all(site.starts[side].iter().map(|id| schemas[side].lit(*id)))
+                });
+                // A branch may accept a field that the schema around it then finds unevaluated.
+                let rejected = if site.enclosing[other].is_empty() { rejected } else { Lit::FALSE };
+                shown = terms.all([shown, accepted, !rejected]);
+            }
+            site.step.reaching(shown, terms)
         })
     }
 

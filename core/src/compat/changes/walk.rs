@@ -1,6 +1,6 @@
 //! Walks both schemas in step, one place in the documents at a time.
 
-use ahash::AHashSet;
+use ahash::AHashMap;
 
 use super::catalogue::Kind;
 use super::view::View;
@@ -46,6 +46,8 @@ pub struct Site {
     pub step: Step,
     pub starts: [Vec<NodeId>; 2],
     pub enclosing: [Vec<NodeId>; 2],
+    /// Whether other routes lead here too.
+    pub shared: bool,
     anchors: [NodeId; 2],
 }
 
@@ -64,7 +66,7 @@ pub struct Walk<'s, 'a> {
     pub sites: Vec<Site>,
     pub findings: Vec<Finding>,
     current: usize,
-    visited: AHashSet<[Vec<NodeId>; 2]>,
+    visited: AHashMap<[Vec<NodeId>; 2], usize>,
 }
 
 impl<'s, 'a> Walk<'s, 'a> {
@@ -75,9 +77,10 @@ impl<'s, 'a> Walk<'s, 'a> {
             step: Step::Branch(Lit::TRUE),
             starts: [vec![NodeId::ROOT], vec![NodeId::ROOT]],
             enclosing: Default::default(),
+            shared: false,
             anchors: [NodeId::ROOT; 2],
         };
-        let (findings, visited) = (Vec::new(), AHashSet::new());
+        let (findings, visited) = (Vec::new(), AHashMap::new());
         let mut walk = Self { solver, sites: vec![root], findings, current: 0, visited };
         while let Some(site) = walk.sites.get(walk.current).filter(|_| walk.current < MAX_SITES) {
             let view = |side: usize| View {
@@ -112,7 +115,10 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 
     pub fn descend(&mut self, views: &Views<'a>, step: Step, starts: [Vec<NodeId>; 2]) {
-        if starts.iter().any(|ids| !ids.is_empty()) && self.visited.insert(starts.clone()) {
+        if let Some(known) = self.visited.get(&starts) {
+            self.sites[*known].shared = true;
+        } else if starts.iter().any(|ids| !ids.is_empty()) {
+            self.visited.insert(starts.clone(), self.sites.len());
             let anchors = [views[OLD].anchor, views[NEW].anchor];
             let enclosing = views.each_ref().map(|view| match step {
                 Step::Branch(_) => {
@@ -121,7 +127,14 @@ impl<'s, 'a> Walk<'s, 'a> {
                 }
                 _ => Vec::new(),
             });
-            self.sites.push(Site { parent: Some(self.current), step, starts, enclosing, anchors });
+            self.sites.push(Site {
+                parent: Some(self.current),
+                step,
+                starts,
+                enclosing,
+                shared: false,
+                anchors,
+            });
         }
     }
 
@@ -145,11 +158,14 @@ pub fn breaking([old, new]: [Lit; 2]) -> [Lit; 2] {
 }
 
 impl Finding {
+    /// Its site, then each one that leads to it, up to the root.
+    pub fn ancestry<'s>(&self, sites: &'s [Site]) -> impl Iterator<Item = &'s Site> + use<'s> {
+        std::iter::successors(Some(&sites[self.site]), |site| Some(&sites[site.parent?]))
+    }
+
     /// The place in the documents, as a pointer and as people write it.
     pub fn path_and_label(&self, sites: &[Site]) -> (String, String) {
-        let ancestry =
-            std::iter::successors(Some(&sites[self.site]), |it| Some(&sites[it.parent?]));
-        let mut steps: Vec<_> = ancestry.map(|site| site.step.clone()).collect();
+        let mut steps: Vec<_> = self.ancestry(sites).map(|site| site.step.clone()).collect();
         steps.reverse();
         steps.extend(self.field.clone().map(Step::Field));
         let (mut path, mut label) = (String::new(), String::new());
