@@ -60,7 +60,8 @@ impl Project {
     /// Every file at or under `path`, in a stable order.
     pub fn files(&self, path: impl AsRef<Path>) -> Result<Vec<PathBuf>> {
         let mut files = Vec::new();
-        for entry in walkdir::WalkDir::new(self.path(path)).sort_by_file_name() {
+        let entries = walkdir::WalkDir::new(self.path(path)).sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(|entry| entry.file_name() != "node_modules") {
             let entry = entry?;
             if entry.file_type().is_file() {
                 files.push(entry.into_path());

@@ -48,7 +48,6 @@ impl Module<'_> {
                 .typescript(true)
                 .omit_default_module_path(true)
                 .reset_state_function(self.resettable)
-                .reset_state_function(true)
                 .remove_name_section(!project.quick)
                 .remove_producers_section(true)
                 .generate(&folder)?;
