@@ -3,7 +3,7 @@
 use std::ops::Bound;
 
 use docschema_api::{DocumentPage, DocumentQuery, ListedDocument, Written};
-use docschema_core::json;
+use docschema_core::json::{self, Document};
 use docschema_core::set::{Catalog, Finding, Release, keys};
 use docschema_store::{Expect, Outcome, Scan, Stored, Write};
 
@@ -36,7 +36,7 @@ impl Bucket {
         let catalog = self.snapshot().await?.catalog.clone();
         let (text, against) = blocking(move || {
             let text = json::without_byte_order_mark(&text);
-            let release = admit(&catalog, text)?;
+            let release = admit(&catalog, &parse(text)?)?;
             Ok((minify(text), release.map(|release| (release.name.to_string(), release.version))))
         })
         .await?;
@@ -72,7 +72,8 @@ impl Bucket {
                 let last = batch.iter().next_back().filter(|_| batch.more);
                 page.next = last.map(|entry| entry.key.to_owned());
                 for entry in scan::data(&batch) {
-                    let tags = catalog.tags(entry.text).unwrap_or_default();
+                    let parsed = Document::parse(entry.text).map_err(corrupt(entry.key))?;
+                    let tags = catalog.tags(&parsed);
                     let own = tags.schema_name(catalog.settings());
                     if tags.deleted || schema.as_deref().is_some_and(|name| own != Some(name)) {
                         continue;
@@ -109,22 +110,24 @@ pub(crate) fn check_key(key: &str) -> Result<()> {
     check_unreserved(key)
 }
 
-/// The gate for every document that is written. Gives the version it was validated against.
-pub(crate) fn admit<'c>(catalog: &'c Catalog, text: &[u8]) -> Result<Option<&'c Release>> {
+/// Text that is about to be written.
+pub(crate) fn parse(text: &[u8]) -> Result<Document<'_>> {
     if text.len() > MAX_DOCUMENT_BYTES {
         let size = text.len();
         let cause = format!("the document has {size} bytes; the limit is {MAX_DOCUMENT_BYTES}");
         return Err(Error::Unusable(cause));
     }
-    // Reading the tags skips most of the text without checking its encoding.
-    if str::from_utf8(text).is_err() {
-        json::parse::<serde_json::Value>(text)?;
-    }
-    let tags = catalog.tags(text)?;
-    if tags.deleted {
-        return Err(Error::Unusable("a deletion stub (\"_deleted\": true) is not data".to_owned()));
-    }
-    match catalog.examine(text, &tags)? {
+    let object = Some(Document::parse(text)?).filter(Document::is_object);
+    object.ok_or_else(|| Error::Unusable("a stored document is a JSON object".to_owned()))
+}
+
+/// The gate for every document that is written. Gives the version it was validated against.
+pub(crate) fn admit<'c>(
+    catalog: &'c Catalog,
+    document: &Document<'_>,
+) -> Result<Option<&'c Release>> {
+    match catalog.examine(document) {
+        Finding::Deleted => Err(Error::Unusable("a deletion stub is not data".to_owned())),
         Finding::Untagged => Ok(None),
         Finding::Valid(release) => Ok(Some(release)),
         Finding::Unresolved(unresolved) => Err(Error::Unresolved(unresolved)),

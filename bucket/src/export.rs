@@ -1,6 +1,6 @@
 //! Writes a bucket's data as JSON Lines.
 
-use docschema_core::json;
+use docschema_core::json::{self, Document};
 use docschema_core::set::{Settings, Tags};
 use futures_util::Stream;
 use memchr::memmem::Finder;
@@ -17,7 +17,8 @@ impl Bucket {
     ) -> Result<impl Stream<Item = Result<Vec<u8>>> + Send> {
         let (marker, settings) = (Finder::new("_deleted"), Settings::default());
         let is_stub = move |text: &[u8]| {
-            marker.find(text).is_some() && Tags::read(text, &settings).is_ok_and(|it| it.deleted)
+            marker.find(text).is_some()
+                && Document::parse(text).is_ok_and(|it| Tags::of(&it, &settings).deleted)
         };
         self.map_batches(progress, move |batch| {
             let mut lines = Vec::new();

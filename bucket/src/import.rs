@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader, Seek, Write as _};
 use std::pin::pin;
 use std::sync::Arc;
 
+use docschema_core::json::{self, Document};
 use docschema_core::set::{self, Catalog};
 use docschema_core::version::Version;
 use docschema_store::{Expect, Outcome, Write};
@@ -12,7 +13,7 @@ use futures_util::TryStreamExt;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::documents::{admit, check_key, minify};
+use crate::documents::{admit, check_key, minify, parse};
 use crate::input::{Chunk, Input};
 use crate::parallel::{self, blocking};
 use crate::{Bucket, Error, Progress, Result};
@@ -121,22 +122,27 @@ impl Checker {
 
     /// The key is empty when one is to be made up.
     fn prepare(&self, text: &[u8]) -> Result<(String, Vec<u8>)> {
-        let key = self.key(text)?;
+        let text = json::without_byte_order_mark(text);
+        let document = parse(text)?;
+        let key = self.key(&document)?;
         key.as_deref().map(check_key).transpose()?;
-        let mut stamped = None;
-        if let Some((name, version)) = &self.stamp {
-            let tags = self.catalog.tags(text)?;
-            stamped = tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version));
-        }
-        let text = stamped.as_deref().unwrap_or(text);
-        admit(&self.catalog, text)?;
-        Ok((key.unwrap_or_default(), minify(text)))
+        let stamped = self.stamp.as_ref().and_then(|(name, version)| {
+            let tags = self.catalog.tags(&document);
+            tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))
+        });
+        match &stamped {
+            Some(stamped) => {
+                // Frees the buffers that the next parse reuses.
+                drop(document);
+                admit(&self.catalog, &parse(stamped)?)?
+            }
+            None => admit(&self.catalog, &document)?,
+        };
+        Ok((key.unwrap_or_default(), minify(stamped.as_deref().unwrap_or(text))))
     }
 
-    fn key(&self, text: &[u8]) -> Result<Option<String>> {
-        let [member] = set::members(text, [self.key.as_deref().unwrap_or("_id")])?;
-        let value = member.and_then(|member| serde_json::from_str(member.get()).ok());
-        match (value, &self.key) {
+    fn key(&self, document: &Document<'_>) -> Result<Option<String>> {
+        match (document.member(self.key.as_deref().unwrap_or("_id")), &self.key) {
             (Some(Value::String(key)), _) => Ok(Some(key)),
             (_, None) => Ok(None),
             (Some(Value::Number(key)), _) => Ok(Some(key.to_string())),

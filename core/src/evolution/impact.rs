@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::json::Document;
 use crate::set::{Catalog, Release, Tags};
-use crate::validate::{Issue, Validator};
+use crate::validate::{Issue, Messages, Validator};
 
 const EXAMPLES_PER_STANDING: usize = 10;
 const ISSUES_PER_EXAMPLE: usize = 5;
@@ -98,19 +99,21 @@ impl Probe {
     }
 
     fn try_on(&self, key: &str, text: &[u8], impacts: &mut Impacts) -> Option<()> {
-        let tags = self.catalog.tags(text).ok().filter(|tags| !tags.deleted)?;
+        // What cannot be read is valid under no version, so no draft can break it.
+        let document = &Document::parse(text).ok()?;
+        let tags = Some(self.catalog.tags(document)).filter(|tags| !tags.deleted)?;
         let name = tags.schema_name(self.catalog.settings())?;
         let (draft, impact) = (self.drafts.get(name)?, impacts.get_mut(name)?);
         impact.scanned += 1;
-        if draft.is_valid(text) != Ok(true) {
-            let standing = self.standing(name, &tags, text);
+        if !draft.accepts(document) {
+            let standing = self.standing(name, &tags, document);
             *match standing {
                 Standing::Affected => &mut impact.affected,
                 Standing::Drifted => &mut impact.drifted,
                 Standing::EarlierMajor => &mut impact.earlier_major,
             } += 1;
             impact.offer(standing, || {
-                let mut issues = draft.issues(text).unwrap_or_default();
+                let mut issues = draft.explain(document, &Messages::default());
                 issues.truncate(ISSUES_PER_EXAMPLE);
                 Rejected { key: key.to_owned(), standing, issues }
             });
@@ -118,9 +121,9 @@ impl Probe {
         Some(())
     }
 
-    fn standing(&self, name: &str, tags: &Tags<'_>, text: &[u8]) -> Standing {
+    fn standing(&self, name: &str, tags: &Tags<'_>, document: &Document<'_>) -> Standing {
         let accepts = |release: &Release| {
-            self.catalog.validator(release).is_ok_and(|own| own.is_valid(text) == Ok(true))
+            self.catalog.validator(release).is_ok_and(|own| own.accepts(document))
         };
         let Some(current) = self.catalog.history().latest(name) else { return Standing::Drifted };
         if accepts(current) {

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::{History, OPTIONS, Release, Settings, Tags};
-use crate::json::SyntaxError;
+use crate::json::Document;
 use crate::schema::SchemaError;
-use crate::validate::{Issue, Validator};
+use crate::validate::{Issue, Messages, Validator};
 use crate::version::Version;
 
 /// Why a document cannot be held to the schema it names.
@@ -25,6 +25,8 @@ pub enum Unresolved {
 pub enum Finding<'c> {
     /// It names no schema, and its kind is mapped to none.
     Untagged,
+    /// A deletion stub.
+    Deleted,
     Unresolved(Unresolved),
     Valid(&'c Release),
     Invalid(&'c Release, Vec<Issue>),
@@ -54,8 +56,8 @@ impl Catalog {
         &self.settings
     }
 
-    pub fn tags<'a>(&self, document: &'a [u8]) -> Result<Tags<'a>, SyntaxError> {
-        Tags::read(document, &self.settings)
+    pub fn tags<'a>(&self, document: &'a Document<'_>) -> Tags<'a> {
+        Tags::of(document, &self.settings)
     }
 
     /// The given version of a schema, or else its current one.
@@ -87,20 +89,22 @@ impl Catalog {
         })
     }
 
-    /// Validates `document`, whose tags are `tags`, against the version it answers to.
-    pub fn examine(&self, document: &[u8], tags: &Tags<'_>) -> Result<Finding<'_>, SyntaxError> {
-        let chosen = self.resolve(tags).and_then(|release| {
-            release.map(|release| Ok((release, self.validator(release)?))).transpose()
-        });
-        Ok(match chosen {
-            Err(unresolved) => Finding::Unresolved(unresolved),
-            Ok(None) => Finding::Untagged,
-            Ok(Some((release, validator))) if validator.is_valid(document)? => {
-                Finding::Valid(release)
+    /// Validates a document against the version it answers to.
+    pub fn examine(&self, document: &Document<'_>) -> Finding<'_> {
+        let examine = || {
+            let tags = self.tags(document);
+            if tags.deleted {
+                return Ok(Finding::Deleted);
             }
-            Ok(Some((release, validator))) => {
-                Finding::Invalid(release, validator.issues(document)?)
-            }
-        })
+            let Some(release) = self.resolve(&tags)? else { return Ok(Finding::Untagged) };
+            let validator = self.validator(release)?;
+            Ok(match validator.accepts(document) {
+                true => Finding::Valid(release),
+                false => {
+                    Finding::Invalid(release, validator.explain(document, &Messages::default()))
+                }
+            })
+        };
+        examine().unwrap_or_else(Finding::Unresolved)
     }
 }

@@ -15,7 +15,7 @@ use serde_json::Value;
 pub use catalog::{Catalog, Finding, Unresolved};
 pub use history::{History, Release};
 pub use settings::Settings;
-pub use tags::{Tags, members, stamp};
+pub use tags::{Tags, stamp};
 
 use crate::schema::{Dialect, Options, Resources};
 

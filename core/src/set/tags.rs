@@ -1,15 +1,11 @@
-//! Reads and adds a document's top-level tag fields without building its tree.
+//! The top-level fields with which a document names its schema and kind.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::Settings;
-use crate::json::SyntaxError;
+use crate::json::Document;
 use crate::version::Version;
 
 const SCHEMA_FIELD: &str = "docSchema";
@@ -26,15 +22,17 @@ pub struct Tags<'a> {
 }
 
 impl<'a> Tags<'a> {
-    pub fn read(document: &'a [u8], settings: &Settings) -> Result<Self, SyntaxError> {
-        let [schema, version, kind, deleted] =
-            members(document, [SCHEMA_FIELD, VERSION_FIELD, &settings.kind_field, "_deleted"])?;
-        Ok(Self {
-            schema: schema.map(text),
-            version: version.map(text),
-            kind: kind.map(text),
-            deleted: deleted.is_some_and(|value| value.get() == "true"),
-        })
+    pub fn of(document: &'a Document<'_>, settings: &Settings) -> Self {
+        let tag = |name| {
+            let member = document.root().member(name)?;
+            Some(member.as_str().map_or_else(|| member.value().to_string().into(), Cow::Borrowed))
+        };
+        Self {
+            schema: tag(SCHEMA_FIELD),
+            version: tag(VERSION_FIELD),
+            kind: tag(&settings.kind_field),
+            deleted: document.member("_deleted") == Some(Value::Bool(true)),
+        }
     }
 
     /// The schema the document names, or else the one its kind is mapped to.
@@ -44,22 +42,9 @@ impl<'a> Tags<'a> {
     }
 }
 
-/// The named top-level members of a JSON object. Anything but an object is an error.
-pub fn members<'a, const N: usize>(
-    document: &'a [u8],
-    names: [&str; N],
-) -> Result<[Option<&'a RawValue>; N], SyntaxError> {
-    let read = || {
-        let mut reader = serde_json::Deserializer::from_slice(document);
-        let found = reader.deserialize_map(Members(names))?;
-        reader.end().map(|()| found)
-    };
-    read().map_err(|error| SyntaxError::new(&error, document))
-}
-
-/// Adds the schema tags to an object that names no schema. All its other bytes stay.
-pub fn stamp(document: &[u8], tags: &Tags<'_>, name: &str, version: Version) -> Vec<u8> {
-    let object = document.trim_ascii_end();
+/// Adds the schema tags to the text of an object that names no schema. Its other bytes stay.
+pub fn stamp(text: &[u8], tags: &Tags<'_>, name: &str, version: Version) -> Vec<u8> {
+    let object = text.trim_ascii_end();
     let open = object.strip_suffix(b"}").unwrap_or(object).trim_ascii_end();
     let comma = if open.ends_with(b"{") { "" } else { "," };
     let mut added = format!("{comma}\"{SCHEMA_FIELD}\":{}", Value::from(name));
@@ -67,33 +52,4 @@ pub fn stamp(document: &[u8], tags: &Tags<'_>, name: &str, version: Version) -> 
         added += &format!(",\"{VERSION_FIELD}\":\"{version}\"");
     }
     [open, added.as_bytes(), b"}"].concat()
-}
-
-/// A string that is borrowed unless it holds escapes.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-fn text(value: &RawValue) -> Cow<'_, str> {
-    serde_json::from_str(value.get()).map_or(Cow::Borrowed(value.get()), |Text(text)| text)
-}
-
-struct Members<'n, const N: usize>([&'n str; N]);
-
-impl<'de, const N: usize> Visitor<'de> for Members<'_, N> {
-    type Value = [Option<&'de RawValue>; N];
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a JSON object")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let mut found = [None; N];
-        while let Some(Text(name)) = map.next_key()? {
-            match self.0.iter().position(|wanted| *wanted == name) {
-                Some(index) => found[index] = Some(map.next_value()?),
-                None => drop(map.next_value::<IgnoredAny>()?),
-            }
-        }
-        Ok(found)
-    }
 }

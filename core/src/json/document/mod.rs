@@ -81,6 +81,15 @@ impl<'a> Document<'a> {
         self.root().member(name).is_some()
     }
 
+    /// The top-level member `name`.
+    pub fn member(&self, name: &str) -> Option<Value> {
+        self.root().member(name).map(Node::value)
+    }
+
+    pub fn is_object(&self) -> bool {
+        self.root().kind() == Kind::Object
+    }
+
     pub fn to_value(&self) -> Value {
         self.root().value()
     }

@@ -1,0 +1,11 @@
+//! The store, the bucket operations, the REST API and the command line, with real parts.
+
+#![cfg(test)]
+
+mod cli;
+mod convention;
+mod faults;
+mod publishing;
+mod rest;
+mod store;
+mod support;
