@@ -7,7 +7,7 @@ use crate::project::{Project, progress};
 /// A name, and a function that builds what it needs and prints its figures.
 type Benchmark = (&'static str, fn(&Project) -> Result<()>);
 
-const BENCHMARKS: &[Benchmark] = &[];
+const BENCHMARKS: &[Benchmark] = &[("npm", crate::npm::bench)];
 
 pub fn run(project: &Project, only: Option<&str>) -> Result<()> {
     ensure!(!project.quick, "unoptimised builds are not worth measuring: leave out --quick");

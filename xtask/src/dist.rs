@@ -13,6 +13,7 @@ pub fn run(project: &Project) -> Result<()> {
     // Cargo's `dist` profile writes the program straight into that folder.
     program(project, "dist")?;
     fs::create_dir_all(&folder)?;
+    fs::copy(crate::npm::pack(project)?, folder.join("docschema.tgz"))?;
     progress(&format!("Built into {}", folder.display()));
     Ok(())
 }

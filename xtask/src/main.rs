@@ -2,6 +2,7 @@
 
 mod bench;
 mod dist;
+mod npm;
 mod project;
 mod setup;
 mod stamp;
@@ -37,6 +38,8 @@ enum Task {
     Test { parts: Vec<test::Part> },
     /// Run every benchmark, or only the named one
     Bench { name: Option<String> },
+    /// Build only the npm package, into dist and target/npm/docschema.tgz
+    Pack,
     /// Build the program and the npm package into target/dist
     Dist,
 }
@@ -56,6 +59,7 @@ fn run(Arguments { quick, task }: Arguments) -> Result<()> {
         }
         Task::Test { parts } => test::run(project, &parts),
         Task::Bench { name } => bench::run(project, name.as_deref()),
+        Task::Pack => npm::pack(project).map(drop),
         Task::Dist => dist::run(project),
     }
 }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::project::{Project, Run, progress};
-use crate::{dist, setup};
+use crate::{dist, npm, setup};
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Part {
@@ -39,6 +39,7 @@ fn lint(project: &Project) -> Result<()> {
     const DENY_WARNINGS: [&str; 3] = ["--", "--deny", "warnings"];
     project.cargo().args(["fmt", "--all", "--check"]).run()?;
     project.cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
+    npm::lint(project)?;
     project.npm_tool("oxlint")?.arg("--deny-warnings").run()?;
     project.npm_tool("tsc")?.run()
 }
@@ -52,6 +53,7 @@ pub fn node_with_fixtures(project: &Project, profile: &str) -> Result<Command> {
 }
 
 fn node_tests(project: &Project, folder: &str) -> Result<()> {
+    npm::install_for_tests(project)?;
     let mut files = project.files(folder)?;
     files.retain(|file| file.to_string_lossy().ends_with(".test.mjs"));
     node_with_fixtures(project, "dev")?

@@ -1,0 +1,55 @@
+//! Schemas and their settings as JavaScript passes them. Schemas travel as text, to keep digits.
+
+use docschema_core::json;
+use docschema_core::schema::{Dialect, Options, Resources, Schema, SchemaError};
+use docschema_core::version::Version;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::failure::Failure;
+
+#[derive(Deserialize)]
+pub struct Source {
+    text: String,
+    /// False for text made from an object, whose lines and columns the caller has never seen.
+    written: bool,
+}
+
+impl Source {
+    pub fn read(&self, resources: Resources) -> Result<Schema, SchemaError> {
+        let text = self.text.as_bytes();
+        let schema = if self.written {
+            Schema::parse(text)?
+        } else {
+            Schema::new(json::parse::<Value>(text)?)
+        };
+        Ok(schema.with_resources(resources))
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Settings {
+    formats: Option<bool>,
+    draft: Option<Dialect>,
+    stored: Option<bool>,
+    schemas: Vec<(String, String)>,
+}
+
+impl Settings {
+    pub fn options(&self, schema: &Schema) -> Options {
+        let usual = Options::default();
+        Options {
+            formats: self.formats.unwrap_or(usual.formats),
+            dialect: self.draft.unwrap_or(usual.dialect),
+            stored: self.stored.unwrap_or_else(|| Version::of(schema.value()).is_some()),
+        }
+    }
+
+    pub fn resources(&self) -> Result<Resources, Failure> {
+        let read = |(name, text): &(String, String)| match json::parse::<Value>(text.as_bytes()) {
+            Ok(schema) => Ok((name.clone(), schema)),
+            Err(error) => Err(Failure::input(format!("schemas[{name:?}]: {error}"))),
+        };
+        self.schemas.iter().map(read).collect()
+    }
+}

@@ -1,0 +1,64 @@
+// A bucket's schemas at one moment, and a validator for each version that has been needed.
+
+import { Catalog as Engine } from "#glue";
+import { guarded, send } from "./engine.js";
+import { hold } from "./handle.js";
+import { encode, parse, stringify } from "./json.js";
+import { messagesText } from "./messages.js";
+import type * as Public from "./types.js";
+import { createValidator, result } from "./validator.js";
+
+type Choice = Public.FormOptions & Public.CallOptions & { version?: string | undefined };
+
+export class Catalog {
+  readonly releases: readonly Public.Release[];
+  readonly #engine: () => Engine;
+  readonly #wording: string[];
+  readonly #validators = new Map<string, Public.Validator>();
+
+  /** `history` is the answer to `GET /history`. */
+  constructor(history: string, wording: string[]) {
+    this.#engine = guarded(() => hold(() => new Engine(history)));
+    this.#wording = wording;
+    this.releases = guarded(() => this.#engine().releases());
+  }
+
+  schema<Output, Input>(name: string, choice: Choice = {}) {
+    const { version, form } = choice;
+    const own = messagesText(choice);
+    const found = guarded(() => this.#engine().schema(`${name}`, version && `${version}`));
+    const validator = createValidator<Output, Input>(
+      { text: found.text, written: false },
+      { stored: true, schemas: found.schemas },
+      own ? [...this.#wording, own] : this.#wording,
+      form,
+    );
+    return Object.assign(validator, { name, version: found.version as string });
+  }
+
+  /** Whether the document names a version that this catalog lacks. */
+  lacksSchemaOf(document: unknown): boolean {
+    return this.#resolve(document).issue !== undefined;
+  }
+
+  validate<Document>(document: Document, options?: Public.CallOptions) {
+    const { release, issue } = this.#resolve(document);
+    if (!release) return result<Document>(document, issue ? [issue] : []);
+    const key = `${release.name}@${release.version}`;
+    const validator = this.#validators.get(key) ?? this.schema(release.name, release);
+    this.#validators.set(key, validator);
+    return { ...(validator.validate(document, options) as Public.Result<Document>), release };
+  }
+
+  stamp<Document extends object>(document: Document, name: string): Document & Public.Tags {
+    const text = stringify(document);
+    const stamped = parse<Public.Tags>(guarded(() => this.#engine().stamp(send(text), `${name}`)));
+    return { ...document, docSchema: stamped.docSchema, docSchemaVersion: stamped.docSchemaVersion };
+  }
+
+  #resolve(document: unknown): { release?: Public.Release; issue?: Public.Issue } {
+    // Tags are read as strict JSON; the validator sees the value as it is.
+    const text = encode(document, () => "null");
+    return guarded(() => this.#engine().resolve(send(text)));
+  }
+}

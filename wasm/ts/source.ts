@@ -1,0 +1,36 @@
+// Schemas and their options in the shape the engine reads. Later changes to them have no effect.
+
+import { InputError, SchemaError } from "./errors.js";
+import { stringify } from "./json.js";
+import type { SchemaOptions, SchemaSource } from "./types.js";
+
+export interface Source {
+  text: string;
+  written: boolean;
+}
+
+export interface Settings extends Omit<SchemaOptions, "schemas"> {
+  schemas: [name: string, text: string][];
+}
+
+export function sourceOf(schema: SchemaSource): Source {
+  if (typeof schema === "string") return { text: schema, written: true };
+  // The JSON of a promise or a response is `{}`, which would accept everything.
+  if (!["Object", "Boolean", "Module"].includes(kindOf(schema))) {
+    throw new SchemaError(`a schema is a plain object or JSON text, not ${kindOf(schema)}`);
+  }
+  try {
+    return { text: stringify(schema), written: false };
+  } catch (error) {
+    throw error instanceof InputError ? new SchemaError(error.message) : error;
+  }
+}
+
+export function settingsOf({ formats, draft, stored, schemas = {} }: SchemaOptions): Settings {
+  const texts = Object.entries(schemas).map(([name, each]) => [name, sourceOf(each).text]);
+  return { formats, draft, stored, schemas: texts as Settings["schemas"] };
+}
+
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
+}

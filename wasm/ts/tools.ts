@@ -1,0 +1,48 @@
+// The `docschema/tools` entry: a second module, which compares schemas.
+
+import * as wasm from "#glue";
+import { guarded, ready } from "./engine.js";
+import { parse } from "./json.js";
+import type { Lint, Policy, Report } from "#reports";
+import { settingsOf, sourceOf } from "./source.js";
+import type { SchemaOptions, SchemaSource } from "./types.js";
+
+export { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
+export { Decimal, stringify } from "./json.js";
+export type * from "#reports";
+
+export interface ToolOptions extends SchemaOptions {
+  /** Whether a bucket's own fields never trip `additionalProperties`. Default: true, as in the CLI. */
+  stored?: boolean | undefined;
+}
+
+export interface CheckOptions extends ToolOptions {
+  /** The directions that `bump` guards. Default: both. */
+  policy?: Policy | undefined;
+  /** Judge by the strict verdicts instead of the declared ones. */
+  strict?: boolean | undefined;
+}
+
+/** Compares two versions of a schema. The report is the one `docschema check --json` prints. */
+export async function check(
+  old: SchemaSource,
+  next: SchemaSource,
+  options: CheckOptions = {},
+): Promise<Report> {
+  const [before, after, settings] = [sourceOf(old), sourceOf(next), toolSettings(options)];
+  const { policy, strict } = options;
+  return report(() => wasm.check(before, after, settings, { policy, strict }));
+}
+
+/** What is suspect in a schema by itself. */
+export async function lint(schema: SchemaSource, options: ToolOptions = {}): Promise<Lint[]> {
+  const [source, settings] = [sourceOf(schema), toolSettings(options)];
+  return report(() => wasm.lint(source, settings));
+}
+
+const toolSettings = (options: ToolOptions) => settingsOf({ ...options, stored: options.stored ?? true });
+
+async function report<T>(call: () => string): Promise<T> {
+  await ready();
+  return parse(guarded(call));
+}

@@ -1,0 +1,176 @@
+//! Builds, packs and measures the npm package.
+
+mod bundles;
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::project::{Project, Run};
+use crate::setup;
+use crate::stamp::Step;
+use crate::wasm::Module;
+
+/// At the top of the checkout, where npm looks when it installs from a git URL.
+const DIST: &str = "dist";
+const STAGE: &str = "target/npm/package";
+const TARBALL: &str = "target/npm/docschema.tgz";
+const REPORT_TYPES: &str = "target/npm/reports.d.ts";
+/// The sources whose declarations users see.
+const PUBLIC_TYPES: [&str; 5] = ["index", "tools", "types", "errors", "json"];
+
+/// Everything in one module. Unoptimised builds use it for every entry.
+const TOOLS: Module<'_> = Module {
+    name: "tools",
+    package: "docschema-wasm",
+    features: &["tools"],
+    profile: "wasm",
+    wasm_opt: &["-O2"],
+    resettable: true,
+};
+const FAST: Module<'_> = Module { name: "fast", features: &[], ..TOOLS };
+const SMALL: Module<'_> = Module {
+    name: "validator",
+    features: &["small"],
+    profile: "wasm-small",
+    wasm_opt: &["-Oz"],
+    ..TOOLS
+};
+
+/// Generates what the TypeScript sources import, and gives the folder of the tools module.
+fn generate_types(project: &Project) -> Result<PathBuf> {
+    let output = project.path(REPORT_TYPES);
+    let step = Step {
+        title: "Generating the types of reports",
+        inputs: &[Path::new("core/src"), Path::new("wasm/examples")],
+        settings: "",
+        output: &output,
+    };
+    step.run(project, || {
+        // With the whole workspace's features, this shares its dependencies with the tests.
+        project.cargo().args(["build", "--workspace", "--example", "report_schema"]).run()?;
+        let example = project.path(format!("target/debug/examples/report_schema{EXE_SUFFIX}"));
+        let schema = output.with_file_name("reports.json");
+        fs::create_dir_all(project.path(STAGE))?;
+        fs::write(&schema, project.command(example).read()?)?;
+        let banner = "// What the tools return. Generated from the engine's own types.";
+        let options =
+            ["--no-additionalProperties", "--unreachableDefinitions", "--bannerComment", banner];
+        project.npm_tool("json2ts")?.arg(&schema).arg(&output).args(options).run()
+    })?;
+    TOOLS.build(project)
+}
+
+/// Builds the package's files and gives its tarball.
+pub fn pack(project: &Project) -> Result<PathBuf> {
+    let tools = generate_types(project)?.join(TOOLS.name);
+    let build = |module: &Module<'_>| match project.quick {
+        true => Ok(tools.clone()),
+        false => module.build(project).map(|folder| folder.join(module.name)),
+    };
+    let stems = [build(&SMALL)?, build(&FAST)?, tools.clone()];
+
+    let sources = ["wasm", "xtask/src", "package.json", REPORT_TYPES, bundles::CATALOGUES];
+    let modules = stems.iter().filter_map(|stem| stem.parent());
+    let inputs: Vec<&Path> = sources.iter().map(Path::new).chain(modules).collect();
+    let title = "Packing the npm package";
+    let step = Step { title, inputs: &inputs, settings: "", output: Path::new(TARBALL) };
+    step.run(project, || {
+        let dist = emptied(project.path(DIST))?;
+        bundles::write(project, &dist, &stems)?;
+        declarations(project, &dist)?;
+        tarball(project)
+    })?;
+    Ok(project.path(TARBALL))
+}
+
+fn emptied(folder: PathBuf) -> Result<PathBuf> {
+    if folder.exists() {
+        fs::remove_dir_all(&folder)?;
+    }
+    Ok(folder)
+}
+
+/// Packs a copy, which has the package's own README and none of the checkout's tooling.
+fn tarball(project: &Project) -> Result<()> {
+    let stage = emptied(project.path(STAGE))?;
+    for file in project.files(DIST)? {
+        let copy = stage.join(file.strip_prefix(project.path(""))?);
+        fs::create_dir_all(copy.parent().context("a file has no folder")?)?;
+        fs::copy(file, copy)?;
+    }
+    for file in ["package.json", "wasm/README.md", "LICENSE"] {
+        fs::copy(project.path(file), stage.join(file.trim_start_matches("wasm/")))?;
+    }
+    npm(project, STAGE)?.args(["pkg", "delete", "private", "scripts", "devDependencies"]).run()?;
+    let packed = npm(project, STAGE)?.args(["pack", "--silent"]).read()?;
+    Ok(fs::rename(stage.join(packed), project.path(TARBALL))?)
+}
+
+/// Checks the TypeScript, and the Rust that exists only for WebAssembly.
+pub fn lint(project: &Project) -> Result<()> {
+    setup::wasm_cargo(project)?
+        .args(["clippy", "--target", setup::WASM_TARGET, "--package", TOOLS.package])
+        .args(["--features", "small", "--", "--deny", "warnings"])
+        .run()?;
+    generate_types(project)?;
+    emit_declarations(project)
+}
+
+fn emit_declarations(project: &Project) -> Result<()> {
+    project.npm_tool("tsc")?.args(["--project", "wasm"]).run()
+}
+
+fn declarations(project: &Project, dist: &Path) -> Result<()> {
+    emit_declarations(project)?;
+    let emitted = PUBLIC_TYPES.map(|name| project.path(format!("target/npm/types/{name}.d.ts")));
+    for file in emitted.into_iter().chain([project.path(REPORT_TYPES)]) {
+        let text = fs::read_to_string(&file)?.replace("#reports", "./reports.js");
+        let name = file.file_name().context("a declaration has no name")?;
+        for format in ["esm", "cjs"] {
+            fs::write(dist.join(format).join(name), &text)?;
+        }
+    }
+    Ok(())
+}
+
+fn npm(project: &Project, folder: &str) -> Result<Command> {
+    let mut npm = project.command(setup::required("npm", setup::NODE_ADVICE)?);
+    npm.current_dir(project.path(folder));
+    Ok(npm)
+}
+
+/// Installs a folder's own locked packages, and the tarball among them, as a user would.
+fn install(project: &Project, folder: &str, tarball: &Path) -> Result<()> {
+    let lock = Path::new(folder).join("package-lock.json");
+    let step = Step {
+        title: &format!("Installing the packages of {folder}"),
+        inputs: &[&lock],
+        settings: "",
+        output: &Path::new(folder).join("node_modules"),
+    };
+    step.run(project, || npm(project, folder)?.args(["ci", "--no-audit", "--no-fund"]).run())?;
+    let step = Step {
+        title: &format!("Installing docschema in {folder}"),
+        inputs: &[&lock, tarball],
+        settings: "",
+        output: &step.output.join("docschema"),
+    };
+    let options = ["install", "--no-save", "--no-audit", "--no-fund", "--prefer-offline"];
+    step.run(project, || npm(project, folder)?.args(options).arg(tarball).run())
+}
+
+/// Installs the packed package wherever tests import it from.
+pub fn install_for_tests(project: &Project) -> Result<()> {
+    let tarball = pack(project)?;
+    ["tests/npm", "examples"].iter().try_for_each(|folder| install(project, folder, &tarball))
+}
+
+pub fn bench(project: &Project) -> Result<()> {
+    install(project, "bench/npm", &pack(project)?)?;
+    let mut node = project.node()?;
+    node.env("CHROMIUM", setup::browser(project)?).arg("bench/npm/main.mjs").run()
+}
