@@ -6,14 +6,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const program =
+export const program =
   process.env.DOCSCHEMA ?? fileURLToPath(new URL("../../target/debug/docschema", import.meta.url));
 
-/** Serves the demo bucket, or with `demo: false` a new empty store. */
-export async function startServer({ demo = true } = {}) {
+/** Serves the demo bucket, or with `demo: false` a new empty store. `options` go to the command. */
+export async function startServer({ demo = true, options = [] } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "docschema-"));
   const store = demo ? ["--demo"] : ["--store", join(folder, "store.db")];
-  const server = spawn(program, ["serve", "--listen", "127.0.0.1:0", ...store], { cwd: folder });
+  const command = ["serve", "--listen", "127.0.0.1:0", ...store, ...options];
+  const server = spawn(program, command, { cwd: folder });
   const url = await announcedUrl(server);
   const exited = once(server, "exit");
 

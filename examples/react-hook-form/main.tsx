@@ -1,0 +1,29 @@
+// The form renders at once. The resolver waits for the engine the first time it needs it.
+
+import { standardSchemaResolver } from "@hookform/resolvers/standard-schema";
+import { lazy } from "docschema";
+import { useState } from "react";
+import { get, useForm } from "react-hook-form";
+import { Field, mount } from "../shared/field.tsx";
+import { blankOrder, FIELDS, type Order, type OrderFields, orderSchema } from "../shared/order.ts";
+
+const order = lazy<Order, OrderFields>(orderSchema, { form: true });
+
+function OrderForm() {
+  const [placed, setPlaced] = useState<Order>();
+  const { register, handleSubmit, formState } = useForm({
+    defaultValues: blankOrder,
+    resolver: standardSchemaResolver(order),
+  });
+  return (
+    <form onSubmit={handleSubmit((value) => setPlaced(value))}>
+      {FIELDS.map(([name, label]) => (
+        <Field key={name} label={label} issue={get(formState.errors, name)?.message} {...register(name)} />
+      ))}
+      <button>Order</button>
+      <pre id="outcome">{JSON.stringify(placed)}</pre>
+    </form>
+  );
+}
+
+mount(<OrderForm />);

@@ -1,0 +1,3 @@
+import { compile, type Validator } from "docschema";
+
+export const compiled: Promise<Validator<number>> = compile<number>({ type: "number" });
