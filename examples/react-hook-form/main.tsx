@@ -3,7 +3,7 @@
 import { standardSchemaResolver } from "@hookform/resolvers/standard-schema";
 import { lazy } from "docschema";
 import { useState } from "react";
-import { get, useForm } from "react-hook-form";
+import { useForm } from "react-hook-form";
 import { Field, mount } from "../shared/field.tsx";
 import { blankOrder, FIELDS, type Order, type OrderFields, orderSchema } from "../shared/order.ts";
 
@@ -11,14 +11,19 @@ const order = lazy<Order, OrderFields>(orderSchema, { form: true });
 
 function OrderForm() {
   const [placed, setPlaced] = useState<Order>();
-  const { register, handleSubmit, formState } = useForm({
+  const { register, handleSubmit, getFieldState, formState } = useForm({
     defaultValues: blankOrder,
     resolver: standardSchemaResolver(order),
   });
   return (
     <form onSubmit={handleSubmit((value) => setPlaced(value))}>
       {FIELDS.map(([name, label]) => (
-        <Field key={name} label={label} issue={get(formState.errors, name)?.message} {...register(name)} />
+        <Field
+          key={name}
+          label={label}
+          issue={getFieldState(name, formState).error?.message}
+          {...register(name)}
+        />
       ))}
       <button>Order</button>
       <pre id="outcome">{JSON.stringify(placed)}</pre>

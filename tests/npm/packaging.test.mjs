@@ -98,7 +98,7 @@ for (const name of ["vite", "vite7"]) {
     context.after(() => delete process.env.NODE_ENV);
     await (await import(name)).build({ ...config, build: { outDir } });
     const requests = await assertSiteWorks(context, outDir);
-    assert.match(requests.join(), /validator-.*\.wasm/);
+    assert.equal(requests.filter((path) => path.endsWith(".wasm")).length, 2);
   });
 }
 

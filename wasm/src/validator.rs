@@ -39,12 +39,12 @@ impl Compiled {
         Ok(Self { validator, messages })
     }
 
-    /// `live` is for the text of a JavaScript value, which may hold `NaN`.
-    pub fn accepts(&self, length: usize, live: bool) -> Result<bool, Failure> {
-        input::read(length, |text| Ok(self.validator.accepts(&document(text, live)?)))
+    /// `live` is for the text of a JavaScript value, which may hold `NaN`. Malformed text gives
+    /// `None`, and `explain` says why: a `Result` would cost every call a JavaScript array.
+    pub fn accepts(&self, length: usize, live: bool) -> Option<bool> {
+        input::read(length, |text| Some(self.validator.accepts(&document(text, live).ok()?)))
     }
 
-    /// The issues, or `undefined` for none.
     pub fn explain(
         &self,
         length: usize,
@@ -55,7 +55,7 @@ impl Compiled {
         let issues = input::read(length, |text| {
             document(text, live).map(|it| self.validator.explain(&it, &messages))
         })?;
-        Ok(if issues.is_empty() { JsValue::UNDEFINED } else { to_value(&issues)? })
+        Ok(to_value(&issues)?)
     }
 
     /// The input holds the fields as an object or, with `entries`, as pairs of name and value.

@@ -13,6 +13,6 @@ declare module "wasm-module" {
 }
 
 declare module "locales/*" {
-  const messages: import("./types.js").Messages;
-  export default messages;
+  const json: string;
+  export default json;
 }

@@ -20,7 +20,7 @@ export async function wordingOf(options: WordingOptions): Promise<string[]> {
   const catalogue = await CATALOGUES.get(language)?.().catch((cause) => {
     throw new EngineError(`cannot load the messages for ${locale}: ${cause?.message}`, { cause });
   });
-  return [catalogue && JSON.stringify(catalogue.default), own].filter((text) => text !== undefined);
+  return [catalogue?.default, own].filter((text) => text !== undefined);
 }
 
 export function messagesText(options: CallOptions | undefined): string | undefined {

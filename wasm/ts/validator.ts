@@ -29,7 +29,9 @@ export function createValidator<Output, Input>(
   // These two are the hot path, so they do without the closure that `guarded` takes.
   function accepts(json: Json, live: boolean): boolean {
     try {
-      return compiled().accepts(send(json), live);
+      const engine = compiled();
+      const length = send(json);
+      return engine.accepts(length, live) ?? engine.explain(length, live).length === 0;
     } catch (thrown) {
       throw explained(thrown);
     }
@@ -38,7 +40,9 @@ export function createValidator<Output, Input>(
   function explain(json: Json, live: boolean, options: CallOptions | undefined): Issue[] {
     const overrides = messagesText(options);
     try {
-      return compiled().explain(send(json), live, overrides) ?? [];
+      const engine = compiled();
+      const length = send(json);
+      return engine.accepts(length, live) ? [] : engine.explain(length, live, overrides);
     } catch (thrown) {
       throw explained(thrown);
     }

@@ -45,7 +45,8 @@ pub fn write(project: &Project, dist: &Path, stems: &[PathBuf; 3]) -> Result<()>
         catalogues.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
         catalogues.retain(|file| !file.ends_with("en.json"));
         let locales = option("outdir", &folder.join("locales"));
-        esbuild(project, format)?.args(catalogues).arg(locales).arg("--charset=utf8").run()?;
+        let as_text = ["--loader:.json=text", "--charset=utf8"];
+        esbuild(project, format)?.args(catalogues).arg(locales).args(as_text).run()?;
     }
     fs::write(dist.join("cjs/package.json"), "{ \"type\": \"commonjs\" }\n")?;
 
