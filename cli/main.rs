@@ -1,5 +1,6 @@
 //! The `docschema` command.
 
+mod check;
 mod export;
 mod files;
 mod history;
@@ -33,6 +34,8 @@ struct Arguments {
 enum Command {
     /// Serve the editor and the REST API
     Serve(serve::Arguments),
+    /// Prove a change safe, or show a document that it breaks
+    Check(check::Arguments),
     /// Validate files of documents against a schema
     Validate(validate::Arguments),
     /// Publish a schema as its next version
@@ -54,6 +57,7 @@ enum Command {
 async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
     match command {
         Command::Serve(arguments) => serve::run(arguments, output).await,
+        Command::Check(arguments) => check::run(arguments, output).await,
         Command::Validate(arguments) => validate::run(arguments, output).await,
         Command::Publish(arguments) => publish::run(arguments, output).await,
         Command::Restore(arguments) => restore::run(arguments, output).await,

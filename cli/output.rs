@@ -57,7 +57,7 @@ pub fn write(bytes: &[u8]) -> io::Result<bool> {
 }
 
 /// Text from documents and schemas must not steer the terminal.
-fn printable(line: &str) -> String {
+pub fn printable(line: &str) -> String {
     let escape = |letter: char| match letter.is_control() {
         true => letter.escape_default().to_string(),
         false => letter.to_string(),

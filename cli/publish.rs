@@ -129,7 +129,7 @@ fn lines(review: &Review, dry_run: bool) -> Vec<String> {
     lines
 }
 
-fn impact_lines(impact: &Impact) -> Vec<String> {
+pub fn impact_lines(impact: &Impact) -> Vec<String> {
     let mut lines = vec![format!("{} valid today would no longer match", impact.affected)];
     let affected = impact.examples.iter().filter(|example| example.standing == Standing::Affected);
     lines.extend(affected.map(|example| {

@@ -35,6 +35,16 @@ const ANNOTATING: &str = "$anchor $comment $defs $dynamicAnchor $id $recursiveAn
 /// In wide use by editors and OpenAPI, and one or two letters from a keyword.
 const FOREIGN: [&str; 4] = ["comment", "example", "defaults", "enums"];
 
+fn known() -> impl Iterator<Item = (&'static str, Draft)> {
+    let asserting =
+        ASSERTING.iter().flat_map(|(since, names)| names.split(' ').map(|it| (it, *since)));
+    asserting.chain(ANNOTATING.split(' ').map(|name| (name, Draft::Draft4)))
+}
+
+pub fn is_keyword(name: &str) -> bool {
+    known().any(|(keyword, _)| keyword == name)
+}
+
 fn finding(id: &str, node: &Node, segments: &[&str], message: String) -> Lint {
     Lint { id: id.to_owned(), place: Place::within(node, segments), message }
 }
@@ -47,10 +57,7 @@ fn own_nodes(graph: &Graph) -> impl Iterator<Item = (NodeId, &Node)> {
 
 /// Keywords that have no effect.
 pub fn keywords(graph: &Graph) -> Vec<Lint> {
-    let asserting =
-        ASSERTING.iter().flat_map(|(since, names)| names.split(' ').map(|it| (it, *since)));
-    let annotating = ANNOTATING.split(' ').map(|name| (name, Draft::Draft4));
-    let known: Vec<_> = asserting.chain(annotating).collect();
+    let known: Vec<_> = known().collect();
     let mut verdicts = ahash::AHashMap::new();
     let mut findings = Vec::new();
     for (_, node) in own_nodes(graph) {

@@ -6,8 +6,10 @@ mod logic;
 mod proof;
 mod report;
 mod search;
+mod sets;
 
 pub use report::{Answer, Bump, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
+pub use sets::{SetError, SetReport, as_set, check_sets};
 
 use crate::schema::graph::Graph;
 use crate::schema::{Options, Schema, SchemaError};

@@ -194,12 +194,17 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// The one of an answer's two verdicts that counts.
+    pub fn read(self, answer: &Answer) -> Verdict {
+        if self.strict { answer.verdict } else { answer.declared }
+    }
+
     /// Whether the policy passes.
     pub fn judge(self, old_in_new: &Answer, new_in_old: &Answer) -> Verdict {
         let answers = Direction::BOTH.into_iter().zip([old_in_new, new_in_old]);
         answers
             .filter(|(direction, _)| self.policy.guards(*direction))
-            .map(|(_, answer)| if self.strict { answer.verdict } else { answer.declared })
+            .map(|(_, answer)| self.read(answer))
             .max()
             .unwrap_or(Verdict::Yes)
     }

@@ -1,0 +1,147 @@
+//! Turns reports into findings: what to say, how gravely, and where.
+
+use docschema_core::compat::{Change, Direction, Lint, Place, Report, Rule, SetReport, Verdict};
+use docschema_core::evolution::{Decision, Review};
+
+use super::side::{Index, Location, Side};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    Note,
+    Warning,
+    /// It fails the check.
+    Error,
+}
+
+pub struct Finding<'a> {
+    pub severity: Severity,
+    pub id: String,
+    pub message: String,
+    pub new: Option<Location<'a>>,
+    pub old: Option<Location<'a>>,
+    pub notes: Vec<String>,
+    pub advice: Option<String>,
+}
+
+impl Finding<'_> {
+    fn new(severity: Severity, id: &str, schema: &str, message: &str) -> Self {
+        let message =
+            if schema.is_empty() { message.into() } else { format!("{schema}: {message}") };
+        Self { severity, id: id.into(), message, new: None, old: None, notes: vec![], advice: None }
+    }
+}
+
+pub struct Judge<'a> {
+    rule: Rule,
+    old: Index<'a>,
+    new: Index<'a>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(rule: Rule, [old, new]: [&'a Side; 2]) -> Self {
+        Self { rule, old: old.index(), new: new.index() }
+    }
+
+    pub fn report(&self, name: &str, report: &Report) -> Vec<Finding<'a>> {
+        let changes = report.changes.iter().map(|change| self.change(name, change));
+        let undecided = Direction::BOTH.map(|direction| self.undecided(name, report, direction));
+        let lint = report.lint.iter().map(|lint| self.lint(name, lint));
+        changes.chain(undecided.into_iter().flatten()).chain(lint).collect()
+    }
+
+    pub fn sets(&self, report: &SetReport) -> Vec<Finding<'a>> {
+        let mut findings: Vec<_> =
+            report.schemas.iter().flat_map(|(name, report)| self.report(name, report)).collect();
+        for (name, lint) in &report.added {
+            let added = Finding::new(Severity::Note, "schema-added", name, "The schema is new.");
+            findings.push(Finding { new: Some(self.new.locate(name, &Place::default())), ..added });
+            findings.extend(lint.iter().map(|lint| self.lint(name, lint)));
+        }
+        let severity = self.severity(&[Direction::OldInNew]);
+        findings.extend(report.removed.iter().map(|name| Finding {
+            old: Some(self.old.locate(name, &Place::default())),
+            advice: Some("Keep it for as long as any document names it.".into()),
+            ..Finding::new(severity, "schema-removed", name, "The schema was removed.")
+        }));
+        findings
+    }
+
+    pub fn review(&self, review: &Review) -> Vec<Finding<'a>> {
+        let mut findings = self.report("", &review.report);
+        if review.decision != Decision::Refused {
+            // The scan has shown that no stored document is hurt.
+            findings.iter_mut().for_each(|it| it.severity = it.severity.min(Severity::Warning));
+        }
+        findings.extend(review.reasons.iter().map(|reason| Finding {
+            new: Some(Location { excerpt: None, ..self.new.locate("", &Place::default()) }),
+            ..Finding::new(Severity::Error, "refused", "", reason)
+        }));
+        findings
+    }
+
+    /// Gives the places in a set's report their lines and columns.
+    pub fn locate(&self, report: &mut SetReport) {
+        let fill = |index: &Index<'_>, name: &str, place: &mut Place| {
+            place.span = index.locate(name, place).excerpt.map(|excerpt| excerpt.span);
+        };
+        for (name, report) in &mut report.schemas {
+            for change in &mut report.changes {
+                fill(&self.old, name, &mut change.old);
+                fill(&self.new, name, &mut change.new);
+            }
+        }
+        let kept = report.schemas.iter_mut().map(|(name, report)| (name, &mut report.lint));
+        for (name, findings) in kept.chain(&mut report.added) {
+            findings.iter_mut().for_each(|lint| fill(&self.new, name, &mut lint.place));
+        }
+    }
+
+    fn severity(&self, hurts: &[Direction]) -> Severity {
+        match hurts.iter().any(|direction| self.rule.policy.guards(*direction)) {
+            true => Severity::Error,
+            false if hurts.is_empty() => Severity::Note,
+            false => Severity::Warning,
+        }
+    }
+
+    fn change(&self, name: &str, change: &Change) -> Finding<'a> {
+        let hurts = if self.rule.strict { &change.hurts } else { &change.hurts_declared };
+        let mut finding = Finding::new(self.severity(hurts), &change.id, name, &change.message);
+        finding.new = Some(self.new.locate(name, &change.new));
+        finding.old = Some(self.old.locate(name, &change.old));
+        let shown = change.hurts_declared.first().or(change.hurts.first());
+        for direction in hurts {
+            let broken = match direction {
+                Direction::OldInNew => "existing documents can fail the new schema",
+                Direction::NewInOld => "new documents can fail the previous schema",
+            };
+            finding.notes.push(
+                match change.witness.as_ref().filter(|_| shown == Some(direction)) {
+                    Some(witness) => {
+                        format!("{broken}, like {}", super::summary::shortened(witness))
+                    }
+                    None => broken.to_owned(),
+                },
+            );
+            finding.advice.clone_from(&change.advice);
+        }
+        finding
+    }
+
+    fn undecided(&self, name: &str, report: &Report, direction: Direction) -> Option<Finding<'a>> {
+        let answer = report.answer(direction);
+        let reason =
+            answer.reason.as_ref().filter(|_| self.rule.read(answer) == Verdict::Unknown)?;
+        let place = answer.place.as_deref().filter(|place| !place.is_empty());
+        let message = format!("{} That could not be decided.", direction.question());
+        Some(Finding {
+            notes: vec![place.map_or(reason.clone(), |place| format!("at {place}: {reason}"))],
+            ..Finding::new(self.severity(&[direction]), "undecided", name, &message)
+        })
+    }
+
+    fn lint(&self, name: &str, lint: &Lint) -> Finding<'a> {
+        let finding = Finding::new(Severity::Warning, &lint.id, name, &lint.message);
+        Finding { new: Some(self.new.locate(name, &lint.place)), ..finding }
+    }
+}

@@ -1,0 +1,184 @@
+//! `docschema check`
+
+mod finding;
+mod github;
+mod side;
+mod summary;
+mod terminal;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use docschema_bucket::{Draft, Error};
+use docschema_core::compat::{self, CheckError, Policy, Rule, SetError, Verdict};
+use docschema_core::evolution::{Decision, DraftError};
+use docschema_core::schema::{Options, Schema};
+use docschema_core::set::{self, SchemaSet};
+use docschema_store::IfMissing;
+use serde::Serialize;
+use serde::de::{Deserialize, IntoDeserializer, value};
+
+use crate::files::Reading;
+use crate::output::{self, Output, Status, with_progress};
+use crate::publish;
+use crate::target::Target;
+use finding::{Finding, Judge};
+use side::{Content, Side};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A schema, a schema set or a folder of schemas; with --store or --bucket, NAME or
+    /// NAME@VERSION
+    old: PathBuf,
+    /// The same after the change. With --store or --bucket, one path alone is checked against
+    /// the bucket
+    new: Option<PathBuf>,
+    /// Which questions must be answered yes: both, backward, forward or none [default: both]
+    #[arg(long, value_parser = policy)]
+    policy: Option<Policy>,
+    /// Judge all documents, not only those that hold declared fields
+    #[arg(long)]
+    strict: bool,
+    /// Also print GitHub Actions annotations
+    #[arg(long, env = "GITHUB_ACTIONS")]
+    github: bool,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    target: Target,
+}
+
+fn policy(name: &str) -> Result<Policy, value::Error> {
+    Policy::deserialize(name.to_lowercase().into_deserializer())
+}
+
+struct Check {
+    rule: Rule,
+    options: Options,
+    github: bool,
+    output: Output,
+}
+
+pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
+    let Arguments { old, new, policy, strict, github, reading, target } = arguments;
+    let rule = Rule { policy: policy.unwrap_or_default(), strict };
+    let check = Check { rule, options: reading.options(), github, output };
+    let (named, new) = match new {
+        Some(new) if !target.is_given() || is_path(&old) => {
+            return check.sides(&Side::read(&old, &reading)?, &Side::read(&new, &reading)?);
+        }
+        Some(new) => (Some(old.to_string_lossy().into_owned()), new),
+        None if target.is_given() => (None, old),
+        None => bail!("name the old and the new schema, or give --store or --bucket"),
+    };
+
+    let side = Side::read(&new, &reading)?;
+    match (&side.content, named) {
+        (Content::Set(_), None) => check.sides(&Side::stored_set(&target).await?, &side),
+        (Content::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
+        (Content::One(_), Some(version)) if version.contains('@') => {
+            let (old, neighbours) = Side::stored(&target, &version).await?;
+            check.sides(&old, &side.with_resources(neighbours))
+        }
+        (Content::One(schema), name) => {
+            ensure!(
+                policy.is_none() && !strict && check.options == set::OPTIONS,
+                "a bucket judges by its own policy; to use --policy, --strict or --no-formats, \
+                 compare with one version: NAME@VERSION"
+            );
+            let name = name.unwrap_or_else(|| name_of(schema, &new));
+            check.draft(&target, Draft { name, schema: schema.clone(), major: false }, &side).await
+        }
+    }
+}
+
+fn is_path(argument: &Path) -> bool {
+    argument == "-" || argument.exists()
+}
+
+/// From the title `NAME | VERSION`, or else from the file's name.
+fn name_of(schema: &Schema, path: &Path) -> String {
+    let title = schema.value().get("title").and_then(|title| title.as_str()?.rsplit_once('|'));
+    let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    title.map_or_else(stem, |(name, _)| name.trim().to_owned())
+}
+
+impl Check {
+    fn sides(&self, old: &Side, new: &Side) -> Result<Status> {
+        let verdict = match (&old.content, &new.content) {
+            (Content::One(before), Content::One(after)) => self.one([old, new], before, after)?,
+            (Content::Set(before), Content::Set(after)) => self.sets([old, new], before, after)?,
+            (Content::Set(_), _) => {
+                bail!("{} is a schema set, but {} is not", old.label, new.label)
+            }
+            (_, Content::Set(_)) => {
+                bail!("{} is a schema set, but {} is not", new.label, old.label)
+            }
+        };
+        Ok(match verdict {
+            Verdict::Yes => Status::Fine,
+            Verdict::No => Status::Rejected,
+            Verdict::Unknown => Status::Undecided,
+        })
+    }
+
+    fn one(&self, sides: [&Side; 2], old: &Schema, new: &Schema) -> Result<Verdict> {
+        let report = compat::check(old, new, self.options, self.rule)
+            .map_err(|error| invalid(sides, "", error))?;
+        let findings = Judge::new(self.rule, sides).report("", &report);
+        self.print(&report, &findings, summary::of_report(&report, self.rule))?;
+        Ok(self.rule.judge(&report.old_in_new, &report.new_in_old))
+    }
+
+    fn sets(&self, sides: [&Side; 2], old: &SchemaSet, new: &SchemaSet) -> Result<Verdict> {
+        let mut report = compat::check_sets(old, new, self.options, self.rule)
+            .map_err(|SetError { name, error }| invalid(sides, &name, error))?;
+        let judge = Judge::new(self.rule, sides);
+        judge.locate(&mut report);
+        self.print(&report, &judge.sets(&report), summary::of_sets(&report, self.rule))?;
+        Ok(report.verdict)
+    }
+
+    /// Decides as a publish would, scan included.
+    async fn draft(&self, target: &Target, draft: Draft, new: &Side) -> Result<Status> {
+        let bucket = target.open(IfMissing::Fail).await?;
+        // A misspelt name would otherwise pass as a first version.
+        let catalog = &bucket.snapshot().await?.catalog;
+        catalog.release(&draft.name, None).context("there is nothing to compare with")?;
+        let review = with_progress(async |progress| match bucket.review(&draft).await? {
+            review if review.decision < Decision::NeedsScan => Ok(review),
+            _ => bucket.review_impact(&draft, progress).await,
+        });
+        let review = review.await.map_err(|error| match error {
+            Error::Draft(DraftError::Schema(error)) => anyhow!(error).context(new.label.clone()),
+            error => error.into(),
+        })?;
+        let (old, _) = Side::stored(target, &draft.name).await?;
+        let rule = Rule { policy: review.policy, strict: false };
+        let findings = Judge::new(rule, [&old, new]).review(&review);
+        self.print(&review, &findings, summary::of_review(&review))?;
+        Ok(publish::status(&review))
+    }
+
+    fn print(
+        &self,
+        report: &impl Serialize,
+        findings: &[Finding<'_>],
+        summary: Vec<String>,
+    ) -> Result<()> {
+        if !self.output.json {
+            output::write(terminal::render(findings).as_bytes())?;
+        }
+        if !self.output.json && self.github {
+            output::write(findings.iter().map(github::annotation).collect::<String>().as_bytes())?;
+        }
+        self.output.print(report, || summary)
+    }
+}
+
+fn invalid([old, new]: [&Side; 2], name: &str, error: CheckError) -> anyhow::Error {
+    match error {
+        CheckError::Old(error) => old.invalid(name, error),
+        CheckError::New(error) => new.invalid(name, error),
+    }
+}

@@ -1,0 +1,85 @@
+//! The closing lines of a check: the answers, and what follows from them.
+
+use docschema_core::compat::{Answer, Bump, Direction, Report, Rule, SetReport, Verdict};
+use docschema_core::evolution::{Decision, Review};
+use serde_json::Value;
+
+use crate::output::count;
+use crate::publish;
+
+const MAX_WITNESS_CHARACTERS: usize = 300;
+
+pub fn of_report(report: &Report, rule: Rule) -> Vec<String> {
+    let verdict = rule.judge(&report.old_in_new, &report.new_in_old);
+    let mut lines = answers(report);
+    lines.push(outcome(verdict, report.bump).to_owned());
+    lines
+}
+
+pub fn of_sets(report: &SetReport, rule: Rule) -> Vec<String> {
+    let changed = |report: &Report| report.bump != Bump::Patch || !report.changes.is_empty();
+    let mut lines: Vec<_> = (report.schemas.iter().filter(|(_, report)| changed(report)))
+        .map(|(name, it)| {
+            format!("{name}: {}", outcome(rule.judge(&it.old_in_new, &it.new_in_old), it.bump))
+        })
+        .collect();
+    lines.push(format!(
+        "{} compared, {} changed, {} added, {} removed.",
+        count(report.schemas.len() as u64, "schema"),
+        lines.len(),
+        report.added.len(),
+        report.removed.len()
+    ));
+    lines.push(outcome(report.verdict, report.bump).to_owned());
+    lines
+}
+
+pub fn of_review(review: &Review) -> Vec<String> {
+    let mut lines = answers(&review.report);
+    for (name, impact) in review.all().filter_map(|it| Some((&it.name, it.impact.as_ref()?))) {
+        lines.push(format!("Of {}:", count(impact.scanned, &format!("stored {name} document"))));
+        lines.extend(publish::impact_lines(impact).iter().map(|line| format!("  {line}")));
+    }
+    let versions: Vec<_> = review.all().map(|it| format!("{} {}", it.name, it.version)).collect();
+    lines.push(match review.decision {
+        Decision::Unchanged => format!("Unchanged: this is {}.", versions[0]),
+        Decision::Passes => format!("Compatible: publishing gives {}.", versions.join(", ")),
+        Decision::NeedsScan | Decision::Refused => {
+            format!("Refused: only `publish --major` accepts it, as {}.", versions[0])
+        }
+    });
+    lines
+}
+
+fn answers(report: &Report) -> Vec<String> {
+    let line = |it: Direction| format!("{} {}", it.question(), in_words(report.answer(it)));
+    Direction::BOTH.map(line).into()
+}
+
+fn in_words(answer: &Answer) -> String {
+    let example = answer.witness.as_ref().map(shortened).unwrap_or_default();
+    match (answer.declared, answer.verdict) {
+        (_, Verdict::Yes) => "Yes.".to_owned(),
+        (Verdict::Yes, Verdict::No) => format!("Yes, except with undeclared fields: {example}"),
+        (Verdict::Yes, Verdict::Unknown) => "Yes, but unknown with undeclared fields.".to_owned(),
+        (_, Verdict::No) => format!("No: {example}"),
+        (_, Verdict::Unknown) => "Unknown.".to_owned(),
+    }
+}
+
+fn outcome(verdict: Verdict, bump: Bump) -> &'static str {
+    match (verdict, bump) {
+        (Verdict::No, _) => "Breaking: this needs a new major version.",
+        (Verdict::Unknown, _) => "Undecided: without a proof, this needs a new major version.",
+        (Verdict::Yes, Bump::Patch) => "Compatible: a patch, as the same documents are accepted.",
+        (Verdict::Yes, _) => "Compatible: a new minor version.",
+    }
+}
+
+pub fn shortened(witness: &Value) -> String {
+    let text = witness.to_string();
+    match text.char_indices().nth(MAX_WITNESS_CHARACTERS) {
+        Some((end, _)) => format!("{}… (--json has all of it)", &text[..end]),
+        None => text,
+    }
+}
