@@ -1,6 +1,6 @@
 //! A bucket's schemas: which one a document answers to, and what is needed to compile it.
 
-use docschema_core::json;
+use docschema_core::json::{self, Document};
 use docschema_core::set::{self, History, Release, Settings, Unresolved};
 use docschema_core::validate::{Issue, Segment};
 use serde::{Deserialize, Serialize};
@@ -67,8 +67,9 @@ impl Catalog {
     }
 
     pub fn resolve(&self, length: usize) -> Result<JsValue, Failure> {
-        let resolved =
-            input::read(length, |text| self.0.tags(text).map(|tags| self.0.resolve(&tags)))?;
+        let resolved = input::read(length, |text| {
+            Document::parse_live(text).map(|document| self.0.resolve(&self.0.tags(&document)))
+        })?;
         let resolution = match resolved {
             Ok(release) => Resolution { release: release.map(Named::from), issue: None },
             Err(unresolved) => Resolution { release: None, issue: Some(issue(&unresolved)) },
@@ -79,7 +80,8 @@ impl Catalog {
     pub fn stamp(&self, length: usize, name: &str) -> Result<String, Failure> {
         let release = self.0.release(name, None)?;
         input::read(length, |text| {
-            let tags = self.0.tags(text)?;
+            let document = Document::parse_live(text)?;
+            let tags = self.0.tags(&document);
             let stamped = match tags.schema {
                 Some(_) => text.to_vec(),
                 None => set::stamp(text, &tags, name, release.version),

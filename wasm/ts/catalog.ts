@@ -2,11 +2,12 @@
 
 import { Catalog as Engine } from "#glue";
 import { guarded, send } from "./engine.js";
+import { InputError } from "./errors.js";
 import { hold } from "./handle.js";
-import { encode, parse, stringify } from "./json.js";
+import { parse, stringify } from "./json.js";
 import { messagesText } from "./messages.js";
 import type * as Public from "./types.js";
-import { createValidator, result } from "./validator.js";
+import { createValidator, liveText, result } from "./validator.js";
 
 type Choice = Public.FormOptions & Public.CallOptions & { version?: string | undefined };
 
@@ -52,13 +53,13 @@ export class Catalog {
 
   stamp<Document extends object>(document: Document, name: string): Document & Public.Tags {
     const text = stringify(document);
+    if (!text.startsWith("{")) throw new InputError("only an object can be stamped");
     const stamped = parse<Public.Tags>(guarded(() => this.#engine().stamp(send(text), `${name}`)));
     return { ...document, docSchema: stamped.docSchema, docSchemaVersion: stamped.docSchemaVersion };
   }
 
   #resolve(document: unknown): { release?: Public.Release; issue?: Public.Issue } {
-    // Tags are read as strict JSON; the validator sees the value as it is.
-    const text = encode(document, () => "null");
+    const text = liveText(document);
     return guarded(() => this.#engine().resolve(send(text)));
   }
 }

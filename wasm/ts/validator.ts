@@ -14,7 +14,7 @@ import type { CallOptions, FormOptions, Issue, Json, Result, Validator } from ".
 const decoder = new TextDecoder();
 
 /** The engine reads the word `NaN` in a live value as something that has no JSON type. */
-const liveText = (value: unknown) => encode(value, () => "NaN");
+export const liveText = (value: unknown) => encode(value, () => "NaN");
 
 /** The engine must be ready. */
 export function createValidator<Output, Input>(
