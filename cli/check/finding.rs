@@ -108,7 +108,8 @@ impl<'a> Judge<'a> {
         let hurts = if self.rule.strict { &change.hurts } else { &change.hurts_declared };
         let mut finding = Finding::new(self.severity(hurts), &change.id, name, &change.message);
         finding.new = Some(self.new.locate(name, &change.new));
-        finding.old = Some(self.old.locate(name, &change.old));
+        // The opening brace of the old schema would show nothing.
+        finding.old = (!change.old.pointer.is_empty()).then(|| self.old.locate(name, &change.old));
         let shown = change.hurts_declared.first().or(change.hurts.first());
         for direction in hurts {
             let broken = match direction {

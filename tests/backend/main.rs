@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod check;
 mod cli;
 mod convention;
 mod faults;

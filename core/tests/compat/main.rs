@@ -5,6 +5,9 @@ mod catalogue;
 mod generated;
 mod limits;
 mod lint;
+#[path = "../outside/mod.rs"]
+mod outside;
+mod real;
 mod verdicts;
 
 use docschema_core::compat::{self, Report, Rule};

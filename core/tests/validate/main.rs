@@ -9,6 +9,8 @@ mod issues;
 mod limits;
 mod lines;
 mod messages;
+#[path = "../outside/mod.rs"]
+mod outside;
 mod patterns;
 mod suite;
 mod verdicts;
@@ -17,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use docschema_core::schema::{Options, Schema};
 use docschema_core::validate::{Issue, Validator};
+use outside::outside_data;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
@@ -39,16 +42,6 @@ fn issues_of(validator: &Validator, document: Value) -> Vec<String> {
 
 fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
-
-/// `None`, after saying so, when the outside data is absent.
-fn outside_data(name: &str) -> Option<PathBuf> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/data").join(name);
-    if !path.exists() {
-        assert!(std::env::var_os("CI").is_none(), "{} is missing", path.display());
-        eprintln!("skipped: {} is missing", path.display());
-    }
-    path.exists().then_some(path)
 }
 
 fn read_json(path: &Path) -> Value {

@@ -27,6 +27,8 @@ use hints::Hints;
 
 /// Bounds the stack, and keeps witnesses within the nesting that the validator reads.
 const MAX_NESTING: usize = 48;
+/// 17 MB. Required fields can double the smallest witness at each level.
+const MAX_WEIGHT: usize = 530_000;
 
 #[derive(Debug, Clone)]
 pub enum Outcome {
@@ -167,7 +169,8 @@ impl<'a> Solver<'a> {
 
     /// A copy to nest in a larger value, paid for so that no witness outgrows the budget.
     fn copy(&self, value: &Value) -> Value {
-        self.truth.spend(weight(value));
+        let weight = weight(value);
+        self.truth.spend(if weight > MAX_WEIGHT { usize::MAX } else { weight });
         if self.truth.steps_left() == 0 { Value::Null } else { value.clone() }
     }
 }
@@ -176,11 +179,12 @@ fn outermost(left: Option<usize>, right: Option<usize>) -> Option<usize> {
     left.into_iter().chain(right).min()
 }
 
+/// About the memory it takes, in units of 32 bytes.
 fn weight(value: &Value) -> usize {
     2 + match value {
-        Value::String(text) => text.len() / 64,
+        Value::String(text) => text.len() / 32,
         Value::Array(items) => items.iter().map(weight).sum(),
-        Value::Object(members) => members.values().map(weight).sum(),
+        Value::Object(members) => 12 + members.values().map(weight).sum::<usize>(),
         _ => 0,
     }
 }
