@@ -2,12 +2,22 @@
 
 use anyhow::{Result, ensure};
 
-use crate::project::{Project, progress};
+use crate::project::{Project, Run, progress};
 
 /// A name, and a function that builds what it needs and prints its figures.
 type Benchmark = (&'static str, fn(&Project) -> Result<()>);
 
-const BENCHMARKS: &[Benchmark] = &[("npm", crate::npm::bench)];
+const BENCHMARKS: &[Benchmark] = &[
+    // Schemas
+    ("compat", compat),
+    // The npm package
+    ("npm", crate::npm::bench),
+];
+
+fn compat(project: &Project) -> Result<()> {
+    let arguments = ["bench", "--package", "docschema-core", "--bench", "compat", "--"];
+    project.cargo().args(arguments).arg(project.path("../shared/data/evolution")).run()
+}
 
 pub fn run(project: &Project, only: Option<&str>) -> Result<()> {
     ensure!(!project.quick, "unoptimised builds are not worth measuring: leave out --quick");
