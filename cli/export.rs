@@ -1,17 +1,30 @@
 //! `docschema export`
 
-use std::pin::pin;
+use std::io::IsTerminal;
 
 use anyhow::Result;
+use docschema_api::ExportRequest;
 use docschema_bucket::Progress;
 use docschema_store::IfMissing;
 use futures_util::TryStreamExt;
 
 use crate::output::{self, Status};
-use crate::target::Target;
+use crate::progress::with_progress;
+use crate::target::{Only, Target};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    #[command(flatten)]
+    only: Only,
+    /// Only documents for which this holds: a comparison such as 'grade>=5', or a JSON Schema (repeatable)
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
+    /// Only these fields, such as name,address.city
+    #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
+    fields: Vec<String>,
+    /// Put each document's key into this field
+    #[arg(long, value_name = "FIELD")]
+    key: Option<String>,
     /// Print documents as they are stored, deletion stubs included
     #[arg(long)]
     raw: bool,
@@ -19,11 +32,22 @@ pub struct Arguments {
     target: Target,
 }
 
-pub async fn run(Arguments { raw, target }: Arguments) -> Result<Status> {
-    let (bucket, progress) = (target.open(IfMissing::Fail).await?, Progress::default());
-    let mut pieces = pin!(bucket.export(raw, &progress).await?);
-    while let Some(lines) = pieces.try_next().await?
-        && output::write(&lines)?
-    {}
-    Ok(Status::Fine)
+pub async fn run(arguments: Arguments) -> Result<Status> {
+    let Arguments { only: Only { kinds, schemas, split }, conditions, fields, key, raw, target } =
+        arguments;
+    let request = ExportRequest { kinds, schemas, conditions, fields, key, split, raw };
+    let bucket = target.open(IfMissing::Fail).await?;
+    let print = async |progress: &Progress| {
+        let mut pieces = bucket.export(request, progress).await?;
+        while let Some(lines) = pieces.try_next().await?
+            && output::write(&lines)?
+        {}
+        Ok(Status::Fine)
+    };
+    // On a terminal a bar would be drawn among the documents.
+    if std::io::stdout().is_terminal() {
+        print(&Progress::default()).await
+    } else {
+        with_progress(print).await
+    }
 }

@@ -1,13 +1,15 @@
-//! Reads the schemas and documents that arguments name. The path `-` is standard input.
+//! Reads and writes the files that arguments name. The path `-` is standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use docschema_bucket::input::{self, Input, Shape};
 use docschema_core::schema::{Options, Resources, Schema};
 use docschema_core::set;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 /// How a schema in a file is read.
 #[derive(Debug, Clone, clap::Args)]
@@ -39,22 +41,48 @@ pub fn label(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
+pub fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     if path == "-" {
         return Ok(Box::new(io::stdin()));
     }
     Ok(Box::new(File::open(path).with_context(|| label(path))?))
 }
 
-pub fn schema(path: &Path) -> Result<Schema> {
+fn text(path: &Path) -> Result<Vec<u8>> {
     let mut text = Vec::new();
     input::decoded(open(path)?).read_to_end(&mut text).with_context(|| label(path))?;
-    Schema::parse(&text).with_context(|| label(path))
+    Ok(text)
+}
+
+pub fn schema(path: &Path) -> Result<Schema> {
+    Schema::parse(&text(path)?).with_context(|| label(path))
+}
+
+pub fn json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    docschema_core::json::parse(&text(path)?).with_context(|| label(path))
+}
+
+/// Writes JSON so that a crash leaves either the old file or the new one.
+pub fn replace(path: &Path, value: &impl Serialize) -> Result<()> {
+    let write = || {
+        let path = std::path::absolute(path)?;
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        file.write_all((serde_json::to_string_pretty(value)? + "\n").as_bytes())?;
+        if let Ok(old) = path.metadata() {
+            file.as_file().set_permissions(old.permissions())?;
+        }
+        file.as_file().sync_all()?;
+        anyhow::Ok(file.persist(&path).map(drop)?)
+    };
+    write().with_context(|| label(path))
+}
+
+pub fn has_extension(path: &Path, known: &[&str]) -> bool {
+    known.iter().any(|known| path.extension().unwrap_or_default().eq_ignore_ascii_case(known))
 }
 
 /// `shape` applies unless the file's name says it is JSON Lines.
 pub fn documents(path: &Path, shape: Shape) -> Result<Input> {
-    let extension = path.extension().unwrap_or_default();
-    let lines = ["jsonl", "ndjson"].iter().any(|known| extension.eq_ignore_ascii_case(known));
+    let lines = has_extension(path, &["jsonl", "ndjson"]);
     Ok(Input::new(open(path)?, if lines { Shape::Lines } else { shape }))
 }

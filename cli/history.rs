@@ -23,6 +23,7 @@ struct Row<'a> {
     version: Version,
     current: bool,
     time: Option<&'a str>,
+    author: Option<&'a str>,
     message: Option<&'a str>,
 }
 
@@ -46,14 +47,15 @@ pub async fn run(Arguments { name, target }: Arguments, output: Output) -> Resul
                 version,
                 current: history.current(name).is_some_and(|now| now.version == version),
                 time: noted.map(|noted| noted.time.as_str()),
+                author: noted.and_then(|noted| noted.author.as_deref()),
                 message: noted.and_then(|noted| noted.message.as_deref()),
             });
         }
     }
-    let line = |Row { name, version, current, time, message }: &Row<'_>| {
+    let line = |Row { name, version, current, time, author, message }: &Row<'_>| {
         let (mark, schema) = (if *current { '*' } else { ' ' }, format!("{name}@{version}"));
-        let line =
-            format!("{mark} {schema:28} {:20}  {}", time.unwrap_or(""), message.unwrap_or(""));
+        let [time, author, message] = [time, author, message].map(|it| it.unwrap_or_default());
+        let line = format!("{mark} {schema:28} {time:20}  {author:12}  {message}");
         line.trim_end().to_owned()
     };
     output.print(&rows, || rows.iter().map(line).collect())?;

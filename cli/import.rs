@@ -1,53 +1,90 @@
 //! `docschema import`
 
+use std::fs::File;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::Result;
-use docschema_bucket::input::Shape;
-use docschema_bucket::{Error, Import, Imported};
+use anyhow::{Context, Result, ensure};
+use docschema_api::{ImportMode, ImportOptions, Imported, OnError};
+use docschema_bucket::input::{Shape, Source};
+use docschema_bucket::{Error, Ledger};
 use docschema_store::IfMissing;
 
-use crate::files;
-use crate::output::{Output, Status, count, with_progress};
+use crate::output::{Output, Status, count};
+use crate::progress::with_progress;
 use crate::target::Target;
+use crate::{files, values};
+
+const SHOWN_ERRORS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JSON (a list, or one document) or JSON Lines; - for standard input
+    /// JSON (a list, or one document), JSON Lines or CSV; - for standard input
     file: PathBuf,
     /// The field that holds each document's key [default: _id, or keys in the file's order]
     #[arg(long, value_name = "FIELD")]
     key: Option<String>,
-    /// Stamp documents that name no schema with this one's current version
+    /// Stamp documents that name no schema with this one's current version, and type CSV by it
     #[arg(long, value_name = "NAME")]
     schema: Option<String>,
+    /// Read CSV, although the file's name does not end in .csv or .tsv
+    #[arg(long)]
+    csv: bool,
+    /// insert (keys must be free), replace (keys must be taken) or upsert
+    #[arg(long, default_value = "insert", value_parser = values::word::<ImportMode>)]
+    mode: ImportMode,
+    /// fail, or skip documents that cannot be written
+    #[arg(long, default_value = "fail", value_name = "ACTION", value_parser = values::word::<OnError>)]
+    on_error: OnError,
+    /// Skip documents that cannot be written, and put each in this file with the cause
+    #[arg(long, value_name = "FILE", conflicts_with = "on_error")]
+    error_file: Option<PathBuf>,
+    /// The most documents in one write to the store [default: 20000, or 4 MiB]
+    #[arg(long, value_name = "N")]
+    batch_size: Option<NonZeroUsize>,
+    /// Go on where an import of the same file stopped, with the token it printed
+    #[arg(long, value_name = "TOKEN")]
+    resume: Option<String>,
     #[command(flatten)]
     target: Target,
 }
 
-pub async fn run(
-    Arguments { file, key, schema, target }: Arguments,
-    output: Output,
-) -> Result<Status> {
-    let input = files::documents(&file, Shape::ValuesOrList)?;
-    let bucket = target.open(IfMissing::Create).await?;
-    let (options, mut tally) = (Import { key, schema }, Imported::default());
-    let outcome =
-        with_progress(async |progress| bucket.import(input, options, progress, &mut tally).await)
-            .await;
-
-    output.print(&tally, || {
-        let mut lines = vec![format!("Imported {}", count(tally.imported, "document"))];
-        if tally.conflicts > 0 {
-            let (left_out, keys) = (count(tally.conflicts, "document"), &tally.conflict_keys);
-            lines.push(format!("Left out {left_out} whose key was taken, such as {keys:?}"));
-        }
-        lines
-    })?;
-    let Err(error) = outcome else {
-        return Ok(if tally.conflicts == 0 { Status::Fine } else { Status::Rejected });
+pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
+    let Arguments {
+        file,
+        key,
+        schema,
+        csv,
+        mode,
+        on_error,
+        error_file,
+        batch_size,
+        resume,
+        target,
+    } = arguments;
+    let source = match csv || files::has_extension(&file, &["csv", "tsv"]) {
+        true => Source::Table(files::open(&file)?),
+        false => Source::Documents(files::documents(&file, Shape::ValuesOrList)?),
     };
-    let is_invalid = matches!(error, Error::Record { .. });
+    let on_error = if error_file.is_some() { OnError::Skip } else { on_error };
+    let options = ImportOptions { key, schema, mode, on_error, batch_size, resume };
+    let bucket = target.open(IfMissing::Create).await?;
+    let create = |path: PathBuf| {
+        let same =
+            path.canonicalize().is_ok_and(|path| file.canonicalize().is_ok_and(|it| it == path));
+        ensure!(!same, "the error file would overwrite the file to import");
+        File::create(&path).with_context(|| files::label(&path))
+    };
+    let mut ledger =
+        Ledger { error_file: error_file.map(create).transpose()?, ..Ledger::default() };
+    let outcome = with_progress(async |progress| {
+        bucket.import(source, &options, progress, &mut ledger).await
+    })
+    .await;
+
+    output.print(&ledger.counts, || lines(&ledger.counts))?;
+    let Err(error) = outcome else { return Ok(Status::Fine) };
+    let is_invalid = matches!(error, Error::Record { .. } | Error::NotWritten(_));
     let failed = match error {
         Error::Record { .. } | Error::Syntax(_) | Error::Io(_) => {
             output.fail(&anyhow::Error::from(error).context(files::label(&file)))
@@ -55,4 +92,15 @@ pub async fn run(
         error => output.fail(&error.into()),
     };
     Ok(if is_invalid { Status::Rejected } else { failed })
+}
+
+fn lines(Imported { imported, rejected, conflicts, errors, resume }: &Imported) -> Vec<String> {
+    let mut lines = vec![format!("Imported {}", count(*imported, "document"))];
+    if rejected + conflicts > 0 {
+        let left_out = count(rejected + conflicts, "document");
+        lines.push(format!("Left out {left_out}: {rejected} rejected, {conflicts} for their key"));
+        lines.extend(errors.iter().take(SHOWN_ERRORS).map(|each| format!("  {}", each.error)));
+    }
+    lines.extend(resume.iter().map(|token| format!("To go on from here, add --resume {token}")));
+    lines
 }

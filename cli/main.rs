@@ -1,22 +1,27 @@
 //! The `docschema` command.
 
+mod audit;
 mod check;
 mod export;
 mod files;
 mod history;
+mod impact;
 mod import;
 mod output;
+mod progress;
 mod publish;
 mod restore;
 mod serve;
 mod settings;
 mod show;
 mod target;
+mod token;
 mod validate;
+mod values;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use output::{Output, Status};
 
@@ -52,6 +57,14 @@ enum Command {
     Import(import::Arguments),
     /// Print a bucket's documents as JSON Lines
     Export(export::Arguments),
+    /// Validate a bucket's documents against the versions they name
+    Audit(audit::Arguments),
+    /// Find the stored documents that a draft would reject
+    Impact(impact::Arguments),
+    /// Issue or revoke a token for the REST API
+    Token(token::Arguments),
+    /// Print a script that completes commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
@@ -66,7 +79,18 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Settings(arguments) => settings::run(arguments, output).await,
         Command::Import(arguments) => import::run(arguments, output).await,
         Command::Export(arguments) => export::run(arguments).await,
+        Command::Audit(arguments) => audit::run(arguments, output).await,
+        Command::Impact(arguments) => impact::run(arguments, output).await,
+        Command::Token(arguments) => token::run(arguments, output),
+        Command::Completions { shell } => completions(shell),
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "docschema", &mut script);
+    output::write(&script)?;
+    Ok(Status::Fine)
 }
 
 #[tokio::main]

@@ -1,12 +1,8 @@
 //! What commands print, and the status they exit with.
 
 use std::io::{self, Write};
-use std::time::Duration;
 
-use docschema_bucket::Progress;
-use docschema_core::json::pointer;
-use docschema_core::validate::{Issue, Segment};
-use indicatif::ProgressBar;
+use docschema_core::validate::Issue;
 use serde::Serialize;
 
 pub const STATUS_HELP: &str =
@@ -70,29 +66,6 @@ pub fn count(number: u64, noun: &str) -> String {
 }
 
 pub fn describe(issue: &Issue) -> String {
-    let mut path = String::new();
-    for segment in &issue.path {
-        match segment {
-            Segment::Field(name) => pointer::push(&mut path, name),
-            Segment::Index(index) => pointer::push(&mut path, &index.to_string()),
-        }
-    }
+    let path = issue.pointer();
     if path.is_empty() { issue.message.clone() } else { format!("{path}: {}", issue.message) }
-}
-
-/// Shows a bar on a terminal while `work` takes long.
-pub async fn with_progress<T>(work: impl AsyncFnOnce(&Progress) -> T) -> T {
-    let (progress, bar) = (Progress::default(), ProgressBar::no_length());
-    let draw = async {
-        loop {
-            tokio::time::sleep(Duration::from_millis(250)).await;
-            if let Some(total) = progress.total() {
-                bar.set_length(total);
-                bar.set_position(progress.done());
-            }
-        }
-    };
-    let outcome = tokio::select! { outcome = work(&progress) => outcome, never = draw => never };
-    bar.finish_and_clear();
-    outcome
 }

@@ -6,14 +6,15 @@ use anyhow::Result;
 use docschema_api::Published;
 use docschema_bucket::{Bucket, Draft, Error, Publish};
 use docschema_core::compat::{Direction, Verdict};
-use docschema_core::evolution::{Decision, DraftError, Impact, Review, Standing};
+use docschema_core::evolution::{Decision, DraftError, Review};
 use docschema_core::version::Version;
 use docschema_store::IfMissing;
 use serde_json::json;
 
-use crate::files;
-use crate::output::{Output, Status, count, describe, with_progress};
+use crate::output::{Output, Status};
+use crate::progress::with_progress;
 use crate::target::Target;
+use crate::{files, impact};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -120,27 +121,7 @@ fn lines(review: &Review, dry_run: bool) -> Vec<String> {
     let (changes, lint) = (review.report.changes.iter(), review.report.lint.iter());
     section("Changes".into(), changes.map(|change| change.message.clone()).collect());
     section("Warnings".into(), lint.map(|lint| lint.message.clone()).collect());
-    for each in review.all() {
-        if let Some(impact) = &each.impact {
-            let scanned = count(impact.scanned, &format!("stored {} document", each.name));
-            section(format!("Of {scanned}"), impact_lines(impact));
-        }
-    }
-    lines
-}
-
-pub fn impact_lines(impact: &Impact) -> Vec<String> {
-    let mut lines = vec![format!("{} valid today would no longer match", impact.affected)];
-    let affected = impact.examples.iter().filter(|example| example.standing == Standing::Affected);
-    lines.extend(affected.map(|example| {
-        let causes: Vec<_> = example.issues.iter().map(describe).collect();
-        format!("  {}: {}", example.key, causes.join("; "))
-    }));
-    let others = [
-        (impact.drifted, "had drifted from their own version already"),
-        (impact.earlier_major, "belong to an earlier major version and do not match"),
-    ];
-    let present = others.iter().filter(|(number, _)| *number > 0);
-    lines.extend(present.map(|(number, state)| format!("{number} {state}")));
+    let impact = impact::lines(review);
+    lines.extend((!impact.is_empty()).then(String::new).into_iter().chain(impact));
     lines
 }

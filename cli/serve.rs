@@ -1,8 +1,9 @@
 //! `docschema serve`
 
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZeroU16;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use docschema_bucket::demo;
@@ -10,16 +11,16 @@ use docschema_server::{Config, Origin};
 use docschema_store::{IfMissing, Sqlite, Store};
 use serde_json::json;
 use tokio::net::TcpListener;
+use tracing::level_filters::LevelFilter;
 
+use crate::files;
 use crate::output::{Output, Status};
+use crate::progress::{GRACE, stop_signal};
 use crate::target::Target;
-
-/// How long requests under way get to finish once the server is told to stop.
-const GRACE: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A loopback address and port; port 0 picks a free one
+    /// An address and port; port 0 picks a free one. Beyond loopback it needs --tokens
     #[arg(long, default_value = "127.0.0.1:8080", value_parser = address)]
     listen: SocketAddr,
     /// Serve sample data from a store that is thrown away afterwards, in place of --store
@@ -31,6 +32,15 @@ pub struct Arguments {
     /// Also answer to this host name, as behind a proxy (repeatable)
     #[arg(long, value_name = "HOST")]
     allow_host: Vec<String>,
+    /// Require of every API request a token from this file
+    #[arg(long, value_name = "FILE", env = "DOCSCHEMA_TOKENS")]
+    tokens: Option<PathBuf>,
+    /// The most scans and imports to run at once
+    #[arg(long, value_name = "N", default_value = "8")]
+    max_jobs: NonZeroU16,
+    /// What to log: off, error, warn, info, or debug for every request. As JSON with --json
+    #[arg(long, value_name = "LEVEL", default_value = "info", env = "DOCSCHEMA_LOG")]
+    log: LevelFilter,
     #[command(flatten)]
     target: Target,
 }
@@ -40,12 +50,23 @@ fn address(text: &str) -> Result<SocketAddr> {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { listen, demo, allow_origin, allow_host, target } = arguments;
+    let Arguments { listen, demo, allow_origin, allow_host, tokens, max_jobs, log, target } =
+        arguments;
     ensure!(
-        listen.ip().is_loopback(),
-        "anyone who reaches {listen} could change every bucket; listen on 127.0.0.1, \
-         behind a proxy that checks who is asking"
+        listen.ip().is_loopback() || tokens.is_some(),
+        "anyone who reaches {listen} could change every bucket; give --tokens FILE, \
+         which `docschema token` makes"
     );
+    let tokens = tokens.as_deref().map(files::json).transpose()?;
+    let logger = tracing_subscriber::fmt()
+        .with_max_level(log)
+        .with_target(false)
+        .with_writer(std::io::stderr);
+    if output.json {
+        logger.json().flatten_event(true).init()
+    } else {
+        logger.init()
+    }
     let listener = TcpListener::bind(listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {listen}"))?;
     let scratch = demo.then(tempfile::tempdir).transpose()?;
@@ -67,27 +88,16 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     if !docschema_server::has_editor() {
         eprintln!("This build has the REST API but no editor; `cargo xtask dist` builds both.");
     }
-    let config = Config { origins: allow_origin, hosts: allow_host, ..Config::default() };
+    let max_jobs = max_jobs.get().into();
+    let config =
+        Config { origins: allow_origin, hosts: allow_host, tokens, max_jobs, ..Config::default() };
     let overdue = async {
         stop_signal().await;
         tokio::time::sleep(GRACE).await;
     };
     tokio::select! {
         served = docschema_server::serve(listener, store, config, stop_signal()) => served?,
-        () = overdue => {}
+        () = overdue => tracing::warn!("stopped with work still under way"),
     }
     Ok(Status::Fine)
-}
-
-async fn stop_signal() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
-            tokio::select! { _ = terminate.recv() => return, _ = tokio::signal::ctrl_c() => return }
-        }
-    }
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
 }

@@ -1,12 +1,13 @@
 //! `docschema settings`
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use docschema_core::compat::Policy;
 use docschema_store::{Expect, IfMissing};
 use serde_json::json;
 
 use crate::output::{Output, Status};
 use crate::target::Target;
+use crate::values;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -14,23 +15,13 @@ pub struct Arguments {
     #[arg(long, value_name = "FIELD")]
     kind_field: Option<String>,
     /// Validate untagged documents of a kind with a schema; KIND= undoes it (repeatable)
-    #[arg(long, value_name = "KIND=SCHEMA", value_parser = pair)]
+    #[arg(long, value_name = "KIND=SCHEMA", value_parser = values::pair)]
     kind: Vec<(String, String)>,
     /// Set a schema's policy: both, backward, forward or none (repeatable)
-    #[arg(long, value_name = "SCHEMA=POLICY", value_parser = policy)]
+    #[arg(long, value_name = "SCHEMA=POLICY", value_parser = values::named_word::<Policy>)]
     policy: Vec<(String, Policy)>,
     #[command(flatten)]
     target: Target,
-}
-
-fn pair(text: &str) -> Result<(String, String)> {
-    let (name, value) = text.rsplit_once('=').context("there is no = in it")?;
-    Ok((name.to_owned(), value.to_owned()))
-}
-
-fn policy(text: &str) -> Result<(String, Policy)> {
-    let (name, policy) = pair(text)?;
-    Ok((name, serde_json::from_value(policy.to_lowercase().into())?))
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {

@@ -1,14 +1,30 @@
-//! The options that name a store and a bucket.
+//! The options that name a store, a bucket and some of its documents.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 use docschema_bucket::Bucket;
+use docschema_core::select::Split;
 use docschema_core::set::Release;
 use docschema_store::{IfMissing, Store};
 
 const DEFAULT_STORE: &str = "docschema.db";
 const DEFAULT_BUCKET: &str = "default";
+/// The first that is set says who publishes.
+const AUTHOR_VARIABLES: [&str; 3] = ["DOCSCHEMA_AUTHOR", "USER", "USERNAME"];
+
+#[derive(Debug, Clone, clap::Args)]
+pub struct Only {
+    /// Only documents of this kind (repeatable)
+    #[arg(long = "kind", value_name = "KIND")]
+    pub kinds: Vec<String>,
+    /// Only documents of this schema (repeatable)
+    #[arg(long = "schema", value_name = "NAME")]
+    pub schemas: Vec<String>,
+    /// Only the Kth of N equal shares of the keys, counting from 1
+    #[arg(long, value_name = "K/N")]
+    pub split: Option<Split>,
+}
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Target {
@@ -32,7 +48,8 @@ impl Target {
 
     pub async fn open(&self, if_missing: IfMissing) -> Result<Bucket> {
         let name = self.bucket.as_deref().unwrap_or(DEFAULT_BUCKET);
-        Ok(Bucket::open(self.store(if_missing).await?, name, if_missing).await?)
+        let bucket = Bucket::open(self.store(if_missing).await?, name, if_missing).await?;
+        Ok(bucket.acting_as(AUTHOR_VARIABLES.iter().find_map(|name| std::env::var(name).ok())))
     }
 
     /// The schema that `NAME` or `NAME@VERSION` names.

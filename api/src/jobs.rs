@@ -25,6 +25,10 @@ pub struct Job {
     pub done: u64,
     /// About how many there are to read, once that is known.
     pub total: Option<u64>,
+    /// What an audit has found or an import has written so far, with the means to resume it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    pub partial: Option<serde_json::Value>,
     /// Once the job has ended, the status that its request would have been answered with.
     pub status: Option<u16>,
     /// The body that goes with `status`.

@@ -2,14 +2,19 @@
 //!
 //! Routes are named here without their common start, `/api/buckets/{bucket}`.
 
+mod audit;
 mod documents;
 mod jobs;
 mod problem;
 mod schemas;
+mod transfer;
 
+pub use audit::AuditRequest;
 pub use documents::{DocumentPage, DocumentQuery, ListedDocument, Written};
 pub use jobs::{Job, JobState};
 pub use problem::Problem;
 pub use schemas::{
-    BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published, RestoreRequest,
+    AffectedRequest, BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published,
+    RestoreRequest,
 };
+pub use transfer::{ExportRequest, ImportMode, ImportOptions, Imported, LeftOut, OnError};

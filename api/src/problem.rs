@@ -28,4 +28,8 @@ pub struct Problem {
     /// The schema's version now, when a publish named another base.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub current: Option<Version>,
+    /// What an audit had found or an import had written, with the means to resume it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<Object>))]
+    pub partial: Option<serde_json::Value>,
 }

@@ -25,7 +25,7 @@ pub struct BucketHistory {
     pub publications: Vec<Publication>,
 }
 
-/// When and why a version was published.
+/// When, by whom and why a version was published.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Publication {
@@ -33,6 +33,9 @@ pub struct Publication {
     pub version: Version,
     /// RFC 3339, in UTC.
     pub time: String,
+    /// The name of the token used or, from the command line, of the user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub author: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
 }
@@ -50,6 +53,15 @@ pub struct CheckRequest {
     /// Also scan the stored documents.
     #[serde(default)]
     pub impact: bool,
+}
+
+/// The body of `POST /schemas/{name}/affected`, which answers with CSV.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct AffectedRequest {
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub schema: Box<RawValue>,
 }
 
 /// The body of `POST /schemas/{name}`.

@@ -3,15 +3,16 @@
 use std::ops::Bound;
 
 use docschema_api::{DocumentPage, DocumentQuery, ListedDocument, Written};
-use docschema_core::json::{self, Document};
-use docschema_core::set::{Catalog, Finding, Release, keys};
-use docschema_store::{Expect, Outcome, Scan, Stored, Write};
+use docschema_core::json;
+use docschema_core::select::Filter;
+use docschema_core::set::keys;
+use docschema_store::{Batch, Entry, Expect, Outcome, Scan, Stored, Write};
 
 use crate::parallel::blocking;
 use crate::snapshot::corrupt;
+use crate::stored::{Admitted, MAX_DOCUMENT_BYTES, Reader, parse};
 use crate::{Bucket, Error, Result, scan};
 
-pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 /// The least that any supported database allows.
 const MAX_KEY_BYTES: usize = 246;
 const DEFAULT_PAGE: usize = 100;
@@ -27,17 +28,25 @@ pub struct Saved {
 impl Bucket {
     /// Reserved keys can be read too, so a client can follow the stored convention itself.
     pub async fn document(&self, key: &str) -> Result<Stored> {
-        self.read(key).await?.ok_or_else(|| Error::NoDocument(key.to_owned()))
+        let stored = self.read(key).await?.ok_or_else(|| Error::NoDocument(key.to_owned()))?;
+        if keys::is_reserved(key) {
+            return Ok(stored);
+        }
+        let key = key.to_owned();
+        let plain = move |reader: &Reader<'_>| {
+            let text = reader.plain(&stored.text).map_err(corrupt(&key))?.into_owned();
+            Ok(Stored { revision: stored.revision.clone(), text })
+        };
+        self.with_reader(self.snapshot().await?, plain).await
     }
 
     /// Stores `text` if it matches the version it names.
     pub async fn put(&self, key: &str, text: Vec<u8>, expect: Expect) -> Result<Saved> {
         check_key(key)?;
-        let catalog = self.snapshot().await?.catalog.clone();
+        let snapshot = self.snapshot().await?;
         let (text, against) = blocking(move || {
-            let text = json::without_byte_order_mark(&text);
-            let release = admit(&catalog, &parse(text)?)?;
-            Ok((minify(text), release.map(|release| (release.name.to_string(), release.version))))
+            let Admitted { stored, against } = snapshot.admit(&parse(&text)?, &text)?;
+            Ok((stored, against.map(|release| (release.name.to_string(), release.version))))
         })
         .await?;
         let (revision, created) = match self.write(Write::put(key, text, expect)).await? {
@@ -59,36 +68,20 @@ impl Bucket {
     }
 
     pub async fn list(&self, query: DocumentQuery) -> Result<DocumentPage> {
-        let catalog = self.snapshot().await?.catalog.clone();
+        let snapshot = self.snapshot().await?;
         let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+        let only = Filter { schemas: query.schema.into_iter().collect(), ..Filter::default() };
         let mut page = DocumentPage { documents: Vec::new(), next: query.after };
         for _ in 0..MAX_BATCHES_PER_PAGE {
             let start = page.next.take().map_or(Bound::Unbounded, Bound::Excluded);
-            let read = if query.schema.is_some() { Scan::ALL.limit } else { limit + 1 };
-            let range = Scan { start, limit: read, ..Scan::ALL };
-            let batch = self.store.scan(&self.name, &range).await?;
-            let (catalog, schema) = (catalog.clone(), query.schema.clone());
-            page = blocking(move || {
-                let last = batch.iter().next_back().filter(|_| batch.more);
-                page.next = last.map(|entry| entry.key.to_owned());
-                for entry in scan::data(&batch) {
-                    let parsed = Document::parse(entry.text).map_err(corrupt(entry.key))?;
-                    let tags = catalog.tags(&parsed);
-                    let own = tags.schema_name(catalog.settings());
-                    if tags.deleted || schema.as_deref().is_some_and(|name| own != Some(name)) {
-                        continue;
-                    }
-                    if page.documents.len() == limit {
-                        page.next = page.documents.last().map(|last| last.key.clone());
-                        break;
-                    }
-                    let document = json::parse(entry.text).map_err(corrupt(entry.key))?;
-                    let (key, revision) = (entry.key.to_owned(), entry.revision.to_owned());
-                    page.documents.push(ListedDocument { key, revision, document });
-                }
-                Ok(page)
-            })
-            .await?;
+            let read = if only.is_empty() { limit + 1 } else { Scan::ALL.limit };
+            let batch =
+                self.store.scan(&self.name, &Scan { start, limit: read, ..Scan::ALL }).await?;
+            let (only, room) = (only.clone(), limit - page.documents.len());
+            let work = move |reader: &Reader<'_>| page_of(reader, &batch, &only, room);
+            let DocumentPage { documents, next } = self.with_reader(snapshot.clone(), work).await?;
+            page.documents.extend(documents);
+            page.next = next;
             let bytes: usize = page.documents.iter().map(|each| each.document.get().len()).sum();
             if page.next.is_none() || page.documents.len() == limit || bytes > MAX_DOCUMENT_BYTES {
                 break;
@@ -96,6 +89,29 @@ impl Bucket {
         }
         Ok(page)
     }
+}
+
+fn page_of(reader: &Reader<'_>, batch: &Batch, only: &Filter, room: usize) -> Result<DocumentPage> {
+    let last = batch.iter().next_back().filter(|_| batch.more);
+    let mut page = DocumentPage { documents: Vec::new(), next: last.map(|it| it.key.to_owned()) };
+    for Entry { key, revision, text } in scan::data(batch) {
+        let document = reader.open(text).map_err(corrupt(key))?;
+        if !only.passes(&reader.catalog.tags(&document), reader.catalog.settings()) {
+            continue;
+        }
+        if page.documents.len() == room {
+            page.next = page.documents.last().map(|last| last.key.clone());
+            break;
+        }
+        let document =
+            reader.plain(text).and_then(|text| json::parse(&text)).map_err(corrupt(key))?;
+        page.documents.push(ListedDocument {
+            key: key.into(),
+            revision: revision.into(),
+            document,
+        });
+    }
+    Ok(page)
 }
 
 fn check_unreserved(key: &str) -> Result<()> {
@@ -108,44 +124,4 @@ pub(crate) fn check_key(key: &str) -> Result<()> {
         return Err(Error::Unusable(rule));
     }
     check_unreserved(key)
-}
-
-/// Text that is about to be written.
-pub(crate) fn parse(text: &[u8]) -> Result<Document<'_>> {
-    if text.len() > MAX_DOCUMENT_BYTES {
-        let size = text.len();
-        let cause = format!("the document has {size} bytes; the limit is {MAX_DOCUMENT_BYTES}");
-        return Err(Error::Unusable(cause));
-    }
-    let object = Some(Document::parse(text)?).filter(Document::is_object);
-    object.ok_or_else(|| Error::Unusable("a stored document is a JSON object".to_owned()))
-}
-
-/// The gate for every document that is written. Gives the version it was validated against.
-pub(crate) fn admit<'c>(
-    catalog: &'c Catalog,
-    document: &Document<'_>,
-) -> Result<Option<&'c Release>> {
-    match catalog.examine(document) {
-        Finding::Deleted => Err(Error::Unusable("a deletion stub is not data".to_owned())),
-        Finding::Untagged => Ok(None),
-        Finding::Valid(release) => Ok(Some(release)),
-        Finding::Unresolved(unresolved) => Err(Error::Unresolved(unresolved)),
-        Finding::Invalid(Release { name, version, .. }, issues) => {
-            Err(Error::Invalid { name: name.to_string(), version: *version, issues })
-        }
-    }
-}
-
-/// Valid JSON without the space between its tokens. Parsing and printing would respell numbers
-/// and escapes.
-pub(crate) fn minify(text: &[u8]) -> Vec<u8> {
-    let (mut in_string, mut escaped) = (false, false);
-    let mut minified = text.to_vec();
-    minified.retain(|&byte| {
-        in_string ^= byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        in_string || !byte.is_ascii_whitespace()
-    });
-    minified
 }

@@ -19,6 +19,8 @@ pub enum Error {
     Corrupt { key: String, error: SyntaxError },
     #[error("cancelled")]
     Cancelled,
+    #[error("the server is running as many jobs as it may; try again later")]
+    Busy,
 
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
@@ -39,6 +41,9 @@ pub enum Error {
     Unresolved(Unresolved),
     #[error("the document does not match {name} {version}{}", first(.issues))]
     Invalid { name: String, version: Version, issues: Vec<Issue> },
+    /// The store did not take a document of an import.
+    #[error("{0}")]
+    NotWritten(String),
     /// One document of a file.
     #[error("line {line}, column {column}: {error}")]
     Record { line: usize, column: usize, error: Box<Error> },

@@ -1,37 +1,129 @@
 //! Writes a bucket's data as JSON Lines.
 
-use docschema_core::json::{self, Document};
-use docschema_core::set::{Settings, Tags};
-use futures_util::Stream;
+use docschema_api::ExportRequest;
+use docschema_core::json::Document;
+use docschema_core::select::{Condition, Filter, Projection};
+use docschema_store::{Batch, Entry};
+use futures_util::{StreamExt, TryStreamExt};
 use memchr::memmem::Finder;
+use serde_json::Value;
 
-use crate::documents::minify;
-use crate::{Bucket, Progress, Result, scan};
+use crate::parallel::blocking;
+use crate::scan::{self, Read, Results, Selection};
+use crate::snapshot::corrupt;
+use crate::stored::{Reader, minify};
+use crate::{Bucket, Error, Progress, Result};
 
 impl Bucket {
-    /// Pieces of the output, in key order. `raw` gives documents as stored, deletion stubs too.
+    /// Pieces of the output, in key order.
     pub async fn export(
         &self,
-        raw: bool,
+        request: ExportRequest,
         progress: &Progress,
-    ) -> Result<impl Stream<Item = Result<Vec<u8>>> + Send> {
-        let (marker, settings) = (Finder::new("_deleted"), Settings::default());
-        let is_stub = move |text: &[u8]| {
-            marker.find(text).is_some()
-                && Document::parse(text).is_ok_and(|it| Tags::of(&it, &settings).deleted)
+    ) -> Result<Results<Vec<u8>>> {
+        let ExportRequest { kinds, schemas, conditions, fields, key, split, raw } = request;
+        if raw && (key.is_some() || !fields.is_empty()) {
+            return Err(Error::Unusable("a raw export can neither choose nor add fields".into()));
+        }
+        let parse =
+            |text: &String| text.parse().map_err(|error| Error::Unusable(format!("{error}")));
+        let export = Export {
+            only: self.filter(kinds, schemas).await?,
+            conditions: blocking(move || conditions.iter().map(parse).collect()).await?,
+            projection: (!fields.is_empty()).then(|| Projection::new(&fields)),
+            key_field: key,
+            raw,
+            stub_marker: Finder::new("_deleted"),
         };
-        self.map_batches(progress, move |batch| {
+        let selection = Selection::in_order(split);
+        if raw && export.takes_all() {
+            // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
+            return Ok(self.select(selection, progress).await?.map_ok(as_stored).boxed());
+        }
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
             let mut lines = Vec::new();
-            for entry in scan::data(batch).filter(|entry| raw || !is_stub(entry.text)) {
-                let text = json::without_byte_order_mark(entry.text);
-                match memchr::memchr2(b'\n', b'\r', text) {
-                    Some(_) => lines.extend(minify(text)),
-                    None => lines.extend_from_slice(text),
-                }
-                lines.push(b'\n');
-            }
+            scan::data(batch).try_for_each(|entry| export.write(reader, entry, &mut lines))?;
             Ok(lines)
-        })
-        .await
+        };
+        Ok(self.map_selected(selection, progress, work).await?.map_ok(|(lines, _)| lines).boxed())
     }
+}
+
+struct Export {
+    only: Filter,
+    conditions: Vec<Condition>,
+    projection: Option<Projection>,
+    key_field: Option<String>,
+    raw: bool,
+    stub_marker: Finder<'static>,
+}
+
+impl Export {
+    fn takes_all(&self) -> bool {
+        self.only.is_empty() && self.conditions.is_empty()
+    }
+
+    fn write(&self, reader: &Reader<'_>, entry: Entry<'_>, lines: &mut Vec<u8>) -> Result<()> {
+        let start = lines.len();
+        let is_copied = self.projection.is_none();
+        if !(is_copied && self.takes_all() && self.stub_marker.find(entry.text).is_none()) {
+            let document = reader.open(entry.text).map_err(corrupt(entry.key))?;
+            if !self.only.passes(&reader.catalog.tags(&document), reader.catalog.settings())
+                || !self.conditions.iter().all(|condition| condition.holds(&document))
+            {
+                return Ok(());
+            }
+            self.projection.iter().for_each(|projection| projection.write(&document, lines));
+        }
+        if self.raw {
+            write_on_one_line(entry.text, lines);
+        } else if is_copied {
+            write_on_one_line(&reader.plain(entry.text).map_err(corrupt(entry.key))?, lines);
+        }
+        if let Some(field) = &self.key_field {
+            add_key(field, entry.key, lines, start)?;
+        }
+        lines.push(b'\n');
+        Ok(())
+    }
+}
+
+fn as_stored(Read { batch, .. }: Read) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for entry in scan::data(&batch) {
+        write_on_one_line(entry.text, &mut lines);
+        lines.push(b'\n');
+    }
+    lines
+}
+
+fn write_on_one_line(text: &[u8], lines: &mut Vec<u8>) {
+    match memchr::memchr2(b'\n', b'\r', text) {
+        Some(_) => lines.extend(minify(text)),
+        None => lines.extend_from_slice(text),
+    }
+}
+
+/// Makes the key the first member of the object that `lines` ends with, from `start`.
+fn add_key(field: &str, key: &str, lines: &mut Vec<u8>, start: usize) -> Result<()> {
+    let present = Document::parse(&lines[start..]).map_err(corrupt(key))?.member(field);
+    match (present, memchr::memchr(b'{', &lines[start..])) {
+        (Some(Value::String(own)), _) if own == key => {}
+        (Some(Value::Number(own)), _) if own.as_str() == key => {}
+        (None, Some(brace)) => {
+            let at = start + brace + 1;
+            let comma = if lines[at..].trim_ascii_start().starts_with(b"}") { "" } else { "," };
+            lines.splice(
+                at..at,
+                format!("{}:{}{comma}", Value::from(field), Value::from(key)).into_bytes(),
+            );
+        }
+        _ => {
+            let cause = format!(
+                "the document {key:?} has another value in {field:?}; choose a free field for the key"
+            );
+            return Err(Error::Unusable(cause));
+        }
+    }
+    Ok(())
 }

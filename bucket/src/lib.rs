@@ -1,9 +1,12 @@
 //! Everything docschema does to a bucket. The command line and the REST backend both call this.
 
+mod audit;
 pub mod demo;
 mod documents;
 mod error;
 mod export;
+pub mod failures;
+mod impact;
 mod import;
 pub mod input;
 pub mod parallel;
@@ -14,25 +17,31 @@ mod scan;
 mod set_document;
 mod settings;
 mod snapshot;
+mod stored;
 
 use std::sync::Arc;
 
 use docschema_store::{IfMissing, Outcome, Store, Stored, Write};
 use tokio::sync::Mutex;
 
-pub use documents::{MAX_DOCUMENT_BYTES, Saved};
+pub use audit::Audit;
+pub use documents::Saved;
 pub use error::{Error, Result};
-pub use import::{Import, Imported};
+pub use import::Ledger;
 pub use progress::Progress;
 pub use publish::{Draft, Publish};
+pub use scan::Results;
 pub use snapshot::Snapshot;
+pub use stored::MAX_DOCUMENT_BYTES;
 
 /// One bucket of a store. Keep it: it caches the history and the compiled validators, and notices
-/// when any process changes them.
+/// when any process changes them. Clones share that cache.
+#[derive(Clone)]
 pub struct Bucket {
     store: Arc<dyn Store>,
     name: String,
-    cached: Mutex<Option<Arc<Snapshot>>>,
+    author: Option<String>,
+    cached: Arc<Mutex<Option<Arc<Snapshot>>>>,
 }
 
 impl Bucket {
@@ -41,7 +50,17 @@ impl Bucket {
             IfMissing::Create => drop(store.create_bucket(name).await?),
             IfMissing::Fail => drop(store.revisions(name, &[]).await?),
         }
-        Ok(Self { store, name: name.to_owned(), cached: Mutex::default() })
+        Ok(Self { store, name: name.to_owned(), author: None, cached: Arc::default() })
+    }
+
+    /// The same bucket, with `author` recorded for what is published through it.
+    #[must_use]
+    pub fn acting_as(&self, author: Option<String>) -> Self {
+        Self { author, ..self.clone() }
+    }
+
+    pub fn author(&self) -> Option<&str> {
+        self.author.as_deref()
     }
 
     pub fn name(&self) -> &str {

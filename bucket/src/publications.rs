@@ -1,6 +1,4 @@
-//! When and why each version was published, kept apart from the convention's own documents.
-
-use std::pin::pin;
+//! When, by whom and why each version was published, kept apart from the convention's own documents.
 
 use docschema_api::Publication;
 use docschema_core::json;
@@ -17,7 +15,7 @@ impl Bucket {
     /// By name, then version.
     pub async fn publications(&self) -> Result<Vec<Publication>> {
         let mut publications: Vec<Publication> = Vec::new();
-        let mut batches = pin!(self.batches(Scan::prefix(PUBLICATION_PREFIX)));
+        let mut batches = self.batches(Scan::prefix(PUBLICATION_PREFIX));
         while let Some(batch) = batches.try_next().await? {
             for entry in batch.iter() {
                 publications.push(json::parse(entry.text).map_err(corrupt(entry.key))?);
@@ -37,7 +35,13 @@ impl Bucket {
         let write = |(name, version)| {
             let key = format!("{PUBLICATION_PREFIX}{name}@{version}");
             let message = message.filter(|text| !text.is_empty()).map(str::to_owned);
-            let publication = Publication { name, version, time: time.clone(), message };
+            let publication = Publication {
+                name,
+                version,
+                time: time.clone(),
+                author: self.author.clone(),
+                message,
+            };
             Write::put(key, json!(publication).to_string(), Expect::Anything)
         };
         self.store.write(&self.name, versions.into_iter().map(write).collect()).await?;

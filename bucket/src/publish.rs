@@ -1,17 +1,12 @@
 //! Reviews a draft against a bucket's history and documents, and publishes it.
 
-use std::pin::pin;
-use std::sync::Arc;
-
 use docschema_api::Published;
-use docschema_core::evolution::{Decision, Impacts, Plan, Probe, Review};
+use docschema_core::evolution::{Decision, Plan, Review};
 use docschema_core::schema::Schema;
 use docschema_core::version::Version;
-use docschema_store::Batch;
-use futures_util::TryStreamExt;
 
 use crate::parallel::blocking;
-use crate::{Bucket, Error, Progress, Result, Snapshot, scan};
+use crate::{Bucket, Error, Progress, Result, Snapshot};
 
 /// Each retry means that someone else's publish of another schema succeeded.
 const MAX_ATTEMPTS: usize = 200;
@@ -36,12 +31,6 @@ impl Bucket {
     /// What publishing would do, as far as the schemas alone tell.
     pub async fn review(&self, draft: &Draft) -> Result<Review> {
         Ok(plan(&*self.snapshot().await?, draft).await?.review(None))
-    }
-
-    /// What publishing would do, with the impact on the stored documents.
-    pub async fn review_impact(&self, draft: &Draft, progress: &Progress) -> Result<Review> {
-        let plan = plan(&*self.snapshot().await?, draft).await?;
-        Ok(plan.review(Some(&self.impacts(plan.probe(), progress).await?)))
     }
 
     pub async fn publish(&self, request: &Publish, progress: &Progress) -> Result<Published> {
@@ -85,34 +74,9 @@ impl Bucket {
         let release = catalog.release(name, Some(&version.to_string())).map_err(Error::NoSchema)?;
         Ok(Draft { name: name.to_owned(), schema: Schema::new(release.value.clone()), major })
     }
-
-    async fn impacts(&self, probe: Probe, progress: &Progress) -> Result<Impacts> {
-        let mut impacts = probe.run([]);
-        let run = Arc::new(move |batch: &Batch| {
-            Ok(probe.run(scan::data(batch).map(|entry| (entry.key, entry.text))))
-        });
-        let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
-
-        let shared = run.clone();
-        let mut found = pin!(self.map_batches(progress, move |batch| shared(batch)).await?);
-        while let Some(part) = found.try_next().await? {
-            impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.merge(part));
-        }
-
-        // A document written behind the scan was missed, so those written since are tried too.
-        while let Some(since) = mark.take() {
-            progress.proceed()?;
-            let Some(late) = self.store.changes(&self.name, Some(&since)).await? else { break };
-            mark = late.batch.more.then_some(late.mark);
-            let run = run.clone();
-            let part = blocking(move || run(&late.batch)).await?;
-            impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.recheck(part));
-        }
-        Ok(impacts)
-    }
 }
 
-async fn plan(snapshot: &Snapshot, draft: &Draft) -> Result<Plan> {
+pub(crate) async fn plan(snapshot: &Snapshot, draft: &Draft) -> Result<Plan> {
     let (catalog, Draft { name, schema, major }) = (snapshot.catalog.clone(), draft.clone());
     blocking(move || Ok(Plan::new(catalog, &name, schema, major)?)).await
 }

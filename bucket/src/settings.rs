@@ -1,6 +1,6 @@
 //! Changes a bucket's settings.
 
-use docschema_core::set::{Settings, Unresolved, keys};
+use docschema_core::set::{Settings, keys};
 use docschema_store::{Expect, Outcome, Revision, Write};
 use serde_json::json;
 
@@ -13,9 +13,8 @@ impl Bucket {
         }
         // A misspelt name would refuse every write of a kind, or leave a policy without effect.
         let catalog = &self.snapshot().await?.catalog;
-        let mut names = settings.kinds.values().chain(settings.policies.keys());
-        if let Some(name) = names.find(|name| catalog.history().latest(name).is_none()) {
-            return Err(Error::Unresolved(Unresolved::Schema(name.clone())));
+        for name in settings.kinds.values().chain(settings.policies.keys()) {
+            catalog.latest(name).map_err(Error::Unresolved)?;
         }
         match self.write(Write::put(keys::SETTINGS, json!(settings).to_string(), expect)).await? {
             Outcome::Created(revision) | Outcome::Replaced(revision) => Ok(revision),

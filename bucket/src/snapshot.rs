@@ -1,6 +1,5 @@
 //! Loads a bucket's schemas and settings, again only when their revisions have changed.
 
-use std::pin::pin;
 use std::sync::Arc;
 
 use docschema_core::json::{self, SyntaxError};
@@ -122,7 +121,7 @@ impl Bucket {
     async fn list_history(&self) -> Result<Vec<Listed>> {
         let mut documents = Vec::new();
         for prefix in keys::HISTORY_PREFIXES {
-            let mut batches = pin!(self.batches(Scan { keys_only: true, ..Scan::prefix(prefix) }));
+            let mut batches = self.batches(Scan { keys_only: true, ..Scan::prefix(prefix) });
             while let Some(batch) = batches.try_next().await? {
                 documents.extend(batch.iter().filter_map(|entry| {
                     let position = HistoryKey::parse(entry.key)?;

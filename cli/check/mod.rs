@@ -19,7 +19,8 @@ use serde::Serialize;
 use serde::de::{Deserialize, IntoDeserializer, value};
 
 use crate::files::Reading;
-use crate::output::{self, Output, Status, with_progress};
+use crate::output::{self, Output, Status};
+use crate::progress::with_progress;
 use crate::publish;
 use crate::target::Target;
 use finding::{Finding, Judge};

@@ -4,8 +4,8 @@ use docschema_core::compat::{Answer, Bump, Direction, Report, Rule, SetReport, V
 use docschema_core::evolution::{Decision, Review};
 use serde_json::Value;
 
+use crate::impact;
 use crate::output::count;
-use crate::publish;
 
 const MAX_WITNESS_CHARACTERS: usize = 300;
 
@@ -36,10 +36,7 @@ pub fn of_sets(report: &SetReport, rule: Rule) -> Vec<String> {
 
 pub fn of_review(review: &Review) -> Vec<String> {
     let mut lines = answers(&review.report);
-    for (name, impact) in review.all().filter_map(|it| Some((&it.name, it.impact.as_ref()?))) {
-        lines.push(format!("Of {}:", count(impact.scanned, &format!("stored {name} document"))));
-        lines.extend(publish::impact_lines(impact).iter().map(|line| format!("  {line}")));
-    }
+    lines.extend(impact::lines(review));
     let versions: Vec<_> = review.all().map(|it| format!("{} {}", it.name, it.version)).collect();
     lines.push(match review.decision {
         Decision::Unchanged => format!("Unchanged: this is {}.", versions[0]),

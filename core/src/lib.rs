@@ -1,10 +1,13 @@
 //! The docschema engine. It does no I/O, reads no clock and builds for WebAssembly, so the form,
 //! the editor, the server and the command line all get the same answers from it.
 
+pub mod audit;
 pub mod compat;
 pub mod evolution;
 pub mod json;
 pub mod schema;
+pub mod select;
 pub mod set;
+pub mod table;
 pub mod validate;
 pub mod version;

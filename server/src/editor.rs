@@ -7,6 +7,7 @@ use rust_embed::Embed;
 
 use crate::conditional::cached;
 use crate::problem::{Failure, Result};
+use crate::tokens::hex;
 
 const PAGE: &str = "index.html";
 
@@ -37,8 +38,7 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Result {
         true => missing("the editor has no such file"),
         false => missing("this program was built without the editor; `cargo xtask dist` adds it"),
     })?;
-    let tag: String =
-        plain.metadata.sha256_hash()[..8].iter().map(|it| format!("{it:02x}")).collect();
+    let tag = hex(&plain.metadata.sha256_hash()[..8]);
     Ok(cached(&headers, &tag, || {
         let kind = plain.metadata.mimetype().to_owned();
         let encoding = packed.is_some().then_some([(CONTENT_ENCODING, "br")]);

@@ -14,8 +14,9 @@ use serde::de::DeserializeOwned;
 
 use crate::App;
 use crate::problem::Failure;
+use crate::tokens::Caller;
 
-/// The bucket that the path names.
+/// The bucket that the path names, acting for the caller.
 pub struct InBucket(pub Arc<Bucket>);
 
 #[derive(Deserialize)]
@@ -29,12 +30,17 @@ impl FromRequestParts<Arc<App>> for InBucket {
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self, Response> {
         let Path(BucketPath { bucket }) =
             Path::from_request_parts(parts, app).await.map_err(IntoResponse::into_response)?;
-        app.bucket(&bucket).await.map(Self).map_err(|error| Failure::from(error).into_response())
+        let bucket =
+            app.bucket(&bucket).await.map_err(|error| Failure::from(error).into_response())?;
+        Ok(Self(match parts.extensions.get::<Caller>() {
+            Some(caller) => Arc::new(bucket.acting_as(Some(caller.name.clone()))),
+            None => bucket,
+        }))
     }
 }
 
 /// A JSON body, whose errors have a line and column. Any content type will do: the origin guard
-/// is what keeps other sites' forms out.
+/// is what keeps other sites' forms out. No body reads as `{}`.
 pub struct Body<T>(pub T);
 
 impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Body<T> {
@@ -43,7 +49,8 @@ impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Bo
     async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
         let text =
             Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
-        let parsed = blocking(move || Ok(json::parse(&text)?)).await;
+        let parsed =
+            blocking(move || Ok(json::parse(if text.is_empty() { b"{}" } else { &text })?)).await;
         parsed.map(Self).map_err(|error| Failure::from(error).into_response())
     }
 }

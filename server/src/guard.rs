@@ -76,7 +76,9 @@ fn is_expected(config: &Config, authority: &Authority) -> bool {
     let name = authority.host();
     let is_named =
         |known: &str| [name, authority.as_str()].iter().any(|it| it.eq_ignore_ascii_case(known));
-    name.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| address.is_loopback())
+    // A server with tokens may listen on any address, and an address is no site's name.
+    let is_own = |address: IpAddr| address.is_loopback() || config.tokens.is_some();
+    name.trim_matches(['[', ']']).parse().is_ok_and(is_own)
         || is_named("localhost")
         || config.hosts.iter().any(|known| is_named(known))
 }

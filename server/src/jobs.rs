@@ -13,7 +13,7 @@ use docschema_api::{Job, JobState};
 use docschema_bucket::{Bucket, Error, Progress};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use tokio::sync::oneshot;
+use tokio::sync::{Semaphore, oneshot};
 
 use crate::problem::{Failure, Result};
 use crate::{App, lock};
@@ -21,14 +21,17 @@ use crate::{App, lock};
 /// How long the result of a job can be fetched.
 const RETENTION: Duration = Duration::from_secs(3600);
 
-/// By id.
-#[derive(Default)]
-pub struct Jobs(Mutex<HashMap<String, Arc<Tracked>>>);
+pub struct Jobs {
+    by_id: Mutex<HashMap<String, Arc<Tracked>>>,
+    slots: Arc<Semaphore>,
+}
 
 pub struct Tracked {
     id: String,
     kind: &'static str,
     bucket: String,
+    /// Who started it, on a server with tokens.
+    pub author: Option<String>,
     pub progress: Progress,
     ending: OnceLock<Ending>,
 }
@@ -41,13 +44,25 @@ struct Ending {
 }
 
 impl Jobs {
+    pub fn new(at_once: usize) -> Self {
+        Self { by_id: Mutex::default(), slots: Arc::new(Semaphore::new(at_once)) }
+    }
+
+    /// Returns once each has stopped at a step from which it can be resumed.
+    pub async fn cancel_all(&self) {
+        lock(&self.by_id).values().for_each(|job| job.progress.cancel());
+        while lock(&self.by_id).values().any(|job| job.ending.get().is_none()) {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+    }
+
     pub fn find(&self, bucket: &str, id: &str) -> Result<Arc<Tracked>> {
-        let found = lock(&self.0).get(id).filter(|job| job.bucket == bucket).cloned();
+        let found = lock(&self.by_id).get(id).filter(|job| job.bucket == bucket).cloned();
         found.ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, format!("there is no job {id:?}")))
     }
 
     fn add(&self, job: Arc<Tracked>) {
-        let mut jobs = lock(&self.0);
+        let mut jobs = lock(&self.by_id);
         jobs.retain(|_, job| job.ending.get().is_none_or(|end| end.time.elapsed() < RETENTION));
         jobs.insert(job.id.clone(), job);
     }
@@ -62,6 +77,7 @@ impl Tracked {
             state: ending.map_or(JobState::Running, |ending| ending.state),
             done: self.progress.done(),
             total: self.progress.total(),
+            partial: ending.map_or_else(|| self.progress.partial(), |_| None),
             status: ending.map(|ending| ending.status),
             result: ending.and_then(|ending| ending.result.clone()),
         }
@@ -69,7 +85,11 @@ impl Tracked {
 
     fn end<T: Serialize>(&self, outcome: Outcome<T>) -> Response {
         let cancelled = matches!(outcome, Err(Error::Cancelled));
-        let outcome = outcome.map_err(Failure::from);
+        let outcome = outcome.map_err(|error| {
+            let mut failure = Failure::from(error);
+            failure.0.partial = self.progress.partial();
+            failure
+        });
         let (state, status, result) = match &outcome {
             Ok((status, body)) => (JobState::Done, status.as_u16(), to_raw_value(body)),
             Err(Failure(problem)) => {
@@ -77,6 +97,14 @@ impl Tracked {
                 (state, problem.status, to_raw_value(problem))
             }
         };
+        let (Self { id, kind, bucket, author, .. }, documents) = (self, self.progress.done());
+        // The editor checks drafts too often for a line each.
+        if *kind != "check" {
+            // An import that nobody follows any more can still be resumed from the log.
+            let partial = self.progress.partial().unwrap_or_default();
+            let resume = partial["resume"].as_str();
+            tracing::info!(id, kind, bucket, author, status, documents, resume, "job ended");
+        }
         self.ending.get_or_init(|| Ending {
             state,
             status,
@@ -99,6 +127,11 @@ impl Drop for CancelOnDrop {
 }
 
 impl App {
+    /// For an operation that counts toward the limit on jobs.
+    pub fn progress(&self) -> Progress {
+        Progress::limited(self.jobs.slots.clone())
+    }
+
     /// Answers with the outcome of `work`, or with 202 and a job if it reads documents for long.
     pub async fn run_job<
         T: Serialize + Send + 'static,
@@ -114,7 +147,8 @@ impl App {
             id: uuid::Uuid::now_v7().to_string(),
             kind,
             bucket: bucket.name().to_owned(),
-            progress: Progress::default(),
+            author: bucket.author().map(str::to_owned),
+            progress: self.progress(),
             ending: OnceLock::new(),
         });
         let mut abandoned = CancelOnDrop(Some(job.progress.clone()));

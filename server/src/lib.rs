@@ -1,21 +1,25 @@
 //! The REST backend and the editor's files. Apart from running jobs, all state is in the store.
 
+mod access;
 mod conditional;
+mod download;
 mod editor;
 mod extract;
 mod guard;
 mod jobs;
+mod log;
 mod problem;
 mod routes;
+mod tokens;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
-use axum::http::header::{CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH, LOCATION};
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH, LOCATION};
 use axum::http::{HeaderValue, Method};
-use axum::middleware::{from_fn_with_state, map_response};
+use axum::middleware::{from_fn, from_fn_with_state, map_response};
 use docschema_bucket::{Bucket, MAX_DOCUMENT_BYTES};
 use docschema_store::{IfMissing, Store};
 use tokio::net::TcpListener;
@@ -26,6 +30,7 @@ use tower_http::cors::CorsLayer;
 
 pub use editor::is_built as has_editor;
 pub use guard::Origin;
+pub use tokens::{Role, Tokens};
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -33,13 +38,23 @@ pub struct Config {
     pub origins: Vec<Origin>,
     /// Host names to answer to besides the loopback ones, as behind a proxy.
     pub hosts: Vec<String>,
+    /// Without them, whoever reaches the server may do anything.
+    pub tokens: Option<Tokens>,
+    /// The most scans and imports that run at once.
+    pub max_jobs: usize,
     /// How long a request may scan before it is answered with a job.
     pub patience: Duration,
 }
 
 impl Default for Config {
     fn default() -> Self {
-        Self { origins: Vec::new(), hosts: Vec::new(), patience: Duration::from_secs(3) }
+        Self {
+            origins: Vec::new(),
+            hosts: Vec::new(),
+            tokens: None,
+            max_jobs: 8,
+            patience: Duration::from_secs(3),
+        }
     }
 }
 
@@ -66,7 +81,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Answers requests until `stop` resolves, then finishes those under way.
+/// Answers requests until `stop` resolves, then finishes those under way and cancels the jobs.
 pub async fn serve(
     listener: TcpListener,
     store: Arc<dyn Store>,
@@ -77,10 +92,11 @@ pub async fn serve(
     let cors = CorsLayer::new()
         .allow_origin(origins)
         .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
-        .allow_headers([CONTENT_TYPE, IF_MATCH, IF_NONE_MATCH])
+        .allow_headers([AUTHORIZATION, CONTENT_TYPE, IF_MATCH, IF_NONE_MATCH])
         .expose_headers([ETAG, LOCATION]);
-    let app = Arc::new(App { store, config, buckets: Mutex::default(), jobs: Default::default() });
-    let router = routes::router()
+    let jobs = jobs::Jobs::new(config.max_jobs);
+    let app = Arc::new(App { store, config, buckets: Mutex::default(), jobs });
+    let router = routes::router(&app)
         .fallback(editor::file)
         .layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES))
         .layer(CatchPanicLayer::new())
@@ -88,10 +104,14 @@ pub async fn serve(
         .layer(cors)
         .layer(from_fn_with_state(app.clone(), guard::guard))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-        .with_state(app);
+        .layer(from_fn(log::request))
+        .with_state(app.clone());
     let listener = axum::serve::ListenerExt::tap_io(listener, |stream| {
         // Only latency is lost if this fails.
         let _ = stream.set_nodelay(true);
     });
-    axum::serve(listener, router).with_graceful_shutdown(stop).await
+    axum::serve(listener, router).with_graceful_shutdown(stop).await?;
+    app.jobs.cancel_all().await;
+    tracing::info!("stopped");
+    Ok(())
 }

@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::http::StatusCode;
-use axum::http::header::{ALLOW, CONTENT_TYPE};
+use axum::http::header::{ALLOW, CONTENT_TYPE, RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use docschema_api::Problem;
 use docschema_bucket::{Error, MAX_DOCUMENT_BYTES};
@@ -28,7 +28,14 @@ impl<E: Into<Error>> From<E> for Failure {
     fn from(error: E) -> Self {
         let error = error.into();
         let Self(mut problem) = Self::new(status(&error), error.to_string());
+        if problem.status >= 500 {
+            tracing::error!(error = problem.detail, "an operation failed");
+        }
         match error {
+            Error::Record { line, column, error } => {
+                (problem.line, problem.column) = (Some(line), Some(column));
+                problem.issues = Self::from(*error).0.issues;
+            }
             Error::Syntax(error) => {
                 (problem.line, problem.column) = (Some(error.line), Some(error.column))
             }
@@ -52,7 +59,10 @@ fn status(error: &Error) -> StatusCode {
         Error::Store(StoreError::NoBucket(_)) | Error::NoDocument(_) | Error::NoSchema(_) => {
             StatusCode::NOT_FOUND
         }
-        Error::StaleBase { .. } | Error::Contended | Error::Cancelled => StatusCode::CONFLICT,
+        Error::StaleBase { .. } | Error::Contended | Error::Cancelled | Error::NotWritten(_) => {
+            StatusCode::CONFLICT
+        }
+        Error::Busy => StatusCode::TOO_MANY_REQUESTS,
         Error::Changed(_) => StatusCode::PRECONDITION_FAILED,
         Error::Unusable(_)
         | Error::Unresolved(_)
@@ -68,7 +78,8 @@ fn status(error: &Error) -> StatusCode {
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::BAD_REQUEST);
-        (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self.0)).into_response()
+        let retry = (status == StatusCode::TOO_MANY_REQUESTS).then_some([(RETRY_AFTER, "5")]);
+        (status, retry, [(CONTENT_TYPE, MEDIA_TYPE)], Json(self.0)).into_response()
     }
 }
 

@@ -1,6 +1,7 @@
 //! Cuts a file of documents into chunks that can be checked in parallel, in bounded memory.
 
 mod chunk;
+mod table;
 
 use std::io::Read;
 use std::ops::Range;
@@ -12,6 +13,7 @@ use serde::de::IgnoredAny;
 
 pub use chunk::{Chunk, Record};
 use chunk::{advance, shift};
+pub(crate) use table::{Row, Table};
 
 use crate::{Error, Result, parallel};
 
@@ -43,6 +45,13 @@ enum State {
 /// UTF-8 from UTF-8 or, when a byte-order mark says so, UTF-16.
 pub fn decoded(source: impl Read) -> impl Read {
     DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// A file to import.
+pub enum Source {
+    Documents(Input),
+    /// CSV, with a header.
+    Table(Box<dyn Read + Send>),
 }
 
 pub struct Input {

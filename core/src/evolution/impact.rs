@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::audit::groups::{self, Groups};
+use crate::audit::{Failing, Group, Outline};
 use crate::json::Document;
 use crate::set::{Catalog, Release, Tags};
 use crate::validate::{Issue, Messages, Validator};
@@ -43,6 +45,8 @@ pub struct Impact {
     pub affected: u64,
     pub drifted: u64,
     pub earlier_major: u64,
+    /// Why the affected documents fail, by field and keyword, the commonest first.
+    pub causes: Vec<Group>,
     /// A few of each standing, the affected first.
     pub examples: Vec<Rejected>,
 }
@@ -54,6 +58,7 @@ impl Impact {
         self.affected += later.affected;
         self.drifted += later.drifted;
         self.earlier_major += later.earlier_major;
+        groups::merge(&mut self.causes, later.causes);
         for example in later.examples {
             self.offer(example.standing, || example);
         }
@@ -63,9 +68,9 @@ impl Impact {
     /// they show that a draft thought harmless is not.
     pub fn recheck(&mut self, again: Self) {
         if self.affected == 0 {
-            let mut examples = again.examples;
+            let Self { affected, causes, mut examples, .. } = again;
             examples.retain(|example| example.standing == Standing::Affected);
-            self.merge(Self { affected: again.affected, examples, ..Self::default() });
+            self.merge(Self { affected, causes, examples, ..Self::default() });
         }
     }
 
@@ -84,40 +89,64 @@ pub type Impacts = BTreeMap<String, Impact>;
 /// Tries stored documents on the drafts of a plan.
 pub struct Probe {
     pub(super) catalog: Arc<Catalog>,
-    pub(super) drafts: BTreeMap<String, Arc<Validator>>,
+    pub(super) drafts: BTreeMap<String, (Arc<Validator>, Outline)>,
+}
+
+/// What a probe found in some documents.
+#[derive(Default)]
+pub struct Probed {
+    /// With an entry for every draft.
+    pub impacts: Impacts,
+    /// Every affected document.
+    pub affected: Vec<Failing>,
 }
 
 impl Probe {
-    /// The findings for some documents, given by key and text, with an entry for every draft.
-    pub fn run<'a>(&self, documents: impl IntoIterator<Item = (&'a str, &'a [u8])>) -> Impacts {
-        let mut impacts: Impacts =
-            self.drafts.keys().map(|name| (name.clone(), Impact::default())).collect();
-        for (key, text) in documents {
-            self.try_on(key, text, &mut impacts);
+    /// Takes documents with their keys.
+    pub fn run<'a>(&self, documents: impl IntoIterator<Item = (&'a str, Document<'a>)>) -> Probed {
+        let impacts = self.drafts.keys().map(|name| (name.clone(), Impact::default())).collect();
+        let mut found = Probed { impacts, affected: Vec::new() };
+        for (key, document) in documents {
+            self.try_on(key, &document, &mut found);
         }
-        impacts
+        for ((name, (_, outline)), impact) in self.drafts.iter().zip(found.impacts.values_mut()) {
+            let mut causes = Groups::default();
+            let own = found.affected.iter().filter(|each| each.schema.as_ref() == Some(name));
+            own.for_each(|failing| failing.count_in(&mut causes, outline));
+            groups::merge(&mut impact.causes, causes.into_list());
+        }
+        found
     }
 
-    fn try_on(&self, key: &str, text: &[u8], impacts: &mut Impacts) -> Option<()> {
-        // What cannot be read is valid under no version, so no draft can break it.
-        let document = &Document::parse(text).ok()?;
+    fn try_on(&self, key: &str, document: &Document<'_>, found: &mut Probed) -> Option<()> {
         let tags = Some(self.catalog.tags(document)).filter(|tags| !tags.deleted)?;
         let name = tags.schema_name(self.catalog.settings())?;
-        let (draft, impact) = (self.drafts.get(name)?, impacts.get_mut(name)?);
+        let ((draft, _), impact) = (self.drafts.get(name)?, found.impacts.get_mut(name)?);
         impact.scanned += 1;
-        if !draft.accepts(document) {
-            let standing = self.standing(name, &tags, document);
-            *match standing {
-                Standing::Affected => &mut impact.affected,
-                Standing::Drifted => &mut impact.drifted,
-                Standing::EarlierMajor => &mut impact.earlier_major,
-            } += 1;
-            impact.offer(standing, || {
-                let mut issues = draft.explain(document, &Messages::default());
-                issues.truncate(ISSUES_PER_EXAMPLE);
-                Rejected { key: key.to_owned(), standing, issues }
-            });
+        if draft.accepts(document) {
+            return Some(());
         }
+        let standing = self.standing(name, &tags, document);
+        let explain = || draft.explain(document, &Messages::default());
+        match standing {
+            Standing::Affected => {
+                impact.affected += 1;
+                let (schema, version) =
+                    (Some(name.into()), tags.version.as_deref().map(Into::into));
+                found.affected.push(Failing {
+                    key: key.into(),
+                    schema,
+                    version,
+                    issues: explain(),
+                });
+            }
+            Standing::Drifted => impact.drifted += 1,
+            Standing::EarlierMajor => impact.earlier_major += 1,
+        }
+        impact.offer(standing, || {
+            let issues = explain().into_iter().take(ISSUES_PER_EXAMPLE).collect();
+            Rejected { key: key.to_owned(), standing, issues }
+        });
         Some(())
     }
 

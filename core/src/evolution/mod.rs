@@ -13,9 +13,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use candidate::{Candidate, Major, with_title};
-pub use impact::{Impact, Impacts, Probe, Rejected, Standing};
+pub use impact::{Impact, Impacts, Probe, Probed, Rejected, Standing};
 pub use review::{Conflict, Decision, Review};
 
+use crate::audit::Outline;
 use crate::compat::Bump;
 use crate::schema::graph::Graph;
 use crate::schema::{Resources, Schema, SchemaError};
@@ -113,7 +114,9 @@ impl Plan {
     }
 
     pub fn probe(&self) -> Probe {
-        let drafts = self.candidates().map(|each| (each.name.clone(), each.validator.clone()));
+        let drafts = self
+            .candidates()
+            .map(|each| (each.name.clone(), (each.validator.clone(), Outline::new(&each.schema))));
         Probe { catalog: self.catalog.clone(), drafts: drafts.collect() }
     }
 

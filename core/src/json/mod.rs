@@ -7,6 +7,9 @@ mod position;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+/// Whether two values are the same, however their numbers are spelt.
+pub use jsonschema_value::cmp::equal;
+
 pub use document::{Document, MAX_DEPTH};
 pub(crate) use document::{Kind, Node, Representation};
 pub use position::{Locator, Position, Span};

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use super::{History, OPTIONS, Release, Settings, Tags};
+use crate::audit::Outline;
 use crate::json::Document;
 use crate::schema::SchemaError;
 use crate::validate::{Issue, Messages, Validator};
@@ -32,20 +33,26 @@ pub enum Finding<'c> {
     Invalid(&'c Release, Vec<Issue>),
 }
 
-type Compiled = OnceLock<Result<Validator, SchemaError>>;
+/// What is made from one version, each on first use.
+#[derive(Default)]
+struct Compiled {
+    validator: OnceLock<Result<Validator, SchemaError>>,
+    outline: OnceLock<Outline>,
+}
 
 /// A bucket's history and settings at one moment.
 pub struct Catalog {
     history: History,
     settings: Settings,
-    validators: BTreeMap<String, BTreeMap<Version, Compiled>>,
+    compiled: BTreeMap<String, BTreeMap<Version, Compiled>>,
 }
 
 impl Catalog {
     pub fn new(history: History, settings: Settings) -> Self {
-        let slots = |name| history.releases(name).map(|release| (release.version, OnceLock::new()));
-        let validators = history.names().map(|name| (name.into(), slots(name).collect())).collect();
-        Self { history, settings, validators }
+        let slots =
+            |name| history.releases(name).map(|release| (release.version, Compiled::default()));
+        let compiled = history.names().map(|name| (name.into(), slots(name).collect())).collect();
+        Self { history, settings, compiled }
     }
 
     pub fn history(&self) -> &History {
@@ -64,10 +71,15 @@ impl Catalog {
     pub fn release(&self, name: &str, version: Option<&str>) -> Result<&Release, Unresolved> {
         let unknown = || Unresolved::Schema(name.to_owned());
         let Some(version) = version else { return self.history.current(name).ok_or_else(unknown) };
-        self.history.latest(name).ok_or_else(unknown)?;
+        self.latest(name)?;
         (version.parse().ok())
             .and_then(|version| self.history.release(name, version))
             .ok_or_else(|| Unresolved::Version { name: name.into(), version: version.into() })
+    }
+
+    /// The last version of a schema, even of one that was since removed.
+    pub fn latest(&self, name: &str) -> Result<&Release, Unresolved> {
+        self.history.latest(name).ok_or_else(|| Unresolved::Schema(name.to_owned()))
     }
 
     /// The version a document answers to, if any.
@@ -78,15 +90,22 @@ impl Catalog {
 
     pub fn validator(&self, release: &Release) -> Result<&Validator, Unresolved> {
         let Release { name, version, .. } = release;
-        let slot = self.validators.get(&**name).and_then(|versions| versions.get(version));
-        let compiled = slot
-            .ok_or_else(|| Unresolved::Schema(name.to_string()))?
-            .get_or_init(|| Validator::new(&release.schema(), OPTIONS));
+        let slot = &self.compiled(release)?.validator;
+        let compiled = slot.get_or_init(|| Validator::new(&release.schema(), OPTIONS));
         compiled.as_ref().map_err(|error| Unresolved::Broken {
             name: name.to_string(),
             version: *version,
             error: error.clone(),
         })
+    }
+
+    pub(crate) fn outline(&self, release: &Release) -> Result<&Outline, Unresolved> {
+        Ok(self.compiled(release)?.outline.get_or_init(|| Outline::new(&release.schema())))
+    }
+
+    fn compiled(&self, Release { name, version, .. }: &Release) -> Result<&Compiled, Unresolved> {
+        let slot = self.compiled.get(&**name).and_then(|versions| versions.get(version));
+        slot.ok_or_else(|| Unresolved::Schema(name.to_string()))
     }
 
     /// Validates a document against the version it answers to.

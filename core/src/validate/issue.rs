@@ -32,3 +32,14 @@ pub struct Issue {
     /// Names the field, and never quotes its value.
     pub message: String,
 }
+
+impl Issue {
+    /// The path as a JSON Pointer.
+    pub fn pointer(&self) -> String {
+        let mut pointer = String::new();
+        self.path
+            .iter()
+            .for_each(|step| crate::json::pointer::push(&mut pointer, &step.to_string()));
+        pointer
+    }
+}

@@ -11,6 +11,7 @@ mod structure;
 use std::sync::OnceLock;
 
 pub(crate) use explain::first_issue;
+pub(crate) use form::field::{checkbox as typed_boolean, number as typed_number};
 pub use form::{FormError, FormOptions, Submission};
 pub use issue::{Issue, MAX_ISSUES, Segment};
 pub use lines::{Failure, Lines, MAX_LINE_BYTES};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use docschema_api::Buckets;
 use docschema_core::set::Settings;
 
@@ -13,12 +13,18 @@ use crate::App;
 use crate::conditional::{cached, etag, expectation, tag_of};
 use crate::extract::{Body, InBucket};
 use crate::problem::Result;
+use crate::tokens::{Caller, Role};
 
-/// List the buckets.
+/// List the buckets that the caller may read.
 #[utoipa::path(get, path = "/api/buckets", operation_id = "list_buckets",
     responses((status = OK, description = "Their names", body = Buckets)))]
-pub async fn list(State(app): State<Arc<App>>) -> Result<Json<Buckets>> {
-    Ok(Json(Buckets { buckets: app.store.buckets().await? }))
+pub async fn list(
+    State(app): State<Arc<App>>,
+    caller: Option<Extension<Caller>>,
+) -> Result<Json<Buckets>> {
+    let mut buckets = app.store.buckets().await?;
+    buckets.retain(|bucket| caller.as_ref().is_none_or(|caller| caller.has(Role::Read, bucket)));
+    Ok(Json(Buckets { buckets }))
 }
 
 /// Create a bucket.

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::{Path, State};
+use axum::http::StatusCode;
+use axum::{Extension, Json};
 use docschema_api::Job;
 
 use crate::App;
-use crate::problem::Result;
+use crate::problem::{Failure, Result};
+use crate::tokens::{Caller, Role};
 
 type JobPath = Path<(String, String)>;
 
@@ -23,8 +25,20 @@ pub async fn get(State(app): State<Arc<App>>, Path((bucket, id)): JobPath) -> Re
 #[utoipa::path(delete, path = "/api/buckets/{bucket}/jobs/{id}", operation_id = "cancel_job",
     params(("bucket" = String, Path), ("id" = String, Path)),
     responses((status = OK, description = "The job", body = Job)))]
-pub async fn cancel(State(app): State<Arc<App>>, Path((bucket, id)): JobPath) -> Result<Json<Job>> {
+pub async fn cancel(
+    State(app): State<Arc<App>>,
+    caller: Option<Extension<Caller>>,
+    Path((bucket, id)): JobPath,
+) -> Result<Json<Job>> {
     let job = app.jobs.find(&bucket, &id)?;
+    if caller
+        .is_some_and(|it| job.author.as_ref() != Some(&it.name) && !it.has(Role::Publish, &bucket))
+    {
+        return Err(Failure::new(
+            StatusCode::FORBIDDEN,
+            "only a publisher may cancel another's job",
+        ));
+    }
     job.progress.cancel();
     Ok(Json(job.describe()))
 }

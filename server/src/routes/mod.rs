@@ -1,28 +1,34 @@
 //! The API's routes, and the OpenAPI description made from them.
 
+mod audit;
 mod buckets;
 mod documents;
+mod health;
 mod jobs;
 mod publish;
 mod schemas;
+mod transfer;
 
 use std::sync::Arc;
 
+use axum::http::Method;
+use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::{Json, Router};
 use docschema_api::Problem;
 use utoipa::OpenApi;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, problem};
+use crate::{App, access, problem};
 
 #[derive(OpenApi)]
 #[openapi(info(title = "docschema"), components(schemas(Problem)))]
 struct Description;
 
-pub fn router() -> Router<Arc<App>> {
+pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
     let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
         .routes(routes!(buckets::list))
         .routes(routes!(buckets::create))
@@ -37,7 +43,16 @@ pub fn router() -> Router<Arc<App>> {
         .routes(routes!(documents::list))
         .routes(routes!(documents::get, documents::put, documents::delete))
         .routes(routes!(jobs::get, jobs::cancel))
+        .routes(routes!(audit::audit))
+        .routes(routes!(audit::list_failures))
+        .routes(routes!(audit::affected))
+        .routes(routes!(transfer::import))
+        .routes(routes!(transfer::export))
+        // Only the routes above need a token.
+        .route_layer(from_fn_with_state(app.clone(), access::authorize))
+        .routes(routes!(health::health))
         .split_for_parts();
+    describe_roles(&mut description);
     describe_errors(&mut description);
     let description = Arc::new(description);
     router.route("/api/openapi.json", get(async move || Json(description)))
@@ -52,6 +67,21 @@ fn describe_errors(description: &mut utoipa::openapi::OpenApi) {
         let operations = [&mut path.get, &mut path.put, &mut path.post, &mut path.delete];
         for operation in operations.into_iter().flatten() {
             operation.responses.responses.insert("default".to_owned(), failure.clone().into());
+        }
+    }
+}
+
+fn describe_roles(description: &mut utoipa::openapi::OpenApi) {
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    description.components.get_or_insert_default().add_security_scheme("token", bearer);
+    for (route, path) in description.paths.paths.iter_mut().filter(|(it, _)| *it != health::PATH) {
+        let methods = [Method::GET, Method::PUT, Method::POST, Method::DELETE];
+        let operations = [&mut path.get, &mut path.put, &mut path.post, &mut path.delete];
+        for (method, operation) in methods.iter().zip(operations) {
+            let Some(operation) = operation else { continue };
+            let role = SecurityRequirement::new("token", [access::needed(method, route).name()]);
+            // The empty requirement is a server without tokens.
+            operation.security = Some(vec![role, SecurityRequirement::default()]);
         }
     }
 }

@@ -16,7 +16,7 @@ use crate::App;
 use crate::extract::{Body, InBucket};
 use crate::problem::Result;
 
-async fn draft(name: String, schema: Box<RawValue>, major: bool) -> Result<Draft> {
+pub async fn draft(name: String, schema: Box<RawValue>, major: bool) -> Result<Draft> {
     let parse = move || Ok(Schema::parse(schema.get().as_bytes()).map_err(DraftError::from)?);
     Ok(Draft { name, schema: blocking(parse).await?, major })
 }

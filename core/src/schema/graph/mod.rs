@@ -185,6 +185,12 @@ impl Graph {
         reached
     }
 
+    /// `seeds` and the subschemas that may describe the same value.
+    pub fn applying(&self, seeds: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let applies = |edge: &Edge| edge.is_in_place() && *edge != Edge::Not;
+        seeds.into_iter().flat_map(|seed| self.reach(seed, applies)).collect()
+    }
+
     /// The [`ENVELOPE_FIELDS`](super::ENVELOPE_FIELDS) this schema does not name at its top level.
     pub fn undeclared_envelope(&self) -> Vec<&'static str> {
         let top = self.reach(NodeId::ROOT, Edge::is_in_place);

@@ -135,7 +135,7 @@ fn means(text: &str, value: &Value) -> bool {
     }
 }
 
-fn checkbox(text: &str) -> Option<bool> {
+pub fn checkbox(text: &str) -> Option<bool> {
     match text.trim().to_ascii_lowercase().as_str() {
         "on" | "true" | "yes" | "1" => Some(true),
         "off" | "false" | "no" | "0" => Some(false),
@@ -144,7 +144,7 @@ fn checkbox(text: &str) -> Option<bool> {
 }
 
 /// Takes what JSON does not but a number input sends or a person types: `+7`, `007`, `.5`, `5.`.
-fn number(text: &str) -> Option<Number> {
+pub fn number(text: &str) -> Option<Number> {
     let text = text.trim();
     let sign = if text.starts_with('-') { "-" } else { "" };
     let digits = text.strip_prefix(['+', '-']).unwrap_or(text);

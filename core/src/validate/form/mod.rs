@@ -1,7 +1,7 @@
 //! Form mode: reads what a person typed as the document they meant, then validates that.
 
 mod entries;
-mod field;
+pub(super) mod field;
 mod reader;
 
 use serde_json::Value;

@@ -1,0 +1,101 @@
+//! Importing and exporting documents.
+
+use std::num::NonZeroUsize;
+
+use docschema_core::select::Split;
+use serde::{Deserialize, Serialize};
+
+/// What an import requires of each key.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ImportMode {
+    /// That it is free.
+    #[default]
+    Insert,
+    /// That it holds a document.
+    Replace,
+    Upsert,
+}
+
+/// What an import does about a document it cannot write.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum OnError {
+    #[default]
+    Fail,
+    Skip,
+}
+
+/// The query of `POST /import`, whose body is the file.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default, deny_unknown_fields)]
+pub struct ImportOptions {
+    /// The field that holds each key. Otherwise `_id` is the key, or one is made up that keeps the
+    /// order of the file.
+    pub key: Option<String>,
+    /// Documents that name no schema are stamped with the current version of this one.
+    pub schema: Option<String>,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub mode: ImportMode,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub on_error: OnError,
+    /// The most documents in one write to the store.
+    #[cfg_attr(feature = "openapi", param(value_type = Option<usize>, minimum = 1))]
+    pub batch_size: Option<NonZeroUsize>,
+    /// The `resume` of an import of the same file that did not finish.
+    pub resume: Option<String>,
+}
+
+/// What an import has done.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Imported {
+    pub imported: u64,
+    /// Documents that are malformed or invalid, or that the database refused.
+    pub rejected: u64,
+    /// Documents whose key was taken or, when replacing, was not there.
+    pub conflicts: u64,
+    /// The first 100 of both.
+    pub errors: Vec<LeftOut>,
+    /// Present when the import stopped while writing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub resume: Option<String>,
+}
+
+/// A document that was not written. It has a line if checking found it out, and a key if the store did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct LeftOut {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// The place and cause.
+    pub error: String,
+}
+
+/// The body of `POST /export`, which answers with JSON Lines.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct ExportRequest {
+    /// Only documents of these kinds.
+    pub kinds: Vec<String>,
+    /// Only documents of these schemas.
+    pub schemas: Vec<String>,
+    /// Only documents that meet all of these: comparisons such as `grade>=5`, or the text of a schema.
+    #[serde(rename = "where")]
+    pub conditions: Vec<String>,
+    /// Only these fields, such as `address.city`.
+    pub fields: Vec<String>,
+    /// Put each document's key into this field.
+    pub key: Option<String>,
+    /// Only the share `K/N` of the keys.
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]
+    pub split: Option<Split>,
+    /// Documents as they are stored, deletion stubs included.
+    pub raw: bool,
+}

@@ -1,0 +1,63 @@
+//! Tries a bucket's documents on a draft.
+
+use std::sync::Arc;
+
+use docschema_core::audit::Failing;
+use docschema_core::evolution::{Impacts, Probe, Probed, Review};
+use docschema_store::Batch;
+use futures_util::TryStreamExt;
+
+use crate::publish::plan;
+use crate::scan::{self, Results, Selection};
+use crate::stored::Reader;
+use crate::{Bucket, Draft, Progress, Result};
+
+impl Bucket {
+    /// What publishing would do, with the impact on the stored documents.
+    pub async fn review_impact(&self, draft: &Draft, progress: &Progress) -> Result<Review> {
+        let plan = plan(&*self.snapshot().await?, draft).await?;
+        Ok(plan.review(Some(&self.impacts(plan.probe(), progress).await?)))
+    }
+
+    /// Every document that is valid today and that the draft would reject, in key order.
+    pub async fn affected(
+        &self,
+        draft: &Draft,
+        progress: &Progress,
+    ) -> Result<Results<Vec<Failing>>> {
+        let probe = plan(&*self.snapshot().await?, draft).await?.probe();
+        let work =
+            move |reader: &Reader<'_>, batch: &Batch| Ok(run(&probe, reader, batch).affected);
+        self.map_batches(progress, work).await
+    }
+
+    pub(crate) async fn impacts(&self, probe: Probe, progress: &Progress) -> Result<Impacts> {
+        let mut impacts = probe.run([]).impacts;
+        let probe = Arc::new(probe);
+        let work = move |reader: &Reader<'_>, batch: &Batch| Ok(run(&probe, reader, batch).impacts);
+        let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
+
+        let everything = Selection::Ranges(self.ranges().await?, None);
+        let mut found = self.map_selected(everything, progress, work.clone()).await?;
+        while let Some((part, _)) = found.try_next().await? {
+            impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.merge(part));
+        }
+
+        // A document written behind the scan was missed, so those written since are tried too.
+        while let Some(since) = mark.take() {
+            progress.proceed()?;
+            let Some(late) = self.store.changes(&self.name, Some(&since)).await? else { break };
+            mark = late.batch.more.then_some(late.mark);
+            let (snapshot, work) = (self.snapshot().await?, work.clone());
+            let part = self.with_reader(snapshot, move |reader| work(reader, &late.batch)).await?;
+            impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.recheck(part));
+        }
+        Ok(impacts)
+    }
+}
+
+/// What cannot be read is valid under no version, so no draft can break it.
+fn run(probe: &Probe, reader: &Reader<'_>, batch: &Batch) -> Probed {
+    probe
+        .run(scan::data(batch).filter_map(|entry| Some((entry.key, reader.open(entry.text).ok()?))))
+}

@@ -1,0 +1,142 @@
+//! Turns the records of a file into keys and stored text, on all cores.
+
+use std::sync::Arc;
+
+use docschema_api::{ImportMode, ImportOptions, LeftOut, OnError};
+use docschema_core::json::{self, Document};
+use docschema_core::set::{self, Release};
+use docschema_core::table::Columns;
+use futures_util::StreamExt;
+use serde_json::Value;
+
+use crate::documents::check_key;
+use crate::input::{Chunk, Row, Source, Table};
+use crate::parallel::{self, blocking};
+use crate::scan::Results;
+use crate::stored::parse;
+use crate::{Error, Result, Snapshot};
+
+/// The outcome for a run of records.
+#[derive(Default)]
+pub struct Checked {
+    /// A line of key, tab and stored text for each good document. A key to be made up is empty.
+    pub lines: Vec<u8>,
+    pub documents: usize,
+    /// With their text.
+    pub rejected: Vec<(LeftOut, String)>,
+}
+
+pub struct Checker {
+    snapshot: Arc<Snapshot>,
+    options: ImportOptions,
+    stamp: Option<Release>,
+}
+
+impl Checker {
+    pub fn new(snapshot: Arc<Snapshot>, options: &ImportOptions) -> Result<Self> {
+        let current = |name| snapshot.catalog.release(name, None).cloned();
+        let stamp = options.schema.as_deref().map(current).transpose().map_err(Error::NoSchema)?;
+        Ok(Self { snapshot, options: options.clone(), stamp })
+    }
+
+    pub async fn run(self, source: Source) -> Result<Results<Checked>> {
+        let file = match source {
+            Source::Documents(input) => {
+                return Ok(
+                    parallel::ordered(input.chunks(), move |chunk| self.chunk(&chunk)).boxed()
+                );
+            }
+            Source::Table(file) => file,
+        };
+        let schema = self.stamp.as_ref().map(Release::schema);
+        let (mut table, columns) = blocking(move || {
+            let table = Table::open(file)?;
+            let columns = Columns::new(&table.header.cells()?, schema.as_ref());
+            columns.map_err(|error| table.header.error(error)).map(|columns| (table, columns))
+        })
+        .await?;
+        let rows = parallel::pull(move || table.rows());
+        Ok(parallel::ordered(rows, move |rows| self.rows(&rows, &columns)).boxed())
+    }
+
+    fn chunk(&self, chunk: &Chunk) -> Result<Checked> {
+        let mut checked = Checked::default();
+        for record in chunk.records() {
+            if let Err(error) = self.add(record.text, &mut checked) {
+                let text = String::from_utf8_lossy(record.text.trim_ascii()).into_owned();
+                self.reject(record.locate(error), text, &mut checked)?;
+            }
+        }
+        Ok(checked)
+    }
+
+    fn rows(&self, rows: &[Row], columns: &Columns) -> Result<Checked> {
+        let mut checked = Checked::default();
+        for row in rows {
+            let document =
+                row.cells().and_then(|cells| columns.document(&cells).map_err(|it| row.error(it)));
+            match document.map(|document| document.to_string()) {
+                Err(error) => self.reject(error, row.text(), &mut checked)?,
+                Ok(text) => {
+                    if let Err(error) = self.add(text.as_bytes(), &mut checked) {
+                        let error =
+                            Error::Record { line: row.line, column: 1, error: Box::new(error) };
+                        self.reject(error, text, &mut checked)?;
+                    }
+                }
+            }
+        }
+        Ok(checked)
+    }
+
+    fn reject(&self, error: Error, text: String, checked: &mut Checked) -> Result<()> {
+        let line = match (&error, self.options.on_error) {
+            (
+                Error::Syntax(json::SyntaxError { line, .. }) | Error::Record { line, .. },
+                OnError::Skip,
+            ) => *line,
+            _ => return Err(error),
+        };
+        checked
+            .rejected
+            .push((LeftOut { line: Some(line), key: None, error: error.to_string() }, text));
+        Ok(())
+    }
+
+    fn add(&self, text: &[u8], checked: &mut Checked) -> Result<()> {
+        let text = json::without_byte_order_mark(text);
+        let document = parse(text)?;
+        let key = self.key(&document)?;
+        key.as_deref().map(check_key).transpose()?;
+        let stamped = self.stamp.as_ref().and_then(|Release { name, version, .. }| {
+            let tags = self.snapshot.catalog.tags(&document);
+            tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))
+        });
+        let admitted = match &stamped {
+            Some(stamped) => {
+                // Frees the buffers that the next parse reuses.
+                drop(document);
+                self.snapshot.admit(&parse(stamped)?, stamped)?
+            }
+            None => self.snapshot.admit(&document, text)?,
+        };
+        for part in [key.unwrap_or_default().as_bytes(), b"\t", &admitted.stored, b"\n"] {
+            checked.lines.extend_from_slice(part);
+        }
+        checked.documents += 1;
+        Ok(())
+    }
+
+    fn key(&self, document: &Document<'_>) -> Result<Option<String>> {
+        let ImportOptions { key, mode, .. } = &self.options;
+        let field = key.as_deref().unwrap_or("_id");
+        let problem = match document.member(field) {
+            Some(Value::String(key)) => return Ok(Some(key)),
+            Some(Value::Number(key)) => return Ok(Some(key.to_string())),
+            _ if key.is_none() && *mode == ImportMode::Insert => return Ok(None),
+            Some(_) => "is not a string or number",
+            None => "is missing",
+        };
+        Err(Error::Unusable(format!("the key field {field:?} {problem}")))
+    }
+}

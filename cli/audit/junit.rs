@@ -1,0 +1,73 @@
+//! An audit's report for CI servers: a test for each schema, and one for having finished.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use docschema_core::audit::AuditReport;
+use quick_xml::Writer;
+use quick_xml::events::{BytesDecl, BytesText, Event};
+
+use super::text;
+use crate::output::printable;
+
+pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
+    let mut schemas: BTreeMap<&str, Vec<String>> =
+        report.versions.iter().map(|used| (used.schema.as_str(), Vec::new())).collect();
+    for group in report.failures.iter().chain(&report.unknown_versions) {
+        let name = group.schema.as_deref().unwrap_or("(unreadable documents)");
+        schemas.entry(name).or_default().push(legal(text::line(group).trim_start()));
+    }
+    // Its groups may be among the rare ones that a long list leaves out.
+    for used in report.versions.iter().filter(|used| used.invalid > 0) {
+        let line = format!("{} invalid under {}", used.invalid, used.version);
+        schemas.entry(&used.schema).or_default().push(line);
+    }
+    let failures = schemas.values().filter(|lines| !lines.is_empty()).count();
+    let counts =
+        [schemas.len() + 1, failures, usize::from(!report.complete)].map(|it| it.to_string());
+    let (bucket, summary) = (legal(&report.scope.bucket), text::summary(report));
+
+    let cases = |xml: &mut Writer<Vec<u8>>| {
+        let unfinished = (!report.complete).then(|| ("error", summary.clone()));
+        case(xml, &bucket, "the scan finished", unfinished)?;
+        schemas.iter().try_for_each(|(name, lines)| {
+            let failure = (!lines.is_empty()).then(|| ("failure", lines.join("\n")));
+            case(xml, &bucket, &legal(name), failure)
+        })?;
+        xml.create_element("system-out").write_text_content(BytesText::new(&summary)).map(drop)
+    };
+    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").write_inner_content(|xml| {
+        let counts =
+            ["tests", "failures", "errors"].into_iter().zip(counts.iter().map(String::as_str));
+        let suite = xml.create_element("testsuite").with_attribute(("name", "docschema audit"));
+        suite.with_attributes(counts).write_inner_content(cases).map(drop)
+    })?;
+    Ok([xml.into_inner(), b"\n".to_vec()].concat())
+}
+
+/// `problem` is an element's name and text.
+fn case(
+    xml: &mut Writer<Vec<u8>>,
+    bucket: &str,
+    name: &str,
+    problem: Option<(&str, String)>,
+) -> io::Result<()> {
+    let case =
+        xml.create_element("testcase").with_attributes([("classname", bucket), ("name", name)]);
+    let Some((element, text)) = problem else { return case.write_empty().map(drop) };
+    let inner = |xml: &mut Writer<Vec<u8>>| {
+        let message = ("message", text.lines().next().unwrap_or_default());
+        xml.create_element(element)
+            .with_attribute(message)
+            .write_text_content(BytesText::new(&text))
+            .map(drop)
+    };
+    case.write_inner_content(inner).map(drop)
+}
+
+/// Without the characters that XML cannot hold even when escaped.
+fn legal(text: &str) -> String {
+    printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

@@ -1,0 +1,209 @@
+//! The fields that a schema declares, laid out for walking a document beside them.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::{Value, json};
+
+use crate::json::{Document, Kind, Node, pointer};
+use crate::schema::graph::{self, Edge, Graph, NodeId};
+use crate::schema::{ENVELOPE_FIELDS, Schema};
+use crate::set::OPTIONS;
+use crate::validate::{Segment, Validator};
+
+/// Recursive unions can combine without end. Places past this many are not looked into.
+const MAX_PLACES: usize = 10_000;
+const ANY: &str = "*";
+
+/// An index into the places; `None` where the schema says nothing of a value's contents.
+type Link = Option<usize>;
+
+/// What every subschema that may apply to one value declares of it.
+#[derive(Default)]
+struct Place {
+    fields: IndexMap<String, Link, ahash::RandomState>,
+    /// Whether a schema is given for every other field, as in a map.
+    takes_any_name: bool,
+    patterns: Vec<Arc<Validator>>,
+    entries: Link,
+    items: Link,
+}
+
+impl Place {
+    fn is_free_form(&self) -> bool {
+        self.fields.is_empty() && self.patterns.is_empty()
+    }
+
+    fn is_entry(&self, name: &str) -> bool {
+        let matches = |pattern: &Arc<Validator>| {
+            pattern.is_valid(Value::from(name).to_string().as_bytes()) == Ok(true)
+        };
+        self.takes_any_name || self.patterns.iter().any(matches)
+    }
+}
+
+/// The first place is the root.
+#[derive(Default)]
+pub(crate) struct Outline(Vec<Place>);
+
+impl Outline {
+    pub fn new(schema: &Schema) -> Self {
+        let Ok(graph) = Graph::new(schema, OPTIONS) else { return Self::default() };
+        let mut builder =
+            Builder { graph: &graph, scopes: IndexSet::new(), patterns: AHashMap::new() };
+        builder.scopes.insert(builder.scope([NodeId::ROOT]));
+        let mut places = Vec::new();
+        while let Some(scope) = builder.scopes.get_index(places.len()).cloned() {
+            places.push(builder.place(&scope));
+        }
+        Self(places)
+    }
+
+    /// `path` as a pointer that is the same for every item of a list and entry of a map.
+    pub fn field(&self, path: &[Segment]) -> String {
+        let (mut field, mut link) = (String::new(), Some(0));
+        for segment in path {
+            let place = link.and_then(|index| self.0.get(index));
+            let name;
+            (name, link) = match (segment, place) {
+                (Segment::Index(_), _) => (ANY, place.and_then(|place| place.items)),
+                (Segment::Field(own), Some(place)) => match place.fields.get(own) {
+                    None if place.is_entry(own) => (ANY, place.entries),
+                    known => (own.as_str(), known.copied().flatten()),
+                },
+                (Segment::Field(own), None) => (own.as_str(), None),
+            };
+            pointer::push(&mut field, name);
+        }
+        field
+    }
+
+    /// Gives `found` each field that is not declared, as [`Outline::field`] names it.
+    pub fn undeclared(&self, document: &Document<'_>, kind_field: &str, found: impl FnMut(&str)) {
+        if let Some(root) = self.0.first() {
+            Walk { places: &self.0, kind_field, found }.visit(root, document.root(), None);
+        }
+    }
+}
+
+/// The way to a value, kept on the stack so that a document without findings costs no allocation.
+struct Way<'a>(Option<&'a Way<'a>>, &'a str);
+
+impl Way<'_> {
+    fn pointer(&self) -> String {
+        let mut field = self.0.map(Way::pointer).unwrap_or_default();
+        pointer::push(&mut field, self.1);
+        field
+    }
+}
+
+struct Walk<'a, F> {
+    places: &'a [Place],
+    kind_field: &'a str,
+    found: F,
+}
+
+impl<F: FnMut(&str)> Walk<'_, F> {
+    fn visit(&mut self, place: &Place, value: Node<'_>, way: Option<&Way<'_>>) {
+        if value.kind() == Kind::Array {
+            return value.children().for_each(|item| self.enter(place.items, item, Way(way, ANY)));
+        }
+        // Documents mostly keep the schema's order, which spares hashing.
+        let mut expected = 0;
+        for member in value.children() {
+            let name = member.name();
+            let next = place.fields.get_index(expected).filter(|(own, _)| *own == name);
+            if let Some((_, link)) = next {
+                expected += 1;
+                self.enter(*link, member, Way(way, name));
+            } else if way.is_none() && (ENVELOPE_FIELDS.contains(&name) || name == self.kind_field)
+            {
+                continue;
+            } else if let Some((index, _, link)) = place.fields.get_full(name) {
+                expected = index + 1;
+                self.enter(*link, member, Way(way, name));
+            } else if place.is_entry(name) {
+                self.enter(place.entries, member, Way(way, ANY));
+            } else if way.is_none() || !place.is_free_form() {
+                (self.found)(&Way(way, name).pointer());
+            }
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, link: Link, value: Node<'_>, way: Way<'_>) {
+        if let Some(index) = link {
+            let places = self.places;
+            self.visit(&places[index], value, Some(&way));
+        }
+    }
+}
+
+struct Builder<'a> {
+    graph: &'a Graph,
+    /// The subschemas of each place.
+    scopes: IndexSet<Vec<NodeId>>,
+    patterns: AHashMap<&'a str, Option<Arc<Validator>>>,
+}
+
+impl<'a> Builder<'a> {
+    /// Of `seeds` and what may apply with them, those that describe contents.
+    fn scope(&self, seeds: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let mut scope = self.graph.applying(seeds);
+        scope.retain(|id| {
+            let node = &self.graph[*id];
+            node.fields().next().is_some() || node.edges.iter().any(|(edge, _)| !edge.is_in_place())
+        });
+        scope.sort_unstable();
+        scope.dedup();
+        scope
+    }
+
+    fn link(&mut self, seeds: Vec<NodeId>) -> Link {
+        let scope = Some(self.scope(seeds)).filter(|scope| !scope.is_empty())?;
+        match self.scopes.len() < MAX_PLACES {
+            true => Some(self.scopes.insert_full(scope).0),
+            false => self.scopes.get_index_of(&scope),
+        }
+    }
+
+    fn place(&mut self, scope: &[NodeId]) -> Place {
+        let (graph, mut place) = (self.graph, Place::default());
+        let mut fields: IndexMap<&str, Vec<NodeId>> = IndexMap::new();
+        let (mut entries, mut items) = (Vec::new(), Vec::new());
+        for node in scope.iter().map(|id| &graph[*id]) {
+            for name in node.fields() {
+                fields.entry(name).or_default();
+            }
+            for (edge, child) in &node.edges {
+                match edge {
+                    Edge::Property(name) => fields.entry(name).or_default().push(*child),
+                    Edge::PatternProperty(pattern) => {
+                        place.patterns.extend(self.matcher(pattern));
+                        entries.push(*child);
+                    }
+                    Edge::AdditionalProperties | Edge::UnevaluatedProperties => {
+                        place.takes_any_name |= !is_boolean(&graph[*child]);
+                        entries.push(*child);
+                    }
+                    Edge::Item(_) | Edge::Items | Edge::UnevaluatedItems => items.push(*child),
+                    _ => {}
+                }
+            }
+        }
+        place.fields =
+            fields.into_iter().map(|(name, seeds)| (name.to_owned(), self.link(seeds))).collect();
+        Place { entries: self.link(entries), items: self.link(items), ..place }
+    }
+
+    fn matcher(&mut self, pattern: &'a str) -> Option<Arc<Validator>> {
+        let compile = || Validator::new(&Schema::new(json!({ "pattern": pattern })), OPTIONS).ok();
+        self.patterns.entry(pattern).or_insert_with(|| compile().map(Arc::new)).clone()
+    }
+}
+
+/// `true` and `false` open or close an object, but declare nothing.
+fn is_boolean(node: &graph::Node) -> bool {
+    node.keywords.is_empty() && node.edges.is_empty()
+}

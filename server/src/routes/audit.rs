@@ -1,0 +1,82 @@
+//! Auditing a bucket, and listing the documents that fail a schema or a draft.
+
+use std::future::ready;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::extract::{OriginalUri, Path, State};
+use axum::http::StatusCode;
+use axum::response::Response;
+use docschema_api::{AffectedRequest, AuditRequest, Job};
+use docschema_bucket::{Audit, Bucket, Progress, Results, failures};
+use docschema_core::audit::{AuditReport, Failing};
+use futures_util::{StreamExt, stream};
+
+use super::publish::draft;
+use super::schemas::SchemaPath;
+use crate::App;
+use crate::download::download;
+use crate::extract::{Body, InBucket};
+use crate::problem::Result;
+
+/// How stale the partial report of a running job may be.
+const NOTE_EVERY: Duration = Duration::from_millis(500);
+
+/// Validate the stored documents against the versions they name.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/audit", params(("bucket" = String, Path)),
+    request_body = AuditRequest,
+    responses(
+        (status = OK, description = "The report, whatever it found", body = AuditReport),
+        (status = ACCEPTED, description = "The scan is long", body = Job)))]
+pub async fn audit(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    uri: OriginalUri,
+    Body(request): Body<AuditRequest>,
+) -> Response {
+    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
+        let (mut audit, mut due) = (bucket.audit(request, &progress).await?, Instant::now());
+        while audit.advance().await.inspect_err(|_| progress.note(&audit.report))?.is_some() {
+            if Instant::now() >= due {
+                progress.note(&audit.report);
+                due = Instant::now() + NOTE_EVERY;
+            }
+        }
+        Ok((StatusCode::OK, audit.report))
+    };
+    app.run_job("audit", bucket, uri, work).await
+}
+
+/// List every issue that an audit finds.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/audit/failures", operation_id = "audit_failures",
+    params(("bucket" = String, Path)), request_body = AuditRequest,
+    responses((status = OK, description = "A row for each issue", body = String, content_type = "text/csv")))]
+pub async fn list_failures(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    Body(request): Body<AuditRequest>,
+) -> Result {
+    let next =
+        |mut audit: Audit| async move { Ok(audit.advance().await?.map(|found| (found, audit))) };
+    Ok(table(stream::try_unfold(bucket.audit(request, &app.progress()).await?, next).boxed()))
+}
+
+/// List every document that is valid today and that a draft would reject.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/schemas/{name}/affected",
+    params(("bucket" = String, Path), ("name" = String, Path)), request_body = AffectedRequest,
+    responses((status = OK, description = "A row for each issue", body = String, content_type = "text/csv")))]
+pub async fn affected(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    Path(path): Path<SchemaPath>,
+    Body(request): Body<AffectedRequest>,
+) -> Result {
+    let draft = draft(path.name, request.schema, false).await?;
+    Ok(table(bucket.affected(&draft, &app.progress()).await?))
+}
+
+fn table(documents: Results<Vec<Failing>>) -> Response {
+    let header = stream::once(ready(Ok(failures::HEADER.to_vec())));
+    let rows = documents.map(|documents| failures::rows(&documents?));
+    download("text/csv; charset=utf-8", header.chain(rows).boxed())
+}
