@@ -10,6 +10,10 @@ type Benchmark = (&'static str, fn(&Project) -> Result<()>);
 const BENCHMARKS: &[Benchmark] = &[
     // Schemas
     ("compat", compat),
+    // Buckets
+    ("audit", |project| backend(project, "audit")),
+    ("scale", |project| backend(project, "scale")),
+    ("rest", |project| backend(project, "rest")),
     // The npm package
     ("npm", crate::npm::bench),
 ];
@@ -17,6 +21,13 @@ const BENCHMARKS: &[Benchmark] = &[
 fn compat(project: &Project) -> Result<()> {
     let arguments = ["bench", "--package", "docschema-core", "--bench", "compat", "--"];
     project.cargo().args(arguments).arg(project.path("../shared/data/evolution")).run()
+}
+
+/// These use only the embedded store, so the database drivers are left out.
+fn backend(project: &Project, script: &str) -> Result<()> {
+    project.cargo().args(["build", "--release", "--no-default-features"]).run()?;
+    let program = project.path(format!("target/release/docschema{}", std::env::consts::EXE_SUFFIX));
+    project.node()?.env("DOCSCHEMA", program).arg(format!("bench/backend/{script}.mjs")).run()
 }
 
 pub fn run(project: &Project, only: Option<&str>) -> Result<()> {
