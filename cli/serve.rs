@@ -38,11 +38,20 @@ pub struct Arguments {
     /// The most scans and imports to run at once
     #[arg(long, value_name = "N", default_value = "8")]
     max_jobs: NonZeroU16,
-    /// What to log: off, error, warn, info, or debug for every request. As JSON with --json
+    /// What to log: off, error, warn, info, or debug for every request
     #[arg(long, value_name = "LEVEL", default_value = "info", env = "DOCSCHEMA_LOG")]
     log: LevelFilter,
+    /// How to write the log, which goes to standard error
+    #[arg(long, value_name = "FORMAT", default_value = "text", env = "DOCSCHEMA_LOG_FORMAT")]
+    log_format: LogFormat,
     #[command(flatten)]
     target: Target,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
 }
 
 fn address(text: &str) -> Result<SocketAddr> {
@@ -50,8 +59,17 @@ fn address(text: &str) -> Result<SocketAddr> {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { listen, demo, allow_origin, allow_host, tokens, max_jobs, log, target } =
-        arguments;
+    let Arguments {
+        listen,
+        demo,
+        allow_origin,
+        allow_host,
+        tokens,
+        max_jobs,
+        log,
+        log_format,
+        target,
+    } = arguments;
     ensure!(
         listen.ip().is_loopback() || tokens.is_some(),
         "anyone who reaches {listen} could change every bucket; give --tokens FILE, \
@@ -62,7 +80,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         .with_max_level(log)
         .with_target(false)
         .with_writer(std::io::stderr);
-    if output.json {
+    if log_format == LogFormat::Json {
         logger.json().flatten_event(true).init()
     } else {
         logger.init()
@@ -86,7 +104,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let note = if demo { " with sample data, which is discarded on exit" } else { "" };
     output.print(&json!({ "url": url }), || vec![format!("Serving {url}{note}")])?;
     if !docschema_server::has_editor() {
-        eprintln!("This build has the REST API but no editor; `cargo xtask dist` builds both.");
+        tracing::warn!("this build has the REST API but no editor; `cargo xtask dist` builds both");
     }
     let max_jobs = max_jobs.get().into();
     let config =

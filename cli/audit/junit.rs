@@ -36,7 +36,7 @@ pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
         })?;
         xml.create_element("system-out").write_text_content(BytesText::new(&summary)).map(drop)
     };
-    let mut xml = Writer::new_with_indent(Vec::new(), b' ', 2);
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites").write_inner_content(|xml| {
         let counts =

@@ -53,7 +53,7 @@ fn import_keeps_digits_escapes_and_the_key_field() {
     assert_eq!(folder.run("export").out.trim_end(), exported);
 
     let again = folder.pipe("{\"id\": 2}\n{\"id\": 3}", "import - --key id --json");
-    assert_eq!(again.json(), json!({"imported": 1, "conflicts": 1, "conflict_keys": ["2"]}));
+    assert_eq!(again.json()["errors"], json!([{"key": "2", "error": "the key \"2\" is taken"}]));
     assert_eq!(
         (again.status, folder.run("export").out),
         (1, format!("{exported}\n{{\"id\":3}}\n"))

@@ -1,5 +1,6 @@
 //! Crashes, racing writes and slow scans, staged by a layer over the real store.
 
+use std::ops::Bound;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
@@ -20,6 +21,12 @@ enum Fault {
     WriteBehindScan,
     /// Scans of the whole bucket crawl, a document at a time.
     SlowScan,
+    /// The store goes away after the first batch of a scan.
+    LostInScan,
+    /// It goes away in the middle of the batch of writes that holds the tenth document.
+    LostInWrite,
+    /// Another program publishes, and writes a document of the new version, as a scan begins.
+    PublishDuringScan,
 }
 
 struct Staged {
@@ -34,11 +41,18 @@ impl Staged {
     }
 }
 
+fn crash() -> StoreError {
+    StoreError::Unavailable { store: "staged".into(), cause: "crash".into() }
+}
+
 #[async_trait]
 impl Store for Staged {
     async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
         if self.strikes(Fault::CrashBeforeSwap) && writes[0].key == "docSchemas" {
-            return Err(StoreError::Unavailable { store: "staged".into(), cause: "crash".into() });
+            return Err(crash());
+        }
+        if self.strikes(Fault::LostInWrite) && writes.iter().any(|it| it.key.ends_with("010")) {
+            return self.store.write(bucket, writes[..2].to_vec()).await.and(Err(crash()));
         }
         self.store.write(bucket, writes).await
     }
@@ -47,6 +61,16 @@ impl Store for Staged {
         if scan.end.is_none() && self.strikes(Fault::SlowScan) {
             tokio::time::sleep(Duration::from_millis(20)).await;
             return self.store.scan(bucket, &Scan { limit: 1, ..scan.clone() }).await;
+        }
+        if scan.end.is_none() && scan.start != Bound::Unbounded && self.strikes(Fault::LostInScan) {
+            return Err(crash());
+        }
+        if scan.end.is_none() && self.strikes(Fault::PublishDuringScan) {
+            let set = json!({"a": {"title": "a | 2.0.0"}});
+            let documents = [("docSchemas", set), ("new", tagged("a", "2.0.0", json!({})))];
+            let writes =
+                documents.map(|(key, it)| Write::put(key, it.to_string(), Expect::Anything));
+            self.store.write(bucket, writes.into()).await?;
         }
         let batch = self.store.scan(bucket, scan).await;
         if scan.end.is_none() && self.strikes(Fault::WriteBehindScan) {
@@ -90,6 +114,19 @@ async fn stage(fault: Fault) -> (Fixture, Arc<Staged>) {
     (fixture, staged)
 }
 
+/// Over 5,000 documents. It runs one job at a time, and soon answers with 202.
+async fn serve(fixture: &Fixture, staged: &Arc<Staged>) -> Server {
+    let version = |number| if number % 7 == 0 { "0.0.1" } else { "1.0.0" };
+    fixture
+        .plant_all((0..5000).map(|it| (format!("k{it}"), tagged("a", version(it), json!({})))))
+        .await;
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let config = Config { patience: Duration::from_millis(10), max_jobs: 1, ..Config::default() };
+    tokio::spawn(docschema_server::serve(listener, staged.clone(), config, std::future::pending()));
+    Server { url, process: None }
+}
+
 fn with_bin() -> Value {
     object(json!({"bin": {"type": "integer"}}))
 }
@@ -122,31 +159,102 @@ async fn a_document_written_behind_the_scan_still_blocks() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn a_long_scan_becomes_a_job_that_can_be_followed_or_cancelled() {
     let (fixture, staged) = stage(Fault::SlowScan).await;
-    let writes = (0..2000).map(|number| Write::put(format!("k{number}"), "{}", Expect::Absent));
-    fixture.store.write(BUCKET, writes.collect()).await.unwrap();
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let server =
-        Server { url: format!("http://{}", listener.local_addr().unwrap()), process: None };
-    let config = Config { patience: Duration::from_millis(10), ..Config::default() };
-    tokio::spawn(docschema_server::serve(listener, staged.clone(), config, std::future::pending()));
+    let server = serve(&fixture, &staged).await;
 
     let start = || {
         let answer = server.send("POST schemas/a", json!({"schema": with_bin(), "base": "1.0.0"}));
-        assert_eq!((answer.status, &answer.body["total"]), (202, &json!(2002)));
+        assert_eq!((answer.status, &answer.body["total"]), (202, &json!(5002)));
         answer.header("location").to_owned()
-    };
-    let ending = |path: &str| {
-        std::iter::repeat_with(|| server.get(path).body)
-            .find(|job| job["state"] != "running")
-            .unwrap()
     };
     let cancelled = start();
     server.send(&format!("DELETE {cancelled}"), "");
-    assert_eq!(ending(&cancelled)["state"], "cancelled");
+    assert_eq!(server.ending(&cancelled)["state"], "cancelled");
     assert_eq!(server.get("schemas/a").body["title"], "a | 1.0.0");
 
     let followed = start();
     staged.active.store(false, Relaxed);
-    let job = ending(&followed);
+    let job = server.ending(&followed);
     assert_eq!((&job["status"], &job["result"]["version"]), (&json!(201), &json!("1.1.0")));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn jobs_past_the_limit_are_refused_while_other_requests_go_on() {
+    let (fixture, staged) = stage(Fault::SlowScan).await;
+    let server = serve(&fixture, &staged).await;
+    let running = server.send("POST audit", "").header("location").to_owned();
+    let refused = server.send("POST export", "");
+    assert_eq!((refused.status, refused.header("retry-after")), (429, "5"));
+    assert_eq!(server.send("PUT docs/z", "{}").status, 201);
+    assert_eq!(server.get(&running).body["partial"]["complete"], false);
+
+    server.send(&format!("DELETE {running}"), "");
+    let resume = server.ending(&running)["result"]["partial"].take();
+    staged.active.store(false, Relaxed);
+    assert_eq!(
+        server.finish(server.send("POST audit", json!({"resume": resume})))["scanned"],
+        5001
+    );
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn an_audit_that_loses_its_store_fails_and_can_be_resumed() {
+    let (fixture, staged) = stage(Fault::LostInScan).await;
+    let server = serve(&fixture, &staged).await;
+    let problem = server.finish(server.send("POST audit", ""));
+    let partial = &problem["partial"];
+    assert_eq!(json!([problem["status"], partial["complete"]]), json!([503, false]));
+    let export = ureq::Agent::config_builder().proxy(None).build().new_agent();
+    let export = export.post(format!("{}/api/buckets/{BUCKET}/export", server.url)).send_empty();
+    assert!(export.and_then(|mut answer| answer.body_mut().read_to_string()).is_err());
+
+    staged.active.store(false, Relaxed);
+    let whole = fixture.folder.run("audit --json").json();
+    assert_eq!(server.finish(server.send("POST audit", json!({"resume": partial}))), whole);
+    assert_eq!(server.send("POST audit", json!({"resume": partial, "kinds": ["k"]})).status, 422);
+}
+
+#[tokio::test]
+async fn a_killed_audit_resumes_from_its_checkpoint_and_lists_each_failure_once() {
+    let fixture = Fixture::new().await;
+    fixture
+        .plant_all((0..30_000).map(|it| (format!("k{it}"), tagged("gone", "1", json!({})))))
+        .await;
+    let (folder, line) = (&fixture.folder, "audit --json --checkpoint saved --failures out.csv");
+    let whole = folder.run("audit --json --failures whole.csv").json();
+    let saved = folder.0.path().join("saved");
+    // A run can finish before it is caught, and is then tried again.
+    while !saved.exists() {
+        let mut process = folder.spawn(line);
+        while !saved.exists() && process.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        process.kill().and_then(|()| process.wait()).unwrap();
+    }
+    // Only an audit that started afresh would notice.
+    fixture.bucket.delete("k0", Expect::Anything).await.unwrap();
+    assert_eq!(folder.run(line).json(), whole);
+    assert!(folder.read("out.csv") == folder.read("whole.csv") && !saved.exists());
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn a_version_published_during_an_audit_is_not_reported_as_unknown() {
+    let (fixture, _) = stage(Fault::PublishDuringScan).await;
+    let mut audit = fixture.bucket.audit(Default::default(), &Default::default()).await.unwrap();
+    while audit.advance().await.unwrap().is_some() {}
+    assert_eq!((audit.report.valid, audit.report.unknown), (1, 0));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn an_import_that_loses_its_store_resumes_without_loss_or_repeat() {
+    let (fixture, staged) = stage(Fault::LostInWrite).await;
+    let server = serve(&fixture, &staged).await;
+    let lines: String = (0..20).map(|it| format!("{{\"docType\":\"new\",\"n\":{it}}}\n")).collect();
+    let problem = server.finish(server.send("POST import?batch_size=4", &lines));
+    assert_eq!(json!([problem["status"], problem["partial"]["imported"]]), json!([503, 8]));
+
+    let resume =
+        format!("import - --json --resume {}", problem["partial"]["resume"].as_str().unwrap());
+    assert!(fixture.folder.pipe("{}", &resume).error.contains("is not the token"));
+    assert_eq!(fixture.folder.pipe(&lines, &resume).json()["imported"], 12);
+    assert_eq!(fixture.folder.run("export --kind new").out, lines);
 }

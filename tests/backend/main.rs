@@ -2,6 +2,8 @@
 
 #![cfg(test)]
 
+mod access;
+mod audit;
 mod check;
 mod cli;
 mod convention;
@@ -10,3 +12,4 @@ mod publishing;
 mod rest;
 mod store;
 mod support;
+mod transfer;

@@ -47,16 +47,21 @@ impl Folder {
         std::fs::write(self.0.path().join(name), text.to_string()).unwrap();
     }
 
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
     /// The store that commands run here use by default.
     pub async fn store(&self) -> Arc<dyn Store> {
         let path = self.0.path().join("docschema.db");
         docschema_store::open(path.to_str().unwrap(), IfMissing::Create).await.unwrap()
     }
 
-    fn spawn(&self, line: &str) -> Child {
+    pub fn spawn(&self, line: &str) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_docschema"));
         command.args(line.split(' ')).current_dir(self.0.path());
         command.env_remove("DOCSCHEMA_STORE").env_remove("DOCSCHEMA_BUCKET");
+        command.env_remove("DOCSCHEMA_TOKENS").env("DOCSCHEMA_AUTHOR", "tester");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
@@ -138,6 +143,21 @@ impl Server {
         self.ask(route, &[], body)
     }
 
+    /// The job at `path`, once it has ended.
+    pub fn ending(&self, path: &str) -> Value {
+        std::iter::repeat_with(|| self.get(path).body)
+            .find(|job| job["state"] != "running")
+            .unwrap()
+    }
+
+    /// The body of an answer or, on a slow machine, of the job that it became.
+    pub fn finish(&self, answer: Answer) -> Value {
+        match answer.status {
+            202 => self.ending(answer.header("location"))["result"].take(),
+            _ => answer.body,
+        }
+    }
+
     pub fn get(&self, path: &str) -> Answer {
         self.send(&format!("GET {path}"), "")
     }
@@ -159,8 +179,13 @@ impl Fixture {
     }
 
     pub async fn plant(&self, key: &str, document: Value) {
-        let write = Write::put(key, document.to_string(), Expect::Anything);
-        self.store.write(BUCKET, vec![write]).await.unwrap();
+        self.plant_all([(key.to_owned(), document)]).await;
+    }
+
+    pub async fn plant_all(&self, documents: impl IntoIterator<Item = (String, Value)>) {
+        let write =
+            |(key, document): (_, Value)| Write::put(key, document.to_string(), Expect::Anything);
+        self.store.write(BUCKET, documents.into_iter().map(write).collect()).await.unwrap();
     }
 
     pub async fn stored(&self, key: &str) -> Value {

@@ -1,0 +1,128 @@
+//! Tokens and roles, and what a server offers those who run it.
+
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Folder, Server};
+
+/// What a route that is not a `GET` needs, unless that is `publish`.
+const LESSER: [(&str, &str); 8] = [
+    ("/audit", "read"),
+    ("/audit/failures", "read"),
+    ("/export", "read"),
+    ("/jobs/{id}", "read"),
+    ("/schemas/{name}/affected", "read"),
+    ("/schemas/{name}/check", "read"),
+    ("/docs/{key}", "write"),
+    ("/import", "write"),
+];
+
+fn issue(folder: &Folder, name: &str, grants: &str) -> String {
+    let token = folder.run(&format!("token {name} --tokens tokens.json {grants}")).out;
+    assert!(!folder.read("tokens.json").contains(token.trim()));
+    format!("Bearer {}", token.trim())
+}
+
+fn ask(server: &Server, route: &str, token: &str, body: &str) -> Answer {
+    server.ask(route, &[("authorization", token)], body)
+}
+
+#[test]
+fn each_route_admits_exactly_the_roles_it_should() {
+    let folder = Folder::new();
+    let roles = ["read", "write", "publish"];
+    let tokens = roles.map(|role| issue(&folder, role, &format!("--grant default={role}")));
+    let elsewhere = issue(&folder, "elsewhere", "--grant other=publish");
+    let revoked = issue(&folder, "former", "--grant *=publish");
+    assert_eq!(folder.run("token former --revoke --tokens tokens.json").status, 0);
+    let server = folder.serve("--bucket default --tokens tokens.json --log off");
+
+    let description = server.get("/api/openapi.json").body;
+    let mut tried = 0;
+    for (path, operations) in description["paths"].as_object().unwrap() {
+        let Some(within) = path.strip_prefix("/api/buckets/{bucket}") else {
+            assert!(["/api/buckets", "/api/health"].contains(&path.as_str()), "{path}");
+            continue;
+        };
+        for (method, operation) in operations.as_object().unwrap() {
+            let lesser = LESSER.iter().find(|(own, _)| *own == within).map(|(_, role)| *role);
+            let needed = if method == "get" { "read" } else { lesser.unwrap_or("publish") };
+            assert_eq!(operation["security"][0]["token"], json!([needed]), "{method} {path}");
+            let within = within.replace(['{', '}'], "");
+            let route = format!("{} /api/buckets/default{within}", method.to_uppercase());
+            let status = |token: &str| ask(&server, &route, token, "").status;
+            assert_eq!(
+                [status(""), status(&revoked), status(&elsewhere)],
+                [401, 401, 403],
+                "{route}"
+            );
+            let least = roles.iter().position(|role| *role == needed).unwrap();
+            for (rank, token) in tokens.iter().enumerate() {
+                let status = status(token);
+                assert!(status != 401 && status < 500, "{route}: {status}");
+                assert_eq!(status != 403, rank >= least, "{route} as {}", roles[rank]);
+            }
+            tried += 1;
+        }
+    }
+    assert!(tried > 20);
+
+    assert_eq!(server.get("/api/buckets").header("www-authenticate"), "Bearer");
+    assert_eq!(
+        ask(&server, "GET /api/buckets", &tokens[0], "").body["buckets"],
+        json!(["default"])
+    );
+    assert_eq!(ask(&server, "GET /api/buckets", &elsewhere, "").body["buckets"], json!([]));
+    assert_eq!(server.get("/api/health").body["status"], "ok");
+}
+
+#[test]
+fn history_records_who_published_when_and_why() {
+    let folder = Folder::new();
+    let token = issue(&folder, "release-job", "--grant *=publish");
+    let server = folder.serve("--bucket default --tokens tokens.json");
+    ask(&server, "POST schemas/a", &token, r#"{"schema": {}, "message": "first"}"#);
+    folder.pipe("{}", "publish b -");
+    let history = folder.run("history --json").json();
+    assert_eq!(
+        json!([history[0]["author"], history[0]["message"]]),
+        json!(["release-job", "first"])
+    );
+    assert!(history[0]["time"].as_str().unwrap().ends_with('Z'));
+    assert_eq!(history[1]["author"], "tester");
+}
+
+#[test]
+fn listening_beyond_loopback_is_refused_without_tokens() {
+    let folder = Folder::new();
+    let ran = folder.run("serve --listen 0.0.0.0:0");
+    assert!(ran.status == 2 && ran.error.contains("--tokens"), "{}", ran.error);
+    folder.file("tokens.json", r#"{"tokens": {"a": {"sha256": "", "roles": {"*": "admin"}}}}"#);
+    let ran = folder.run("serve --listen 127.0.0.1:0 --tokens tokens.json");
+    assert!(ran.status == 2 && ran.error.contains("tokens.json: line 1"), "{}", ran.error);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_server_logs_json_and_stops_cleanly_on_a_signal() {
+    let folder = Folder::new();
+    let mut server = folder.serve("--bucket default --log debug --log-format json");
+    server.send("POST audit?private=1", "");
+    let process = server.process.take().unwrap();
+    std::process::Command::new("sh")
+        .args(["-c", &format!("kill {}", process.id())])
+        .status()
+        .unwrap();
+    let output = process.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(0));
+    let log = String::from_utf8(output.stderr).unwrap();
+    let events: Vec<Value> = log.lines().map(|line| line.parse().unwrap()).collect();
+    let event = |message| events.iter().find(|event| event["message"] == message).unwrap();
+    assert_eq!(event("job ended")["kind"], "audit");
+    assert_eq!(event("answered")["path"], "/api/buckets/default/audit");
+    assert_eq!(events.last().unwrap()["message"], "stopped");
+}
+
+#[test]
+fn completions_name_the_commands() {
+    assert!(Folder::new().run("completions bash").out.contains("--checkpoint"));
+}

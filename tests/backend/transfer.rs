@@ -1,0 +1,177 @@
+//! The options of import and export.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, object};
+
+fn with_schema() -> Folder {
+    let folder = Folder::new();
+    let mut schema = object(json!({
+        "id": {"type": "string"},
+        "n": {"type": "integer"},
+        "price": {"type": ["number", "null"]},
+        "ok": {"type": "boolean"},
+        "tags": {"type": "array"},
+        "home": {"$ref": "#/$defs/home"},
+    }));
+    schema["$defs"] =
+        json!({"home": object(json!({"zip": {"type": "string"}, "floor": {"enum": [1, 2]}}))});
+    folder.pipe(&schema.to_string(), "publish a -");
+    folder
+}
+
+fn exported(folder: &Folder, options: &str) -> String {
+    let ran = folder.run(format!("export {options}").trim_end());
+    ran.out.replace(r#","docSchema":"a","docSchemaVersion":"1.0.0""#, "").replace('\n', " ")
+        + &ran.error
+}
+
+fn counts(report: &Value) -> Value {
+    json!([report["imported"], report["rejected"], report["conflicts"]])
+}
+
+#[test]
+fn each_mode_requires_its_own_of_the_key() {
+    for (options, status, expected, stored) in [
+        ("--mode insert", 1, [1, 0, 1], "0 1"),
+        ("--batch-size 1", 1, [0, 0, 1], "0"),
+        ("--batch-size 1 --on-error skip", 0, [1, 0, 1], "0 1"),
+        ("--mode replace", 1, [1, 0, 1], "1"),
+        ("--mode upsert", 0, [2, 0, 0], "1 1"),
+    ] {
+        let folder = Folder::new();
+        folder.pipe(r#"{"id": "a", "v": 0}"#, "import - --key id");
+        let input = r#"[{"id": "a", "v": 1}, {"id": "b", "v": 1}]"#;
+        let ran = folder.pipe(input, &format!("import - --key id --json {options}"));
+        assert_eq!((ran.status, counts(&ran.json())), (status, json!(expected)), "{options}");
+        let values = exported(&folder, "--fields v").replace(r#"{"v":"#, "").replace('}', "");
+        assert_eq!(values.trim_end(), stored, "{options}");
+    }
+    assert!(
+        Folder::new().pipe("{}", "import - --mode upsert").error.contains("\"_id\" is missing")
+    );
+}
+
+#[test]
+fn an_error_file_gets_each_document_that_is_left_out() {
+    let folder = with_schema();
+    folder.file(
+        "in.jsonl",
+        "{\"id\":\"a\"}\n{\"id\":\"b\",\"n\":\"x\"}\n\n{oops\n{\"id\":\"a\",\"n\":2}\n",
+    );
+    let ran = folder.run("import in.jsonl --schema a --key id --error-file bad.jsonl --json");
+    assert_eq!((ran.status, counts(&ran.json())), (0, json!([1, 2, 1])));
+    let bad: Vec<Value> = folder.read("bad.jsonl").lines().map(|it| it.parse().unwrap()).collect();
+    assert_eq!(json!([bad[0]["line"], bad[1]["line"], bad[2]["key"]]), json!([2, 4, "a"]));
+    assert_eq!(json!([bad[0]["text"], bad[1]["text"]]), json!([r#"{"id":"b","n":"x"}"#, "{oops"]));
+    assert_eq!(exported(&folder, ""), r#"{"id":"a"} "#);
+
+    assert_eq!(folder.run("import in.jsonl --error-file ./in.jsonl").status, 2);
+    assert_ne!(folder.read("in.jsonl"), "");
+}
+
+#[test]
+fn csv_is_typed_by_the_schema_however_it_was_saved() {
+    let plain = "id,n,price,ok,tags,home.zip,home.floor,No. 1\n\
+                 007,12345678901234567890,1.10,TRUE,[1],01234,2,5\n\
+                 \"a \"\"b\"\"\",,,no,,,,\n";
+    let expected = r#"{"id":"007","n":12345678901234567890,"price":1.10,"ok":true,"tags":[1],"home":{"zip":"01234","floor":2},"No. 1":"5"} {"id":"a \"b\"","price":null,"ok":false} "#;
+    for text in [
+        plain.to_owned(),
+        plain.trim_end().to_owned(),
+        format!("\u{feff}\r\n{},,,,,,,\r\n", plain.replace('\n', "\r\n\r\n")),
+        plain.replace('\n', "\r"),
+        plain.replace('\n', ",\n"),
+        plain.replace(',', ";").replace("id;n;", "ID; N ;"),
+        plain.replace(',', "\t"),
+    ] {
+        let folder = with_schema();
+        folder.file("in.CSV", &text);
+        assert_eq!(folder.run("import in.CSV --schema a").error, "", "{text:?}");
+        assert_eq!(exported(&folder, ""), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn bad_csv_names_its_line_and_writes_nothing() {
+    let folder = with_schema();
+    for (text, expected) in [
+        ("id,n\r\n\"a\r\nb\",1\r\n\r\nc,x\r\n", "line 5, column 1: the document does not match"),
+        ("id,n\na,1\nb", "line 3, column 1: the header has 2 columns and this row has 1"),
+        ("n,id\n1,a\n2,\"b\n3,c\n", "line 3, column 1: a quote in this row is never closed"),
+        ("id,ID\n", "line 1, column 1: the header names the field \"ID\" twice"),
+        ("id,\na,b\n", "line 2, column 1: column 2 holds a value"),
+    ] {
+        let error = folder.pipe(text, "import - --csv --schema a").error;
+        assert!(error.contains(expected), "{text:?}: {error}");
+    }
+    assert_eq!(exported(&folder, ""), "");
+}
+
+#[test]
+fn export_chooses_documents_and_fields() {
+    let folder = Folder::new();
+    let documents = r#"{"id":"a","docType":"x","n":9007199254740993,"zip":"10115","rows":[{"q":1E0,"r":2},3]}
+        {"id":"b","docType":"y","n":9007199254740992,"day":"2020-05-01","a.b":true}
+        {"id":"c","n":"many","day":"2019-05-01"}"#;
+    folder.pipe(documents, "import - --key id");
+    for (options, expected) in [
+        ("--kind y --kind z", "b"),
+        ("--where n>9007199254740992", "a"),
+        ("--where n!=9007199254740992", "ac"),
+        ("--where zip=10115", "a"),
+        ("--where day>=2019-05-01 --where day<2020-01-01", "c"),
+        ("--where rows.q=1", "a"),
+        ("--where a.b=true", "b"),
+        (r#"--where {"not":{"required":["day"]}}"#, "a"),
+    ] {
+        let found = exported(&folder, &format!("--fields id {options}"));
+        assert_eq!(found.replace(r#"{"id":""#, "").replace("\"} ", ""), expected, "{options}");
+    }
+    assert_eq!(
+        exported(&folder, "--fields rows.q,/a.b --key k"),
+        r#"{"k":"a","rows":[{"q":1E0}]} {"k":"b","a.b":true} {"k":"c"} "#
+    );
+    assert_eq!(exported(&folder, "--key id"), exported(&folder, ""));
+    for (options, expected) in [("--key n", "another value"), ("--where n", "neither a comparison")]
+    {
+        assert!(exported(&folder, options).contains(expected), "{options}");
+    }
+}
+
+#[test]
+fn the_splits_of_an_export_hold_each_document_once() {
+    let folder = Folder::new();
+    let lines: Vec<_> = (0..5000).map(|number| format!("{{\"n\":\"{number:04}\"}}")).collect();
+    folder.pipe(&lines.join("\n"), "import -");
+    let parts = [1, 2, 3].map(|number| folder.run(&format!("export --split {number}/3")).out);
+    assert!(parts.iter().all(|part| part.lines().count() > 1000));
+    let mut all: Vec<_> = parts.iter().flat_map(|part| part.lines()).collect();
+    all.sort_unstable();
+    assert_eq!(all, lines);
+}
+
+#[test]
+fn the_rest_api_imports_and_exports_too() {
+    let folder = with_schema();
+    let server = folder.serve("--bucket default");
+    let import = |query: &str, media_type, body: &str| {
+        let route = format!("POST import?key=id&schema=a{query}");
+        server.finish(server.ask(&route, &[("content-type", media_type)], body))
+    };
+    assert_eq!(counts(&import("", "text/csv; charset=utf-8", "id,n\na,1\nb,2")), json!([2, 0, 0]));
+    let lines = "{\"id\":\"c\",\"n\":3}\n{\"id\":\"d\",\"n\":0.5}";
+    let refused = import("", "application/x-ndjson", lines);
+    assert_eq!(
+        json!([refused["status"], refused["line"], refused["issues"][0]["path"]]),
+        json!([422, 2, ["n"]])
+    );
+    assert_eq!(counts(&import("&on_error=skip", "application/x-ndjson", lines)), json!([1, 1, 0]));
+    let taken = import("", "application/json", r#"[{"id": "a"}, {"id": "e"}]"#);
+    assert_eq!((&taken["status"], counts(&taken["partial"])), (&json!(409), json!([1, 0, 1])));
+    assert_eq!(import("&mood=upsert", "application/json", "[]")["status"], 400);
+
+    let answer = server.send("POST export", json!({"where": ["n>=2"], "fields": ["n"]}));
+    assert_eq!(answer.text, "{\"n\":2}\n{\"n\":3}\n");
+    assert_eq!(server.send("POST export", json!({"where": ["n<null"]})).status, 422);
+}
