@@ -52,7 +52,7 @@ impl Bucket {
         let (revision, created) = match self.write(Write::put(key, text, expect)).await? {
             Outcome::Created(revision) => (revision, true),
             Outcome::Replaced(revision) => (revision, false),
-            Outcome::Deleted | Outcome::Conflict => return Err(Error::Changed(key.to_owned())),
+            _ => return Err(Error::Changed(key.to_owned())),
         };
         let (schema, version) = against.unzip();
         Ok(Saved { written: Written { key: key.to_owned(), revision, schema, version }, created })

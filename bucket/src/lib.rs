@@ -72,7 +72,11 @@ impl Bucket {
         Ok(self.store.get(&self.name, &[key]).await?.pop().flatten())
     }
 
+    /// A refusal by the database is an error.
     async fn write(&self, write: Write) -> Result<Outcome> {
-        Ok(self.store.write(&self.name, vec![write]).await?.pop().unwrap_or(Outcome::Conflict))
+        match self.store.write(&self.name, vec![write]).await?.pop() {
+            Some(Outcome::Refused(cause)) => Err(Error::Unusable(cause)),
+            outcome => Ok(outcome.unwrap_or(Outcome::Conflict)),
+        }
     }
 }

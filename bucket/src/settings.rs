@@ -18,7 +18,7 @@ impl Bucket {
         }
         match self.write(Write::put(keys::SETTINGS, json!(settings).to_string(), expect)).await? {
             Outcome::Created(revision) | Outcome::Replaced(revision) => Ok(revision),
-            Outcome::Deleted | Outcome::Conflict => Err(Error::Changed(keys::SETTINGS.to_owned())),
+            _ => Err(Error::Changed(keys::SETTINGS.to_owned())),
         }
     }
 }

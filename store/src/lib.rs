@@ -4,7 +4,15 @@
 //! most document databases do not.
 
 mod batch;
+#[cfg(feature = "drivers")]
+mod couchbase;
+#[cfg(feature = "drivers")]
+mod couchdb;
 mod error;
+#[cfg(feature = "drivers")]
+mod mongodb;
+#[cfg(feature = "drivers")]
+mod remote;
 mod sqlite;
 mod write;
 
@@ -20,6 +28,9 @@ pub use sqlite::Sqlite;
 pub use write::{Expect, Outcome, Write};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
+
+const SCHEMES: [&str; 6] =
+    ["couchdb", "couchdbs", "mongodb", "mongodb+srv", "couchbase", "couchbases"];
 
 /// Opaque text, fit for an ETag, that changes whenever its document does.
 pub type Revision = String;
@@ -67,6 +78,9 @@ pub struct Changes {
 }
 
 /// Every method that names a bucket which does not exist fails with [`StoreError::NoBucket`].
+///
+/// Data comes back with the database's own `_id` and `_rev`, and may be written back so. The
+/// documents that docschema itself keeps come back without them.
 #[async_trait]
 pub trait Store: Send + Sync {
     /// Sorted.
@@ -85,11 +99,29 @@ pub trait Store: Send + Sync {
     async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>>;
 
     /// One outcome for each write, in order. Each is atomic and durable by itself, and a conflict
-    /// does not stop the others.
+    /// or refusal does not stop the others. After an error, any of them may have happened.
     async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>>;
 
-    /// The first documents of a range, in the order of their keys' bytes.
+    /// The first documents of a range, in the store's order of keys. Keys of plain text come in
+    /// the order of their bytes.
     async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch>;
+
+    /// The key that comes `skip` places after `from`, or after the first key.
+    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>>;
+
+    /// Ascending keys that cut the bucket into at most `parts` ranges of like size. They move when
+    /// documents are added or removed.
+    async fn split_points(&self, bucket: &str, parts: usize) -> Result<Vec<String>> {
+        let step = self.count(bucket).await?.div_ceil(parts.max(1) as u64).max(1);
+        let mut points: Vec<String> = Vec::new();
+        while points.len() + 1 < parts {
+            let from = points.last().map(String::as_str);
+            let next = self.key_at(bucket, from, step).await?;
+            let Some(next) = next.filter(|next| Some(next.as_str()) != from) else { break };
+            points.push(next);
+        }
+        Ok(points)
+    }
 
     /// The first documents written after the mark `since`; without one, just the present mark.
     /// `None` from a database that cannot tell.
@@ -103,13 +135,15 @@ pub enum IfMissing {
     Fail,
 }
 
-/// Opens the store at `location`, a file path for the embedded one.
+/// Opens the store at `location`: a database's URL, or a file path for the embedded one.
 pub async fn open(location: &str, if_missing: IfMissing) -> Result<Arc<dyn Store>> {
-    match location.split_once("://") {
-        None => Ok(Arc::new(Sqlite::open(Path::new(location), if_missing).await?)),
-        // The rest of a URL may hold a password, so it is never shown.
-        Some((scheme, _)) => Err(StoreError::Invalid(format!(
-            "{scheme}:// is not a kind of store; give a file path for the embedded one"
-        ))),
+    // A mistyped URL must not become a file with a password in its name.
+    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_lowercase());
+    if !location.contains("://") && !scheme.is_some_and(|it| SCHEMES.contains(&it.as_str())) {
+        return Ok(Arc::new(Sqlite::open(Path::new(location), if_missing).await?));
     }
+    #[cfg(feature = "drivers")]
+    return remote::open(location).await;
+    #[cfg(not(feature = "drivers"))]
+    Err(StoreError::Invalid("this build has only the embedded store, and takes no URL".to_owned()))
 }

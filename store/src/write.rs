@@ -52,4 +52,6 @@ pub enum Outcome {
     Deleted,
     /// The expectation did not hold, or there was nothing to delete. Nothing changed.
     Conflict,
+    /// The database does not take this document, or would alter it. Nothing changed.
+    Refused(String),
 }

@@ -100,6 +100,10 @@ impl Store for Staged {
         self.store.revisions(bucket, keys).await
     }
 
+    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
+        self.store.key_at(bucket, from, skip).await
+    }
+
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
         self.store.changes(bucket, since).await
     }
@@ -124,7 +128,7 @@ async fn serve(fixture: &Fixture, staged: &Arc<Staged>) -> Server {
     let url = format!("http://{}", listener.local_addr().unwrap());
     let config = Config { patience: Duration::from_millis(10), max_jobs: 1, ..Config::default() };
     tokio::spawn(docschema_server::serve(listener, staged.clone(), config, std::future::pending()));
-    Server { url, process: None }
+    Server::at(url)
 }
 
 fn with_bin() -> Value {

@@ -24,7 +24,8 @@ pub fn tagged(name: &str, version: &str, mut document: Value) -> Value {
     document
 }
 
-pub struct Folder(pub TempDir);
+/// A place to run commands in, and the store and bucket they use unless that is the embedded one.
+pub struct Folder(pub TempDir, Option<(String, String)>);
 
 pub struct Ran {
     pub status: i32,
@@ -40,7 +41,15 @@ impl Ran {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
+        Self(tempfile::tempdir().unwrap(), None)
+    }
+
+    pub fn on(url: String, bucket: String) -> Self {
+        Self(tempfile::tempdir().unwrap(), Some((url, bucket)))
+    }
+
+    pub fn bucket(&self) -> &str {
+        self.1.as_ref().map_or(BUCKET, |(_, bucket)| bucket)
     }
 
     pub fn file(&self, name: &str, text: impl ToString) {
@@ -54,14 +63,23 @@ impl Folder {
     /// The store that commands run here use by default.
     pub async fn store(&self) -> Arc<dyn Store> {
         let path = self.0.path().join("docschema.db");
-        docschema_store::open(path.to_str().unwrap(), IfMissing::Create).await.unwrap()
+        let location = self.1.as_ref().map_or(path.to_str().unwrap(), |(url, _)| url);
+        docschema_store::open(location, IfMissing::Create).await.unwrap()
     }
 
-    pub fn spawn(&self, line: &str) -> Child {
+    pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_docschema"));
         command.args(line.split(' ')).current_dir(self.0.path());
         command.env_remove("DOCSCHEMA_STORE").env_remove("DOCSCHEMA_BUCKET");
         command.env_remove("DOCSCHEMA_TOKENS").env("DOCSCHEMA_AUTHOR", "tester");
+        if let Some((url, bucket)) = &self.1 {
+            command.env("DOCSCHEMA_STORE", url).env("DOCSCHEMA_BUCKET", bucket);
+        }
+        command
+    }
+
+    pub fn spawn(&self, line: &str) -> Child {
+        let mut command = self.command(line);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
     }
 
@@ -79,16 +97,17 @@ impl Folder {
     }
 
     pub fn serve(&self, options: &str) -> Server {
-        let mut child = self.spawn(&format!("serve --listen 127.0.0.1:0 {options}"));
+        let mut child = self.spawn(format!("serve --listen 127.0.0.1:0 {options}").trim_end());
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
         let url = line.split_whitespace().find(|word| word.starts_with("http://")).unwrap();
-        Server { url: url.to_owned(), process: Some(child) }
+        Server { url: url.to_owned(), bucket: self.bucket().to_owned(), process: Some(child) }
     }
 }
 
 pub struct Server {
     pub url: String,
+    bucket: String,
     pub process: Option<Child>,
 }
 
@@ -114,11 +133,18 @@ impl Answer {
 }
 
 impl Server {
-    /// `route` is a method and a path, which is inside [`BUCKET`] unless it starts with a slash.
+    pub fn at(url: String) -> Self {
+        Self { url, bucket: BUCKET.to_owned(), process: None }
+    }
+
+    /// `route` is a method and a path, which is inside the bucket unless it starts with a slash.
     pub fn ask(&self, route: &str, headers: &[(&str, &str)], body: impl ToString) -> Answer {
         let (method, path) = route.split_once(' ').unwrap();
-        let inside =
-            if path.starts_with('/') { "".into() } else { format!("/api/buckets/{BUCKET}/") };
+        let inside = if path.starts_with('/') {
+            "".into()
+        } else {
+            format!("/api/buckets/{}/", self.bucket)
+        };
         let mut request = ureq::http::Request::builder()
             .method(method)
             .uri(format!("{}{inside}{path}", self.url));
@@ -172,9 +198,12 @@ pub struct Fixture {
 
 impl Fixture {
     pub async fn new() -> Self {
-        let folder = Folder::new();
+        Self::on(Folder::new()).await
+    }
+
+    pub async fn on(folder: Folder) -> Self {
         let store = folder.store().await;
-        let bucket = Bucket::open(store.clone(), BUCKET, IfMissing::Create).await.unwrap();
+        let bucket = Bucket::open(store.clone(), folder.bucket(), IfMissing::Create).await.unwrap();
         Self { bucket, store, folder }
     }
 
@@ -185,7 +214,10 @@ impl Fixture {
     pub async fn plant_all(&self, documents: impl IntoIterator<Item = (String, Value)>) {
         let write =
             |(key, document): (_, Value)| Write::put(key, document.to_string(), Expect::Anything);
-        self.store.write(BUCKET, documents.into_iter().map(write).collect()).await.unwrap();
+        self.store
+            .write(self.folder.bucket(), documents.into_iter().map(write).collect())
+            .await
+            .unwrap();
     }
 
     pub async fn stored(&self, key: &str) -> Value {
@@ -193,7 +225,7 @@ impl Fixture {
     }
 
     pub async fn keys(&self, prefix: &str) -> Vec<String> {
-        let batch = self.store.scan(BUCKET, &Scan::prefix(prefix)).await.unwrap();
+        let batch = self.store.scan(self.folder.bucket(), &Scan::prefix(prefix)).await.unwrap();
         batch.iter().map(|entry| entry.key.to_owned()).collect()
     }
 

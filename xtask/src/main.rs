@@ -1,6 +1,7 @@
 //! The project's tasks. Each one sets up whatever it needs.
 
 mod bench;
+mod databases;
 mod dist;
 mod npm;
 mod project;

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::project::{Project, Run, progress};
-use crate::{dist, npm, setup};
+use crate::{databases, dist, npm, setup};
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Part {
@@ -26,7 +26,7 @@ pub fn run(project: &Project, parts: &[Part]) -> Result<()> {
         progress(&format!("Testing: {part:?}"));
         match part {
             Part::Lint => lint(project)?,
-            Part::Rust => project.cargo().args(["test", "--workspace"]).run()?,
+            Part::Rust => databases::cargo(project)?.args(["test", "--workspace"]).run()?,
             Part::Npm => node_tests(project, "tests/npm")?,
             Part::Browser => node_tests(project, "tests/browser")?,
         }

@@ -133,6 +133,9 @@ impl Bucket {
                     (&mut counts.imported, None)
                 }
                 Outcome::Conflict => (&mut counts.conflicts, Some("is taken".to_owned())),
+                Outcome::Refused(why) => {
+                    (&mut counts.rejected, Some(format!("was refused: {why}")))
+                }
             };
             *count += 1;
             if let Some(cause) = cause {

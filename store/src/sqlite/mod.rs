@@ -182,6 +182,17 @@ impl Store for Sqlite {
         .await
     }
 
+    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
+        let (from, skip) = (from.unwrap_or_default().to_owned(), i64::try_from(skip));
+        let sql = "SELECT key FROM documents
+            WHERE bucket = ?1 AND key >= ?2 ORDER BY key LIMIT 1 OFFSET ?3";
+        self.query_bucket(bucket, move |connection, bucket| {
+            let place = params![bucket.id, from, skip?];
+            Ok(connection.query_row(sql, place, |row| row.get(0)).optional()?)
+        })
+        .await
+    }
+
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
         let since = since.map(str::parse::<i64>);
         let sql = "SELECT key, revision, body FROM documents

@@ -1,0 +1,53 @@
+//! Prepares a document for CouchDB, refusing what it would drop, obey or round.
+
+use serde_json::{Number, Value, json};
+
+use crate::Write;
+use crate::remote::{Admitted, is_ours, members, numbers, other_id};
+
+/// The body that carries out `write` on the document at `revision`.
+pub fn encode(write: &Write, revision: Option<&str>) -> Admitted<String> {
+    let Write { key, text, .. } = write;
+    if key.starts_with('_') && !key.starts_with("_design/") {
+        return Err("CouchDB reserves the keys that start with _".to_owned());
+    }
+    let mut body = match text {
+        Some(text) => content(key, text, revision.is_some())?,
+        None => json!({"_deleted": true}),
+    };
+    body["_id"] = key.as_str().into();
+    if let Some(revision) = revision {
+        body["_rev"] = revision.into();
+    }
+    Ok(body.to_string())
+}
+
+fn content(key: &str, text: &[u8], exists: bool) -> Admitted<Value> {
+    let mut members = members(text)?;
+    members.shift_remove("_rev");
+    if let Some(id) = members.shift_remove("_id").filter(|id| id != key) {
+        return Err(other_id(&id, key));
+    }
+    if let Some(name) = members.keys().find(|it| it.starts_with('_') && *it != "_attachments") {
+        return Err(format!("CouchDB reserves top-level fields that start with _, like {name:?}"));
+    }
+    let attachments = members.get("_attachments").and_then(Value::as_object).into_iter().flatten();
+    if let Some((name, _)) = attachments.into_iter().find(|(_, it)| !exists && it["stub"] == true) {
+        return Err(format!("the attachment {name:?} is a stub, without its data"));
+    }
+    if is_ours(key) {
+        numbers::protect(&mut members, |_| true);
+    }
+    let (mut content, mut rounded) = (Value::Object(members), None);
+    numbers::each(&mut content, &mut String::new(), &mut |path, number| {
+        if !survives(number) {
+            rounded.get_or_insert_with(|| format!("CouchDB would round the number at {path}"));
+        }
+    });
+    rounded.map_or(Ok(content), Err)
+}
+
+fn survives(number: &Number) -> bool {
+    numbers::is_integer(number)
+        || numbers::exact_double(number).is_some_and(|it| !it.is_subnormal())
+}

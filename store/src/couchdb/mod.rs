@@ -1,0 +1,167 @@
+//! CouchDB, over its HTTP API. A bucket is a database.
+
+mod cluster;
+mod document;
+mod http;
+mod rows;
+mod write;
+
+use std::collections::HashMap;
+use std::ops::Bound;
+
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::Mutex;
+
+use crate::remote::location::Location;
+use crate::remote::{self, rounds};
+use crate::{
+    Batch, Changes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write, async_trait,
+};
+use http::{Http, Request};
+
+const PAGE_BYTES: usize = 4 << 20;
+const CHANGES_PER_READ: usize = 200;
+
+pub struct CouchDb {
+    http: Http,
+    /// On how many nodes each database lies, which is fixed when it is made.
+    copies: Mutex<HashMap<String, usize>>,
+}
+
+impl CouchDb {
+    pub async fn open(location: Location) -> Result<Self> {
+        let http = Http::new(location)?;
+        let welcome = http.send(&Request::get("", &[])).await;
+        let welcome: Value = http.parse(&welcome.map_err(|failure| http.link.give_up(failure))?)?;
+        // Below a database's URL, making a bucket would write a document into that database.
+        if welcome.get("couchdb").is_none() {
+            let cause = "this is not the root of a CouchDB server; name the database as the bucket";
+            return Err(http.link.unavailable(cause));
+        }
+        Ok(Self { http, copies: Mutex::default() })
+    }
+
+    async fn info(&self, bucket: &str) -> Result<Value> {
+        self.http.parse(&self.http.read(Request::get(database(bucket)?, &[])).await?)
+    }
+}
+
+/// Other names would reach the system databases or the server's own endpoints.
+fn database(bucket: &str) -> Result<&str> {
+    let allowed =
+        |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || "_$()+-/".contains(it);
+    let fits = bucket.starts_with(|it: char| it.is_ascii_lowercase()) && bucket.len() <= 238;
+    match fits && bucket.chars().all(allowed) {
+        true => Ok(bucket),
+        false => Err(StoreError::NoBucket(bucket.to_owned())),
+    }
+}
+
+fn all_documents(bucket: &str) -> Result<Request<'_>> {
+    Ok(Request::get(database(bucket)?, &["_all_docs"]))
+}
+
+#[async_trait]
+impl Store for CouchDb {
+    async fn buckets(&self) -> Result<Vec<String>> {
+        let answer = self.http.read(Request::get("", &["_all_dbs"])).await?;
+        let mut names: Vec<String> = self.http.parse(&answer)?;
+        names.retain(|name| database(name).is_ok());
+        names.sort();
+        Ok(names)
+    }
+
+    async fn create_bucket(&self, bucket: &str) -> Result<bool> {
+        if database(bucket).is_err() {
+            return Err(StoreError::Invalid(format!(
+                "{bucket:?} cannot name a CouchDB database: a name starts with a lower-case \
+                 letter, and goes on with those, digits or _$()+-/"
+            )));
+        }
+        // Only a server administrator may even try to create one.
+        match self.info(bucket).await {
+            Err(StoreError::NoBucket(_)) => {}
+            found => return found.map(|_| false),
+        }
+        let create = Request::new(Method::PUT, bucket, &[]);
+        let answer = self.http.read(create.tolerating(&[StatusCode::PRECONDITION_FAILED])).await?;
+        Ok(answer.status.is_success())
+    }
+
+    async fn count(&self, bucket: &str) -> Result<u64> {
+        Ok(self.info(bucket).await?["doc_count"].as_u64().unwrap_or_default())
+    }
+
+    async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
+        self.look_up(bucket, keys, true, |row| {
+            Some(Stored { revision: row.revision()?.to_owned(), text: row.text().into_owned() })
+        })
+        .await
+    }
+
+    async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
+        self.look_up(bucket, keys, false, |row| row.revision().map(str::to_owned)).await
+    }
+
+    async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
+        rounds::write(self, database(bucket)?, &writes).await
+    }
+
+    async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
+        let start = match &scan.start {
+            Bound::Included(key) => key.clone(),
+            // Ids sort by their bytes, so this is the very next one.
+            Bound::Excluded(key) => format!("{key}\0"),
+            Bound::Unbounded => String::new(),
+        };
+        let limit = scan.limit.max(1);
+        let mut request = (all_documents(bucket)?.rows_up_to(PAGE_BYTES))
+            .with("start_key", json!(start))
+            .with("limit", limit.saturating_add(1))
+            .with("include_docs", !scan.keys_only);
+        if let Some(end) = &scan.end {
+            // CouchDB takes a range that ends before it starts for a mistake.
+            request = request.with("end_key", json!(end.max(&start))).with("inclusive_end", false);
+        }
+        let answer = self.http.read(request).await?;
+        let rows = self.rows(&answer)?;
+        let mut batch = Batch::default();
+        for row in rows.iter().take(limit) {
+            batch.push(&row.id, row.revision().unwrap_or_default(), &row.text());
+        }
+        batch.more = answer.cut || rows.len() > limit;
+        Ok(batch)
+    }
+
+    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
+        let request = all_documents(bucket)?.with("start_key", json!(from.unwrap_or_default()));
+        let answer = self.http.read(request.with("skip", skip).with("limit", 1)).await?;
+        Ok(self.rows(&answer)?.pop().map(|row| row.id.into_owned()))
+    }
+
+    async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
+        #[derive(Deserialize)]
+        struct Feed {
+            results: Vec<Change>,
+            last_seq: String,
+        }
+        #[derive(Deserialize)]
+        struct Change {
+            id: String,
+        }
+        let mut mark = since.unwrap_or("now").to_owned();
+        loop {
+            let request = Request::get(database(bucket)?, &["_changes"]).with("since", mark);
+            let answer = self.http.read(request.with("limit", CHANGES_PER_READ)).await?;
+            let Feed { results, last_seq } = self.http.parse(&answer)?;
+            let keys: Vec<String> = results.into_iter().map(|change| change.id).collect();
+            let mut batch = remote::present(self, bucket, &keys).await?;
+            (batch.more, mark) = (keys.len() == CHANGES_PER_READ, last_seq);
+            if !batch.more || batch.iter().len() > 0 {
+                return Ok(Some(Changes { batch, mark }));
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! MongoDB, through its official driver. A bucket is a collection of the URL's database.
+
+mod changes;
+mod commands;
+mod from_json;
+mod key;
+mod record;
+mod scan;
+mod to_json;
+mod write;
+
+use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
+
+use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, rawdoc};
+
+use crate::remote::location::Location;
+use crate::remote::rounds;
+use crate::{
+    Batch, Changes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write, async_trait,
+};
+use commands::Commands;
+use record::Record;
+
+const NAMESPACE_EXISTS: i32 = 48;
+const KEYS_PER_COMMAND: usize = 5000;
+
+pub struct MongoDb {
+    commands: Commands,
+    /// Whether the server is a router to shards.
+    sharded: bool,
+    /// The mean size of the documents last scanned, which decides how many to ask for next.
+    document_bytes: AtomicUsize,
+}
+
+impl MongoDb {
+    pub async fn open(location: Location) -> Result<Self> {
+        let commands = Commands::connect(location).await?;
+        let hello = commands.run(rawdoc! {"hello": 1}, &[]).await;
+        let hello = hello.map_err(|failure| commands.link.give_up(failure))?.unwrap_or_default();
+        let sharded = hello.get_str("msg").is_ok_and(|kind| kind == "isdbgrid");
+        Ok(Self { commands, sharded, document_bytes: scan::ASSUMED_BYTES.into() })
+    }
+
+    /// The document of each key, in order.
+    async fn find(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<RawDocumentBuf>>> {
+        let mut found = HashMap::new();
+        for keys in keys.chunks(KEYS_PER_COMMAND) {
+            let ids = keys.iter().flat_map(|key| key::candidates(key));
+            // In a list of values, a regular expression would match others and `$…` be obeyed.
+            let ids: RawArrayBuf = ids.filter(key::is_storable).collect();
+            let command = rawdoc! {
+                "find": collection(bucket)?, "filter": {"_id": {"$in": ids}},
+                "batchSize": KEYS_PER_COMMAND as i64 * 2,
+            };
+            for document in self.commands.list(command).await? {
+                let key = self.record(&document)?.key.into_owned();
+                if found.insert(key.clone(), document).is_some() {
+                    return Err(self.commands.link.unavailable(format!(
+                        "two documents of {bucket} have the _id {key}, on different shards"
+                    )));
+                }
+            }
+        }
+        if found.is_empty() {
+            self.commands.require(collection(bucket)?).await?;
+        }
+        let stored = |id: RawBson| found.get(&*key::of(id.as_raw_bson_ref())).cloned();
+        Ok(keys.iter().map(|key| key::candidates(key).find_map(stored)).collect())
+    }
+
+    fn record<'a>(&self, document: &'a mongodb::bson::RawDocument) -> Result<Record<'a>> {
+        Record::new(document).ok_or_else(|| self.commands.garbled("a document has no _id"))
+    }
+
+    fn text(&self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let garbled = |error| self.commands.garbled(format!("document {}: {error}", record.key));
+        record.text(out).map_err(garbled)
+    }
+}
+
+fn collection(bucket: &str) -> Result<&str> {
+    let plain = !bucket.contains(['$', '\0']) && !bucket.starts_with('.');
+    match plain && (1..=200).contains(&bucket.len()) && !bucket.starts_with("system.") {
+        true => Ok(bucket),
+        false => Err(StoreError::NoBucket(bucket.to_owned())),
+    }
+}
+
+#[async_trait]
+impl Store for MongoDb {
+    async fn buckets(&self) -> Result<Vec<String>> {
+        let mut names = self.commands.collections(rawdoc! {"type": "collection"}).await?;
+        names.retain(|name| collection(name).is_ok());
+        names.sort();
+        Ok(names)
+    }
+
+    async fn create_bucket(&self, bucket: &str) -> Result<bool> {
+        if collection(bucket).is_err() {
+            return Err(StoreError::Invalid(format!(
+                "{bucket:?} cannot name a MongoDB collection: a name has 1 to 200 bytes, no $, \
+                 and starts with neither a dot nor \"system.\""
+            )));
+        }
+        // Creating one that exists succeeds in recent releases.
+        match self.commands.require(bucket).await {
+            Err(StoreError::NoBucket(_)) => {}
+            found => return found.map(|()| false),
+        }
+        let create = rawdoc! {"create": bucket, "writeConcern": {"w": "majority"}};
+        let created = self.commands.read(create, &[NAMESPACE_EXISTS]).await?.is_some();
+        // The name may be a view's.
+        self.commands.require(bucket).await.map(|()| created)
+    }
+
+    async fn count(&self, bucket: &str) -> Result<u64> {
+        let reply = self.commands.read(rawdoc! {"count": collection(bucket)?}, &[]).await?;
+        match record::integer(&reply.unwrap_or_default(), "n") {
+            0 => self.commands.require(bucket).await.map(|()| 0),
+            count => Ok(count.unsigned_abs()),
+        }
+    }
+
+    async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
+        let stored = |document: RawDocumentBuf| {
+            let mut text = Vec::new();
+            self.text(&self.record(&document)?, &mut text)?;
+            Ok(Stored { revision: record::revision(&document).to_string(), text })
+        };
+        self.find(bucket, keys).await?.into_iter().map(|it| it.map(stored).transpose()).collect()
+    }
+
+    async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
+        let revision = |document: RawDocumentBuf| record::revision(&document).to_string();
+        Ok(self.find(bucket, keys).await?.into_iter().map(|it| it.map(revision)).collect())
+    }
+
+    async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
+        rounds::write(self, bucket, &writes).await
+    }
+
+    async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
+        let batch = self.commands.link.retry(|| self.page(bucket, scan)).await?;
+        if batch.iter().len() == 0 {
+            self.commands.require(bucket).await?;
+        }
+        Ok(batch)
+    }
+
+    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
+        self.skip(bucket, from, skip).await
+    }
+
+    async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
+        self.changed(bucket, since).await
+    }
+}

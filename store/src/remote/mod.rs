@@ -1,0 +1,60 @@
+//! What the adapters for database servers share.
+
+pub mod link;
+pub mod location;
+pub mod numbers;
+pub mod rounds;
+
+use std::sync::Arc;
+
+use docschema_core::json::Document;
+use docschema_core::set::keys;
+use serde_json::{Map, Value};
+
+use crate::couchbase::Couchbase;
+use crate::couchdb::CouchDb;
+use crate::mongodb::MongoDb;
+use crate::{Batch, Result, Store};
+use location::Location;
+
+pub type Members = Map<String, Value>;
+
+/// A value, or why the database must not be given the document.
+pub type Admitted<T> = std::result::Result<T, String>;
+
+pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
+    let location = Location::parse(url, |name| std::env::var(name).ok())?;
+    Ok(match location.scheme.as_str() {
+        "couchdb" | "couchdbs" => Arc::new(CouchDb::open(location).await?),
+        "mongodb" | "mongodb+srv" => Arc::new(MongoDb::open(location).await?),
+        _ => Arc::new(Couchbase::open(location).await?),
+    })
+}
+
+/// Whether docschema itself keeps the document, which then reads back as it was written.
+pub fn is_ours(key: &str) -> bool {
+    !key.starts_with('_') && keys::is_reserved(key)
+}
+
+pub fn members(text: &[u8]) -> Admitted<Members> {
+    match Document::parse(text).map_err(|error| error.to_string())?.to_value() {
+        Value::Object(members) => Ok(members),
+        _ => Err("a stored document is a JSON object".to_owned()),
+    }
+}
+
+pub fn other_id(id: &Value, key: &str) -> String {
+    format!("its _id {id} is not its key {key:?}, and this database keeps the key in _id")
+}
+
+/// Those of `keys` that still hold a document.
+pub async fn present(store: &dyn Store, bucket: &str, keys: &[String]) -> Result<Batch> {
+    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+    let mut batch = Batch::default();
+    for (key, stored) in keys.iter().zip(store.get(bucket, &keys).await?) {
+        if let Some(stored) = stored {
+            batch.push(key, stored.revision, &stored.text);
+        }
+    }
+    Ok(batch)
+}

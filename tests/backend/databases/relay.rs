@@ -1,0 +1,82 @@
+//! Passes connections on to one of our servers, and breaks one at a chosen request.
+
+use std::io::{Read, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+struct Trap {
+    marker: &'static [u8],
+    /// How many requests with the marker still pass.
+    passes: usize,
+    action: Box<dyn FnOnce() + Send>,
+}
+
+pub struct Relay {
+    pub port: u16,
+    trap: Arc<Mutex<Option<Trap>>>,
+}
+
+impl Relay {
+    pub fn to(port: u16) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let relay = Self { port: listener.local_addr().unwrap().port(), trap: Arc::default() };
+        let trap = relay.trap.clone();
+        thread::spawn(move || {
+            for client in listener.incoming().flatten() {
+                if let Ok(server) = TcpStream::connect(("127.0.0.1", port)) {
+                    connect(client, server, trap.clone());
+                }
+            }
+        });
+        relay
+    }
+
+    /// After `passes` requests that hold `marker`, the next is carried out, but in place of its
+    /// answer `action` runs and the connection closes.
+    pub fn lose_answer(
+        &self,
+        marker: &'static str,
+        passes: usize,
+        action: impl FnOnce() + Send + 'static,
+    ) {
+        let trap = Trap { marker: marker.as_bytes(), passes, action: Box::new(action) };
+        *self.trap.lock().unwrap() = Some(trap);
+    }
+
+    pub fn has_struck(&self) -> bool {
+        self.trap.lock().unwrap().is_none()
+    }
+}
+
+fn connect(client: TcpStream, server: TcpStream, trap: Arc<Mutex<Option<Trap>>>) {
+    let doomed = Arc::new(AtomicBool::new(false));
+    let (is_doomed, sprung) = (doomed.clone(), trap.clone());
+    pump(server.try_clone().unwrap(), client.try_clone().unwrap(), move |_| {
+        let trap = is_doomed.load(SeqCst).then(|| sprung.lock().unwrap().take());
+        trap.flatten().map(|trap| (trap.action)()).is_none()
+    });
+    pump(client, server, move |bytes| {
+        if let Some(trap) = trap.lock().unwrap().as_mut()
+            && bytes.windows(trap.marker.len()).any(|window| window == trap.marker)
+        {
+            doomed.store(trap.passes == 0, SeqCst);
+            trap.passes = trap.passes.saturating_sub(1);
+        }
+        true
+    });
+}
+
+fn pump(mut from: TcpStream, mut to: TcpStream, passes: impl Fn(&[u8]) -> bool + Send + 'static) {
+    to.set_nodelay(true).unwrap();
+    thread::spawn(move || {
+        let mut buffer = vec![0; 1 << 16];
+        while let Ok(length @ 1..) = from.read(&mut buffer)
+            && passes(&buffer[..length])
+            && to.write_all(&buffer[..length]).is_ok()
+        {}
+        // The other direction may have closed them already.
+        let _ = [from, to].map(|stream| stream.shutdown(Shutdown::Both));
+    });
+}

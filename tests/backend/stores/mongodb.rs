@@ -1,0 +1,223 @@
+//! What is particular to MongoDB.
+
+use docschema_store::{Expect, Outcome, Scan, Write};
+use futures_util::TryStreamExt;
+use mongodb::Collection;
+use mongodb::bson::oid::ObjectId;
+use mongodb::bson::spec::BinarySubtype;
+use mongodb::bson::{Binary, Bson, DateTime, Document, Regex, Timestamp, Uuid, doc};
+use proptest::prelude::*;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use super::Subject;
+use crate::databases::mongodb::{MongoDb, shared};
+use crate::support::Folder;
+
+const HEX: &str = "65a1b2c3d4e5f60718293a4b";
+const UUID: &str = "123e4567-e89b-12d3-a456-426614174000";
+
+async fn subject() -> (Subject, Collection<Document>) {
+    let it = Subject::new(&shared().await.folder()).await;
+    let collection = shared().await.database().await.collection(&it.bucket);
+    (it, collection)
+}
+
+fn object_id() -> ObjectId {
+    HEX.parse().unwrap()
+}
+
+fn uuid() -> Binary {
+    Binary::from_uuid(Uuid::parse_str(UUID).unwrap())
+}
+
+fn decimal(digits: &str) -> Bson {
+    Bson::Decimal128(digits.parse().unwrap())
+}
+
+/// Byte for byte, so that types and order count.
+async fn assert_stored(collection: &Collection<Document>, expected: &Document) {
+    let stored = collection.find_one(doc! {"_id": expected.get("_id")}).await.unwrap().unwrap();
+    assert!(stored.to_vec().unwrap() == expected.to_vec().unwrap(), "{stored:?}\n{expected:?}");
+}
+
+#[tokio::test]
+async fn types_appear_as_documented_and_survive_being_written_back() {
+    let (it, collection) = subject().await;
+    let regex = Regex { pattern: "^a".try_into().unwrap(), options: "i".try_into().unwrap() };
+    let values: [(Bson, Value); 13] = [
+        (object_id().into(), json!(HEX)),
+        (HEX.into(), json!(HEX)),
+        (DateTime::from_millis(1500).into(), json!("1970-01-01T00:00:01.500Z")),
+        (DateTime::MAX.into(), json!({"$date": {"$numberLong": i64::MAX.to_string()}})),
+        (Bson::Int64(1), json!(1)),
+        (Bson::Double(1.0), json!(1.0)),
+        (decimal("19.90"), "19.90".parse().unwrap()),
+        (f64::NAN.into(), json!({"$numberDouble": "NaN"})),
+        (uuid().into(), json!(UUID)),
+        (Binary { subtype: BinarySubtype::Md5, bytes: vec![255; 2] }.into(), json!("//8=")),
+        (Timestamp { time: 1, increment: 2 }.into(), json!({"$timestamp": {"t": 1, "i": 2}})),
+        (regex.into(), json!({"$regularExpression": {"pattern": "^a", "options": "i"}})),
+        (Bson::MinKey, json!({"$minKey": 1})),
+    ];
+    let (bson, shown): (Vec<_>, Vec<_>) = values.into_iter().unzip();
+    let mut document = doc! {"_id": object_id(), "all": bson, "n": 1};
+    collection.insert_one(&document).await.unwrap();
+    let mut json: Value = it.text(HEX).await.unwrap().parse().unwrap();
+    assert_eq!(json, json!({"_id": HEX, "all": shown, "n": 1}));
+
+    json["n"] = 2.into();
+    document.insert("n", 2);
+    assert!(matches!(it.put(HEX, json).await, Outcome::Replaced(_)));
+    assert_stored(&collection, &document).await;
+}
+
+#[tokio::test]
+async fn edited_and_moved_values_keep_their_types() {
+    let (it, collection) = subject().await;
+    let at = DateTime::from_millis;
+    let before = doc! {
+        "_id": "k", "at": at(0), "long": 1_i64, "double": 1.5, "price": decimal("1.10"),
+        "old": object_id(), "times": [at(0)], "free": at(0),
+    };
+    collection.insert_one(before).await.unwrap();
+    let edited = json!({
+        "at": "1970-01-01T01:00:01+01:00", "long": 2, "double": 2, "price": 2.5, "new": {"id": HEX},
+        "times": ["1970-01-01T00:00:00Z", "1970-01-01T00:00:02Z"], "free": "soon",
+    });
+    it.put("k", edited).await;
+    let after = doc! {
+        "_id": "k", "at": at(1000), "long": 2_i64, "double": 2.0, "price": decimal("2.5"),
+        "new": {"id": object_id()}, "times": [at(0), at(2000)], "free": "soon",
+    };
+    assert_stored(&collection, &after).await;
+}
+
+fn any_bson() -> impl Strategy<Value = Bson> {
+    let leaf = prop_oneof![
+        any::<i32>().prop_map(Bson::from),
+        any::<i64>().prop_map(Bson::from),
+        (prop::num::f64::ANY).prop_map(Bson::from),
+        (any::<i64>(), -40..40).prop_map(|(digits, power)| decimal(&format!("{digits}e{power}"))),
+        "[a-f\"\\\\\n\0é😀]{0,5}".prop_map(Bson::from),
+        any::<[u8; 12]>().prop_map(|bytes| ObjectId::from_bytes(bytes).into()),
+        (any::<i64>(), 0..40)
+            .prop_map(|(millis, shift)| DateTime::from_millis(millis >> shift).into()),
+        any::<Vec<u8>>().prop_map(|bytes| Binary { subtype: BinarySubtype::Generic, bytes }.into()),
+        prop::sample::select(vec![Bson::Null, Bson::MinKey, Bson::Undefined, true.into()]),
+    ];
+    leaf.prop_recursive(3, 20, 4, |inner| {
+        let members = prop::collection::vec(("[$.a_é]{0,3}", inner.clone()), 0..4);
+        prop_oneof![
+            prop::collection::vec(inner, 0..4).prop_map(Bson::Array),
+            members.prop_map(|members| Bson::Document(members.into_iter().collect())),
+        ]
+    })
+}
+
+#[tokio::test]
+async fn any_document_written_back_is_unchanged() {
+    let (it, collection) = subject().await;
+    let values = prop::collection::vec(any_bson(), 500).new_tree(&mut TestRunner::deterministic());
+    let values = values.unwrap().current().into_iter().zip(0..);
+    let documents: Vec<_> = values.map(|(value, id)| doc! {"_id": id, "value": value}).collect();
+    collection.insert_many(&documents).await.unwrap();
+    let batch = it.store.scan(&it.bucket, &Scan::ALL).await.unwrap();
+    assert_eq!(batch.iter().len(), documents.len());
+    let writes =
+        batch.iter().map(|it| Write::put(it.key, it.text, Expect::Revision(it.revision.into())));
+    for (outcome, entry) in it.write_all(writes).await.into_iter().zip(batch.iter()) {
+        assert_eq!(
+            outcome,
+            Outcome::Replaced(entry.revision.into()),
+            "{}",
+            String::from_utf8_lossy(entry.text)
+        );
+    }
+    let stored: Vec<_> = collection.find(doc! {}).await.unwrap().try_collect().await.unwrap();
+    assert_eq!(format!("{stored:?}"), format!("{documents:?}"));
+}
+
+#[tokio::test]
+async fn ids_of_every_type_are_scanned_split_and_addressed() {
+    let (it, collection) = subject().await;
+    let (hex, wrapped_uuid) = (format!("id(\"{HEX}\")"), format!("uuid({UUID})"));
+    let ids: [(Bson, &str); 11] = [
+        (Bson::Null, "id(null)"),
+        (1.into(), "id(1)"),
+        (2.5.into(), "id(2.5)"),
+        ("1".into(), "1"),
+        (HEX.into(), &hex),
+        ("id(1)".into(), r#"id("id(1)")"#),
+        (doc! {"a": 1}.into(), r#"id({"a":1})"#),
+        (uuid().into(), &wrapped_uuid),
+        (object_id().into(), HEX),
+        (true.into(), "id(true)"),
+        (DateTime::from_millis(0).into(), "bson(DwAAAAkAAAAAAAAAAAAA)"),
+    ];
+    collection.insert_many(ids.iter().map(|(id, key)| doc! {"_id": id, "key": key})).await.unwrap();
+    let keys = ids.each_ref().map(|(_, key)| *key);
+    assert_eq!(it.keys(Scan { limit: 1, ..Scan::ALL }).await, keys);
+    assert_eq!(it.ranges(4).await.concat(), keys);
+    for (id, key) in &ids {
+        assert_eq!(it.content(key).await, Some(json!({"key": key})));
+        it.put(key, "{}").await;
+        assert_stored(&collection, &doc! {"_id": id}).await;
+    }
+    assert!(it.text(UUID).await.is_some());
+    for key in ["id([1])", r#"id({"$gt":0})"#] {
+        assert_eq!(it.text(key).await, None);
+        it.refusal(key, "{}").await;
+    }
+}
+
+#[tokio::test]
+async fn a_new_document_keeps_the_id_it_shows() {
+    let (it, collection) = subject().await;
+    it.put("42", r#"{"n":1,"_id":42}"#).await;
+    assert_stored(&collection, &doc! {"_id": 42, "n": 1}).await;
+    assert_eq!(it.write(Write::put("42", "{}", Expect::Absent)).await, Outcome::Conflict);
+    it.put(HEX, json!({"_id": HEX})).await;
+    assert_stored(&collection, &doc! {"_id": object_id()}).await;
+    assert!(it.refusal("k", r#"{"_id":"other"}"#).await.contains("is not its key"));
+}
+
+#[tokio::test]
+async fn documents_it_cannot_hold_are_refused_one_by_one() {
+    let (it, _) = subject().await;
+    let index = doc! {"key": {"email": 1}, "name": "email", "unique": true};
+    let command = doc! {"createIndexes": &it.bucket, "indexes": [index]};
+    shared().await.database().await.run_command(command).await.unwrap();
+    it.put("a", r#"{"email":"e"}"#).await;
+    assert!(it.refusal("b", r#"{"email":"e"}"#).await.contains("duplicate key"));
+    assert!(it.refusal("c", r#"{"a\u0000":1}"#).await.contains("NUL"));
+    assert!(it.refusal("d", json!({"a": "x".repeat(16 << 20)})).await.contains("the limit is"));
+}
+
+#[tokio::test]
+async fn a_replica_set_lists_changes() {
+    let (it, _) = subject().await;
+    assert!(it.store.changes(&it.bucket, None).await.unwrap().is_some());
+}
+
+#[tokio::test]
+async fn a_lone_server_takes_its_password_from_the_environment() {
+    let server = MongoDb::standalone(&["--auth"]).await;
+    let roles = ["readWriteAnyDatabase"];
+    server
+        .admin(doc! {"createUser": "me", "pwd": "p@ss:w/rd", "roles": roles.to_vec()})
+        .await
+        .unwrap();
+    let url = MongoDb::url(server.port).replace("://", "://me@") + "&authSource=admin";
+    let folder = Folder::on(url, "people".into());
+    let run = |line, password| folder.command(line).env("DOCSCHEMA_PASSWORD", password).output();
+
+    folder.file("a.json", "{}");
+    assert!(run("publish a a.json", "p@ss:w/rd").unwrap().status.success());
+    // This publish scans, and finds that a lone server has no change stream.
+    folder.file("a.json", r#"{"properties": {"n": {"type": "string"}}}"#);
+    assert!(run("publish a a.json", "p@ss:w/rd").unwrap().status.success());
+    let error = String::from_utf8(run("show a", "mistaken").unwrap().stderr).unwrap();
+    assert!(error.contains("Authentication failed") && !error.contains("mistaken"), "{error}");
+}
