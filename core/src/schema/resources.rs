@@ -21,7 +21,7 @@ impl<V: Into<Arc<Value>>> FromIterator<(String, V)> for Resources {
 impl Resources {
     /// The schema whose name or `$id` is `uri`. Failing that, the one named like the end of its
     /// path, so that `"$ref": "address"` works whatever the `$id` of the schema that holds it.
-    pub(super) fn find(&self, uri: &str) -> Option<&(String, Arc<Value>)> {
+    pub fn find(&self, uri: &str) -> Option<&(String, Arc<Value>)> {
         let relative = uri.strip_prefix(DEFAULT_BASE).unwrap_or(uri);
         let has_id = |schema: &Value| {
             let id = schema.get("$id").or_else(|| schema.get("id")).and_then(Value::as_str);

@@ -15,7 +15,7 @@ use serde_json::Value;
 pub use catalog::{Catalog, Finding, Unresolved};
 pub use history::{History, Release};
 pub use settings::Settings;
-pub use tags::{Tags, stamp};
+pub use tags::{SCHEMA_FIELD, Tags, VERSION_FIELD, stamp};
 
 use crate::schema::{Dialect, Options, Resources};
 

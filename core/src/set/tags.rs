@@ -8,8 +8,8 @@ use super::Settings;
 use crate::json::Document;
 use crate::version::Version;
 
-const SCHEMA_FIELD: &str = "docSchema";
-const VERSION_FIELD: &str = "docSchemaVersion";
+pub const SCHEMA_FIELD: &str = "docSchema";
+pub const VERSION_FIELD: &str = "docSchemaVersion";
 
 /// What a document says about itself. A tag that is not a string reads as its JSON text.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
