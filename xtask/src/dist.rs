@@ -20,6 +20,7 @@ pub fn run(project: &Project) -> Result<()> {
 
 /// Builds the `docschema` program, editor included, under a cargo profile.
 pub fn program(project: &Project, profile: &str) -> Result<PathBuf> {
+    crate::editor::build(project)?;
     progress("Building docschema");
     project.cargo().args(["build", "--profile", profile]).run()?;
     let folder = if profile == "dev" { "debug" } else { profile };

@@ -3,6 +3,7 @@
 mod bench;
 mod databases;
 mod dist;
+mod editor;
 mod npm;
 mod project;
 mod setup;

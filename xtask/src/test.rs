@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::project::{Project, Run, progress};
-use crate::{databases, dist, npm, setup};
+use crate::{databases, dist, editor, npm, setup};
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
 pub enum Part {
@@ -40,6 +40,7 @@ fn lint(project: &Project) -> Result<()> {
     project.cargo().args(["fmt", "--all", "--check"]).run()?;
     project.cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
     npm::lint(project)?;
+    editor::lint(project)?;
     project.npm_tool("oxlint")?.arg("--deny-warnings").run()?;
     project.npm_tool("tsc")?.run()
 }

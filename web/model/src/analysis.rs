@@ -1,0 +1,80 @@
+//! What the page asks of its worker, and the answers.
+
+use docschema_core::compat::Report;
+use docschema_core::evolution::Review;
+use docschema_core::json::Position;
+use docschema_core::validate::Issue;
+use docschema_core::version::Version;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+/// A request, tied to the type of its answer.
+pub trait Question: Serialize {
+    type Answer: Serialize + DeserializeOwned;
+    const NAME: &str;
+}
+
+/// What publishing a draft in the open bucket would do.
+#[derive(Serialize, Deserialize)]
+pub struct ReviewDraft {
+    pub name: String,
+    pub text: String,
+}
+
+/// Two schemas that belong to no bucket.
+#[derive(Serialize, Deserialize)]
+pub struct CompareTexts {
+    pub old: String,
+    pub new: String,
+}
+
+/// Two versions of a schema in the open bucket.
+#[derive(Serialize, Deserialize)]
+pub struct CompareVersions {
+    pub name: String,
+    pub from: Version,
+    pub to: Version,
+}
+
+/// Whether documents, given as text, match the versions they name.
+#[derive(Serialize, Deserialize)]
+pub struct Examine(pub Vec<String>);
+
+impl Question for ReviewDraft {
+    type Answer = Result<Review, Fault>;
+    const NAME: &str = "review";
+}
+
+impl Question for CompareTexts {
+    type Answer = Result<Report, Fault>;
+    const NAME: &str = "texts";
+}
+
+impl Question for CompareVersions {
+    type Answer = Result<Report, Fault>;
+    const NAME: &str = "versions";
+}
+
+impl Question for Examine {
+    type Answer = Vec<Validity>;
+    const NAME: &str = "examine";
+}
+
+/// Why a schema could not be analysed.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fault {
+    pub cause: String,
+    pub position: Option<Position>,
+    /// Whether it lies in the older of two schemas.
+    pub in_old: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Validity {
+    /// It answers to no schema.
+    Untagged,
+    /// It is no JSON object, or names a version that the bucket cannot supply.
+    Unreadable(String),
+    /// Valid when there are no issues.
+    Checked(Vec<Issue>),
+}

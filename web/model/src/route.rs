@@ -1,0 +1,106 @@
+//! The address of every view.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Route {
+    Buckets,
+    Compare,
+    Bucket(String, Page),
+    Unknown,
+}
+
+/// A view of one bucket.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Page {
+    Overview,
+    Schema(String, Tab),
+    Documents { schema: Option<String>, after: Option<String> },
+    Document(String),
+}
+
+/// A view of one schema.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Tab {
+    Edit,
+    History { from: Option<String>, to: Option<String> },
+    Form,
+}
+
+impl Tab {
+    pub const HISTORY: Self = Self::History { from: None, to: None };
+}
+
+impl Page {
+    pub const DOCUMENTS: Self = Self::Documents { schema: None, after: None };
+}
+
+impl Route {
+    pub fn parse(path: &str, query: &str) -> Self {
+        let steps = path.split('/').filter(|step| !step.is_empty());
+        let steps: Vec<_> =
+            steps.map(|step| percent_decode_str(step).decode_utf8_lossy()).collect();
+        let parameter = |wanted: &str| {
+            let mut pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+            pairs.find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned())
+        };
+        let steps: Vec<&str> = steps.iter().map(AsRef::as_ref).collect();
+        let (bucket, rest) = match &steps[..] {
+            [] => return Self::Buckets,
+            ["compare"] => return Self::Compare,
+            ["buckets", bucket, rest @ ..] => (bucket, rest),
+            _ => return Self::Unknown,
+        };
+        let schema = |name: &str, tab| Page::Schema(name.to_owned(), tab);
+        let page = match rest {
+            [] => Page::Overview,
+            ["schemas", name] => schema(name, Tab::Edit),
+            ["schemas", name, "form"] => schema(name, Tab::Form),
+            ["schemas", name, "history"] => {
+                schema(name, Tab::History { from: parameter("from"), to: parameter("to") })
+            }
+            ["documents"] => {
+                Page::Documents { schema: parameter("schema"), after: parameter("after") }
+            }
+            ["documents", key] => Page::Document((*key).to_owned()),
+            _ => return Self::Unknown,
+        };
+        Self::Bucket((*bucket).to_owned(), page)
+    }
+
+    pub fn href(&self) -> String {
+        let (bucket, page) = match self {
+            Self::Buckets | Self::Unknown => return "/".into(),
+            Self::Compare => return "/compare".into(),
+            Self::Bucket(bucket, page) => (bucket, page),
+        };
+        let within = |steps: &[&str], query: &[(&str, Option<&str>)]| {
+            url(&[&["buckets", bucket], steps].concat(), query)
+        };
+        match page {
+            Page::Overview => within(&[], &[]),
+            Page::Schema(name, Tab::Edit) => within(&["schemas", name], &[]),
+            Page::Schema(name, Tab::Form) => within(&["schemas", name, "form"], &[]),
+            Page::Schema(name, Tab::History { from, to }) => within(
+                &["schemas", name, "history"],
+                &[("from", from.as_deref()), ("to", to.as_deref())],
+            ),
+            Page::Documents { schema, after } => within(
+                &["documents"],
+                &[("schema", schema.as_deref()), ("after", after.as_deref())],
+            ),
+            Page::Document(key) => within(&["documents", key], &[]),
+        }
+    }
+}
+
+/// An absolute path in which each step and each parameter stays one, whatever it holds.
+pub fn url(steps: &[&str], query: &[(&str, Option<&str>)]) -> String {
+    const RESERVED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b':');
+    let path: String =
+        steps.iter().map(|step| format!("/{}", utf8_percent_encode(step, RESERVED))).collect();
+    let given = query.iter().filter_map(|(name, value)| Some((name, (*value)?)));
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+    if query.is_empty() { path } else { format!("{path}?{query}") }
+}

@@ -1,0 +1,96 @@
+//! The open bucket, shared by all its pages.
+
+use std::sync::Arc;
+
+use docschema_api::{BucketHistory, Publication};
+use docschema_core::set::{Catalog, Release};
+use docschema_web_model::route::{Page, Route, Tab};
+use leptos::prelude::*;
+
+use crate::client::{self, Answer, Client};
+use crate::task::Task;
+
+pub struct Loaded {
+    pub catalog: Catalog,
+    pub publications: Vec<Publication>,
+    /// As the server sent it, for the worker.
+    pub text: Arc<str>,
+}
+
+impl Loaded {
+    pub fn publication(&self, release: &Release) -> Option<&Publication> {
+        self.publications
+            .iter()
+            .find(|it| *it.name == *release.name && it.version == release.version)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Bucket {
+    name: StoredValue<String>,
+    loaded: RwSignal<Arc<Loaded>>,
+    /// Whether it has been read at all.
+    pub ready: RwSignal<bool>,
+    /// Notified when a draft is kept or dropped.
+    pub drafts: Trigger,
+}
+
+impl Bucket {
+    pub fn new(name: String) -> Self {
+        let catalog = Catalog::new(Default::default(), Default::default());
+        let empty = Loaded { catalog, publications: Vec::new(), text: "".into() };
+        let (ready, drafts) = Default::default();
+        Self { name: StoredValue::new(name), loaded: RwSignal::new(Arc::new(empty)), ready, drafts }
+    }
+
+    pub fn name(self) -> String {
+        self.name.get_value()
+    }
+
+    pub fn client(self) -> Client {
+        Client(self.name())
+    }
+
+    pub fn loaded(self) -> Arc<Loaded> {
+        self.loaded.get()
+    }
+
+    pub fn current(self, schema: &str) -> Option<Release> {
+        self.loaded().catalog.history().current(schema).cloned()
+    }
+
+    pub fn schema_names(self) -> Vec<String> {
+        self.loaded().catalog.history().set().names().map(str::to_owned).collect()
+    }
+
+    pub fn route(self, page: Page) -> Route {
+        Route::Bucket(self.name(), page)
+    }
+
+    pub fn href(self, page: Page) -> String {
+        self.route(page).href()
+    }
+
+    pub fn schema_href(self, schema: &str, tab: Tab) -> String {
+        self.href(Page::Schema(schema.to_owned(), tab))
+    }
+
+    /// Reads the bucket again.
+    pub fn reload(self, task: Task, then: impl FnOnce() + 'static) {
+        task.start(read(self.client()), move |loaded| {
+            if loaded.text != self.loaded.read_untracked().text {
+                self.loaded.set(Arc::new(loaded));
+            }
+            if !self.ready.get_untracked() {
+                self.ready.set(true);
+            }
+            then();
+        });
+    }
+}
+
+async fn read(client: Client) -> Answer<Loaded> {
+    let text = client.history().await?;
+    let BucketHistory { history, settings, publications } = client::parse(&text)?;
+    Ok(Loaded { catalog: Catalog::new(history, settings), publications, text: text.into() })
+}

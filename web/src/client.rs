@@ -1,0 +1,225 @@
+//! Every request to the server.
+
+use std::time::Duration;
+
+use docschema_api::{
+    Buckets, CheckRequest, DocumentPage, Job, JobState, Problem, PublishRequest, Published, Written,
+};
+use docschema_core::evolution::Review;
+use docschema_core::json;
+use docschema_core::set::Settings;
+use docschema_core::version::Version;
+use docschema_web_model::route::url;
+use gloo_net::http::{Method, RequestBuilder};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+pub type Answer<T> = Result<T, Box<Problem>>;
+
+/// Told how a long job is going. Returning `false` cancels it.
+pub type Watcher = Box<dyn Fn(&Job) -> bool>;
+
+pub struct StoredDocument {
+    pub document: serde_json::Value,
+    pub revision: String,
+}
+
+/// The routes of one bucket.
+#[derive(Clone)]
+pub struct Client(pub String);
+
+pub async fn buckets() -> Answer<Vec<String>> {
+    let listed: Buckets = send(request(Method::GET, "/api/buckets"), None).await?.json()?;
+    Ok(listed.buckets)
+}
+
+impl Client {
+    pub async fn create(self) -> Answer<()> {
+        send(self.request(Method::PUT, &[]), None).await?.text().map(drop)
+    }
+
+    /// A `BucketHistory`, as text that the worker reads too.
+    pub async fn history(self) -> Answer<String> {
+        send(self.request(Method::GET, &["history"]), None).await?.text()
+    }
+
+    pub fn schema_set_url(&self) -> String {
+        self.url(&["schemas"], &[])
+    }
+
+    pub async fn save_settings(self, settings: Settings) -> Answer<()> {
+        send(self.request(Method::PUT, &["settings"]), body(&settings)?).await?.text().map(drop)
+    }
+
+    /// Reviews a draft against the stored documents as well.
+    pub async fn check(self, name: String, text: String, watch: Watcher) -> Answer<Review> {
+        let check = CheckRequest { schema: parse(&text)?, major: false, impact: true };
+        let request = self.request(Method::POST, &["schemas", &name, "check"]);
+        self.finish(send(request, body(&check)?).await?, watch).await?.json()
+    }
+
+    pub async fn publish(self, publish: Publish, watch: Watcher) -> Answer<Published> {
+        let Publish { name, text, base, major, message } = publish;
+        let message = Some(message.trim().to_owned()).filter(|message| !message.is_empty());
+        let publish = PublishRequest { schema: parse(&text)?, base, major, message };
+        let request = self.request(Method::POST, &["schemas", &name]);
+        self.finish(send(request, body(&publish)?).await?, watch).await?.json()
+    }
+
+    /// At most `limit`, and fewer only at the end of the bucket.
+    pub async fn documents(
+        self,
+        schema: Option<String>,
+        after: Option<String>,
+        limit: usize,
+    ) -> Answer<DocumentPage> {
+        let mut page = DocumentPage { documents: Vec::new(), next: after };
+        loop {
+            let wanted = (limit - page.documents.len()).to_string();
+            let query = [
+                ("schema", schema.as_deref()),
+                ("after", page.next.as_deref()),
+                ("limit", Some(&wanted)),
+            ];
+            let request = request(Method::GET, &self.url(&["docs"], &query));
+            let DocumentPage { documents, next } = send(request, None).await?.json()?;
+            page.documents.extend(documents);
+            page.next = next;
+            if page.next.is_none() || page.documents.len() >= limit {
+                return Ok(page);
+            }
+        }
+    }
+
+    pub async fn document(self, key: String) -> Answer<StoredDocument> {
+        let reply = send(self.request(Method::GET, &["docs", &key]), None).await?;
+        let revision = reply.tag.trim_start_matches("W/").trim_matches('"').to_owned();
+        Ok(StoredDocument { document: reply.json()?, revision })
+    }
+
+    /// Replaces that revision and no other; with none, never replaces anything.
+    pub async fn save(
+        self,
+        key: String,
+        text: String,
+        revision: Option<String>,
+    ) -> Answer<Written> {
+        let request = self.request(Method::PUT, &["docs", &key]);
+        let request = match revision {
+            Some(revision) => request.header("If-Match", &format!("\"{revision}\"")),
+            None => request.header("If-None-Match", "*"),
+        };
+        send(request, Some(text)).await?.json()
+    }
+
+    pub async fn delete(self, key: String, revision: String) -> Answer<()> {
+        let request = self.request(Method::DELETE, &["docs", &key]);
+        send(request.header("If-Match", &format!("\"{revision}\"")), None).await?.text().map(drop)
+    }
+
+    /// Follows a job, if the reply started one, to the reply it ends with.
+    async fn finish(&self, reply: Reply, watch: Watcher) -> Answer<Reply> {
+        if reply.status != 202 {
+            return Ok(reply);
+        }
+        let mut job: Job = reply.json()?;
+        while job.state == JobState::Running {
+            if !watch(&job) {
+                send(self.request(Method::DELETE, &["jobs", &job.id]), None).await?;
+            }
+            sleep(POLL_INTERVAL).await;
+            job = send(self.request(Method::GET, &["jobs", &job.id]), None).await?.json()?;
+        }
+        match job.status.zip(job.result).filter(|_| job.state != JobState::Cancelled) {
+            Some((status, result)) => {
+                Ok(Reply { status, body: result.get().into(), tag: "".into() })
+            }
+            None => Err(problem("Cancelled", "The scan was cancelled, and nothing was changed.")),
+        }
+    }
+
+    fn url(&self, steps: &[&str], query: &[(&str, Option<&str>)]) -> String {
+        url(&[&["api", "buckets", &self.0], steps].concat(), query)
+    }
+
+    fn request(&self, method: Method, steps: &[&str]) -> RequestBuilder {
+        request(method, &self.url(steps, &[]))
+    }
+}
+
+pub struct Publish {
+    pub name: String,
+    pub text: String,
+    pub base: Option<Version>,
+    pub major: bool,
+    pub message: String,
+}
+
+pub fn problem(title: &str, detail: &str) -> Box<Problem> {
+    Box::new(Problem { title: title.into(), detail: detail.into(), ..Problem::default() })
+}
+
+pub fn parse<T: DeserializeOwned>(text: &str) -> Answer<T> {
+    json::parse(text.as_bytes()).map_err(|error| problem("Unreadable JSON", &error.to_string()))
+}
+
+struct Reply {
+    status: u16,
+    body: String,
+    tag: String,
+}
+
+impl Reply {
+    fn text(self) -> Answer<String> {
+        if (200..300).contains(&self.status) {
+            return Ok(self.body);
+        }
+        let told = parse::<Problem>(&self.body).ok().filter(|told| !told.detail.is_empty());
+        let untold =
+            || problem("Unexpected answer", &format!("The server answered {}.", self.status));
+        Err(told.map_or_else(untold, Box::new))
+    }
+
+    fn json<T: DeserializeOwned>(self) -> Answer<T> {
+        parse(&self.text()?)
+    }
+}
+
+fn request(method: Method, url: &str) -> RequestBuilder {
+    RequestBuilder::new(url).method(method)
+}
+
+fn body(value: &impl Serialize) -> Answer<Option<String>> {
+    serde_json::to_string(value).map(Some).map_err(|error| problem("Not sent", &error.to_string()))
+}
+
+async fn send(request: RequestBuilder, body: Option<String>) -> Answer<Reply> {
+    let exchange = async {
+        let response = match body {
+            Some(body) => {
+                request.header("Content-Type", "application/json").body(body)?.send().await?
+            }
+            None => request.send().await?,
+        };
+        let tag = response.headers().get("ETag").unwrap_or_default();
+        Ok(Reply { status: response.status(), body: response.text().await?, tag })
+    };
+    exchange.await.map_err(|_: gloo_net::Error| {
+        problem(
+            "No connection",
+            "The server cannot be reached. Check that it is running, then try again.",
+        )
+    })
+}
+
+async fn sleep(duration: Duration) {
+    let timer = js_sys::Promise::new(&mut |resolve, _| {
+        leptos::prelude::set_timeout(
+            move || drop(resolve.call0(&wasm_bindgen::JsValue::NULL)),
+            duration,
+        );
+    });
+    drop(timer.await);
+}

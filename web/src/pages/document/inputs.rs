@@ -1,0 +1,128 @@
+//! The inputs for single values of a form.
+
+use docschema_web_model::form::Control;
+use docschema_web_model::kind::Kind;
+use leptos::attr;
+use leptos::prelude::*;
+use serde_json::Value;
+
+use super::values::Slot;
+use crate::task::Task;
+use crate::ui::controls::{Menu, options};
+
+const KEYS_OFFERED: usize = 100;
+
+/// The id of the control for the value at a pointer. An id holds no white space.
+pub fn id_of(at: &str) -> String {
+    format!("value{}", docschema_web_model::kind::local_reference(at).trim_start_matches('#'))
+}
+
+pub fn input(slot: Slot, control: Control) -> AnyView {
+    let id = id_of(&slot.at());
+    let is_invalid = Memo::new(move |_| slot.sheet.issue_at(&slot.at()).is_some());
+    let common = (
+        attr::id(id.clone()),
+        attr::aria_describedby(format!("{id}-issue")),
+        attr::aria_invalid(move || is_invalid.get().to_string()),
+    );
+    match control {
+        Control::Choice(values) => choice(slot, values).add_any_attr(common).into_any(),
+        Control::Key(schema) => {
+            let list = format!("{id}-keys");
+            let line = line(slot, Kind::Text).add_any_attr((common, attr::list(list.clone())));
+            view! { {line}<datalist id=list>{keys(slot, schema)}</datalist> }.into_any()
+        }
+        Control::Line(kind) => line(slot, kind).add_any_attr(common).into_any(),
+        Control::Object | Control::List | Control::Variants => {
+            line(slot, Kind::Any).add_any_attr(common).into_any()
+        }
+    }
+}
+
+fn line(slot: Slot, kind: Kind) -> AnyView {
+    let meaning = move |text: &str| match text {
+        "" => slot.is_item.then(|| "".into()),
+        text => Some(kind.read(text)),
+    };
+    let written = move |value: Option<&Value>| {
+        value.filter(|it| !it.is_null()).map(|it| kind.write(it)).unwrap_or_default()
+    };
+    // What was typed stays as typed for as long as it means the value.
+    let typed = RwSignal::new(None::<String>);
+    let text = Memo::new(move |_| {
+        slot.read(|value| {
+            typed
+                .get()
+                .filter(|typed| meaning(typed).as_ref() == value)
+                .unwrap_or_else(|| written(value))
+        })
+    });
+    let edit = move |event| {
+        let text = event_target_value(&event);
+        slot.write(meaning(&text));
+        typed.set(Some(text));
+    };
+    let left = move |_| {
+        if let Some(at) = slot.at_if_shown() {
+            slot.sheet.touch(&at);
+        }
+    };
+    // A single line would drop the line breaks of a value as soon as it was edited.
+    if text.get_untracked().contains('\n') {
+        return view! { <textarea rows="4" prop:value=text on:input=edit on:blur=left></textarea> }
+            .into_any();
+    }
+    let example = placeholder(&slot.shape.read_value().get("format").clone());
+    let mode = matches!(kind, Kind::Integer | Kind::Number).then_some("decimal");
+    view! { <input autocomplete="off" inputmode=mode placeholder=example prop:value=text on:input=edit on:blur=left /> }.into_any()
+}
+
+fn placeholder(format: &Value) -> Option<&'static str> {
+    match format.as_str()? {
+        "date" => Some("YYYY-MM-DD"),
+        "date-time" => Some("YYYY-MM-DDThh:mm:ssZ"),
+        "time" => Some("hh:mm:ssZ"),
+        "email" => Some("name@example.com"),
+        "uri" => Some("https://"),
+        _ => None,
+    }
+}
+
+/// Options are keyed by their JSON, which tells `1` from `"1"`.
+fn choice(slot: Slot, values: Vec<Value>) -> AnyView {
+    let current = Memo::new(move |_| slot.read(|value| value.cloned()));
+    let offered = Signal::derive(move || {
+        let stray = current.get().filter(|value| !values.contains(value));
+        let listed = values
+            .iter()
+            .cloned()
+            .chain(stray)
+            .map(|value| (value.to_string(), Kind::Text.write(&value)));
+        options("Not set", [])
+            .into_iter()
+            .filter(|_| !slot.is_item)
+            .chain(listed)
+            .collect::<Vec<_>>()
+    });
+    let value =
+        Signal::derive(move || current.get().map(|value| value.to_string()).unwrap_or_default());
+    view! { <Menu options=offered value choose=move |json: String| slot.write(serde_json::from_str(&json).ok()) /> }.into_any()
+}
+
+/// Keys of the documents of `schema`, from what has been typed onward.
+fn keys(slot: Slot, schema: String) -> impl IntoView {
+    let (keys, task) = (RwSignal::new(Vec::new()), Task::new());
+    let after = Memo::new(move |_| {
+        let mut typed = slot.read(|value| value?.as_str().map(str::to_owned))?;
+        typed.pop();
+        Some(typed).filter(|start| !start.is_empty())
+    });
+    Effect::new(move |_| {
+        let page =
+            slot.sheet.bucket.client().documents(Some(schema.clone()), after.get(), KEYS_OFFERED);
+        task.start(page, move |page| {
+            keys.set(page.documents.into_iter().map(|it| it.key).collect())
+        });
+    });
+    move || keys.get().into_iter().map(|key| view! { <option value=key></option> }).collect_view()
+}

@@ -1,0 +1,95 @@
+//! The document being filled in, shared by its form and its text.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use docschema_core::json;
+use docschema_core::set::Release;
+use docschema_core::validate::Issue;
+use docschema_core::version::Version;
+use docschema_web_model::analysis::{Examine, Validity};
+use docschema_web_model::form::{self, pointer_of};
+use leptos::prelude::*;
+use serde_json::Value;
+
+use crate::analyst::{Analysis, analyse};
+use crate::bucket::Bucket;
+use crate::ui::text::Buffer;
+
+#[derive(Clone, Copy)]
+pub struct Sheet {
+    pub bucket: Bucket,
+    document: RwSignal<Value>,
+    pub buffer: Buffer,
+    pub as_text: RwSignal<bool>,
+    pub is_json: RwSignal<bool>,
+    /// The schema and version it answers to.
+    named: Memo<Option<(Arc<str>, Version)>>,
+    pub analysis: Analysis<Vec<Validity>>,
+    /// Whether to show issues at fields that nobody has reached yet.
+    pub insisting: RwSignal<bool>,
+    touched: RwSignal<BTreeSet<String>>,
+}
+
+impl Sheet {
+    pub fn new(bucket: Bucket, document: Value, insisting: bool) -> Self {
+        let buffer = Buffer::new(format!("{document:#}"));
+        let (document, is_json) = (RwSignal::new(document), RwSignal::new(true));
+        buffer.on_change(move || {
+            let parsed = json::parse::<Value>(untrack(|| buffer.text()).as_bytes());
+            is_json.maybe_update(|is_json| {
+                std::mem::replace(is_json, parsed.is_ok()) != parsed.is_ok()
+            });
+            parsed.into_iter().for_each(|parsed| document.set(parsed));
+        });
+        let named = Memo::new(move |_| {
+            let (loaded, text) = (bucket.loaded(), document.read().to_string());
+            let document = json::Document::parse(text.as_bytes()).ok()?;
+            let release = loaded.catalog.resolve(&loaded.catalog.tags(&document)).ok()??;
+            Some((release.name.clone(), release.version))
+        });
+        let analysis = analyse(Some(bucket), move || Some(Examine(vec![buffer.text()])));
+        let (as_text, touched) = Default::default();
+        let insisting = RwSignal::new(insisting);
+        Self { bucket, document, buffer, as_text, is_json, named, analysis, insisting, touched }
+    }
+
+    pub fn text(self) -> String {
+        self.buffer.text()
+    }
+
+    pub fn release(self) -> Option<Release> {
+        let (name, version) = self.named.get()?;
+        untrack(|| self.bucket.loaded()).catalog.history().release(&name, version).cloned()
+    }
+
+    /// Reads the value at a pointer, if there is one.
+    pub fn read<T>(self, at: &str, read: impl FnOnce(Option<&Value>) -> T) -> T {
+        read(self.document.read().pointer(at))
+    }
+
+    pub fn write(self, at: &str, value: Option<Value>) {
+        let mut document = self.document.get_untracked();
+        form::write(&mut document, at, value);
+        self.buffer.replace(&format!("{document:#}"));
+        self.touch(at);
+    }
+
+    pub fn touch(self, at: &str) {
+        self.touched.try_maybe_update(|touched| (touched.insert(at.to_owned()), ()));
+    }
+
+    pub fn issues(self) -> Vec<Issue> {
+        match self.analysis.answer.get().as_deref().and_then(|answers| answers.first()) {
+            Some(Validity::Checked(issues)) => issues.clone(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The message to show beside the value at `at`.
+    pub fn issue_at(self, at: &str) -> Option<String> {
+        let is_due = self.insisting.get() || self.touched.read().contains(at);
+        let issues = if is_due { self.issues() } else { Vec::new() };
+        issues.into_iter().find(|issue| pointer_of(issue) == at).map(|issue| issue.message)
+    }
+}

@@ -1,0 +1,124 @@
+//! A bucket at a glance: its schemas and its settings.
+
+mod import;
+mod kinds;
+
+use docschema_core::compat::Policy;
+use docschema_core::set::{self, Release, Settings};
+use docschema_web_model::route::{Page, Tab};
+use leptos::prelude::*;
+
+use crate::bucket::Bucket;
+use crate::task::Task;
+use crate::ui::controls::{Menu, NameForm};
+use crate::ui::{Dialog, Tone, badge, empty, heading, icon, time, toast};
+use crate::{client, navigation};
+
+const POLICIES: [(Policy, &str); 4] = [
+    (Policy::Both, "Both ways"),
+    (Policy::Backward, "Existing documents"),
+    (Policy::Forward, "Existing readers"),
+    (Policy::None, "Nothing"),
+];
+
+#[component]
+pub fn Overview(bucket: Bucket) -> impl IntoView {
+    let (naming, creating, saving) = (RwSignal::new(false), Task::new(), Task::new());
+    let create = move |name: String| match set::check_name(&name) {
+        Ok(()) => navigation::go(&bucket.route(Page::Schema(name, Tab::Edit))),
+        Err(error) => {
+            creating.problem.set(Some(client::problem("Choose another name", &error.to_string())))
+        }
+    };
+    let names = Memo::new(move |_| bucket.schema_names());
+    let actions = view! {
+        <div class="actions">
+            <import::Import bucket />
+            <Show when=move || !names.read().is_empty()>
+                <a class="button" href=bucket.client().schema_set_url() download=format!("{}.schemas.json", bucket.name())>
+                    {icon("download")}"Download"
+                </a>
+            </Show>
+            <button type="button" class="primary" on:click=move |_| naming.set(true)>{icon("plus")}"New schema"</button>
+        </div>
+    };
+    let content = move || {
+        if names.read().is_empty() {
+            let advice = "Create one, or import a schema set. Stored documents stay as they are.";
+            return empty("braces", "No schemas yet", advice, ().into_any());
+        }
+        view! {
+            <section aria-label="Schemas">
+                <h2>"Schemas"</h2>
+                <table class="card">
+                    <thead>
+                        <tr>
+                            <th>"Name"</th><th>"Version"</th><th>"Last change"</th>
+                            <th title="What a minor version must keep working">"Protects"</th>
+                            <th><span class="unseen">"Links"</span></th>
+                        </tr>
+                    </thead>
+                    <tbody>{names.get().into_iter().map(|name| row(bucket, name, saving)).collect_view()}</tbody>
+                </table>
+            </section>
+            <kinds::Kinds bucket saving />
+        }
+        .into_any()
+    };
+    view! {
+        {heading(bucket.name(), actions.into_any())}
+        <div class="page">{saving.status()}{content}</div>
+        <Dialog open=naming title="New schema">
+            <NameForm label="Schema name" example="shop-order" task=creating create />
+        </Dialog>
+    }
+}
+
+fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
+    let own = StoredValue::new(name.clone());
+    let release = move || bucket.current(&own.read_value());
+    let description = |release: Release| release.value["description"].as_str().map(str::to_owned);
+    let change = move || {
+        let publication = bucket.loaded().publication(&release()?)?.clone();
+        Some(view! { <p>{publication.message}</p>{time(&publication.time)} })
+    };
+    let policy = Signal::derive(move || {
+        // A failed save puts the menu back.
+        saving.problem.track();
+        let policy = bucket.loaded().catalog.settings().policy(&own.read_value());
+        POLICIES.iter().find(|(it, _)| *it == policy).map_or("", |(_, label)| label).to_owned()
+    });
+    let choose = move |chosen: String| {
+        let policy = POLICIES.into_iter().find(|(_, label)| *label == chosen);
+        let entry = policy.map(|(policy, _)| (own.get_value(), policy));
+        change_settings(bucket, saving, move |settings| settings.policies.extend(entry));
+    };
+    let choices = POLICIES.map(|(_, label)| (label.to_owned(), label.to_owned())).to_vec();
+    view! {
+        <tr>
+            <th scope="row">
+                <a href=bucket.schema_href(&name, Tab::Edit)>{name.clone()}</a>
+                <p class="muted">{move || release().and_then(description)}</p>
+            </th>
+            <td>{move || release().map(|release| badge(Tone::Plain, release.version))}</td>
+            <td>{change}</td>
+            <td><Menu options=choices value=policy choose attr:aria-label=format!("What {name} protects") /></td>
+            <td class="links">
+                <a href=bucket.schema_href(&name, Tab::HISTORY)>"History"</a>
+                <a href=bucket.href(Page::Documents { schema: Some(name.clone()), after: None })>"Documents"</a>
+            </td>
+        </tr>
+    }
+    .into_any()
+}
+
+/// Changes the settings as they are now, not as they were when the page was opened.
+fn change_settings(bucket: Bucket, task: Task, change: impl FnOnce(&mut Settings) + 'static) {
+    bucket.reload(task, move || {
+        let mut settings = bucket.loaded().catalog.settings().clone();
+        change(&mut settings);
+        task.start(bucket.client().save_settings(settings), move |()| {
+            bucket.reload(task, || toast(Tone::Good, "Settings saved"));
+        });
+    });
+}

@@ -1,0 +1,138 @@
+//! The frame around every page, and the choice of page.
+
+use docschema_web_model::route::{Page, Route, Tab};
+use leptos::ev;
+use leptos::prelude::*;
+
+use crate::bucket::Bucket;
+use crate::pages::{self, Buckets, Compare, Documents, Overview, SchemaPage, StoredDocument};
+use crate::task::Task;
+use crate::ui::{Toasts, icon, loading};
+use crate::{analyst, navigation, storage};
+
+#[component]
+pub fn App() -> impl IntoView {
+    navigation::listen();
+    request_animation_frame(analyst::warm_up);
+    let section = Memo::new(|_| match navigation::current() {
+        Route::Bucket(name, _) => Route::Bucket(name, Page::Overview),
+        other => other,
+    });
+    let content = move || match section.get() {
+        Route::Buckets => frame(None, view! { <Buckets /> }.into_any()),
+        Route::Compare => frame(None, view! { <Compare /> }.into_any()),
+        Route::Bucket(name, _) => view! { <OpenBucket name /> }.into_any(),
+        Route::Unknown => frame(None, pages::not_found("There is no page at this address.")),
+    };
+    view! {
+        <a class="skip" href="#main">"Skip to the content"</a>
+        {content}
+        <Toasts />
+    }
+}
+
+#[component]
+fn OpenBucket(name: String) -> impl IntoView {
+    let (bucket, task) = (Bucket::new(name), Task::new());
+    let reload = move || bucket.reload(task, || {});
+    reload();
+    // Others publish too, and coming back to the tab is the natural moment to look.
+    let listener = window_event_listener(ev::focus, move |_| reload());
+    on_cleanup(move || listener.remove());
+
+    // A page reads its own query, so that changing it keeps the page and its focus.
+    let page = Memo::new(|_| match navigation::current() {
+        Route::Bucket(_, Page::Documents { .. }) => Some(Page::DOCUMENTS),
+        Route::Bucket(_, Page::Schema(name, Tab::History { .. })) => {
+            Some(Page::Schema(name, Tab::HISTORY))
+        }
+        Route::Bucket(_, page) => Some(page),
+        _ => None,
+    });
+    let content = move || match page.get().filter(|_| bucket.ready.get()) {
+        None => loading(task, reload),
+        Some(Page::Overview) => view! { <Overview bucket /> }.into_any(),
+        Some(Page::Schema(name, tab)) => view! { <SchemaPage bucket name tab /> }.into_any(),
+        Some(Page::Documents { .. }) => view! { <Documents bucket /> }.into_any(),
+        Some(Page::Document(key)) => view! { <StoredDocument bucket key /> }.into_any(),
+    };
+    frame(Some(bucket), content.into_any())
+}
+
+fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
+    view! {
+        <nav class="sidebar" aria-label="Main">
+            <a class="brand" href="/"><img src="/assets/icon.svg" alt="" />"docschema"</a>
+            {link("/".into(), "database", "Buckets".into(), |route| *route == Route::Buckets, ().into_any())}
+            {link(Route::Compare.href(), "compare", "Compare".into(), |route| *route == Route::Compare, ().into_any())}
+            {bucket.map(bucket_links)}
+            <div class="foot"><ThemeSwitch /></div>
+        </nav>
+        <main id="main" tabindex="-1">{content}</main>
+    }
+    .into_any()
+}
+
+fn bucket_links(bucket: Bucket) -> impl IntoView {
+    let drafted = Memo::new(move |_| storage::drafted(bucket));
+    let names = Memo::new(move |_| {
+        let mut names = bucket.schema_names();
+        names.extend(drafted.get().into_iter().filter(|name| bucket.current(name).is_none()));
+        names
+    });
+    let schema = move |name: String| {
+        let (href, own) = (bucket.schema_href(&name, Tab::Edit), StoredValue::new(name.clone()));
+        let note = move || match drafted.read().contains(&own.read_value()) {
+            true => view! { <span class="note draft">"draft"</span> }.into_any(),
+            false => {
+                let version = bucket.current(&own.read_value()).map(|it| it.version.to_string());
+                view! { <span class="note">{version}</span> }.into_any()
+            }
+        };
+        let is_open = move |route: &Route| matches!(route, Route::Bucket(_, Page::Schema(open, _)) if *open == *own.read_value());
+        link(href, "braces", name, is_open, note.into_any())
+    };
+    let on_overview = |route: &Route| matches!(route, Route::Bucket(_, Page::Overview));
+    let on_documents = |route: &Route| {
+        matches!(route, Route::Bucket(_, Page::Documents { .. } | Page::Document(_)))
+    };
+    view! {
+        <p class="group">{bucket.name()}</p>
+        {link(bucket.href(Page::Overview), "overview", "Overview".into(), on_overview, ().into_any())}
+        {link(bucket.href(Page::DOCUMENTS), "files", "Documents".into(), on_documents, ().into_any())}
+        <div class="schemas"><For each=move || names.get() key=String::clone children=schema /></div>
+    }
+}
+
+fn link(
+    href: String,
+    symbol: &'static str,
+    label: String,
+    is_open: impl Fn(&Route) -> bool + Send + Sync + 'static,
+    note: AnyView,
+) -> AnyView {
+    let current = Signal::derive(move || is_open(&navigation::current()).then_some("page"));
+    view! { <a href=href aria-current=current>{icon(symbol)}<span class="name">{label}</span>{note}</a> }
+        .into_any()
+}
+
+#[component]
+fn ThemeSwitch() -> impl IntoView {
+    let system = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
+    let chosen = storage::read("theme").map(|theme| theme == "dark");
+    let dark = RwSignal::new(chosen.unwrap_or_else(|| system.is_some_and(|query| query.matches())));
+    let switch = move |_| {
+        dark.update(|dark| *dark = !*dark);
+        let theme = if dark.get() { "dark" } else { "light" };
+        storage::write("theme", Some(theme));
+        if let Some(root) = document().document_element() {
+            drop(root.set_attribute("data-theme", theme));
+        }
+    };
+    view! {
+        <button type="button" class="theme" on:click=switch>
+            {move || icon(if dark.get() { "sun" } else { "moon" })}
+            <span class="name">{move || if dark.get() { "Light theme" } else { "Dark theme" }}</span>
+        </button>
+    }
+}

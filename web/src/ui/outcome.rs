@@ -1,0 +1,107 @@
+//! What publishing a draft would do: its version, and its effect on stored documents.
+
+use docschema_core::compat::{Bump, Verdict};
+use docschema_core::evolution::{Decision, Impact, Rejected, Review, Standing};
+use docschema_core::version::Version;
+use docschema_web_model::form::pointer_of;
+use docschema_web_model::route::Page;
+use leptos::prelude::*;
+
+use super::report::{bump_name, field_name};
+use super::{Tone, badge, count, icon, sentence};
+use crate::bucket::Bucket;
+
+pub fn outcome(review: &Review) -> AnyView {
+    let reads_old = review.report.old_in_new.declared == Verdict::Yes;
+    let (tone, title, detail) = match (review.decision, review.current) {
+        (Decision::Unchanged, _) => (
+            Tone::Plain,
+            "No changes yet",
+            Some("Edit a field or the text to see what it would do."),
+        ),
+        (Decision::Refused, _) => (Tone::Bad, "Breaking change", None),
+        (_, None) => (Tone::Good, "First version", None),
+        (Decision::Passes, _) if review.report.bump == Bump::Patch => {
+            (Tone::Good, "Safe to publish", Some("It accepts exactly the same documents."))
+        }
+        (Decision::Passes, _) => (Tone::Good, "Ready to publish", None),
+        (Decision::NeedsScan, _) if reads_old => {
+            (Tone::Good, "Compatible", Some("Stored documents are checked before it is published."))
+        }
+        (Decision::NeedsScan, _) => (
+            Tone::Caution,
+            "Depends on stored documents",
+            Some("It passes only if none of them would fail."),
+        ),
+    };
+    let reasons = review.reasons.iter().map(|reason| view! { <p>{sentence(reason)}</p> });
+    let dependents = review.dependents.iter().map(|other| {
+        view! { <p>{format!("{} uses this schema, and becomes {}.", other.name, other.version)}</p> }
+    });
+    view! {
+        <div class=tone.class("outcome")>
+            <h3>{tone.icon()}{title}</h3>
+            {(review.decision != Decision::Unchanged).then(|| step(review, tone))}
+            {detail.map(|detail| view! { <p>{detail}</p> })}
+            {reasons.collect_view()}
+            {dependents.collect_view()}
+        </div>
+    }
+    .into_any()
+}
+
+fn step(Review { current, version, .. }: &Review, tone: Tone) -> AnyView {
+    let from = current.map(|from| {
+        view! { <span class="from">{from.to_string()}</span>{icon("arrow")}<span class="unseen">" to "</span> }
+    });
+    let bump = current.map(|from| badge(tone, bump_name(bump_between(from, *version))));
+    view! { <p class="step">{from}<strong>{version.to_string()}</strong>{bump}</p> }.into_any()
+}
+
+/// The findings of a scan, for the schema and those that use it.
+pub fn impacts(bucket: Bucket, review: &Review) -> AnyView {
+    let scanned =
+        review.all().filter_map(|each| Some(impact(bucket, &each.name, each.impact.as_ref()?)));
+    scanned.collect_view().into_any()
+}
+
+fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
+    let tone = if impact.affected == 0 { Tone::Good } else { Tone::Bad };
+    let total = count(impact.scanned, &format!("stored {schema} document"));
+    let aside = |number: u64, standing, what: &str| {
+        let summary = format!("{} {what}", count(number, "other"));
+        (number > 0).then(|| {
+            view! { <details><summary>{summary}</summary>{examples(bucket, impact, standing)}</details> }
+        })
+    };
+    view! {
+        <div class=tone.class("impact")>
+            <p><strong>{super::digits(impact.affected)}</strong> " of " {total} " affected"</p>
+            <progress aria-label="Share affected" max=impact.scanned.max(1) value=impact.affected />
+            {examples(bucket, impact, Standing::Affected)}
+            {aside(impact.drifted, Standing::Drifted, "already invalid")}
+            {aside(impact.earlier_major, Standing::EarlierMajor, "on an earlier major version")}
+        </div>
+    }
+    .into_any()
+}
+
+fn examples(bucket: Bucket, impact: &Impact, standing: Standing) -> AnyView {
+    let example = |Rejected { key, issues, .. }: &Rejected| {
+        let cause = issues
+            .first()
+            .map(|issue| format!("{}: {}", field_name(&pointer_of(issue)), issue.message));
+        let title = cause.clone();
+        view! { <li><a href=bucket.href(Page::Document(key.clone()))>{key.clone()}</a><span title=title>{cause}</span></li> }
+    };
+    let listed = impact.examples.iter().filter(|example| example.standing == standing);
+    view! { <ul class="examples">{listed.map(example).collect_view()}</ul> }.into_any()
+}
+
+pub fn bump_between(from: Version, to: Version) -> Bump {
+    match (from.major == to.major, from.minor == to.minor) {
+        (false, _) => Bump::Major,
+        (true, false) => Bump::Minor,
+        (true, true) => Bump::Patch,
+    }
+}

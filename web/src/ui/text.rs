@@ -1,0 +1,168 @@
+//! CodeMirror, as components. Its own side is web/script/text.ts.
+
+use docschema_core::compat::Lint;
+use docschema_core::json::{Position, Span, pointer};
+use docschema_web_model::analysis::Fault;
+use leptos::html;
+use leptos::prelude::*;
+use serde_json::json;
+use wasm_bindgen::prelude::*;
+use web_sys::HtmlElement;
+
+#[wasm_bindgen(raw_module = "editor-text")]
+extern "C" {
+    #[derive(Clone)]
+    type TextEditor;
+    #[wasm_bindgen(constructor)]
+    fn new(
+        host: &HtmlElement,
+        text: &str,
+        label: &str,
+        on_text: JsValue,
+        on_cursor: JsValue,
+        vocabulary: JsValue,
+    ) -> TextEditor;
+    #[wasm_bindgen(method)]
+    fn replace(this: &TextEditor, text: &str);
+    #[wasm_bindgen(method)]
+    fn step(this: &TextEditor, forward: bool);
+    #[wasm_bindgen(method, js_name = canStep)]
+    fn can_step(this: &TextEditor, forward: bool) -> bool;
+    #[wasm_bindgen(method)]
+    fn reveal(this: &TextEditor, first: usize, last: usize);
+    #[wasm_bindgen(method)]
+    fn mark(this: &TextEditor, marks: &str);
+    #[wasm_bindgen(method)]
+    fn destroy(this: &TextEditor);
+
+    type DiffView;
+    #[wasm_bindgen(constructor)]
+    fn new(host: &HtmlElement, old: &str, new: &str) -> DiffView;
+    #[wasm_bindgen(method)]
+    fn destroy(this: &DiffView);
+}
+
+/// Text, and the editor that shows it once there is one.
+#[derive(Clone, Copy)]
+pub struct Buffer {
+    text: RwSignal<String>,
+    editor: RwSignal<Option<TextEditor>, LocalStorage>,
+    listener: StoredValue<Option<Callback<()>>>,
+}
+
+impl Buffer {
+    pub fn new(text: String) -> Self {
+        Self {
+            text: RwSignal::new(text),
+            editor: RwSignal::new_local(None),
+            listener: StoredValue::new(None),
+        }
+    }
+
+    pub fn text(self) -> String {
+        self.text.get()
+    }
+
+    /// Calls `listener` as each change is made, and after each `replace`.
+    pub fn on_change(self, listener: impl Fn() + Send + Sync + 'static) {
+        self.listener.set_value(Some(Callback::new(move |()| listener())));
+    }
+
+    fn changed(self, text: String) {
+        self.text.try_set(text);
+        self.listener.try_get_value().flatten().inspect(|listener| listener.run(()));
+    }
+
+    /// One step to undo.
+    pub fn replace(self, text: &str) {
+        match self.editor.get_untracked() {
+            Some(editor) => editor.replace(text),
+            None => self.changed(text.to_owned()),
+        }
+    }
+
+    /// Redoes when `forward`, and otherwise undoes.
+    pub fn step(self, forward: bool) {
+        self.editor.get_untracked().inspect(|editor| editor.step(forward));
+    }
+
+    pub fn can_step(self, forward: bool) -> bool {
+        self.text.track();
+        self.editor.get().is_some_and(|editor| editor.can_step(forward))
+    }
+
+    pub fn reveal(self, Span { start, end }: Span) {
+        self.editor.get_untracked().inspect(|editor| editor.reveal(start.line, end.line));
+    }
+
+    /// Underlines a fault and lint in place of any before.
+    pub fn mark(self, fault: Option<&Fault>, lint: &[Lint]) {
+        let mark = |start: Position, end: Option<Position>, severity: &str, message: &str| json!({"start": start, "end": end, "severity": severity, "message": message});
+        let error =
+            fault.and_then(|fault| Some(mark(fault.position?, None, "error", &fault.cause)));
+        let warnings =
+            lint.iter().filter(|lint| lint.place.document.is_none()).filter_map(|lint| {
+                lint.place
+                    .span
+                    .map(|span| mark(span.start, Some(span.end), "warning", &lint.message))
+            });
+        let marks: serde_json::Value = error.into_iter().chain(warnings).collect();
+        self.editor.get().inspect(|editor| editor.mark(&marks.to_string()));
+    }
+}
+
+#[component]
+pub fn TextArea(
+    buffer: Buffer,
+    label: &'static str,
+    /// Told the JSON Pointer at the cursor.
+    #[prop(optional, into)]
+    cursor: Option<Callback<String>>,
+    /// Supplies keywords and values to complete, as JSON.
+    #[prop(optional, into)]
+    vocabulary: Option<Callback<(), String>>,
+) -> impl IntoView {
+    let host = NodeRef::<html::Div>::new();
+    let on_text = move |text: String| buffer.changed(text);
+    let on_cursor = move |path: Vec<String>| {
+        let at = path.iter().fold(String::new(), |at, step| pointer::join(&at, step));
+        cursor.inspect(|cursor| cursor.run(at));
+    };
+    let words = move || vocabulary.map(|words| words.run(()));
+    Effect::new(move |_| {
+        let Some(host) = host.get() else { return };
+        let editor = TextEditor::new(
+            &host,
+            &buffer.text.get_untracked(),
+            label,
+            Closure::<dyn Fn(String)>::new(on_text).into_js_value(),
+            Closure::<dyn Fn(Vec<String>)>::new(on_cursor).into_js_value(),
+            Closure::<dyn Fn() -> Option<String>>::new(words).into_js_value(),
+        );
+        buffer.editor.set(Some(editor.clone()));
+        let editor = StoredValue::new_local(editor);
+        on_cleanup(move || {
+            editor.try_with_value(TextEditor::destroy);
+            buffer.editor.try_set(None);
+        });
+    });
+    view! { <div class="text" node_ref=host></div> }.into_any()
+}
+
+/// Two texts side by side, each under its caption.
+pub fn diff(captions: [String; 2], old: String, new: String) -> AnyView {
+    let host = NodeRef::<html::Div>::new();
+    Effect::new(move |_| {
+        let Some(host) = host.get() else { return };
+        let view = StoredValue::new_local(DiffView::new(&host, &old, &new));
+        on_cleanup(move || view.try_with_value(DiffView::destroy).unwrap_or_default());
+    });
+    let [before, after] = captions;
+    view! {
+        <div class="diff">
+            <p><span>{before}</span><span>{after}</span></p>
+            <div node_ref=host></div>
+        </div>
+    }
+    .into_any()
+}

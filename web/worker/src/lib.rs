@@ -1,0 +1,114 @@
+//! Answers the editor's questions with the engine, away from the page's thread.
+
+use std::sync::Arc;
+
+use docschema_api::BucketHistory;
+use docschema_core::compat::{self, CheckError, Report, Rule};
+use docschema_core::evolution::{DraftError, Plan, Review};
+use docschema_core::json::Document;
+use docschema_core::schema::{Options, Schema, SchemaError};
+use docschema_core::set::{self, Catalog, Finding};
+use docschema_core::version::Version;
+use docschema_web_model::analysis::{
+    CompareTexts, CompareVersions, Examine, Fault, Question, ReviewDraft, Validity,
+};
+use serde::de::DeserializeOwned;
+use wasm_bindgen::prelude::{JsError, wasm_bindgen};
+
+/// Keeps a bucket's history, and the validators compiled from it, between questions.
+#[wasm_bindgen]
+pub struct Analyst(Arc<Catalog>);
+
+#[wasm_bindgen]
+impl Analyst {
+    #[wasm_bindgen(constructor)]
+    pub fn new(bucket: Option<String>) -> Result<Self, JsError> {
+        let bucket: Option<BucketHistory> =
+            bucket.as_deref().map(serde_json::from_str).transpose()?;
+        let (history, settings) = bucket.map(|it| (it.history, it.settings)).unwrap_or_default();
+        Ok(Self(Arc::new(Catalog::new(history, settings))))
+    }
+
+    pub fn answer(&self, name: &str, question: &str) -> Result<String, JsError> {
+        match name {
+            ReviewDraft::NAME => reply(question, |asked: ReviewDraft| self.review(&asked)),
+            CompareTexts::NAME => reply(question, |asked: CompareTexts| compare_texts(&asked)),
+            CompareVersions::NAME => reply(question, |asked: CompareVersions| self.compare(&asked)),
+            Examine::NAME => reply(question, |Examine(documents)| {
+                documents.iter().map(|text| self.examine(text)).collect()
+            }),
+            _ => Err(JsError::new(&format!("no question is named {name}"))),
+        }
+    }
+}
+
+impl Analyst {
+    fn review(&self, ReviewDraft { name, text }: &ReviewDraft) -> Result<Review, Fault> {
+        let draft = Schema::parse(text.as_bytes()).map_err(in_new)?;
+        match Plan::new(self.0.clone(), name, draft, false) {
+            Ok(plan) => Ok(plan.review(None)),
+            Err(DraftError::Schema(error)) => Err(in_new(error)),
+            Err(other) => Err(unplaced(&other)),
+        }
+    }
+
+    fn compare(
+        &self,
+        CompareVersions { name, from, to }: &CompareVersions,
+    ) -> Result<Report, Fault> {
+        let schema = |version: &Version| {
+            let release = self.0.release(name, Some(&version.to_string()));
+            release.map(set::Release::schema).map_err(|error| unplaced(&error))
+        };
+        let rule = Rule { policy: self.0.settings().policy(name), ..Rule::default() };
+        let mut report = check(&schema(from)?, &schema(to)?, set::OPTIONS, rule)?;
+        // Every version has a title of its own, which is no news.
+        report.changes.retain(|change| change.new.pointer != "/title");
+        Ok(report)
+    }
+
+    fn examine(&self, text: &str) -> Validity {
+        let document = match Document::parse(text.as_bytes()) {
+            Ok(document) => document,
+            Err(error) => return Validity::Unreadable(error.to_string()),
+        };
+        match self.0.examine(&document) {
+            Finding::Untagged | Finding::Deleted => Validity::Untagged,
+            Finding::Unresolved(cause) => Validity::Unreadable(cause.to_string()),
+            Finding::Valid(_) => Validity::Checked(Vec::new()),
+            Finding::Invalid(_, issues) => Validity::Checked(issues),
+        }
+    }
+}
+
+fn reply<Q: Question + DeserializeOwned>(
+    question: &str,
+    answer: impl FnOnce(Q) -> Q::Answer,
+) -> Result<String, JsError> {
+    Ok(serde_json::to_string(&answer(serde_json::from_str(question)?))?)
+}
+
+fn compare_texts(CompareTexts { old, new }: &CompareTexts) -> Result<Report, Fault> {
+    let old = Schema::parse(old.as_bytes()).map_err(in_old)?;
+    let new = Schema::parse(new.as_bytes()).map_err(in_new)?;
+    check(&old, &new, Options::default(), Rule::default())
+}
+
+fn check(old: &Schema, new: &Schema, options: Options, rule: Rule) -> Result<Report, Fault> {
+    compat::check(old, new, options, rule).map_err(|error| match error {
+        CheckError::Old(error) => in_old(error),
+        CheckError::New(error) => in_new(error),
+    })
+}
+
+fn in_new(SchemaError { cause, position, .. }: SchemaError) -> Fault {
+    Fault { cause, position, in_old: false }
+}
+
+fn in_old(error: SchemaError) -> Fault {
+    Fault { in_old: true, ..in_new(error) }
+}
+
+fn unplaced(error: &dyn std::error::Error) -> Fault {
+    Fault { cause: error.to_string(), ..Fault::default() }
+}

@@ -1,0 +1,92 @@
+//! Builds the editor into target/web, from where the server takes it.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::project::{Project, Run};
+use crate::setup::{self, WASM_TARGET};
+use crate::stamp::Step;
+use crate::test;
+use crate::wasm::Module;
+
+const SITE: &str = "target/web";
+
+/// The first screen waits for this one, so it is built for size.
+const VIEWS: Module<'_> = Module {
+    name: "editor",
+    package: "docschema-web",
+    features: &[],
+    profile: "wasm-small",
+    wasm_opt: &["-Oz"],
+    resettable: false,
+};
+const WORKER: Module<'_> = Module {
+    name: "worker",
+    package: "docschema-web-worker",
+    profile: "wasm",
+    wasm_opt: &[],
+    ..VIEWS
+};
+
+const BUNDLE: &[&str] = &[
+    "main=web/script/main.ts",
+    "theme=web/script/theme.ts",
+    "worker=web/script/worker.ts",
+    "style=web/style/main.css",
+    "--bundle",
+    "--minify",
+    "--format=esm",
+    "--target=es2022",
+    "--log-level=warning",
+    "--alias:generated-editor=./target/modules/editor/editor.js",
+    "--alias:generated-worker=./target/modules/worker/worker.js",
+    "--alias:editor-text=./web/script/text.ts",
+    "--loader:.svg=dataurl",
+    "--loader:.woff2=file",
+];
+
+/// Writes a `.br` beside each file named.
+const COMPRESS: &str = "for (const file of process.argv.slice(1)) \
+    fs.writeFileSync(`${file}.br`, zlib.brotliCompressSync(fs.readFileSync(file)))";
+
+pub fn build(project: &Project) -> Result<()> {
+    let modules = [VIEWS.build(project)?, WORKER.build(project)?];
+    let sources = ["index.html", "web/script", "web/style", "package-lock.json"].map(Path::new);
+    let inputs: Vec<&Path> = modules.iter().map(AsRef::as_ref).chain(sources).collect();
+    let site = project.path(SITE);
+    let settings = &format!("{BUNDLE:?} {}", project.quick);
+    let output = &site.join("index.html");
+    Step { title: "Bundling the editor", inputs: &inputs, settings, output }.run(project, || {
+        let assets = site.join("assets");
+        if assets.exists() {
+            fs::remove_dir_all(&assets)?;
+        }
+        project.npm_tool("esbuild")?.args(BUNDLE).arg(format!("--outdir={SITE}/assets")).run()?;
+        for (name, folder) in [VIEWS.name, WORKER.name].into_iter().zip(&modules) {
+            fs::copy(folder.join(format!("{name}_bg.wasm")), assets.join(format!("{name}.wasm")))?;
+        }
+        fs::copy(project.path("web/style/icon.svg"), assets.join("icon.svg"))?;
+        fs::copy(project.path("index.html"), output)?;
+        if project.quick { Ok(()) } else { compress(project, &assets) }
+    })
+}
+
+fn compress(project: &Project, assets: &Path) -> Result<()> {
+    let mut files = project.files(assets)?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension != "woff2"));
+    project.node()?.args(["--eval", COMPRESS]).args(files).run()
+}
+
+/// The views are compiled only for WebAssembly, so the workspace's own lint passes them by.
+pub fn lint(project: &Project) -> Result<()> {
+    setup::wasm_cargo(project)?
+        .args(["clippy", "--target", WASM_TARGET, "--package", VIEWS.package])
+        .args(["--", "--deny", "warnings"])
+        .run()
+}
+
+pub fn bench(project: &Project) -> Result<()> {
+    test::node_with_fixtures(project, "dev")?.arg("bench/editor.mjs").run()
+}
