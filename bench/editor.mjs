@@ -1,0 +1,108 @@
+// Measures the editor in Chromium: the weight of its first screen, and typing in large schemas.
+import { setTimeout as sleep } from "node:timers/promises";
+import { launchChromium, openPage } from "../tests/support/chromium.mjs";
+import { startServer } from "../tests/support/server.mjs";
+
+const SIZES = [10, 1000, 10_000];
+const ROUNDS = 3;
+/** Typed in bursts. The pause after each lets the tree and the verdicts catch up. */
+const WORDS = ["quantity ", "ordered ", "from ", "the ", "warehouse "];
+
+const SHAPES = [
+  { type: "string", maxLength: 80 },
+  { type: "integer", minimum: 0 },
+  { enum: ["low", "medium", "high"] },
+  { type: "array", items: { type: "string" } },
+  { type: "string", format: "date" },
+];
+
+function schemaOf(size) {
+  const field = (_, n) => [`field${n}`, { description: `Field ${n}`, ...SHAPES[n % SHAPES.length] }];
+  return { type: "object", properties: Object.fromEntries(Array.from({ length: size }, field)) };
+}
+
+async function firstScreen(browser, url) {
+  const { page } = await openPage(browser);
+  // Never answered, which shows that the screen does not wait for the analysis module.
+  await page.context().route("**/worker.wasm", () => {});
+  await page.goto(`${url}/buckets/demo/schemas/hr-person`);
+  await page.getByRole("treeitem").first().waitFor();
+  const loaded = await page.evaluate(async () => {
+    await document.fonts.ready;
+    const entries = ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type));
+    return entries.map(({ name, encodedBodySize }) => [new URL(name).pathname, encodedBodySize]);
+  });
+  await page.context().close();
+  return loaded;
+}
+
+/** Runs in the page. A key is timed from its event to the end of the frame that shows it. */
+function watch() {
+  const timings = (window.timings = { keys: [], tasks: [] });
+  const note = (list) => timings.tasks.push(...list.getEntries().map(({ duration }) => duration));
+  new PerformanceObserver(note).observe({ type: "longtask" });
+  addEventListener("keydown", ({ timeStamp }) => {
+    const painted = () => timings.keys.push(performance.now() - timeStamp);
+    requestAnimationFrame(() => scheduler.postTask(painted, { priority: "user-blocking" }));
+  });
+}
+
+async function typing(browser, url, size) {
+  const { page } = await openPage(browser);
+  const settled = () => page.locator(".consequences[aria-busy=false]").waitFor();
+  await page.goto(`${url}/buckets/demo/schemas/fields-${size}`);
+  await page.getByText("No changes yet").waitFor();
+  await page.locator(".cm-line", { hasText: '"Field 1"' }).click();
+  for (const key of ["End", "ArrowLeft", "ArrowLeft"]) await page.keyboard.press(key);
+  await page.evaluate(watch);
+  for (const word of WORDS) {
+    await page.keyboard.type(word, { delay: 70 });
+    await sleep(300);
+    await settled();
+  }
+  await page.getByLabel("At least").fill("5");
+  const start = performance.now();
+  await page.keyboard.press("Enter");
+  await page.getByText("Depends on stored documents").waitFor();
+  const verdict = performance.now() - start;
+  const timings = await page.evaluate(() => window.timings);
+  await page.context().close();
+  return { ...timings, verdict };
+}
+
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(values.length * share)];
+const kilobytes = (bytes) => Math.round(bytes / 1000);
+const rounded = (number) => Number(number.toFixed(2));
+
+const [server, browser] = await Promise.all([startServer(), launchChromium()]);
+try {
+  const loaded = await firstScreen(browser, server.url);
+  console.table(Object.fromEntries(loaded.map(([path, bytes]) => [path, { KB: kilobytes(bytes) }])));
+  const total = loaded.reduce((sum, [, bytes]) => sum + bytes, 0);
+  console.log(`First screen: ${kilobytes(total)} KB as sent (target: at most 600)`);
+
+  for (const size of SIZES) {
+    const body = JSON.stringify({ schema: schemaOf(size), base: null });
+    const request = { method: "POST", headers: { "Content-Type": "application/json" }, body };
+    await fetch(`${server.url}/api/buckets/demo/schemas/fields-${size}`, request);
+  }
+  const runs = SIZES.map(() => []);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const [index, size] of SIZES.entries()) runs[index].push(await typing(browser, server.url, size));
+  }
+  const all = (index, name) => runs[index].flatMap((run) => run[name]);
+  const row = (size, index) => ({
+    fields: size,
+    "key, median ms": rounded(quantile(all(index, "keys"), 0.5)),
+    "key, p95 ms": rounded(quantile(all(index, "keys"), 0.95)),
+    "against 10 fields": rounded(quantile(all(index, "keys"), 0.5) / quantile(all(0, "keys"), 0.5)),
+    "tasks over 50 ms": all(index, "tasks").length,
+    "longest ms": Math.max(0, ...all(index, "tasks")),
+    "edit to verdict ms": Math.round(quantile(all(index, "verdict"), 0.5)),
+  });
+  console.table(SIZES.map(row));
+  console.log("Target at 1,000 fields: at most 1.5 against 10 fields, and no task over 50 ms");
+} finally {
+  await browser.close();
+  await server.stop();
+}
