@@ -16,8 +16,9 @@ const SHAPES = [
   { type: "string", format: "date" },
 ];
 
+const field = (_, n) => [`field${n}`, { description: `Field ${n}`, ...SHAPES[n % SHAPES.length] }];
+
 function schemaOf(size) {
-  const field = (_, n) => [`field${n}`, { description: `Field ${n}`, ...SHAPES[n % SHAPES.length] }];
   return { type: "object", properties: Object.fromEntries(Array.from({ length: size }, field)) };
 }
 

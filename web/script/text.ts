@@ -41,6 +41,20 @@ const chosenLines = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** Left to itself, Chromium does this with inline styles, which the security policy refuses. */
+const typeOverSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    const { from, to } = state.selection.main;
+    if (inputType !== "insertText" || !data || from === to) return false;
+    const typed = { userEvent: "input.type", scrollIntoView: true };
+    const insert = () => state.update(state.replaceSelection(data), typed);
+    const handlers = state.facet(EditorView.inputHandler);
+    if (!handlers.some((handle) => handle(view, from, to, data, insert))) view.dispatch(insert());
+    return true;
+  },
+});
+
 export class TextEditor {
   readonly #view: EditorView;
   readonly #onText: (text: string) => void;
@@ -70,6 +84,7 @@ export class TextEditor {
         keymap.of([...keys, searchKeymap, lintKeymap].flat()),
         keywordHelp(() => JSON.parse(vocabulary() ?? NO_VOCABULARY) as Vocabulary),
         chosenLines,
+        typeOverSelection,
         EditorView.updateListener.of((update) => this.#changed(update)),
       ],
     });
@@ -157,14 +172,11 @@ export class TextEditor {
 
 export class DiffView extends MergeView {
   constructor(host: HTMLElement, old: string, next: string) {
-    const side = (doc: string, label: string) => ({
-      doc,
-      extensions: [look(label), EditorState.readOnly.of(true), EditorView.editable.of(false)],
-    });
+    const fixed = [EditorState.readOnly.of(true), EditorView.editable.of(false)];
     super({
       ...mount(host),
-      a: side(old, "Before"),
-      b: side(next, "After"),
+      a: { doc: old, extensions: [look("Before"), fixed] },
+      b: { doc: next, extensions: [look("After"), fixed] },
       collapseUnchanged: { margin: 2, minSize: 5 },
       diffConfig: { scanLimit: 5000, timeout: 30 },
     });

@@ -75,6 +75,11 @@ impl Bucket {
         self.href(Page::Schema(schema.to_owned(), tab))
     }
 
+    pub fn document_link(self, key: String) -> AnyView {
+        let href = self.href(Page::Document(key.clone()));
+        view! { <a href=href>{key}</a> }.into_any()
+    }
+
     /// Reads the bucket again.
     pub fn reload(self, task: Task, then: impl FnOnce() + 'static) {
         task.start(read(self.client()), move |loaded| {

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use docschema_api::{
-    Buckets, CheckRequest, DocumentPage, Job, JobState, Problem, PublishRequest, Published, Written,
+    AffectedRequest, AuditRequest, Buckets, CheckRequest, DocumentPage, Job, JobState, Problem,
+    PublishRequest, Published, Written,
 };
+use docschema_core::audit::AuditReport;
 use docschema_core::evolution::Review;
 use docschema_core::json;
 use docschema_core::set::Settings;
@@ -14,7 +16,12 @@ use gloo_net::http::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::session;
+
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
+
+/// The title of the problem with which a cancelled job ends.
+pub const CANCELLED: &str = "Cancelled";
 
 pub type Answer<T> = Result<T, Box<Problem>>;
 
@@ -35,6 +42,14 @@ pub async fn buckets() -> Answer<Vec<String>> {
     Ok(listed.buckets)
 }
 
+/// Succeeds if the server knows `token`.
+pub async fn try_token(token: String) -> Answer<()> {
+    if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Err(problem("Not a token", "A token has no spaces or accents. Paste it again."));
+    }
+    send(request_as(Method::GET, "/api/buckets", Some(token)), None).await?.text().map(drop)
+}
+
 impl Client {
     pub async fn create(self) -> Answer<()> {
         send(self.request(Method::PUT, &[]), None).await?.text().map(drop)
@@ -45,8 +60,20 @@ impl Client {
         send(self.request(Method::GET, &["history"]), None).await?.text()
     }
 
-    pub fn schema_set_url(&self) -> String {
-        self.url(&["schemas"], &[])
+    pub async fn audit(self, request: AuditRequest, watch: Watcher) -> Answer<AuditReport> {
+        self.run(&["audit"], &request, watch).await
+    }
+
+    /// Every issue of every document, as CSV.
+    pub async fn failures(self) -> Answer<String> {
+        let request = self.request(Method::POST, &["audit", "failures"]);
+        send(request, body(&AuditRequest::default())?).await?.text()
+    }
+
+    /// Every document that a draft would break, as CSV.
+    pub async fn affected(self, name: String, text: String) -> Answer<String> {
+        let request = self.request(Method::POST, &["schemas", &name, "affected"]);
+        send(request, body(&AffectedRequest { schema: parse(&text)? })?).await?.text()
     }
 
     pub async fn save_settings(self, settings: Settings) -> Answer<()> {
@@ -56,16 +83,14 @@ impl Client {
     /// Reviews a draft against the stored documents as well.
     pub async fn check(self, name: String, text: String, watch: Watcher) -> Answer<Review> {
         let check = CheckRequest { schema: parse(&text)?, major: false, impact: true };
-        let request = self.request(Method::POST, &["schemas", &name, "check"]);
-        self.finish(send(request, body(&check)?).await?, watch).await?.json()
+        self.run(&["schemas", &name, "check"], &check, watch).await
     }
 
     pub async fn publish(self, publish: Publish, watch: Watcher) -> Answer<Published> {
         let Publish { name, text, base, major, message } = publish;
         let message = Some(message.trim().to_owned()).filter(|message| !message.is_empty());
         let publish = PublishRequest { schema: parse(&text)?, base, major, message };
-        let request = self.request(Method::POST, &["schemas", &name]);
-        self.finish(send(request, body(&publish)?).await?, watch).await?.json()
+        self.run(&["schemas", &name], &publish, watch).await
     }
 
     /// At most `limit`, and fewer only at the end of the bucket.
@@ -119,6 +144,17 @@ impl Client {
         send(request.header("If-Match", &format!("\"{revision}\"")), None).await?.text().map(drop)
     }
 
+    /// Posts a request that the server may turn into a job.
+    async fn run<T: DeserializeOwned>(
+        &self,
+        steps: &[&str],
+        request: &impl Serialize,
+        watch: Watcher,
+    ) -> Answer<T> {
+        let reply = send(self.request(Method::POST, steps), body(request)?).await?;
+        self.finish(reply, watch).await?.json()
+    }
+
     /// Follows a job, if the reply started one, to the reply it ends with.
     async fn finish(&self, reply: Reply, watch: Watcher) -> Answer<Reply> {
         if reply.status != 202 {
@@ -136,7 +172,7 @@ impl Client {
             Some((status, result)) => {
                 Ok(Reply { status, body: result.get().into(), tag: "".into() })
             }
-            None => Err(problem("Cancelled", "The scan was cancelled, and nothing was changed.")),
+            None => Err(problem(CANCELLED, "The job was stopped before its end.")),
         }
     }
 
@@ -188,7 +224,15 @@ impl Reply {
 }
 
 fn request(method: Method, url: &str) -> RequestBuilder {
-    RequestBuilder::new(url).method(method)
+    request_as(method, url, session::token())
+}
+
+fn request_as(method: Method, url: &str, token: Option<String>) -> RequestBuilder {
+    let request = RequestBuilder::new(url).method(method);
+    match token {
+        Some(token) => request.header("Authorization", &format!("Bearer {token}")),
+        None => request,
+    }
 }
 
 fn body(value: &impl Serialize) -> Answer<Option<String>> {
@@ -203,6 +247,9 @@ async fn send(request: RequestBuilder, body: Option<String>) -> Answer<Reply> {
             }
             None => request.send().await?,
         };
+        if response.status() == 401 {
+            session::set_refused(true);
+        }
         let tag = response.headers().get("ETag").unwrap_or_default();
         Ok(Reply { status: response.status(), body: response.text().await?, tag })
     };

@@ -8,7 +8,7 @@ use crate::bucket::Bucket;
 use crate::pages::{self, Buckets, Compare, Documents, Overview, SchemaPage, StoredDocument};
 use crate::task::Task;
 use crate::ui::{Toasts, icon, loading};
-use crate::{analyst, navigation, storage};
+use crate::{analyst, navigation, session, storage};
 
 #[component]
 pub fn App() -> impl IntoView {
@@ -18,7 +18,11 @@ pub fn App() -> impl IntoView {
         Route::Bucket(name, _) => Route::Bucket(name, Page::Overview),
         other => other,
     });
+    let is_refused = Memo::new(|_| session::is_refused());
     let content = move || match section.get() {
+        Route::Buckets | Route::Bucket(..) if is_refused.get() => {
+            frame(None, view! { <pages::SignIn /> }.into_any())
+        }
         Route::Buckets => frame(None, view! { <Buckets /> }.into_any()),
         Route::Compare => frame(None, view! { <Compare /> }.into_any()),
         Route::Bucket(name, _) => view! { <OpenBucket name /> }.into_any(),
@@ -66,7 +70,14 @@ fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
             {link("/".into(), "database", "Buckets".into(), |route| *route == Route::Buckets, ().into_any())}
             {link(Route::Compare.href(), "compare", "Compare".into(), |route| *route == Route::Compare, ().into_any())}
             {bucket.map(bucket_links)}
-            <div class="foot"><ThemeSwitch /></div>
+            <div class="foot">
+                <Show when=|| session::token().is_some()>
+                    <button type="button" on:click=|_| session::sign_out()>
+                        {icon("sign-out")}<span class="name">"Sign out"</span>
+                    </button>
+                </Show>
+                <ThemeSwitch />
+            </div>
         </nav>
         <main id="main" tabindex="-1">{content}</main>
     }
@@ -118,21 +129,18 @@ fn link(
 
 #[component]
 fn ThemeSwitch() -> impl IntoView {
-    let system = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
-    let chosen = storage::read("theme").map(|theme| theme == "dark");
-    let dark = RwSignal::new(chosen.unwrap_or_else(|| system.is_some_and(|query| query.matches())));
-    let switch = move |_| {
-        dark.update(|dark| *dark = !*dark);
-        let theme = if dark.get() { "dark" } else { "light" };
+    let switch = |_| {
+        let Some(root) = document().document_element() else { return };
+        let system = window().match_media("(prefers-color-scheme: dark)").ok().flatten();
+        let chosen = root.get_attribute("data-theme").map(|theme| theme == "dark");
+        let is_dark = chosen.unwrap_or_else(|| system.is_some_and(|query| query.matches()));
+        let theme = if is_dark { "light" } else { "dark" };
         storage::write("theme", Some(theme));
-        if let Some(root) = document().document_element() {
-            drop(root.set_attribute("data-theme", theme));
-        }
+        drop(root.set_attribute("data-theme", theme));
     };
     view! {
-        <button type="button" class="theme" on:click=switch>
-            {move || icon(if dark.get() { "sun" } else { "moon" })}
-            <span class="name">{move || if dark.get() { "Light theme" } else { "Dark theme" }}</span>
+        <button type="button" on:click=switch>
+            {icon("theme")}<span class="name">"Switch theme"</span>
         </button>
     }
 }

@@ -31,6 +31,27 @@ pub fn write(key: &str, value: Option<&str>) -> bool {
     })
 }
 
+const TOKEN_KEY: &str = "docschema:token";
+
+/// The tab's own storage, then the browser's.
+fn token_stores() -> [Option<Storage>; 2] {
+    [window().session_storage().ok().flatten(), storage()]
+}
+
+pub fn token() -> Option<String> {
+    token_stores().into_iter().find_map(|store| store?.get_item(TOKEN_KEY).ok()?)
+}
+
+pub fn keep_token(token: Option<&str>, lasting: bool) {
+    for (store, is_lasting) in token_stores().into_iter().zip([false, true]) {
+        // Without storage, signing in lasts until the page is loaded again.
+        let _ = store.map(|store| match token.filter(|_| is_lasting == lasting) {
+            Some(token) => store.set_item(TOKEN_KEY, token),
+            None => store.remove_item(TOKEN_KEY),
+        });
+    }
+}
+
 /// Quoting the bucket keeps the start of one bucket's keys from being that of another's.
 fn draft_key(bucket: Bucket, schema: &str) -> String {
     format!("draft:{:?}:{schema}", bucket.name())

@@ -3,7 +3,7 @@
 use docschema_api::Problem;
 use leptos::prelude::*;
 
-use crate::client::{Answer, Watcher};
+use crate::client::{Answer, CANCELLED, Watcher};
 use crate::ui::{Tone, count, notice};
 
 #[derive(Clone, Copy)]
@@ -70,7 +70,10 @@ impl Task {
         let is_job = Memo::new(move |_| self.progress.read().is_some());
         let done = move || self.progress.get().map_or(0, |(done, _)| done);
         let total = move || self.progress.get().and_then(|(_, total)| total);
-        let failure = move || self.problem.get().map(|it| notice(Tone::Bad, &it.title, &it.detail));
+        let failure = move || {
+            let problem = self.problem.get().filter(|problem| problem.title != CANCELLED)?;
+            Some(notice(Tone::Bad, &problem.title, &problem.detail))
+        };
         view! {
             <Show when=move || is_job.get()>
                 <div class="progress">

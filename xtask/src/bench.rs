@@ -16,6 +16,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("rest", |project| backend(project, "rest")),
     // The npm package
     ("npm", crate::npm::bench),
+    // The editor
     ("editor", crate::editor::bench),
 ];
 

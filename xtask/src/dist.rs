@@ -10,6 +10,7 @@ use crate::project::{Project, Run, progress};
 
 pub fn run(project: &Project) -> Result<()> {
     let folder = project.path("target/dist");
+    crate::editor::build(project)?;
     // Cargo's `dist` profile writes the program straight into that folder.
     program(project, "dist")?;
     fs::create_dir_all(&folder)?;
@@ -18,9 +19,8 @@ pub fn run(project: &Project) -> Result<()> {
     Ok(())
 }
 
-/// Builds the `docschema` program, editor included, under a cargo profile.
+/// Builds the `docschema` program under a cargo profile, with the editor as it was last built.
 pub fn program(project: &Project, profile: &str) -> Result<PathBuf> {
-    crate::editor::build(project)?;
     progress("Building docschema");
     project.cargo().args(["build", "--profile", profile]).run()?;
     let folder = if profile == "dev" { "debug" } else { profile };

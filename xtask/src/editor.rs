@@ -88,5 +88,6 @@ pub fn lint(project: &Project) -> Result<()> {
 }
 
 pub fn bench(project: &Project) -> Result<()> {
+    build(project)?;
     test::node_with_fixtures(project, "dev")?.arg("bench/editor.mjs").run()
 }

@@ -56,6 +56,7 @@ fn run(Arguments { quick, task }: Arguments) -> Result<()> {
     let project = &Project::locate(quick)?;
     match task {
         Task::Serve { options } => {
+            editor::build(project)?;
             let program = dist::program(project, "dev")?;
             project.command(program).args(["serve", "--demo"]).args(options).run()
         }

@@ -28,7 +28,10 @@ pub fn run(project: &Project, parts: &[Part]) -> Result<()> {
             Part::Lint => lint(project)?,
             Part::Rust => databases::cargo(project)?.args(["test", "--workspace"]).run()?,
             Part::Npm => node_tests(project, "tests/npm")?,
-            Part::Browser => node_tests(project, "tests/browser")?,
+            Part::Browser => {
+                editor::build(project)?;
+                node_tests(project, "tests/browser")?;
+            }
         }
     }
     progress("All passed");

@@ -31,7 +31,8 @@ pub fn Compare() -> impl IntoView {
             report::changes(&found.changes, Some(locate)),
             report::lint(&found.lint, Some(locate)),
         );
-        (least_step(found.bump), report::answers(found), changes, lint).into_any()
+        (least_step(found.bump), report::answers(found), changes, report::witnesses(found), lint)
+            .into_any()
     };
     let note = view! { <p class="muted">"Nothing you paste here leaves this browser."</p> };
     view! {

@@ -101,7 +101,7 @@ fn row(bucket: Bucket, listed: &ListedDocument, validity: Signal<Option<Validity
     });
     view! {
         <tr>
-            <th scope="row"><a href=bucket.href(Page::Document(listed.key.clone()))>{listed.key.clone()}</a></th>
+            <th scope="row">{bucket.document_link(listed.key.clone())}</th>
             <td>{schema} " " <span class="muted">{tags.version.as_deref().map(str::to_owned)}</span></td>
             <td>{move || validity.get().as_ref().map(validity_badge)}</td>
             <td class="preview">{preview.collect_view()}</td>

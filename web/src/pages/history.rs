@@ -16,7 +16,7 @@ use crate::storage::{self, SavedDraft};
 use crate::ui::controls::Menu;
 use crate::ui::outcome::bump_between;
 use crate::ui::text::diff;
-use crate::ui::{Tone, badge, icon, report, time, toast};
+use crate::ui::{Tone, badge, icon, published, report, toast};
 
 #[derive(Clone, Copy)]
 struct Versions {
@@ -104,8 +104,10 @@ pub fn History(bucket: Bucket, name: String) -> impl IntoView {
     let analysis = analyse(Some(bucket), move || {
         Some(CompareVersions { name: versions.name.get_value(), from: from.get()?, to: to.get() })
     });
-    let shown =
-        |found: &Report| (report::answers(found), report::changes(&found.changes, None)).into_any();
+    let shown = |found: &Report| {
+        (report::answers(found), report::changes(&found.changes, None), report::witnesses(found))
+            .into_any()
+    };
     let comparison = move || match from.get() {
         Some(from) => {
             let captions = [from, to.get()].map(|version| version.to_string());
@@ -168,7 +170,7 @@ fn timeline(versions: Versions) -> impl IntoView {
                         {badge(tone, bump.map_or("first", report::bump_name))}
                         {(versions.current() == Some(version)).then(|| badge(Tone::Good, "current"))}
                     </p>
-                    {publication.map(|it| (it.message.map(|message| view! { <p>{message}</p> }), time(&it.time)))}
+                    {publication.map(published)}
                 </a>
             </li>
         }

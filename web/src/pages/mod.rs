@@ -7,6 +7,7 @@ mod documents;
 mod editor;
 mod history;
 mod overview;
+mod sign_in;
 
 use docschema_web_model::route::Tab;
 use leptos::prelude::*;
@@ -16,6 +17,7 @@ pub use compare::Compare;
 pub use document::StoredDocument;
 pub use documents::Documents;
 pub use overview::Overview;
+pub use sign_in::SignIn;
 
 use crate::bucket::Bucket;
 use crate::ui::{Tone, badge, empty, heading};

@@ -1,5 +1,6 @@
 //! Pieces that several pages use.
 
+pub mod chart;
 pub mod controls;
 mod dialog;
 pub mod outcome;
@@ -7,9 +8,10 @@ pub mod report;
 pub mod text;
 mod toast;
 
+use docschema_api::Publication;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
-use web_sys::HtmlElement;
+use web_sys::{Blob, HtmlAnchorElement, HtmlElement, Url};
 
 pub use dialog::Dialog;
 pub use toast::{Toasts, toast};
@@ -58,7 +60,7 @@ pub fn notice(tone: Tone, title: &str, detail: &str) -> AnyView {
     view! {
         <div class=tone.class("notice") role=(tone == Tone::Bad).then_some("alert")>
             {tone.icon()}
-            <div><strong>{title.to_owned()}</strong><p>{sentence(detail)}</p></div>
+            <div><strong>{title.to_owned()}</strong><p>{prose(detail)}</p></div>
         </div>
     }
     .into_any()
@@ -103,13 +105,17 @@ pub fn digits(number: u64) -> String {
     js_sys::Number::from(number as f64).to_locale_string("en").into()
 }
 
-/// An RFC 3339 time in the reader's zone.
-pub fn time(time: &str) -> AnyView {
+/// Why, when and by whom, with the time in the reader's zone.
+pub fn published(Publication { message, time, author, .. }: Publication) -> AnyView {
     let options = js_sys::JSON::parse(r#"{"dateStyle":"medium","timeStyle":"short"}"#);
-    let date = js_sys::Date::new(&time.into());
+    let date = js_sys::Date::new(&time.as_str().into());
     let local =
         String::from(date.to_locale_string("default", &options.unwrap_or(JsValue::UNDEFINED)));
-    view! { <time datetime=time.to_owned()>{local}</time> }.into_any()
+    view! {
+        <p>{message}</p>
+        <p class="byline"><time datetime=time>{local}</time>{author.map(|name| format!(" · {name}"))}</p>
+    }
+    .into_any()
 }
 
 /// The engine words its messages in lower case, to follow a colon.
@@ -126,4 +132,28 @@ pub fn focus(id: &str) {
         drop(element.unchecked_ref::<HtmlElement>().focus());
         element.dyn_ref().inspect(|input: &&web_sys::HtmlInputElement| input.select());
     });
+}
+
+/// Has the browser save `text` as a file.
+pub fn download(name: &str, text: &str) {
+    let save = || {
+        let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
+        let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+        link.set_href(&Url::create_object_url_with_blob(&blob)?);
+        link.set_download(name);
+        link.click();
+        Url::revoke_object_url(&link.href())
+    };
+    if save().is_err() {
+        toast(Tone::Bad, format!("The browser could not save {name}"));
+    }
+}
+
+/// A message as a sentence, with what the engine quotes in backticks set as code.
+pub fn prose(message: &str) -> AnyView {
+    let piece = |(index, piece): (usize, &str)| match index % 2 {
+        0 => piece.to_owned().into_any(),
+        _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
+    };
+    sentence(message).split('`').enumerate().map(piece).collect_view().into_any()
 }

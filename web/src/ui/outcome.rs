@@ -3,15 +3,17 @@
 use docschema_core::compat::{Bump, Verdict};
 use docschema_core::evolution::{Decision, Impact, Rejected, Review, Standing};
 use docschema_core::version::Version;
-use docschema_web_model::form::pointer_of;
-use docschema_web_model::route::Page;
+
 use leptos::prelude::*;
 
-use super::report::{bump_name, field_name};
-use super::{Tone, badge, count, icon, sentence};
+use super::report::bump_name;
+use super::{Tone, badge, count, icon, prose};
 use crate::bucket::Bucket;
 
-pub fn outcome(review: &Review) -> AnyView {
+pub const MAX_EXAMPLES: usize = 3;
+
+/// Unless `in_full`, it leaves out reasons that the changes and the impact beside it repeat.
+pub fn outcome(review: &Review, in_full: bool) -> AnyView {
     let reads_old = review.report.old_in_new.declared == Verdict::Yes;
     let (tone, title, detail) = match (review.decision, review.current) {
         (Decision::Unchanged, _) => (
@@ -34,7 +36,8 @@ pub fn outcome(review: &Review) -> AnyView {
             Some("It passes only if none of them would fail."),
         ),
     };
-    let reasons = review.reasons.iter().map(|reason| view! { <p>{sentence(reason)}</p> });
+    let in_full = in_full || !review.earlier.is_empty() || !review.dependents.is_empty();
+    let reasons = review.reasons.iter().filter(|_| in_full).map(|it| view! { <p>{prose(it)}</p> });
     let dependents = review.dependents.iter().map(|other| {
         view! { <p>{format!("{} uses this schema, and becomes {}.", other.name, other.version)}</p> }
     });
@@ -60,14 +63,16 @@ fn step(Review { current, version, .. }: &Review, tone: Tone) -> AnyView {
 
 /// The findings of a scan, for the schema and those that use it.
 pub fn impacts(bucket: Bucket, review: &Review) -> AnyView {
-    let scanned =
-        review.all().filter_map(|each| Some(impact(bucket, &each.name, each.impact.as_ref()?)));
+    let scanned = review.all().filter_map(|each| {
+        let schema = if review.dependents.is_empty() { "stored" } else { &each.name };
+        Some(impact(bucket, schema, each.impact.as_ref()?))
+    });
     scanned.collect_view().into_any()
 }
 
 fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
     let tone = if impact.affected == 0 { Tone::Good } else { Tone::Bad };
-    let total = count(impact.scanned, &format!("stored {schema} document"));
+    let total = count(impact.scanned, &format!("{schema} document"));
     let aside = |number: u64, standing, what: &str| {
         let summary = format!("{} {what}", count(number, "other"));
         (number > 0).then(|| {
@@ -88,14 +93,13 @@ fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
 
 fn examples(bucket: Bucket, impact: &Impact, standing: Standing) -> AnyView {
     let example = |Rejected { key, issues, .. }: &Rejected| {
-        let cause = issues
-            .first()
-            .map(|issue| format!("{}: {}", field_name(&pointer_of(issue)), issue.message));
+        let cause = issues.first().map(|issue| issue.message.clone());
         let title = cause.clone();
-        view! { <li><a href=bucket.href(Page::Document(key.clone()))>{key.clone()}</a><span title=title>{cause}</span></li> }
+        view! { <li>{bucket.document_link(key.clone())}<span title=title>{cause}</span></li> }
     };
     let listed = impact.examples.iter().filter(|example| example.standing == standing);
-    view! { <ul class="examples">{listed.map(example).collect_view()}</ul> }.into_any()
+    view! { <ul class="examples">{listed.take(MAX_EXAMPLES).map(example).collect_view()}</ul> }
+        .into_any()
 }
 
 pub fn bump_between(from: Version, to: Version) -> Bump {

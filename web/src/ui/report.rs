@@ -6,7 +6,7 @@ use docschema_web_model::analysis::Fault;
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::{Tone, badge, count, notice, sentence, waiting};
+use super::{Tone, badge, count, notice, prose, waiting};
 use crate::analyst::Analysis;
 
 /// A panel is no place for more; the diff has them all.
@@ -65,31 +65,40 @@ fn answer(direction: Direction, answer: &Answer) -> AnyView {
         (_, Verdict::No) => (Tone::Bad, "No", None),
         (_, Verdict::Unknown) => (Tone::Caution, "Cannot tell", None),
     };
-    let caption = match (answer.declared, direction) {
-        (Verdict::No, Direction::OldInNew) => "Valid before, refused now",
-        (Verdict::No, Direction::NewInOld) => "Valid now, refused before",
-        _ => "An example",
-    };
+
     let place = answer.place.as_deref().map(|path| format!(" (at {})", field_name(path)));
-    let reason = answer.reason.as_deref().map(|it| sentence(it) + &place.unwrap_or_default());
-    let witness =
-        answer.witness.as_ref().map(|document| witness(caption, document, tone == Tone::Bad));
+    let reason =
+        answer.reason.as_deref().map(|it| prose(&(it.to_owned() + &place.unwrap_or_default())));
+
     view! {
         <section class="answer" aria-label=direction.question()>
             <h3>{direction.question()}</h3>
             <p class=tone.class("verdict")>{tone.icon()}{word}</p>
             {meaning.map(|meaning| view! { <p>{meaning}</p> })}
             {reason.map(|reason| view! { <p>{reason}</p> })}
-            {witness}
+
         </section>
     }
     .into_any()
 }
 
+/// The documents that prove each no. Those with undeclared fields start folded.
+pub fn witnesses(report: &Report) -> AnyView {
+    let shown = |direction| {
+        let answer = report.answer(direction);
+        let caption = match direction {
+            Direction::OldInNew => "A document valid before, refused now",
+            Direction::NewInOld => "A document valid now, refused before",
+        };
+        answer.witness.as_ref().map(|it| witness(caption, it, answer.declared == Verdict::No))
+    };
+    Direction::BOTH.map(shown).into_any()
+}
+
 fn witness(caption: &'static str, document: &Value, open: bool) -> AnyView {
     let line = document.to_string();
     let text = if line.len() <= 36 { line } else { format!("{document:#}") };
-    view! { <details open=open><summary>{caption}</summary><pre tabindex="0">{text}</pre></details> }.into_any()
+    view! { <details class="witness" open=open><summary>{caption}</summary><pre tabindex="0">{text}</pre></details> }.into_any()
 }
 
 pub fn changes(changes: &[Change], locate: Locate) -> AnyView {
@@ -144,8 +153,8 @@ fn finding(
             {tone.icon()}
             <div>
                 {field}
-                <p>{message.to_owned()}</p>
-                {advice.map(|advice| view! { <p class="muted">{sentence(advice)}</p> })}
+                <p>{prose(message)}</p>
+                {advice.map(|advice| view! { <p class="muted">{prose(advice)}</p> })}
             </div>
         </li>
     }

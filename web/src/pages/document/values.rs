@@ -109,7 +109,15 @@ fn value(slot: Slot, label: String) -> AnyView {
         _ => return input(slot, control),
     };
     let fits = Memo::new(move |_| slot.read(|value| value.map(|value| kind.admits(value))));
-    let add = move |_| slot.write(Some(slot.shape.read_value().starting_value()));
+    let add = move |_| {
+        let shape = slot.shape.get_value();
+        let start = shape.starting_value();
+        slot.write(Some(if start == json!([]) {
+            json!([shape.item(0).starting_value()])
+        } else {
+            start
+        }));
+    };
     let content = move || match fits.get() {
         Some(true) => untrack(|| inside(slot)),
         // A value of another type than the schema asks for is shown as it is.
@@ -129,6 +137,11 @@ fn members(slot: Slot) -> AnyView {
     let declared: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
     fields
         .retain(|field| !(is_root && [SCHEMA_FIELD, VERSION_FIELD].contains(&field.name.as_str())));
+    // A required constant, such as the tag of a variant, is nothing to fill in.
+    fields.retain(|Field { name, required, shape }| {
+        let held = slot.read(|value| value?.get(name).cloned());
+        !(*required && held.is_some_and(|held| shape.control() == Control::Choice(vec![held])))
+    });
     let field = |Field { name, required, shape }| {
         entry(slot.child(&name, shape, false), &name, required, false)
     };

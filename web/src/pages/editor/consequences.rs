@@ -9,8 +9,8 @@ use leptos::prelude::*;
 
 use super::draft::Draft;
 use crate::task::Task;
-use crate::ui::outcome::{impacts, outcome};
-use crate::ui::{Tone, icon, notice, report};
+use crate::ui::outcome::{MAX_EXAMPLES, impacts, outcome};
+use crate::ui::{Tone, download, icon, notice, report};
 
 #[component]
 pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
@@ -36,19 +36,23 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
     let shown = move |review: &Review| {
         let lint = report::lint(&review.report.lint, Some(locate));
         if review.decision == Decision::Unchanged {
-            return (outcome(review), lint).into_any();
+            return (outcome(review, false), lint).into_any();
         }
         let (local, bucket) = (Arc::new(review.clone()), draft.bucket);
         let compared = review.current.map(|_| {
-            (report::changes(&review.report.changes, Some(locate)), report::answers(&review.report))
+            (
+                report::changes(&review.report.changes, Some(locate)),
+                report::witnesses(&review.report),
+            )
         });
         let label =
             move || if scanning.is_running() { "Checking…" } else { "Check stored documents" };
         view! {
-            {move || outcome(&scanned.get().unwrap_or_else(|| local.clone()))}
+            {move || outcome(&scanned.get().unwrap_or_else(|| local.clone()), false)}
+            {review.current.map(|_| report::answers(&review.report))}
             <section class="stack" aria-label="Stored documents">
                 {move || match scanned.get() {
-                    Some(review) => impacts(bucket, &review),
+                    Some(review) => (impacts(bucket, &review), affected_list(draft, &review)).into_any(),
                     None => view! { <button type="button" on:click=scan>{icon("search")}{label}</button> }.into_any(),
                 }}
                 {scanning.status()}
@@ -75,4 +79,21 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
             <div class="scroll" tabindex="0">{content}</div>
         </section>
     }
+}
+
+/// Offers all the affected documents, when the examples are only some of them.
+fn affected_list(draft: Draft, review: &Review) -> Option<AnyView> {
+    review.impact.as_ref().filter(|impact| impact.affected > MAX_EXAMPLES as u64)?;
+    let task = Task::new();
+    let fetch = move |_| {
+        let list = draft.bucket.client().affected(draft.name(), draft.buffer.text());
+        task.start(list, move |table| download(&format!("{}.affected.csv", draft.name()), &table));
+    };
+    let offer = view! {
+        {task.status()}
+        <button type="button" class="link" disabled=move || task.is_running() on:click=fetch>
+            "Download the whole list"
+        </button>
+    };
+    Some(offer.into_any())
 }

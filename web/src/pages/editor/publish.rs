@@ -106,7 +106,7 @@ fn summary(draft: Draft, review: &Review) -> AnyView {
     view! {
         <div class="review">
             <div class="scroll" tabindex="0">
-                {outcome(review)}
+                {outcome(review, true)}
                 {impacts(draft.bucket, review)}
                 {report::changes(&review.report.changes, None)}
             </div>

@@ -28,6 +28,8 @@ struct TreeState {
     position: Memo<Option<usize>>,
     tones: Memo<BTreeMap<String, Tone>>,
     dragged: RwSignal<Option<Row>>,
+    /// The row under the dragged one, and how it would land there.
+    landing: RwSignal<Option<(usize, &'static str)>>,
 }
 
 #[component]
@@ -100,7 +102,15 @@ impl TreeState {
             folded.update(|folded| folded.retain(|above| *above == at || !is_within(&at, above)));
         });
         let tones = Memo::new(move |_| tones(draft));
-        Self { draft, folded, shown, position, tones, dragged: RwSignal::new(None) }
+        Self {
+            draft,
+            folded,
+            shown,
+            position,
+            tones,
+            dragged: RwSignal::new(None),
+            landing: RwSignal::new(None),
+        }
     }
 
     fn fold(self, pointer: &str, fold: bool) {
@@ -141,16 +151,23 @@ impl TreeState {
         key.prevent_default();
     }
 
-    /// What dropping the dragged row on `target` would do.
-    fn drop_on(self, target: &Row) -> Option<(String, Edit)> {
+    /// What a drop on `target` would do. The middle of an object's row nests; its edges reorder.
+    fn drop_on(self, target: &Row, drag: &DragEvent) -> Option<(Row, Edit)> {
         let dragged = self.dragged.get()?;
         let list = |row: &Row| row.pointer.rsplit_once('/').map(|(list, _)| list.to_owned());
-        let edit = match list(&dragged) == list(target) {
-            true => Edit::Reorder(target.siblings.0),
-            false if dragged.can_move_into(target) => Edit::MoveInto(target.pointer.clone()),
+        let is_sibling = list(&dragged) == list(target) && dragged != *target;
+        let is_middle = (ROW_HEIGHT / 4..ROW_HEIGHT * 3 / 4).contains(&(drag.offset_y() as usize));
+        let edit = match dragged.can_move_into(target) && (is_middle || !is_sibling) {
+            true => Edit::MoveInto(target.pointer.clone()),
+            false if is_sibling => Edit::Reorder(target.siblings.0),
             false => return None,
         };
-        Some((dragged.pointer, edit))
+        Some((dragged, edit))
+    }
+
+    fn end_drag(self) {
+        self.dragged.set(None);
+        self.landing.set(None);
     }
 
     fn row(self, position: usize, row: Row) -> AnyView {
@@ -162,12 +179,21 @@ impl TreeState {
             self.dragged.set(Some(own.get_value()));
         };
         let offer = move |drag: DragEvent| {
-            self.drop_on(&own.get_value()).into_iter().for_each(|_| drag.prevent_default())
+            let way = self.drop_on(&own.get_value(), &drag).map(|(dragged, edit)| match edit {
+                Edit::Reorder(to) if to < dragged.siblings.0 => "before",
+                Edit::Reorder(_) => "after",
+                _ => "inside",
+            });
+            way.inspect(|_| drag.prevent_default());
+            self.landing.set(way.map(|way| (position, way)));
         };
-        let land = move |_| {
-            self.drop_on(&own.get_value()).inspect(|(at, edit)| _ = self.draft.edit_at(at, edit));
-            self.dragged.set(None);
+        let land = move |drag: DragEvent| {
+            let dropped = self.drop_on(&own.get_value(), &drag);
+            self.end_drag();
+            dropped.inspect(|(row, edit)| _ = self.draft.edit_at(&row.pointer, edit));
         };
+        let landing =
+            move || self.landing.get().filter(|(at, _)| *at == position).map(|(_, way)| way);
         let mark = move || {
             let tone = *self.tones.read().get(&pointer())?;
             let meaning = if tone == Tone::Bad { "breaking change" } else { "changed" };
@@ -194,7 +220,8 @@ impl TreeState {
                 aria-expanded=move || has_children.then(|| is_open().to_string())
                 style:top=format!("{}px", position * ROW_HEIGHT) style:padding-left=format!("{}px", row.depth * INDENT)
                 on:click=move |_| self.draft.select(&pointer())
-                on:dragstart=start_drag on:dragover=offer on:drop=land>
+                data-landing=landing on:dragstart=start_drag on:dragover=offer on:drop=land
+                on:dragend=move |_| self.end_drag()>
                 <span class="fold" on:click=move |_| self.fold(&pointer(), is_open())>{has_children.then(|| icon("chevron"))}</span>
                 {icon(kind)}
                 <span class="label" class:named=is_named>{row.label.clone()}</span>

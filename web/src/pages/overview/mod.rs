@@ -1,5 +1,6 @@
 //! A bucket at a glance: its schemas and its settings.
 
+mod audit;
 mod import;
 mod kinds;
 
@@ -11,7 +12,7 @@ use leptos::prelude::*;
 use crate::bucket::Bucket;
 use crate::task::Task;
 use crate::ui::controls::{Menu, NameForm};
-use crate::ui::{Dialog, Tone, badge, empty, heading, icon, time, toast};
+use crate::ui::{Dialog, Tone, badge, download, empty, heading, icon, published, toast};
 use crate::{client, navigation};
 
 const POLICIES: [(Policy, &str); 4] = [
@@ -31,13 +32,16 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
         }
     };
     let names = Memo::new(move |_| bucket.schema_names());
+    let audit = audit::Audit::new(bucket);
+    let save_set = move |_| {
+        let set = serde_json::to_string_pretty(bucket.loaded().catalog.history().set());
+        download(&format!("{}.schemas.json", bucket.name()), &set.unwrap_or_default());
+    };
     let actions = view! {
         <div class="actions">
             <import::Import bucket />
             <Show when=move || !names.read().is_empty()>
-                <a class="button" href=bucket.client().schema_set_url() download=format!("{}.schemas.json", bucket.name())>
-                    {icon("download")}"Download"
-                </a>
+                <button type="button" on:click=save_set>{icon("download")}"Download"</button>
             </Show>
             <button type="button" class="primary" on:click=move |_| naming.set(true)>{icon("plus")}"New schema"</button>
         </div>
@@ -61,13 +65,18 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
                     <tbody>{names.get().into_iter().map(|name| row(bucket, name, saving)).collect_view()}</tbody>
                 </table>
             </section>
-            <kinds::Kinds bucket saving />
+
         }
         .into_any()
     };
     view! {
         {heading(bucket.name(), actions.into_any())}
-        <div class="page">{saving.status()}{content}</div>
+        <div class="page">
+            {saving.status()}
+            {content}
+            {audit.summary()}
+            <Show when=move || !names.read().is_empty()><kinds::Kinds bucket saving /></Show>
+        </div>
         <Dialog open=naming title="New schema">
             <NameForm label="Schema name" example="shop-order" task=creating create />
         </Dialog>
@@ -80,7 +89,7 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
     let description = |release: Release| release.value["description"].as_str().map(str::to_owned);
     let change = move || {
         let publication = bucket.loaded().publication(&release()?)?.clone();
-        Some(view! { <p>{publication.message}</p>{time(&publication.time)} })
+        Some(published(publication))
     };
     let policy = Signal::derive(move || {
         // A failed save puts the menu back.
