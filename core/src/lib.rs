@@ -2,9 +2,11 @@
 //! the editor, the server and the command line all get the same answers from it.
 
 pub mod audit;
+pub mod compact;
 pub mod compat;
 pub mod evolution;
 pub mod json;
+pub mod migrate;
 pub mod schema;
 pub mod select;
 pub mod set;

@@ -1,9 +1,9 @@
 //! What a comparison of two schemas reports.
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json::{Span, pointer};
+use crate::json::{Span, pointer, present};
 use crate::schema::graph::Node;
 
 /// Ordered from best to worst, so the verdict of several questions is their maximum.
@@ -218,9 +218,4 @@ impl Rule {
             Bump::Major
         }
     }
-}
-
-/// The document `null` is a witness too, so it must not read as an absent one.
-fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Value>, D::Error> {
-    Value::deserialize(deserializer).map(Some)
 }

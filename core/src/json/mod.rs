@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 /// Whether two values are the same, however their numbers are spelt.
 pub use jsonschema_value::cmp::equal;
 
+pub(crate) use document::{Builder, Kind, Node, Representation, Text};
 pub use document::{Document, MAX_DEPTH};
-pub(crate) use document::{Kind, Node, Representation};
 pub use position::{Locator, Position, Span};
 
 /// Text that is not the JSON that was expected.
@@ -44,4 +44,11 @@ pub fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T, SyntaxError> {
 
 pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
     text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+}
+
+/// Reads an optional member whose value may be `null`, which must not read as an absent one.
+pub(crate) fn present<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<serde_json::Value>, D::Error> {
+    serde_json::Value::deserialize(deserializer).map(Some)
 }

@@ -4,6 +4,7 @@ mod diagnosis;
 mod error;
 pub mod graph;
 mod options;
+pub(crate) mod outline;
 pub(crate) mod pattern;
 mod resources;
 

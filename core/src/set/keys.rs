@@ -7,6 +7,13 @@ pub const SET: &str = "docSchemas";
 pub const SETTINGS: &str = "docschema:settings";
 /// Followed by `NAME@VERSION`: when and why that version was published.
 pub const PUBLICATION_PREFIX: &str = "docschema:publication:";
+/// The form that each schema's documents are written in.
+pub const FORMS: &str = "docschema:forms";
+/// The table of short names.
+pub const NAMES: &str = "docschema:names";
+pub const MIGRATIONS: &str = "docschema:migrations";
+/// Followed by `NAME@VERSION@ID`: documents as they were before a migration to that version.
+pub const ORIGINALS_PREFIX: &str = "docschema:originals:";
 /// The convention's two ways to begin the key of an earlier state.
 pub const HISTORY_PREFIXES: [&str; 2] = [SET, "doc-schemas-"];
 
@@ -16,6 +23,7 @@ const RESERVED_PREFIXES: [&str; 5] = ["docschema:", "_design/", "_local/", "_syn
 pub fn is_reserved(key: &str) -> bool {
     key == SET
         || HistoryKey::parse(key).is_some()
+        || crate::compact::LayoutId::of_key(key).is_some()
         || RESERVED_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
 

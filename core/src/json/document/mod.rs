@@ -1,11 +1,13 @@
 //! JSON text read once into a flat list of tokens, which costs a fraction of building a tree.
 
 mod node;
+mod rebuild;
 #[cfg_attr(feature = "small", path = "as_tree.rs")]
 #[cfg_attr(not(feature = "small"), path = "in_place.rs")]
 mod representation;
 mod scan;
 mod tokenizer;
+mod write;
 
 use std::cell::Cell;
 use std::marker::PhantomData;
@@ -14,8 +16,10 @@ use serde_json::Value;
 
 use node::Token;
 pub(crate) use node::{Kind, Node};
+pub(crate) use rebuild::Builder;
 pub(crate) use representation::Representation;
 use tokenizer::{Refusal, Tokenizer};
+pub(crate) use write::Text;
 
 use super::{SyntaxError, without_byte_order_mark};
 
@@ -30,6 +34,8 @@ struct Buffers {
     tokens: Vec<Token>,
     /// The strings that held escapes. Tokens point into it, so it never grows once written to.
     decoded: String,
+    /// Earlier `decoded` buffers, which a rebuilt document has outgrown and still points into.
+    retired: Vec<String>,
 }
 
 // SAFETY: the pointers in tokens stand for shared references to text that does not change.
@@ -137,7 +143,9 @@ impl Drop for Document<'_> {
     #[inline]
     fn drop(&mut self) {
         let spare = self.buffers.take().filter(|buffers| {
-            is_worth_keeping(&buffers.tokens) && buffers.decoded.capacity() <= MAX_SPARE_BYTES
+            is_worth_keeping(&buffers.tokens)
+                && buffers.retired.is_empty()
+                && buffers.decoded.capacity() <= MAX_SPARE_BYTES
         });
         // Fails only while the thread is ending, when the buffers are of no more use.
         SPARE.try_with(|slot| slot.set(spare)).ok();

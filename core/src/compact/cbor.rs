@@ -1,0 +1,127 @@
+//! JSON values as CBOR (RFC 8949) and back, with every number's digits kept.
+
+use minicbor::data::{Tag, Type};
+use minicbor::{Decoder, Encoder};
+
+use super::FormError;
+use crate::json::{Builder, Document, Kind, MAX_DEPTH, Node};
+
+/// IANA's tag for a byte string of JSON. It carries numbers that no CBOR number would spell again.
+const EMBEDDED_JSON: Tag = Tag::new(262);
+
+pub(super) type Bytes = Encoder<Vec<u8>>;
+
+pub(super) fn write(value: Node<'_>, out: &mut Bytes) -> Result<(), FormError> {
+    let (text, children) = (value.text(), value.children());
+    match value.kind() {
+        Kind::Null => out.null()?,
+        Kind::False | Kind::True => out.bool(value.kind() == Kind::True)?,
+        Kind::String | Kind::NotFinite => out.str(text)?,
+        Kind::Array => out.array(children.len() as u64)?,
+        Kind::Object => out.map(children.len() as u64)?,
+        Kind::Integer | Kind::Decimal => match (integer(value), float(value)) {
+            (Some(integer), _) => out.i128(integer)?,
+            (_, Some(float)) if f64::from(float as f32) == float => out.f32(float as f32)?,
+            (_, Some(float)) => out.f64(float)?,
+            _ => out.tag(EMBEDDED_JSON)?.bytes(text.as_bytes())?,
+        },
+    };
+    for child in children {
+        if value.kind() == Kind::Object {
+            out.str(child.name())?;
+        }
+        write(child, out)?;
+    }
+    Ok(())
+}
+
+/// The integer that is printed as `value` was written.
+pub(super) fn integer(value: Node<'_>) -> Option<i128> {
+    (value.kind() == Kind::Integer && value.text() != "-0").then(|| value.text().parse().ok())?
+}
+
+/// The float that is printed as `value` was written.
+pub(super) fn float(value: Node<'_>) -> Option<f64> {
+    let float: f64 = (value.kind() == Kind::Decimal).then(|| value.text().parse().ok())??;
+    (zmij::Buffer::new().format(float) == value.text()).then_some(float)
+}
+
+/// Reads `bytes`, which hold one list and nothing more.
+pub(super) fn read_list<'n>(
+    bytes: &[u8],
+    name: &'n str,
+    out: &mut Builder<'n, '_>,
+) -> Result<(), FormError> {
+    let mut input = Decoder::new(bytes);
+    input.probe().array()?;
+    read(&mut input, name, out)?;
+    match bytes.len() - input.position() {
+        0 => Ok(()),
+        left => Err(FormError::Bytes(format!("{left} bytes follow the values"))),
+    }
+}
+
+fn read<'n>(
+    input: &mut Decoder<'_>,
+    name: &'n str,
+    out: &mut Builder<'n, '_>,
+) -> Result<(), FormError> {
+    let (kind, text) = match input.datatype()? {
+        Type::String => (Kind::String, out.keep(input.str()?)),
+        Type::U8 | Type::U16 | Type::U32 | Type::I8 | Type::I16 | Type::I32 | Type::I64 => {
+            (Kind::Integer, out.keep(itoa::Buffer::new().format(input.i64()?)))
+        }
+        Type::F16 | Type::F32 | Type::F64 => match input.f64()? {
+            float if float.is_finite() => {
+                (Kind::Decimal, out.keep(zmij::Buffer::new().format_finite(float)))
+            }
+            float => return Err(FormError::Bytes(format!("JSON has no number {float}"))),
+        },
+        Type::Null => input.null().map(|()| (Kind::Null, "null"))?,
+        Type::Bool if input.bool()? => (Kind::True, "true"),
+        Type::Bool => (Kind::False, "false"),
+        Type::Tag if input.probe().tag()? == EMBEDDED_JSON => {
+            input.tag()?;
+            let number = Document::parse(input.bytes()?)?;
+            if !matches!(number.root().kind(), Kind::Integer | Kind::Decimal) {
+                return Err(FormError::Bytes("embedded JSON must be a number".to_owned()));
+            }
+            (number.root().kind(), out.keep(number.root().text()))
+        }
+        Type::U64 | Type::Int | Type::Tag => {
+            (Kind::Integer, out.keep(itoa::Buffer::new().format(input.i128()?)))
+        }
+        Type::Array | Type::ArrayIndef => {
+            return read_children(input.array()?, input, name, Kind::Array, out);
+        }
+        Type::Map | Type::MapIndef => {
+            return read_children(input.map()?, input, name, Kind::Object, out);
+        }
+        other => return Err(FormError::Bytes(format!("JSON has no value of the type {other}"))),
+    };
+    out.scalar(name, kind, text);
+    Ok(())
+}
+
+fn read_children<'n>(
+    length: Option<u64>,
+    input: &mut Decoder<'_>,
+    name: &'n str,
+    kind: Kind,
+    out: &mut Builder<'n, '_>,
+) -> Result<(), FormError> {
+    if out.depth() >= MAX_DEPTH {
+        return Err(FormError::TooDeep);
+    }
+    out.container(name, kind, |out| {
+        for _ in 0..length.unwrap_or(u64::MAX) {
+            if length.is_none() && input.datatype()? == Type::Break {
+                input.set_position(input.position() + 1);
+                break;
+            }
+            let name = if kind == Kind::Object { out.keep(input.str()?) } else { "" };
+            read(input, name, out)?;
+        }
+        Ok(())
+    })
+}

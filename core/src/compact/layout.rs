@@ -1,0 +1,212 @@
+//! One layout: its name, its stored definition, and the slots that follow from it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use ahash::AHashMap;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::FormError;
+use crate::version::Version;
+
+/// A name and a version, written `triangle/v1`. Ordered by number, so `v10` is after `v2`.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct LayoutId {
+    pub name: String,
+    pub version: u32,
+}
+
+impl LayoutId {
+    /// Begins the key of every layout document.
+    pub const KEY_PREFIX: &str = "datatype/";
+
+    #[inline]
+    pub(super) fn split(text: &str) -> Option<(&str, u32)> {
+        let digits = text.bytes().rev().take_while(u8::is_ascii_digit).count();
+        let (name, number) = text.split_at(text.len() - digits);
+        let name = name.strip_suffix("/v").filter(|name| !name.is_empty())?;
+        Some((name, number.parse().ok().filter(|_| digits == 1 || !number.starts_with('0'))?))
+    }
+
+    /// The layout whose document has this key.
+    #[inline]
+    pub fn of_key(key: &str) -> Option<Self> {
+        key.strip_prefix(Self::KEY_PREFIX)?.parse().ok()
+    }
+
+    pub fn key(&self) -> String {
+        format!("{}{self}", Self::KEY_PREFIX)
+    }
+}
+
+#[cfg(feature = "openapi")]
+impl utoipa::PartialSchema for LayoutId {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        String::schema()
+    }
+}
+
+#[cfg(feature = "openapi")]
+impl utoipa::ToSchema for LayoutId {}
+
+impl FromStr for LayoutId {
+    type Err = FormError;
+
+    fn from_str(text: &str) -> Result<Self, FormError> {
+        let (name, version) =
+            Self::split(text).ok_or_else(|| FormError::NotALayoutId(text.into()))?;
+        Ok(Self { name: name.to_owned(), version })
+    }
+}
+
+impl fmt::Display for LayoutId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/v{}", self.name, self.version)
+    }
+}
+
+impl TryFrom<String> for LayoutId {
+    type Error = FormError;
+
+    fn try_from(text: String) -> Result<Self, FormError> {
+        text.parse()
+    }
+}
+
+impl From<LayoutId> for String {
+    fn from(id: LayoutId) -> Self {
+        id.to_string()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = LayoutField))]
+#[serde(
+    untagged,
+    expecting = "a field is a name, or a list of one layout such as [\"triangle/v1\"]"
+)]
+pub enum Field {
+    Named(String),
+    /// A list whose items are in this layout.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<String>))]
+    List([LayoutId; 1]),
+}
+
+/// One version of a schema.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Tie {
+    pub schema: String,
+    pub version: Version,
+}
+
+/// A layout document. The convention has only `fields`; other members are ignored.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = LayoutDefinition))]
+#[serde(rename_all = "camelCase")]
+pub struct Definition {
+    pub fields: Vec<Field>,
+    /// The layout of a field's value or items. This is also what gives a list its field name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[cfg_attr(feature = "openapi", schema(value_type = std::collections::BTreeMap<String, String>))]
+    pub nested: IndexMap<String, LayoutId>,
+    /// Documents in this layout that name no schema are read as naming this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tied_to: Option<Tie>,
+    /// Set by `compact`: the layout is only a way to store documents of this schema.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub derived_from: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Slot {
+    pub name: String,
+    /// The layout of the items, which leave out `datatype`.
+    pub items: Option<String>,
+    /// A layout to write an object in, where that is shorter.
+    pub(super) object: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Layout {
+    pub id: LayoutId,
+    pub definition: Definition,
+    pub(super) datatype: String,
+    /// The schema's name and version, as tags spell them.
+    pub(super) tags: Option<[String; 2]>,
+    slots: Vec<Slot>,
+    positions: AHashMap<String, usize>,
+}
+
+impl PartialEq for Layout {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Layout {
+    pub fn new(id: LayoutId, definition: Definition) -> Result<Self, FormError> {
+        let datatype = id.to_string();
+        let slots = definition.slots();
+        let mut positions = AHashMap::with_capacity(slots.len());
+        for (position, Slot { name, .. }) in slots.iter().enumerate() {
+            if positions.insert(name.clone(), position).is_some() {
+                let cause = format!("it has the field {name:?} twice");
+                return Err(FormError::BrokenLayout { layout: datatype, cause });
+            }
+        }
+        let tie = definition.tied_to.as_ref();
+        let tags = tie.map(|tie| [tie.schema.clone(), tie.version.to_string()]);
+        Ok(Self { id, definition, datatype, tags, slots, positions })
+    }
+
+    pub fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    /// The position of a field in `data`.
+    pub fn slot(&self, field: &str) -> Option<usize> {
+        self.positions.get(field).copied()
+    }
+
+    pub fn is_derived(&self) -> bool {
+        self.definition.derived_from.is_some()
+    }
+}
+
+impl Definition {
+    /// A list that `nested` does not name is named after its layout: `triangle`, then `triangle_2`.
+    pub fn slots(&self) -> Vec<Slot> {
+        let mut unclaimed = self.nested.clone();
+        let mut uses: AHashMap<&str, usize> = AHashMap::new();
+        for field in &self.fields {
+            if let Field::Named(name) = field {
+                unclaimed.shift_remove(name);
+                uses.insert(name, 1);
+            }
+        }
+        let mut slots = Vec::with_capacity(self.fields.len());
+        for field in &self.fields {
+            slots.push(match field {
+                Field::Named(name) => {
+                    let object = self.nested.get(name).map(LayoutId::to_string);
+                    Slot { name: name.clone(), items: None, object }
+                }
+                Field::List([id]) => {
+                    let named = unclaimed.values().position(|nested| nested == id);
+                    let name = match named.and_then(|index| unclaimed.shift_remove_index(index)) {
+                        Some((name, _)) => name,
+                        None => match *uses.entry(&id.name).and_modify(|n| *n += 1).or_insert(1) {
+                            1 => id.name.clone(),
+                            number => format!("{}_{number}", id.name),
+                        },
+                    };
+                    Slot { name, items: Some(id.to_string()), object: None }
+                }
+            });
+        }
+        slots
+    }
+}

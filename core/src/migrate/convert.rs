@@ -1,0 +1,59 @@
+//! Changes a value's type, only where nothing is lost.
+
+use bigdecimal::BigDecimal;
+use serde::Deserialize;
+use serde_json::{Number, Value};
+
+/// An integer is written out in full, which `1e999999999` must not ask for.
+const MAX_EXPONENT: i64 = 400;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Type {
+    String,
+    Number,
+    Integer,
+    Boolean,
+    /// Puts a value that is no list into one.
+    Array,
+}
+
+/// Null stays null.
+pub(super) fn convert(value: &Value, to: Type) -> Result<Value, String> {
+    let converted = match (value, to) {
+        (Value::Null, _)
+        | (Value::String(_), Type::String)
+        | (Value::Bool(_), Type::Boolean)
+        | (Value::Array(_), Type::Array) => Some(value.clone()),
+        (_, Type::Array) => Some(Value::Array(vec![value.clone()])),
+        (Value::Array(items), _) if items.len() == 1 => return convert(&items[0], to),
+        (Value::Array(_) | Value::Object(_), _) => None,
+        (_, Type::String) => Some(value.to_string().into()),
+        (_, Type::Number) => number(value).map(Value::Number),
+        (_, Type::Integer) => number(value).and_then(integer).map(Value::Number),
+        (_, Type::Boolean) => {
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_lowercase);
+            match text.trim() {
+                "true" | "1" => Some(true.into()),
+                "false" | "0" => Some(false.into()),
+                _ => None,
+            }
+        }
+    };
+    let to = format!("{to:?}").to_lowercase();
+    converted.ok_or_else(|| format!("the value cannot be converted to {to} without loss"))
+}
+
+fn number(value: &Value) -> Option<Number> {
+    match value {
+        Value::Number(number) => Some(number.clone()),
+        Value::Bool(truth) => Some(u8::from(*truth).into()),
+        _ => value.as_str()?.trim().parse().ok(),
+    }
+}
+
+fn integer(number: Number) -> Option<Number> {
+    let exact: BigDecimal = number.as_str().parse().ok()?;
+    let is_whole = exact.fractional_digit_count().abs() <= MAX_EXPONENT && exact.is_integer();
+    is_whole.then(|| exact.with_scale(0).to_plain_string().parse().ok())?
+}

@@ -1,0 +1,220 @@
+//! What expressions can call, and the bounds on their work.
+//!
+//! The language keeps integers and floats apart, but JSON does not: a field may be `30` in one
+//! document and `30.5` in the next. So arithmetic here takes both, and `/` never truncates.
+
+use std::cell::Cell;
+use std::sync::{Arc, LazyLock};
+
+use cel::common::ast::operators;
+use cel::extractors::Arguments;
+use cel::{Context, DeclarationError, Env, ExecutionError, ResolveResult, RuntimeOptions, Value};
+
+const MAX_ITERATIONS: u64 = 1_000_000;
+/// Roughly in bytes: how much one evaluation may build.
+const MAX_BUILT: usize = 64 << 20;
+const VALUE_BYTES: usize = 32;
+
+type Function = fn(&[Value]) -> ResolveResult;
+
+/// Passes a value on, and counts it as built.
+pub const CHARGE: &str = "@charge";
+
+/// A function or operator of the language, our name for what takes its place, and that.
+pub const SUBSTITUTES: [(&str, &str, Function); 6] = [
+    (operators::ADD, "@add", add),
+    (operators::SUBSTRACT, "@subtract", |it| arithmetic("-", it, i128::checked_sub, |a, b| a - b)),
+    (operators::MULTIPLY, "@multiply", |it| arithmetic("*", it, i128::checked_mul, |a, b| a * b)),
+    (operators::DIVIDE, "@divide", |it| arithmetic("/", it, whole_quotient, |a, b| a / b)),
+    ("replace", "@replace", replace),
+    ("join", "@join", join),
+];
+
+type Formula = fn(&[f64]) -> Option<f64>;
+
+/// From `libm`, so that the server and the browser agree to the last digit.
+const FORMULAS: [(&str, Formula); 20] = [
+    ("pi", |it| it.is_empty().then_some(std::f64::consts::PI)),
+    ("abs", |it| one(it, f64::abs)),
+    ("floor", |it| one(it, f64::floor)),
+    ("ceil", |it| one(it, f64::ceil)),
+    ("round", |it| one(it, f64::round).or_else(|| two(it, round_to))),
+    ("sqrt", |it| one(it, f64::sqrt)),
+    ("pow", |it| two(it, libm::pow)),
+    ("exp", |it| one(it, libm::exp)),
+    ("ln", |it| one(it, libm::log)),
+    ("log10", |it| one(it, libm::log10)),
+    ("hypot", |it| two(it, libm::hypot)),
+    ("sin", |it| one(it, libm::sin)),
+    ("cos", |it| one(it, libm::cos)),
+    ("tan", |it| one(it, libm::tan)),
+    ("asin", |it| one(it, libm::asin)),
+    ("acos", |it| one(it, libm::acos)),
+    ("atan", |it| one(it, libm::atan)),
+    ("atan2", |it| two(it, libm::atan2)),
+    ("degrees", |it| one(it, f64::to_degrees)),
+    ("radians", |it| one(it, f64::to_radians)),
+];
+
+thread_local! {
+    static ROOT: Result<Context<'static, 'static>, String> = root();
+    static BUILT: Cell<usize> = const { Cell::new(0) };
+}
+
+pub fn environment() -> Result<Arc<Env>, String> {
+    static SHARED: LazyLock<Result<Arc<Env>, DeclarationError>> = LazyLock::new(|| {
+        let mut env = Env::stdlib();
+        env.add_extension(cel::extensions::math)?;
+        env.add_extension(cel::extensions::strings)?;
+        env.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS));
+        Ok(Arc::new(env))
+    });
+    SHARED.clone().map_err(|error| error.to_string())
+}
+
+fn root() -> Result<Context<'static, 'static>, String> {
+    let mut context = Context::with_env(environment()?);
+    let charged: (&str, Function) =
+        (CHARGE, |it| it.first().cloned().map_or(Ok(Value::Null), built));
+    for (name, function) in SUBSTITUTES.map(|it| (it.1, it.2)).into_iter().chain([charged]) {
+        let call = move |Arguments(arguments)| function(&arguments);
+        context.add_function(name, call).map_err(|error| error.to_string())?;
+    }
+    for (name, formula) in FORMULAS {
+        let call = move |Arguments(arguments)| -> ResolveResult {
+            let numbers: Option<Vec<f64>> = arguments.iter().map(float).collect();
+            let result = numbers.and_then(|numbers| formula(&numbers));
+            result.map(Value::Float).ok_or_else(|| misapplied(name, &arguments))
+        };
+        context.add_function(name, call).map_err(|error| error.to_string())?;
+    }
+    Ok(context)
+}
+
+/// Runs one evaluation.
+pub fn with_context<T>(run: impl FnOnce(&mut Context<'_, 'static>) -> T) -> Result<T, String> {
+    BUILT.set(0);
+    ROOT.with(|root| Ok(run(&mut root.as_ref().map_err(Clone::clone)?.new_inner_scope())))
+}
+
+/// Operators, and the calls that macros expand to, are not spelt like names and always exist.
+pub fn exists(name: &str) -> bool {
+    let is_declared = |env: Arc<Env>| {
+        let mut spellings = ["", "math.", "strings.", "optional."].into_iter();
+        spellings.any(|namespace| env.function(&format!("{namespace}{name}")).is_some())
+    };
+    !name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        || FORMULAS.iter().any(|formula| formula.0 == name)
+        || environment().is_ok_and(is_declared)
+}
+
+fn misapplied(name: &str, arguments: &[Value]) -> ExecutionError {
+    let types = arguments.iter().map(|argument| match argument {
+        Value::Opaque(other) => other.runtime_type_name().to_owned(),
+        _ => argument.type_of().to_string(),
+    });
+    ExecutionError::no_such_overload(name, types.collect())
+}
+
+fn one(numbers: &[f64], formula: fn(f64) -> f64) -> Option<f64> {
+    <[f64; 1]>::try_from(numbers).ok().map(|[x]| formula(x))
+}
+
+fn two(numbers: &[f64], formula: fn(f64, f64) -> f64) -> Option<f64> {
+    <[f64; 2]>::try_from(numbers).ok().map(|[x, y]| formula(x, y))
+}
+
+fn round_to(number: f64, digits: f64) -> f64 {
+    let scale = libm::pow(10.0, digits);
+    (number * scale).round() / scale
+}
+
+fn integer(value: &Value) -> Option<i128> {
+    match value {
+        Value::Int(number) => Some((*number).into()),
+        Value::UInt(number) => Some((*number).into()),
+        _ => None,
+    }
+}
+
+fn float(value: &Value) -> Option<f64> {
+    if let Value::Float(number) = value { Some(*number) } else { Some(integer(value)? as f64) }
+}
+
+fn whole_quotient(dividend: i128, divisor: i128) -> Option<i128> {
+    (dividend.checked_rem(divisor)? == 0).then(|| dividend / divisor)
+}
+
+/// Exact for integers, as long as the result is one.
+fn arithmetic(
+    operator: &str,
+    operands: &[Value],
+    exact: fn(i128, i128) -> Option<i128>,
+    rounded: fn(f64, f64) -> f64,
+) -> ResolveResult {
+    let [left, right] = operands else { return Err(misapplied(operator, operands)) };
+    if let Some(result) = integer(left).zip(integer(right)).and_then(|(a, b)| exact(a, b)) {
+        let fitted =
+            result.try_into().map(Value::Int).or_else(|_| result.try_into().map(Value::UInt));
+        return fitted
+            .map_err(|_| ExecutionError::function_error(operator, "the result exceeds 64 bits"));
+    }
+    let result = float(left).zip(float(right)).map(|(a, b)| Value::Float(rounded(a, b)));
+    result.ok_or_else(|| misapplied(operator, operands))
+}
+
+fn add(operands: &[Value]) -> ResolveResult {
+    match operands {
+        [Value::String(left), Value::String(right)] => built(format!("{left}{right}").into()),
+        [Value::List(left), Value::List(right)] => {
+            built(Value::List(Arc::new([&left[..], right].concat())))
+        }
+        _ => arithmetic("+", operands, i128::checked_add, |a, b| a + b),
+    }
+}
+
+fn replace(arguments: &[Value]) -> ResolveResult {
+    let [Value::String(text), Value::String(old), Value::String(new)] = arguments else {
+        return Err(misapplied("replace", arguments));
+    };
+    spend(text.matches(old.as_str()).count().saturating_mul(new.len()).saturating_add(text.len()))?;
+    Ok(text.replace(old.as_str(), new).into())
+}
+
+fn join(arguments: &[Value]) -> ResolveResult {
+    fn text(value: &Value) -> Option<&str> {
+        if let Value::String(text) = value { Some(text) } else { None }
+    }
+    let parts = match arguments {
+        [Value::List(items), rest @ ..] if rest.len() <= 1 => {
+            let texts = items.iter().map(text).collect::<Option<Vec<_>>>();
+            texts.zip(rest.first().map_or(Some(""), text))
+        }
+        _ => None,
+    };
+    let (texts, separator) = parts.ok_or_else(|| misapplied("join", arguments))?;
+    spend(texts.len().saturating_mul(separator.len()))?;
+    built(texts.join(separator).into())
+}
+
+fn built(value: Value) -> ResolveResult {
+    fn size(value: &Value) -> usize {
+        VALUE_BYTES
+            + match value {
+                Value::String(text) => text.len(),
+                Value::Bytes(bytes) => bytes.len(),
+                Value::List(items) => items.iter().map(size).sum(),
+                Value::Map(members) => members.map.values().map(size).sum(),
+                _ => 0,
+            }
+    }
+    spend(size(&value)).map(|()| value)
+}
+
+fn spend(bytes: usize) -> Result<(), ExecutionError> {
+    BUILT.set(BUILT.get().saturating_add(bytes));
+    let cause = || format!("the expression builds more than {} MiB of values", MAX_BUILT >> 20);
+    (BUILT.get() <= MAX_BUILT)
+        .then_some(())
+        .ok_or_else(|| ExecutionError::function_error("", cause()))
+}

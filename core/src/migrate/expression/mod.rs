@@ -1,0 +1,115 @@
+//! Expressions in the Common Expression Language, which has no recursion and no endless loop.
+//!
+//! A name is a field of `self`: the document, or the item that a path's last `*` stands for.
+//! `doc` is always the whole document.
+
+mod functions;
+mod syntax;
+mod values;
+
+use cel::{ExecutionError, IdedExpr};
+use serde_json::Value;
+
+const MAX_SOURCE_BYTES: usize = 4096;
+const MAX_NESTING: u16 = 32;
+
+const DOCUMENT: &str = "doc";
+const SCOPE: &str = "self";
+
+pub(super) struct Expression {
+    tree: IdedExpr,
+    variables: Vec<String>,
+}
+
+/// A place that an expression reads.
+pub(super) struct Read {
+    pub in_document: bool,
+    pub fields: Vec<String>,
+}
+
+impl Expression {
+    pub fn new(source: &str) -> Result<Self, String> {
+        if source.len() > MAX_SOURCE_BYTES {
+            return Err(format!("an expression has at most {MAX_SOURCE_BYTES} bytes"));
+        }
+        let parser = functions::environment()?.parser().max_recursion_depth(MAX_NESTING);
+        let mut tree = parser.parse(source).map_err(|errors| {
+            let first = errors.errors.first();
+            let place =
+                first.map_or_else(String::new, |it| format!(" at column {}: {}", it.pos.1, it.msg));
+            format!("the expression cannot be read{place}")
+        })?;
+        let references = tree.references();
+        if let Some(unknown) = references.functions().into_iter().find(|it| !functions::exists(it))
+        {
+            return Err(format!("there is no function {unknown:?}"));
+        }
+        let variables = references.variables().into_iter().map(str::to_owned).collect();
+        syntax::adapt(&mut tree);
+        Ok(Self { tree, variables })
+    }
+
+    pub fn reads_document(&self) -> bool {
+        self.variables.iter().any(|name| name == DOCUMENT)
+    }
+
+    pub fn reads(&self) -> Vec<Read> {
+        let chains = syntax::selections(&self.tree).into_iter();
+        (chains.filter(|chain| self.variables.contains(&chain[0])))
+            .map(|mut fields| {
+                let in_document = fields[0] == DOCUMENT;
+                if in_document || fields[0] == SCOPE {
+                    fields.remove(0);
+                }
+                Read { in_document, fields }
+            })
+            .collect()
+    }
+
+    pub fn evaluate(&self, document: &Value, scope: &Value) -> Result<Value, String> {
+        values::to_json(&self.run(document, scope)?.map_err(explain)?)
+    }
+
+    /// A condition on a field that is missing, or of a type it cannot apply to, does not hold.
+    pub fn holds(&self, document: &Value, scope: &Value) -> Result<bool, String> {
+        use ExecutionError::*;
+        match self.run(document, scope)? {
+            Ok(cel::Value::Bool(truth)) => Ok(truth),
+            Ok(cel::Value::Null)
+            | Err(NoSuchKey(_) | UndeclaredReference(_) | IndexOutOfBounds(_))
+            | Err(NoSuchOverload(_) | ValuesNotComparable(..) | UnexpectedType { .. })
+            | Err(UnsupportedBinaryOperator(..)) => Ok(false),
+            Ok(other) => Err(format!("a condition is true or false, not a {}", other.type_of())),
+            Err(error) => Err(explain(error)),
+        }
+    }
+
+    fn run(&self, document: &Value, scope: &Value) -> Result<cel::ResolveResult, String> {
+        functions::with_context(|context| {
+            for name in &self.variables {
+                let value = match name.as_str() {
+                    DOCUMENT => Some(document),
+                    SCOPE => Some(scope),
+                    field => scope.get(field),
+                };
+                if let Some(value) = value {
+                    context.add_variable_from_value(name, values::from_json(value));
+                }
+            }
+            context.resolve(&self.tree)
+        })
+    }
+}
+
+fn explain(error: ExecutionError) -> String {
+    match error {
+        ExecutionError::NoSuchKey(name) | ExecutionError::UndeclaredReference(name) => {
+            format!("there is no field {name:?}; to allow for that, test has(self.{name})")
+        }
+        ExecutionError::FunctionError { message, .. } => message,
+        ExecutionError::UnsupportedBinaryOperator(operator, left, right) => {
+            format!("`{operator}` does not apply to {} and {}", left.type_of(), right.type_of())
+        }
+        other => other.to_string(),
+    }
+}

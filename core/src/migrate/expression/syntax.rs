@@ -1,0 +1,78 @@
+//! Reads and adapts an expression's tree.
+
+use cel::IdedExpr;
+use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
+
+use super::functions::{CHARGE, SUBSTITUTES};
+
+/// Where the macros, such as `map`, gather their results.
+const ACCUMULATOR: &str = "@result";
+
+fn children(tree: &mut IdedExpr) -> Vec<&mut IdedExpr> {
+    match &mut tree.expr {
+        Expr::Call(call) => call.target.as_deref_mut().into_iter().chain(&mut call.args).collect(),
+        Expr::Comprehension(it) => {
+            vec![&mut it.iter_range, &mut it.loop_cond, &mut it.loop_step, &mut it.result]
+        }
+        Expr::List(list) => list.elements.iter_mut().collect(),
+        Expr::Map(map) => (map.entries.iter_mut())
+            .flat_map(|entry| match &mut entry.expr {
+                EntryExpr::MapEntry(entry) => vec![&mut entry.key, &mut entry.value],
+                EntryExpr::StructField(field) => vec![&mut field.value],
+            })
+            .collect(),
+        Expr::Select(select) => vec![&mut select.operand],
+        _ => Vec::new(),
+    }
+}
+
+/// Routes arithmetic, and whatever can make a value larger, through our own functions.
+pub fn adapt(tree: &mut IdedExpr) {
+    let builds = matches!(tree.expr, Expr::List(_) | Expr::Map(_));
+    for child in children(tree) {
+        adapt(child);
+        if builds {
+            let args = vec![std::mem::take(child)];
+            child.expr = Expr::Call(CallExpr { func_name: CHARGE.to_owned(), target: None, args });
+        }
+    }
+    let accumulates = |it: &IdedExpr| matches!(&it.expr, Expr::Ident(name) if name == ACCUMULATOR);
+    if let Expr::Call(call) = &mut tree.expr
+        && let Some((_, ours, _)) = SUBSTITUTES.iter().find(|it| it.0 == call.func_name)
+        && !call.args.first().is_some_and(accumulates)
+    {
+        call.func_name = (*ours).to_owned();
+        call.args.splice(..0, call.target.take().map(|target| *target));
+    }
+}
+
+/// Each name with the fields selected from it: `a.b["c"] + d` gives a, b, c and d.
+pub fn selections(tree: &IdedExpr) -> Vec<Vec<String>> {
+    fn collect(tree: &mut IdedExpr, found: &mut Vec<Vec<String>>) {
+        match selection(tree) {
+            Some(chain) => found.push(chain),
+            None => children(tree).into_iter().for_each(|child| collect(child, found)),
+        }
+    }
+    let mut found = Vec::new();
+    collect(&mut tree.clone(), &mut found);
+    found
+}
+
+fn selection(tree: &IdedExpr) -> Option<Vec<String>> {
+    let (operand, field) = match &tree.expr {
+        Expr::Ident(name) => return Some(vec![name.clone()]),
+        Expr::Select(select) => (&*select.operand, select.field.as_str()),
+        Expr::Call(CallExpr { func_name, args, .. }) => {
+            let selects = [operators::INDEX, operators::OPT_INDEX, operators::OPT_SELECT];
+            match (&args[..], selects.contains(&func_name.as_str())) {
+                ([of, IdedExpr { expr: Expr::Literal(LiteralValue::String(name)), .. }], true) => {
+                    (of, name.inner())
+                }
+                _ => return None,
+            }
+        }
+        _ => return None,
+    };
+    Some([selection(operand)?, vec![field.to_owned()]].concat())
+}

@@ -1,0 +1,77 @@
+//! The places in a document that a step works on.
+
+use serde_json::{Map, Value};
+
+use crate::json::pointer;
+
+const EACH: &str = "*";
+
+/// A JSON Pointer, cut after its last `*`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(super) struct Path {
+    /// Leads to the values that the step is run on, one after the other. Empty for the document.
+    pub scope: Vec<String>,
+    /// Leads on from each of those.
+    pub fields: Vec<String>,
+}
+
+impl Path {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if !text.starts_with('/') {
+            return Err(format!("{text:?} is not a path such as /address/city or /lines/*/price"));
+        }
+        let mut scope: Vec<String> = pointer::segments(text).map(Into::into).collect();
+        if scope.len() > crate::json::MAX_DEPTH {
+            return Err("the path is deeper than any document".to_owned());
+        }
+        let cut = scope.iter().rposition(|segment| segment == EACH).map_or(0, |last| last + 1);
+        Ok(Self { fields: scope.split_off(cut), scope })
+    }
+
+    /// The path with the same scope that `fields` lead on to.
+    pub fn pointer(&self, fields: &[String]) -> String {
+        self.scope.iter().chain(fields).fold(String::new(), |path, next| pointer::join(&path, next))
+    }
+
+    /// The value in `scope`, if there is one.
+    pub fn get<'v>(&self, scope: &'v mut Value) -> Option<&'v mut Value> {
+        descend(scope, &self.fields)
+    }
+
+    /// The object in `scope` that holds the value or would, and the value's name.
+    pub fn holder<'v>(&self, scope: &'v mut Value) -> Option<(&'v mut Map<String, Value>, &str)> {
+        let (name, parents) = self.fields.split_last()?;
+        Some((descend(scope, parents)?.as_object_mut()?, name))
+    }
+
+    /// Sets the value, making the objects on the way to it.
+    pub fn set(&self, scope: &mut Value, value: Value) -> Result<(), String> {
+        let mut place = scope;
+        for (depth, name) in self.fields.iter().enumerate() {
+            let blocked = || format!("{} is not an object", self.pointer(&self.fields[..depth]));
+            let object = place.as_object_mut().ok_or_else(blocked)?;
+            place = object.entry(name).or_insert_with(|| Map::new().into());
+        }
+        *place = value;
+        Ok(())
+    }
+}
+
+fn descend<'v>(value: &'v mut Value, fields: &[String]) -> Option<&'v mut Value> {
+    fields.iter().try_fold(value, |value, name| value.as_object_mut()?.get_mut(name))
+}
+
+/// Calls `visit` with each value that `scope` leads to.
+pub(super) fn each(
+    value: &mut Value,
+    scope: &[String],
+    visit: &mut dyn FnMut(&mut Value) -> Result<(), String>,
+) -> Result<(), String> {
+    let Some((next, rest)) = scope.split_first() else { return visit(value) };
+    match (value, next == EACH) {
+        (Value::Array(items), true) => items.iter_mut().try_for_each(|it| each(it, rest, visit)),
+        (Value::Object(map), true) => map.values_mut().try_for_each(|it| each(it, rest, visit)),
+        (Value::Object(map), false) => map.get_mut(next).map_or(Ok(()), |it| each(it, rest, visit)),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,71 @@
+//! Computed values, conditions and their bounds.
+
+use serde_json::{Value, json};
+
+use crate::json;
+use crate::migrations::run;
+
+fn compute(expression: &str) -> Result<Value, String> {
+    let document = json(
+        r#"{"n": 35, "x": 2.5, "id": 9007199254740993, "huge": 123456789012345678901234567890,
+            "name": " Ada Lovelace", "list": [1, 2.5], "a b": {"c": null}}"#,
+    );
+    let steps = json!([{"op": "compute", "path": "/result", "expression": expression}]);
+    Ok(run(steps, document)?["result"].take())
+}
+
+#[test]
+fn numbers_behave_as_in_json() {
+    for (expression, result) in [
+        ("n / 10", "3.5"),
+        ("n / 5 % 4", "3"),
+        ("x * 2 + n - 0.5", "39.5"),
+        ("n > x && n == 35.0", "true"),
+        ("id + 2", "9007199254740995"),
+        ("[huge]", "[123456789012345678901234567890]"),
+        ("list[size(list) - 1]", "2.5"),
+        ("list.filter(it, it > 1).map(it, it * 2)", "[5]"),
+        ("math.greatest(n, x) + math.sqrt(4) + floor(x)", "39"),
+        (
+            "name.trim().split(' ').join('_').replace('_', '-').lowerAscii() + string(n)",
+            r#""ada-lovelace35""#,
+        ),
+        ("{'z': self['a b'].c, 'a': self.?missing.orValue(1)}", r#"{"a":1,"z":null}"#),
+    ] {
+        assert_eq!(
+            compute(expression).map(|it| it.to_string()).as_deref(),
+            Ok(result),
+            "{expression}"
+        );
+    }
+}
+
+#[test]
+fn mistakes_and_excess_are_refused() {
+    let doubling = format!("[name]{}", ".map(s, s + s + s + s)".repeat(20));
+    let nesting = format!("{}1{}", "(".repeat(500), ")".repeat(500));
+    for (expression, cause) in [
+        ("n +", "cannot be read at column 4"),
+        ("sine(x)", "there is no function \"sine\""),
+        ("missing + 1", "there is no field \"missing\""),
+        ("name * 2", "'*' applied to '(string, int)'"),
+        ("n / 0", "the result is inf"),
+        ("huge + 1", "number beyond 64 bits"),
+        ("id * id", "exceeds 64 bits"),
+        (&doubling, "builds more than 64 MiB"),
+        (&nesting, "cannot be read"),
+    ] {
+        let error = compute(expression).unwrap_err();
+        assert!(error.contains(cause), "{expression}: {error}");
+    }
+}
+
+#[test]
+fn a_condition_on_a_missing_or_unfit_value_does_not_hold() {
+    let steps = |when| json!([{"op": "remove", "path": "/a", "when": when}]);
+    assert_eq!(run(steps("n > 10"), json!({"a": 1, "n": 10.5})).unwrap(), json!({"n": 10.5}));
+    for kept in [json!({"a": 1}), json!({"a": 1, "n": null}), json!({"a": 1, "n": "x"})] {
+        assert_eq!(run(steps("n > 10"), kept.clone()).unwrap(), kept);
+    }
+    assert!(run(steps("a"), json!({"a": 1})).is_err());
+}

@@ -1,0 +1,98 @@
+//! Whatever a document holds, every form gives it back.
+
+use docschema_core::compact::{Encoding, Form, Forms, may_be_compact};
+use docschema_core::json::{Document, MAX_DEPTH};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::awkward::{document, seeded};
+use crate::{decode, encode, forms};
+
+const ALL: [Form; 4] = [Form::Plain, Form::Positional, Form::Bytes, Form::ShortNames];
+
+fn things() -> Forms {
+    forms(
+        r#"{
+        "layouts": {
+            "thing/v1": {
+                "fields": ["a", ["thing.list/v1"], "object", "b"],
+                "nested": {"list": "thing.list/v1", "object": "thing.list/v1"}
+            },
+            "thing/v2": {"fields": ["datatype", "data", "~", "~absent", "~plain", ""]},
+            "thing.list/v1": {"fields": ["a", "b"]}
+        },
+        "names": ["a", "1", "data", "~", "", "list"]
+    }"#,
+    )
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    #[test]
+    fn decoding_undoes_encoding(document in document(), layout in "thing/v[12]") {
+        let forms = things();
+        for form in ALL {
+            let stored = encode(&forms, &document, Encoding::new(form, forms.layouts.get(&layout).ok()));
+            prop_assert_eq!(&decode(&forms, &stored).unwrap(), &document, "{}", stored);
+            let read = forms.decode(&mut Document::parse(stored.as_bytes()).unwrap()).unwrap();
+            prop_assert_eq!(read.form(), form);
+            prop_assert!(read == Encoding::Plain || may_be_compact(stored.as_bytes()));
+        }
+    }
+
+    #[test]
+    fn a_reader_that_lacks_layouts_or_names_says_so_and_never_misreads(document in document()) {
+        let (current, stale) = (things(), forms(r#"{"names": ["a"]}"#));
+        for form in ALL {
+            let stored = encode(&current, &document, Encoding::new(form, current.layouts.get("thing/v1").ok()));
+            let mut read = Document::parse(stored.as_bytes()).unwrap();
+            match stale.decode(&mut read) {
+                Ok(_) => prop_assert_eq!(&read.to_value(), &document),
+                Err(error) => prop_assert!(error.may_be_stale(), "{}", error),
+            }
+        }
+    }
+
+    #[test]
+    fn any_stored_document_is_read_or_refused(stored in document()) {
+        if let Ok(read) = decode(&things(), &stored.to_string()) {
+            prop_assert!(read.is_object());
+        }
+    }
+}
+
+#[test]
+fn the_databases_own_fields_stay_where_they_are() {
+    let forms = things();
+    let document = json!({"_id": "k", "_attachments": {"a": {"data": 1}}, "~": 1, "a": {"_id": 2}});
+    for form in ALL {
+        let stored =
+            encode(&forms, &document, Encoding::new(form, forms.layouts.get("thing/v1").ok()));
+        let members: Value = serde_json::from_str(&stored).unwrap();
+        assert_eq!(members["_id"], "k");
+        assert_eq!(members["_attachments"], document["_attachments"]);
+        assert_eq!(decode(&forms, &stored).unwrap(), document);
+    }
+}
+
+#[test]
+fn the_deepest_documents_survive() {
+    let forms = things();
+    for depth in [55, 61, 62, MAX_DEPTH] {
+        let document = (1..depth).fold(json!({"~plain": 1}), |inner, _| json!({"a": inner}));
+        for form in ALL {
+            let encoding = Encoding::new(form, forms.layouts.get("thing/v1").ok());
+            assert_eq!(decode(&forms, &encode(&forms, &document, encoding)).unwrap(), document);
+        }
+    }
+}
+
+#[test]
+fn long_texts_in_bytes_leave_earlier_ones_in_place() {
+    let forms = things();
+    let texts: Vec<_> = (0..300).map(|length| "é".repeat(length * 7)).collect();
+    let document = json!({"note": "line\nbreak", "a": texts, "other": "tab\t"});
+    let stored = encode(&forms, &document, Encoding::Bytes(forms.layouts.get("thing/v1").unwrap()));
+    assert_eq!(decode(&forms, &stored).unwrap(), document);
+}
