@@ -22,6 +22,12 @@ pub struct Arguments {
     /// Only these fields, such as name,address.city
     #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
     fields: Vec<String>,
+    /// Only documents in this layout: NAME, NAME/v2 or NAME/v2..v10
+    #[arg(long, value_name = "LAYOUT")]
+    layout: Option<String>,
+    /// Migrate each document to the newest version, without changing the bucket
+    #[arg(long)]
+    upgrade: bool,
     /// Put each document's key into this field
     #[arg(long, value_name = "FIELD")]
     key: Option<String>,
@@ -33,9 +39,18 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments { only: Only { kinds, schemas, split }, conditions, fields, key, raw, target } =
-        arguments;
-    let request = ExportRequest { kinds, schemas, conditions, fields, key, split, raw };
+    let Arguments {
+        only: Only { kinds, schemas, split },
+        conditions,
+        fields,
+        layout,
+        upgrade,
+        key,
+        raw,
+        target,
+    } = arguments;
+    let request =
+        ExportRequest { kinds, schemas, conditions, fields, layout, upgrade, key, split, raw };
     let bucket = target.open(IfMissing::Fail).await?;
     let print = async |progress: &Progress| {
         let mut pieces = bucket.export(request, progress).await?;

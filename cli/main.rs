@@ -2,11 +2,15 @@
 
 mod audit;
 mod check;
+mod compact;
 mod export;
 mod files;
 mod history;
 mod impact;
 mod import;
+mod layouts;
+mod migrate;
+mod migrations;
 mod output;
 mod progress;
 mod publish;
@@ -61,6 +65,14 @@ enum Command {
     Audit(audit::Arguments),
     /// Find the stored documents that a draft would reject
     Impact(impact::Arguments),
+    /// Convert a schema's documents to another stored form
+    Compact(compact::Arguments),
+    /// List, publish, compare and tie positional layouts
+    Layouts(layouts::Arguments),
+    /// Take stored documents to a later version (a dry run without --apply)
+    Migrate(migrate::Arguments),
+    /// List, propose and store migrations, and trace fields through them
+    Migrations(migrations::Arguments),
     /// Issue or revoke a token for the REST API
     Token(token::Arguments),
     /// Print a script that completes commands in a shell
@@ -81,6 +93,10 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Export(arguments) => export::run(arguments).await,
         Command::Audit(arguments) => audit::run(arguments, output).await,
         Command::Impact(arguments) => impact::run(arguments, output).await,
+        Command::Compact(arguments) => compact::run(arguments, output).await,
+        Command::Layouts(arguments) => layouts::run(arguments, output).await,
+        Command::Migrate(arguments) => migrate::run(arguments, output).await,
+        Command::Migrations(arguments) => migrations::run(arguments, output).await,
         Command::Token(arguments) => token::run(arguments, output),
         Command::Completions { shell } => completions(shell),
     }

@@ -29,10 +29,10 @@ pub struct Only {
 #[derive(Debug, Clone, clap::Args)]
 pub struct Target {
     /// The store: a file path for the embedded one [default: docschema.db]
-    #[arg(long, env = "DOCSCHEMA_STORE", hide_env_values = true)]
+    #[arg(long, global = true, env = "DOCSCHEMA_STORE", hide_env_values = true)]
     store: Option<String>,
     /// The bucket in that store [default: default]
-    #[arg(long, env = "DOCSCHEMA_BUCKET")]
+    #[arg(long, global = true, env = "DOCSCHEMA_BUCKET")]
     pub bucket: Option<String>,
 }
 

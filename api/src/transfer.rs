@@ -91,6 +91,10 @@ pub struct ExportRequest {
     pub conditions: Vec<String>,
     /// Only these fields, such as `address.city`.
     pub fields: Vec<String>,
+    /// Only documents in this layout: `triangle`, `triangle/v2` or `triangle/v2..v10`.
+    pub layout: Option<String>,
+    /// Migrate each document to the newest version first.
+    pub upgrade: bool,
     /// Put each document's key into this field.
     pub key: Option<String>,
     /// Only the share `K/N` of the keys.

@@ -3,6 +3,7 @@
 use std::ops::Bound;
 
 use docschema_api::{DocumentPage, DocumentQuery, ListedDocument, Written};
+use docschema_core::compact::LayoutId;
 use docschema_core::json;
 use docschema_core::select::Filter;
 use docschema_core::set::keys;
@@ -14,7 +15,7 @@ use crate::stored::{Admitted, MAX_DOCUMENT_BYTES, Reader, parse};
 use crate::{Bucket, Error, Result, scan};
 
 /// The least that any supported database allows.
-const MAX_KEY_BYTES: usize = 246;
+pub(crate) const MAX_KEY_BYTES: usize = 246;
 const DEFAULT_PAGE: usize = 100;
 const MAX_PAGE: usize = 1000;
 /// A page for a rare schema comes back short rather than reading the whole bucket.
@@ -42,10 +43,14 @@ impl Bucket {
 
     /// Stores `text` if it matches the version it names.
     pub async fn put(&self, key: &str, text: Vec<u8>, expect: Expect) -> Result<Saved> {
+        if let Some(id) = LayoutId::of_key(key) {
+            return self.put_layout(&id, &text).await;
+        }
         check_key(key)?;
-        let snapshot = self.snapshot().await?;
+        let (snapshot, replaced) = self.before_write(key, &text).await?;
         let (text, against) = blocking(move || {
-            let Admitted { stored, against } = snapshot.admit(&parse(&text)?, &text)?;
+            let Admitted { stored, against } =
+                snapshot.admit_over(&parse(&text)?, &text, &replaced)?;
             Ok((stored, against.map(|release| (release.name.to_string(), release.version))))
         })
         .await?;
@@ -104,7 +109,7 @@ fn page_of(reader: &Reader<'_>, batch: &Batch, only: &Filter, room: usize) -> Re
             break;
         }
         let document =
-            reader.plain(text).and_then(|text| json::parse(&text)).map_err(corrupt(key))?;
+            reader.plain(text).and_then(|text| Ok(json::parse(&text)?)).map_err(corrupt(key))?;
         page.documents.push(ListedDocument {
             key: key.into(),
             revision: revision.into(),

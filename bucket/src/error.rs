@@ -1,7 +1,9 @@
 //! Why an operation on a bucket did not happen.
 
+use docschema_core::compact::FormError;
 use docschema_core::evolution::{DraftError, Review};
 use docschema_core::json::SyntaxError;
+use docschema_core::migrate::MigrationError;
 use docschema_core::set::Unresolved;
 use docschema_core::validate::Issue;
 use docschema_core::version::Version;
@@ -16,7 +18,7 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error("the stored document {key:?} cannot be read: {error}")]
-    Corrupt { key: String, error: SyntaxError },
+    Corrupt { key: String, error: FormError },
     #[error("cancelled")]
     Cancelled,
     #[error("the server is running as many jobs as it may; try again later")]
@@ -24,6 +26,10 @@ pub enum Error {
 
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
+    #[error(transparent)]
+    Form(#[from] FormError),
+    #[error(transparent)]
+    Migration(#[from] MigrationError),
     /// A key, setting or document that cannot be used as it is.
     #[error("{0}")]
     Unusable(String),

@@ -8,6 +8,7 @@ use futures_util::{StreamExt, TryStreamExt};
 use memchr::memmem::Finder;
 use serde_json::Value;
 
+use crate::forms::View;
 use crate::parallel::blocking;
 use crate::scan::{self, Read, Results, Selection};
 use crate::snapshot::corrupt;
@@ -21,35 +22,62 @@ impl Bucket {
         request: ExportRequest,
         progress: &Progress,
     ) -> Result<Results<Vec<u8>>> {
-        let ExportRequest { kinds, schemas, conditions, fields, key, split, raw } = request;
-        if raw && (key.is_some() || !fields.is_empty()) {
-            return Err(Error::Unusable("a raw export can neither choose nor add fields".into()));
+        let (selection, is_by_layout) =
+            (Selection::in_order(request.split), request.layout.is_some());
+        let is_indexed = is_by_layout && request.split.is_none();
+        let export = self.plan_export(request).await?;
+        if export.raw && export.takes_all() && !is_by_layout {
+            // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
+            return Ok(self.select(selection, progress).await?.map_ok(as_stored).boxed());
+        }
+        let indexed = is_indexed.then(|| self.viewed_batches(&export.view, None));
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            let mut lines = Vec::new();
+            let seen = export.view.apply(reader, batch)?;
+            scan::data(seen.as_ref().unwrap_or(batch))
+                .try_for_each(|entry| export.write(reader, entry, &mut lines))?;
+            Ok(lines)
+        };
+        let reads = match indexed {
+            Some(batches) => batches.map_ok(|batch| Read { batch, step: None }).boxed(),
+            None => self.select(selection, progress).await?,
+        };
+        Ok(self.map_reads(reads, work).await?.map_ok(|(lines, _)| lines).boxed())
+    }
+
+    pub(crate) async fn plan_export(&self, request: ExportRequest) -> Result<Export> {
+        let ExportRequest {
+            kinds,
+            schemas,
+            conditions,
+            fields,
+            layout,
+            upgrade,
+            key,
+            split: _,
+            raw,
+        } = request;
+        if raw && (upgrade || key.is_some() || !fields.is_empty()) {
+            return Err(Error::Unusable(
+                "a raw export can neither choose, add nor upgrade fields".into(),
+            ));
         }
         let parse =
             |text: &String| text.parse().map_err(|error| Error::Unusable(format!("{error}")));
-        let export = Export {
+        Ok(Export {
+            view: self.view(layout.as_deref(), upgrade).await?,
             only: self.filter(kinds, schemas).await?,
             conditions: blocking(move || conditions.iter().map(parse).collect()).await?,
             projection: (!fields.is_empty()).then(|| Projection::new(&fields)),
             key_field: key,
             raw,
             stub_marker: Finder::new("_deleted"),
-        };
-        let selection = Selection::in_order(split);
-        if raw && export.takes_all() {
-            // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
-            return Ok(self.select(selection, progress).await?.map_ok(as_stored).boxed());
-        }
-        let work = move |reader: &Reader<'_>, batch: &Batch| {
-            let mut lines = Vec::new();
-            scan::data(batch).try_for_each(|entry| export.write(reader, entry, &mut lines))?;
-            Ok(lines)
-        };
-        Ok(self.map_selected(selection, progress, work).await?.map_ok(|(lines, _)| lines).boxed())
+        })
     }
 }
 
-struct Export {
+pub(crate) struct Export {
+    pub view: View,
     only: Filter,
     conditions: Vec<Condition>,
     projection: Option<Projection>,
@@ -63,7 +91,7 @@ impl Export {
         self.only.is_empty() && self.conditions.is_empty()
     }
 
-    fn write(&self, reader: &Reader<'_>, entry: Entry<'_>, lines: &mut Vec<u8>) -> Result<()> {
+    pub fn write(&self, reader: &Reader<'_>, entry: Entry<'_>, lines: &mut Vec<u8>) -> Result<()> {
         let start = lines.len();
         let is_copied = self.projection.is_none();
         if !(is_copied && self.takes_all() && self.stub_marker.find(entry.text).is_none()) {

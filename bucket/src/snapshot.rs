@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
-use docschema_core::json::{self, SyntaxError};
+use docschema_core::compact::FormError;
+use docschema_core::json;
 use docschema_core::set::keys::{self, HistoryKey};
 use docschema_core::set::{Catalog, History};
 use docschema_store::{Revision, Scan, Stored};
 use futures_util::TryStreamExt;
 
+use crate::forms::Storage;
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result};
 
-const WATCHED: [&str; 2] = [keys::SET, keys::SETTINGS];
+const WATCHED: [&str; 3] = [keys::SET, keys::SETTINGS, keys::FORMS];
 const STATES_PER_READ: usize = 16;
 const MAX_ATTEMPTS: usize = 100;
 
@@ -20,6 +22,8 @@ pub struct Snapshot {
     pub catalog: Arc<Catalog>,
     pub(crate) set: Option<Stored>,
     settings_revision: Option<Revision>,
+    pub(crate) storage: Storage,
+    forms_revision: Option<Revision>,
     pub(crate) earlier: Earlier,
 }
 
@@ -48,12 +52,13 @@ impl Snapshot {
     }
 
     fn has(&self, revisions: &[Option<Revision>]) -> bool {
-        revisions.iter().map(Option::as_ref).eq([self.set_revision(), self.settings_revision()])
+        let own = [self.set_revision(), self.settings_revision(), self.forms_revision.as_ref()];
+        revisions.iter().map(Option::as_ref).eq(own)
     }
 }
 
-pub(crate) fn corrupt(key: &str) -> impl FnOnce(SyntaxError) -> Error {
-    move |error| Error::Corrupt { key: key.to_owned(), error }
+pub(crate) fn corrupt<E: Into<FormError>>(key: &str) -> impl FnOnce(E) -> Error {
+    move |error| Error::Corrupt { key: key.to_owned(), error: error.into() }
 }
 
 impl Bucket {
@@ -83,6 +88,9 @@ impl Bucket {
     async fn load(&self, known: Option<Earlier>) -> Result<Snapshot> {
         let mut watched = self.store.get(&self.name, &WATCHED).await?.into_iter();
         let (set, settings) = (watched.next().flatten(), watched.next().flatten());
+        let forms = watched.next().flatten();
+        let storage = self.load_storage(forms.as_ref()).await?;
+        let forms_revision = forms.map(|stored| stored.revision);
         let earlier = self.load_earlier(known.unwrap_or_default()).await?;
         blocking(move || {
             let mut history = earlier.history.clone();
@@ -92,7 +100,7 @@ impl Bucket {
             let parsed = parsed.map_err(corrupt(keys::SETTINGS))?.unwrap_or_default();
             let catalog = Arc::new(Catalog::new(history, parsed));
             let settings_revision = settings.map(|stored| stored.revision);
-            Ok(Snapshot { catalog, set, settings_revision, earlier })
+            Ok(Snapshot { catalog, set, settings_revision, storage, forms_revision, earlier })
         })
         .await
     }

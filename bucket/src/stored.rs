@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use docschema_core::json::{self, Document, SyntaxError};
+use docschema_core::compact::{Encoding, FormError, LayoutId, may_be_compact};
+use docschema_core::json::{self, Document};
+use docschema_core::migrate::Subject;
 use docschema_core::set::{Catalog, Finding, Release};
 
 use crate::parallel::blocking;
@@ -12,20 +14,57 @@ use crate::{Bucket, Error, Result, Snapshot};
 
 pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
+type Decoded<T> = std::result::Result<T, FormError>;
+
 /// Gives stored text as ordinary documents.
 pub(crate) struct Reader<'s> {
     pub catalog: &'s Catalog,
+    pub snapshot: &'s Snapshot,
     doubted: Cell<bool>,
 }
 
 impl Reader<'_> {
-    pub fn open<'a>(&'a self, stored: &'a [u8]) -> std::result::Result<Document<'a>, SyntaxError> {
-        Document::parse(stored)
+    #[inline]
+    pub fn open<'a>(&'a self, stored: &'a [u8]) -> Decoded<Document<'a>> {
+        Ok(self.decode(stored)?.0)
+    }
+
+    /// Also tells how the document is stored.
+    #[inline]
+    pub fn decode<'a>(&'a self, stored: &'a [u8]) -> Decoded<(Document<'a>, Encoding<'a>)> {
+        let (forms, mut document) = (&self.snapshot.storage.forms, Document::parse(stored)?);
+        let encoding = forms.decode(&mut document).or_else(|error| {
+            if error.may_be_stale() {
+                self.doubt();
+            }
+            forms.settle(&document, error)
+        })?;
+        Ok((document, encoding))
+    }
+
+    /// Like [`Reader::decode`], but a document that cannot be read and is in a layout of another
+    /// name than `subject` is no concern.
+    pub fn decode_for<'a>(
+        &'a self,
+        subject: &Subject,
+        stored: &'a [u8],
+    ) -> Decoded<Option<(Document<'a>, Encoding<'a>)>> {
+        self.decode(stored).map(Some).or_else(|error| {
+            let id = Document::parse(stored)?.text("datatype").map(str::parse::<LayoutId>);
+            id.and_then(|id| id.ok())
+                .filter(|id| id.name != subject.name())
+                .map(|_| None)
+                .ok_or(error)
+        })
     }
 
     /// The text of what [`Reader::open`] gives, unchecked where that is the stored text.
-    pub fn plain<'a>(&self, stored: &'a [u8]) -> std::result::Result<Cow<'a, [u8]>, SyntaxError> {
-        Ok(json::without_byte_order_mark(stored).into())
+    pub fn plain<'a>(&self, stored: &'a [u8]) -> Decoded<Cow<'a, [u8]>> {
+        let decoded = may_be_compact(stored).then(|| self.decode(stored)).transpose()?;
+        Ok(match decoded {
+            None | Some((_, Encoding::Plain)) => json::without_byte_order_mark(stored).into(),
+            Some((document, _)) => document.to_text().into(),
+        })
     }
 
     /// Notes that a document names something the snapshot lacks, which may be newer than it.
@@ -42,18 +81,17 @@ pub(crate) struct Admitted<'s> {
 }
 
 impl Snapshot {
-    /// The gate for every document that is written. `document` is `text`, [parsed](parse).
-    pub(crate) fn admit(&self, document: &Document<'_>, text: &[u8]) -> Result<Admitted<'_>> {
-        let against = match self.catalog.examine(document) {
-            Finding::Untagged => None,
-            Finding::Valid(release) => Some(release),
-            Finding::Deleted => return Err(Error::Unusable("a deletion stub is not data".into())),
-            Finding::Unresolved(unresolved) => return Err(Error::Unresolved(unresolved)),
+    /// Gives the version that an ordinary document is valid against, if it answers to one.
+    pub(crate) fn validate(&self, document: &Document<'_>) -> Result<Option<&Release>> {
+        match self.catalog.examine(document) {
+            Finding::Untagged => Ok(None),
+            Finding::Valid(release) => Ok(Some(release)),
+            Finding::Deleted => Err(Error::Unusable("a deletion stub is not data".into())),
+            Finding::Unresolved(unresolved) => Err(Error::Unresolved(unresolved)),
             Finding::Invalid(Release { name, version, .. }, issues) => {
-                return Err(Error::Invalid { name: name.to_string(), version: *version, issues });
+                Err(Error::Invalid { name: name.to_string(), version: *version, issues })
             }
-        };
-        Ok(Admitted { stored: minify(json::without_byte_order_mark(text)), against })
+        }
     }
 }
 
@@ -69,15 +107,20 @@ impl Bucket {
         let run = |snapshot: Arc<Snapshot>| {
             let work = work.clone();
             blocking(move || {
-                let reader = Reader { catalog: &snapshot.catalog, doubted: false.into() };
+                let reader = Reader {
+                    catalog: &snapshot.catalog,
+                    snapshot: &snapshot,
+                    doubted: false.into(),
+                };
                 Ok((work(&reader), reader.doubted.get()))
             })
         };
         let (outcome, doubted) = run(snapshot.clone()).await?;
-        if !doubted || self.is_current(&snapshot).await? {
+        if !doubted {
             return outcome;
         }
-        run(self.snapshot().await?).await?.0
+        let latest = self.full_snapshot().await?;
+        if Arc::ptr_eq(&latest, &snapshot) { outcome } else { run(latest).await?.0 }
     }
 }
 

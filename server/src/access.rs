@@ -18,6 +18,8 @@ const LESSER: &[(&str, Role)] = &[
     ("/audit/failures", Role::Read),
     ("/export", Role::Read),
     ("/jobs/{id}", Role::Read),
+    ("/layouts/{name}/check", Role::Read),
+    ("/migrations/preview", Role::Read),
     ("/schemas/{name}/affected", Role::Read),
     ("/schemas/{name}/check", Role::Read),
     ("/docs/{key}", Role::Write),

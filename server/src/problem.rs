@@ -65,6 +65,8 @@ fn status(error: &Error) -> StatusCode {
         Error::Busy => StatusCode::TOO_MANY_REQUESTS,
         Error::Changed(_) => StatusCode::PRECONDITION_FAILED,
         Error::Unusable(_)
+        | Error::Form(_)
+        | Error::Migration(_)
         | Error::Unresolved(_)
         | Error::Invalid { .. }
         | Error::Draft(_)

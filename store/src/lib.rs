@@ -123,6 +123,25 @@ pub trait Store: Send + Sync {
         Ok(points)
     }
 
+    /// Whether each document holds values of types that its text does not show, such as dates.
+    /// They keep those types only while they are written back as visible JSON values.
+    async fn has_hidden_types(&self, _bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
+        Ok(vec![false; keys.len()])
+    }
+
+    /// The first keys after `after` of documents whose `datatype` is one of these versions of a
+    /// layout, in order. `None` from a database that has no index of them.
+    async fn keys_in_layout(
+        &self,
+        _bucket: &str,
+        _layout: &str,
+        _versions: &[u32],
+        _after: Option<&str>,
+        _limit: usize,
+    ) -> Result<Option<Vec<String>>> {
+        Ok(None)
+    }
+
     /// The first documents written after the mark `since`; without one, just the present mark.
     /// `None` from a database that cannot tell.
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>>;

@@ -5,11 +5,13 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Folder, Server};
 
 /// What a route that is not a `GET` needs, unless that is `publish`.
-const LESSER: [(&str, &str); 8] = [
+const LESSER: [(&str, &str); 10] = [
     ("/audit", "read"),
     ("/audit/failures", "read"),
     ("/export", "read"),
     ("/jobs/{id}", "read"),
+    ("/layouts/{name}/check", "read"),
+    ("/migrations/preview", "read"),
     ("/schemas/{name}/affected", "read"),
     ("/schemas/{name}/check", "read"),
     ("/docs/{key}", "write"),

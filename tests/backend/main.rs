@@ -9,6 +9,7 @@ mod cli;
 mod convention;
 mod databases;
 mod faults;
+mod forms;
 mod publishing;
 mod rest;
 mod stores;

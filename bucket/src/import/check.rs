@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use docschema_api::{ImportMode, ImportOptions, LeftOut, OnError};
+use docschema_core::compact::LayoutId;
 use docschema_core::json::{self, Document};
 use docschema_core::set::{self, Release};
 use docschema_core::table::Columns;
@@ -24,6 +25,15 @@ pub struct Checked {
     pub documents: usize,
     /// With their text.
     pub rejected: Vec<(LeftOut, String)>,
+}
+
+impl Checked {
+    fn push(&mut self, key: &str, stored: &[u8]) {
+        for part in [key.as_bytes(), b"\t", stored, b"\n"] {
+            self.lines.extend_from_slice(part);
+        }
+        self.documents += 1;
+    }
 }
 
 pub struct Checker {
@@ -107,6 +117,10 @@ impl Checker {
         let text = json::without_byte_order_mark(text);
         let document = parse(text)?;
         let key = self.key(&document)?;
+        if let Some(id) = key.as_deref().and_then(LayoutId::of_key) {
+            checked.push(&id.key(), &self.snapshot.admit_layout(&id, text)?);
+            return Ok(());
+        }
         key.as_deref().map(check_key).transpose()?;
         let stamped = self.stamp.as_ref().and_then(|Release { name, version, .. }| {
             let tags = self.snapshot.catalog.tags(&document);
@@ -120,10 +134,7 @@ impl Checker {
             }
             None => self.snapshot.admit(&document, text)?,
         };
-        for part in [key.unwrap_or_default().as_bytes(), b"\t", &admitted.stored, b"\n"] {
-            checked.lines.extend_from_slice(part);
-        }
-        checked.documents += 1;
+        checked.push(&key.unwrap_or_default(), &admitted.stored);
         Ok(())
     }
 

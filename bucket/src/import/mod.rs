@@ -98,7 +98,8 @@ impl Bucket {
         progress: &Progress,
         ledger: &mut Ledger,
     ) -> Result<Spool> {
-        let mut parts = Checker::new(self.snapshot().await?, options)?.run(source).await?;
+        let mut parts =
+            Checker::new(self.snapshot_for_writing(true).await?, options)?.run(source).await?;
         let mut spool = Spool::new()?;
         while let Some(part) = parts.try_next().await? {
             progress.advance(part.documents + part.rejected.len())?;

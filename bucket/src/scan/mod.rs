@@ -50,6 +50,14 @@ impl Bucket {
         progress: &Progress,
         work: impl Fn(&Reader<'_>, &Batch) -> Result<T> + Send + Sync + 'static,
     ) -> Result<Results<(T, Option<Step>)>> {
+        self.map_reads(self.select(selection, progress).await?, work).await
+    }
+
+    pub(crate) async fn map_reads<T: Send + 'static>(
+        &self,
+        reads: Results<Read>,
+        work: impl Fn(&Reader<'_>, &Batch) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<Results<(T, Option<Step>)>> {
         let (bucket, snapshot, work) = (self.clone(), self.snapshot().await?, Arc::new(work));
         let start = move |Read { batch, step }| {
             let (bucket, snapshot, work) = (bucket.clone(), snapshot.clone(), work.clone());
@@ -58,7 +66,7 @@ impl Bucket {
                 Ok((found.await?, step))
             }
         };
-        let reads = self.select(selection, progress).await?;
+
         Ok(reads.map_ok(start).try_buffered(parallel::width()).boxed())
     }
 }

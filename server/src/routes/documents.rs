@@ -3,10 +3,10 @@
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_TYPE, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
-use docschema_api::{DocumentPage, DocumentQuery, Problem, Written};
+use docschema_api::{DocumentPage, DocumentQuery, Problem, ReadOptions, Written};
 use docschema_bucket::Saved;
 use docschema_store::Stored;
 use serde::Deserialize;
@@ -33,14 +33,19 @@ pub async fn list(
 
 /// Read a document.
 #[utoipa::path(get, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "get_document",
-    params(("bucket" = String, Path), ("key" = String, Path)),
+    params(("bucket" = String, Path), ("key" = String, Path), ReadOptions),
     responses((status = OK, description = "With an ETag", body = Object)))]
 pub async fn get(
     InBucket(bucket): InBucket,
     path: Path<DocumentPath>,
-    headers: HeaderMap,
+    Query(options): Query<ReadOptions>,
+    mut headers: HeaderMap,
 ) -> Result {
-    let Stored { revision, text } = bucket.document(&path.key).await?;
+    let Stored { revision, text } = bucket.document_as(&path.key, options).await?;
+    if options.upgrade {
+        // A new migration changes the answer but not the revision.
+        headers.remove(IF_NONE_MATCH);
+    }
     Ok(cached(&headers, &revision, || ([(CONTENT_TYPE, "application/json")], text)))
 }
 

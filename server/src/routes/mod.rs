@@ -3,8 +3,10 @@
 mod audit;
 mod buckets;
 mod documents;
+mod forms;
 mod health;
 mod jobs;
+mod migrations;
 mod publish;
 mod schemas;
 mod transfer;
@@ -48,6 +50,19 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(audit::affected))
         .routes(routes!(transfer::import))
         .routes(routes!(transfer::export))
+        .routes(routes!(forms::forms))
+        .routes(routes!(forms::compact))
+        .routes(routes!(forms::batch))
+        .routes(routes!(forms::publish_layout))
+        .routes(routes!(forms::check_layout))
+        .routes(routes!(forms::tie_layout))
+        .routes(routes!(migrations::list, migrations::add))
+        .routes(routes!(migrations::preview))
+        .routes(routes!(migrations::propose))
+        .routes(routes!(migrations::lineage))
+        .routes(routes!(migrations::migrate))
+        .routes(routes!(migrations::undo))
+        .routes(routes!(migrations::forget))
         // Only the routes above need a token.
         .route_layer(from_fn_with_state(app.clone(), access::authorize))
         .routes(routes!(health::health))

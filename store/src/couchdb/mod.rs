@@ -3,6 +3,7 @@
 mod cluster;
 mod document;
 mod http;
+mod layouts;
 mod rows;
 mod write;
 
@@ -139,6 +140,17 @@ impl Store for CouchDb {
         let request = all_documents(bucket)?.with("start_key", json!(from.unwrap_or_default()));
         let answer = self.http.read(request.with("skip", skip).with("limit", 1)).await?;
         Ok(self.rows(&answer)?.pop().map(|row| row.id.into_owned()))
+    }
+
+    async fn keys_in_layout(
+        &self,
+        bucket: &str,
+        layout: &str,
+        versions: &[u32],
+        after: Option<&str>,
+        limit: usize,
+    ) -> Result<Option<Vec<String>>> {
+        self.view_layout(database(bucket)?, layout, versions, after, limit).await
     }
 
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {

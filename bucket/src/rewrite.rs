@@ -1,0 +1,151 @@
+//! Rewrites the documents of a live bucket, each by compare-and-swap.
+//!
+//! Every write takes one document from one readable state to another. So a run may stop anywhere,
+//! and running it again does what is left.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use docschema_api::{NotRewritten, Rewritten};
+use docschema_store::{Batch, Entry, Expect, Outcome, Write};
+use futures_util::{StreamExt, TryStreamExt};
+
+use crate::migrations::{Original, Originals};
+use crate::scan::{Read, Selection};
+use crate::stored::Reader;
+use crate::{Bucket, Progress, Result, Snapshot, parallel};
+
+/// How often a document that others keep changing is read again.
+const MAX_ROUNDS: usize = 20;
+const MAX_LISTED_FAILURES: usize = 100;
+
+/// What is to happen to the documents of a batch.
+#[derive(Default)]
+pub(crate) struct Edits {
+    pub counts: Rewritten,
+    writes: Vec<Write>,
+    /// Made durable before the writes.
+    pub originals: Vec<Original>,
+    /// The keys of documents that hold values of types which JSON lacks.
+    typed: Arc<HashSet<String>>,
+}
+
+impl Edits {
+    pub fn replace(&mut self, entry: Entry<'_>, text: Vec<u8>) {
+        self.writes.push(Write::put(entry.key, text, Expect::Revision(entry.revision.to_owned())));
+    }
+
+    pub fn fail(&mut self, key: &str, cause: impl ToString) {
+        fail(&mut self.counts, key, cause.to_string());
+    }
+
+    pub fn is_typed(&self, entry: Entry<'_>) -> bool {
+        self.typed.contains(entry.key)
+    }
+}
+
+fn fail(counts: &mut Rewritten, key: &str, error: String) {
+    let failures = vec![NotRewritten { key: key.to_owned(), error }];
+    add(counts, Rewritten { failed: 1, failures, ..Rewritten::default() });
+}
+
+pub(crate) fn add(counts: &mut Rewritten, more: Rewritten) {
+    counts.changed += more.changed;
+    counts.unchanged += more.unchanged;
+    counts.failed += more.failed;
+    counts.failures.extend(more.failures);
+    counts.failures.truncate(MAX_LISTED_FAILURES);
+}
+
+type Edit<T> = dyn Fn(&Reader<'_>, &Batch, &mut Edits) -> Result<T> + Send + Sync;
+
+pub(crate) struct Rewrite<T> {
+    pub snapshot: Arc<Snapshot>,
+    pub dry_run: bool,
+    /// Whether it may write the byte form, and so must know which documents are typed.
+    pub may_pack: bool,
+    pub originals: Option<Originals>,
+    /// Decides on a batch's edits, and gives what else it has found.
+    pub edit: Arc<Edit<T>>,
+}
+
+impl Bucket {
+    pub(crate) async fn rewrite<T: Send + 'static>(
+        &self,
+        rewrite: &Rewrite<T>,
+        progress: &Progress,
+        mut gather: impl FnMut(T) + Send,
+    ) -> Result<Rewritten> {
+        let reads = self.select(Selection::Ranges(self.ranges().await?, None), progress).await?;
+        let parts = reads.map_ok(|Read { batch, .. }| self.rewrite_batch(rewrite, batch));
+        let mut parts = parts.try_buffered(parallel::width()).boxed();
+        let mut counts = Rewritten::default();
+        while let Some((part, found)) = parts.try_next().await? {
+            add(&mut counts, part);
+            gather(found);
+        }
+        Ok(counts)
+    }
+
+    pub(crate) async fn rewrite_batch<T: Send + 'static>(
+        &self,
+        rewrite: &Rewrite<T>,
+        batch: Batch,
+    ) -> Result<(Rewritten, T)> {
+        let mut counts = Rewritten::default();
+        let (mut contended, found) = self.round(rewrite, batch, &mut counts).await?;
+        for _ in 1..MAX_ROUNDS {
+            if !contended.is_empty() {
+                let batch =
+                    self.fetch(&Vec::from_iter(contended.iter().map(String::as_str))).await?;
+                contended = self.round(rewrite, batch, &mut counts).await?.0;
+            }
+        }
+        contended.iter().for_each(|key| fail(&mut counts, key, "others keep changing it".into()));
+        Ok((counts, found))
+    }
+
+    /// Gives the keys of the documents that changed after they were read.
+    async fn round<T: Send + 'static>(
+        &self,
+        rewrite: &Rewrite<T>,
+        batch: Batch,
+        counts: &mut Rewritten,
+    ) -> Result<(Vec<String>, T)> {
+        let keys = Vec::from_iter(batch.iter().map(|entry| entry.key).filter(|_| rewrite.may_pack));
+        let mut typed = HashSet::new();
+        if !keys.is_empty() {
+            let answers = keys.iter().zip(self.store.has_hidden_types(&self.name, &keys).await?);
+            typed.extend(answers.filter(|(_, is_typed)| *is_typed).map(|(key, _)| key.to_string()));
+        }
+        let typed = Arc::new(typed);
+        let edit = rewrite.edit.clone();
+        let work = move |reader: &Reader<'_>| {
+            let mut edits = Edits { typed: typed.clone(), ..Edits::default() };
+            edit(reader, &batch, &mut edits).map(|found| (edits, found))
+        };
+        let (edits, found) = self.with_reader(rewrite.snapshot.clone(), work).await?;
+        add(counts, edits.counts);
+        if rewrite.dry_run || edits.writes.is_empty() {
+            counts.changed += edits.writes.len() as u64;
+            return Ok((Vec::new(), found));
+        }
+        if let Some(originals) = &rewrite.originals {
+            self.keep_originals(originals, &edits.originals).await?;
+        }
+        let keys: Vec<String> = edits.writes.iter().map(|write| write.key.clone()).collect();
+        let mut contended = Vec::new();
+        for (key, outcome) in
+            keys.into_iter().zip(self.store.write(&self.name, edits.writes).await?)
+        {
+            match outcome {
+                Outcome::Conflict => contended.push(key),
+                Outcome::Refused(why) => {
+                    fail(counts, &key, format!("the database refused it: {why}"))
+                }
+                _ => counts.changed += 1,
+            }
+        }
+        Ok((contended, found))
+    }
+}

@@ -1,0 +1,71 @@
+//! `docschema compact`
+
+use anyhow::Result;
+use docschema_api::{CompactRequest, Compaction, Rewritten};
+use docschema_bucket::Progress;
+use docschema_core::compact::Form;
+use docschema_store::IfMissing;
+
+use crate::output::{Output, Status, count};
+use crate::progress::with_progress;
+use crate::target::Target;
+use crate::values::word;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A schema, or else a layout without its version
+    name: String,
+    /// positional, bytes, short-names or plain
+    #[arg(long = "as", value_name = "FORM", value_parser = word::<Form>)]
+    form: Form,
+    /// Only report the bytes that it would save, raw and compressed
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
+    let Arguments { name, form, dry_run, target } = arguments;
+    let (bucket, request) =
+        (target.open(IfMissing::Fail).await?, CompactRequest { name, form, dry_run });
+    let done =
+        with_progress(async |progress: &Progress| bucket.compact(&request, progress).await).await?;
+    output.print(&done, || lines(&done))?;
+    Ok(status(&done.documents))
+}
+
+fn lines(done: &Compaction) -> Vec<String> {
+    let Compaction { form, dry_run, documents, before, after, layouts, names, overhead, .. } = done;
+    let verb = if *dry_run { "Would convert" } else { "Converted" };
+    let (changed, unchanged) = (count(documents.changed, "document"), documents.unchanged);
+    let mut lines =
+        vec![format!("{verb} {changed} to the {form} form; {unchanged} had it already.")];
+    lines.push(saving("raw:       ", before.raw, after.raw));
+    lines.extend(before.compressed.zip(after.compressed).map(|(a, b)| saving("compressed:", a, b)));
+    let added = layouts.iter().map(ToString::to_string);
+    let added =
+        Vec::from_iter(added.chain((*names > 0).then(|| count(*names as u64, "short name"))));
+    if !added.is_empty() {
+        lines.push(format!("  adds {} ({overhead} bytes)", added.join(", ")));
+    }
+    lines.extend(failures(documents));
+    lines
+}
+
+fn saving(label: &str, before: u64, after: u64) -> String {
+    let share = 100.0 * before.abs_diff(after) as f64 / before.max(1) as f64;
+    let change = if after > before { "larger" } else { "saved" };
+    format!("  {label} {before} -> {after} bytes, {share:.1}% {change}")
+}
+
+pub fn failures(documents: &Rewritten) -> Vec<String> {
+    let title = (documents.failed > 0)
+        .then(|| format!("Left as they were: {}", count(documents.failed, "document")));
+    let listed = documents.failures.iter().map(|it| format!("  {}: {}", it.key, it.error));
+    title.into_iter().chain(listed).collect()
+}
+
+pub fn status(documents: &Rewritten) -> Status {
+    if documents.failed == 0 { Status::Fine } else { Status::Rejected }
+}

@@ -1,0 +1,129 @@
+//! Migrations: storing, proposing, previewing, running and undoing them.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{OriginalUri, Path, Query, State};
+use axum::http::StatusCode;
+use axum::response::Response;
+use docschema_api::{
+    Job, MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, ProposalQuery, Proposed,
+    SubjectQuery,
+};
+use docschema_bucket::{Bucket, Progress};
+use docschema_core::migrate::{Lineage, Migration};
+
+use super::schemas::SchemaPath;
+use crate::App;
+use crate::extract::{Body, InBucket};
+use crate::problem::Result;
+
+/// List the stored migrations.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/migrations", operation_id = "list_migrations",
+    params(("bucket" = String, Path)),
+    responses((status = OK, description = "Of every schema and layout", body = Migrations)))]
+pub async fn list(InBucket(bucket): InBucket) -> Result<Json<Migrations>> {
+    Ok(Json(bucket.migrations().await?))
+}
+
+/// Store a migration, in place of one between the same versions. No document changes.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/migrations", operation_id = "add_migration",
+    params(("bucket" = String, Path)), request_body = Migration,
+    responses((status = CREATED, description = "Stored", body = Migration)))]
+pub async fn add(
+    InBucket(bucket): InBucket,
+    Body(migration): Body<Migration>,
+) -> Result<(StatusCode, Json<Migration>)> {
+    bucket.add_migration(&migration).await?;
+    Ok((StatusCode::CREATED, Json(migration)))
+}
+
+/// Try a migration on a few stored documents.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/migrations/preview", operation_id = "preview_migration",
+    params(("bucket" = String, Path)), request_body = PreviewRequest,
+    responses((status = OK, description = "Each before and after", body = Preview)))]
+pub async fn preview(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    Body(request): Body<PreviewRequest>,
+) -> Result<Json<Preview>> {
+    Ok(Json(bucket.preview(request, &app.progress()).await?))
+}
+
+/// Propose a migration from the changes between two versions.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/proposals/{name}", operation_id = "propose_migration",
+    params(("bucket" = String, Path), ("name" = String, Path), ProposalQuery),
+    responses((status = OK, description = "A migration to review", body = Proposed)))]
+pub async fn propose(
+    InBucket(bucket): InBucket,
+    Path(path): Path<SchemaPath>,
+    Query(query): Query<ProposalQuery>,
+) -> Result<Json<Proposed>> {
+    Ok(Json(bucket.propose_migration(&path.name, query).await?))
+}
+
+/// Trace each field of a schema or layout through its versions.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/lineage/{name}",
+    params(("bucket" = String, Path), ("name" = String, Path), SubjectQuery),
+    responses((status = OK, description = "A trail for each field", body = Lineage)))]
+pub async fn lineage(
+    InBucket(bucket): InBucket,
+    Path(path): Path<SchemaPath>,
+    Query(query): Query<SubjectQuery>,
+) -> Result<Json<Lineage>> {
+    Ok(Json(bucket.lineage(&path.name, query.layout).await?))
+}
+
+/// Migrate the stored documents. A dry run unless `apply` is set.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/migrate", operation_id = "migrate",
+    params(("bucket" = String, Path)), request_body = MigrateRequest,
+    responses(
+        (status = OK, description = "The counts", body = Migrated),
+        (status = ACCEPTED, description = "The run is long", body = Job)))]
+pub async fn migrate(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    uri: OriginalUri,
+    Body(request): Body<MigrateRequest>,
+) -> Response {
+    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
+        Ok((StatusCode::OK, bucket.migrate(&request, &progress).await?))
+    };
+    app.run_job("migrate", bucket, uri, work).await
+}
+
+/// Restore the documents that a migration changed. A dry run unless `apply` is set.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/migrate/undo", operation_id = "undo_migration",
+    params(("bucket" = String, Path)), request_body = MigrateRequest,
+    responses(
+        (status = OK, description = "The counts", body = Migrated),
+        (status = ACCEPTED, description = "The run is long", body = Job)))]
+pub async fn undo(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    uri: OriginalUri,
+    Body(request): Body<MigrateRequest>,
+) -> Response {
+    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
+        Ok((StatusCode::OK, bucket.undo_migration(&request, &progress).await?))
+    };
+    app.run_job("undo", bucket, uri, work).await
+}
+
+/// Delete the originals that a migration kept. A dry run unless `apply` is set.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/migrate/forget", operation_id = "forget_originals",
+    params(("bucket" = String, Path)), request_body = MigrateRequest,
+    responses(
+        (status = OK, description = "The counts", body = Migrated),
+        (status = ACCEPTED, description = "The run is long", body = Job)))]
+pub async fn forget(
+    State(app): State<Arc<App>>,
+    InBucket(bucket): InBucket,
+    uri: OriginalUri,
+    Body(request): Body<MigrateRequest>,
+) -> Response {
+    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
+        Ok((StatusCode::OK, bucket.forget_originals(&request, &progress).await?))
+    };
+    app.run_job("forget", bucket, uri, work).await
+}

@@ -1,0 +1,183 @@
+//! `compact`, and reading and writing a bucket in any form.
+
+use docschema_api::ReadOptions;
+use docschema_bucket::{Bucket, Error};
+use docschema_core::compact::Form;
+use docschema_core::json::equal;
+use docschema_store::{Expect, IfMissing};
+use proptest::strategy::{Strategy, ValueTree};
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use super::{Documents, awkward, compact, data, documents, printed};
+use crate::databases::on_every_store;
+use crate::support::{Fixture, Folder, object, tagged};
+
+on_every_store!(awkward_documents_survive_every_form, two_processes_add_names_at_once);
+
+async fn raw(bucket: &Bucket, key: &str) -> Value {
+    let stored = bucket.document_as(key, ReadOptions { raw: true, upgrade: false }).await.unwrap();
+    data(str::from_utf8(&stored.text).unwrap())
+}
+
+/// Numbers are compared by value, as databases respell them.
+fn assert_same(read: &Documents, written: &Documents) {
+    assert_eq!(Vec::from_iter(read.keys()), Vec::from_iter(written.keys()));
+    for (read, written) in read.values().zip(written.values()) {
+        assert!(equal(read, written), "{read} was {written}");
+    }
+}
+
+async fn awkward_documents_survive_every_form(folder: Folder) {
+    let fixture = Fixture::on(folder).await;
+    let nested = json!({"properties": {"a": {}, "b": {}}});
+    let fields = json!({"a": {}, "b": {}, "data": {}, "list": {"items": nested}, "object": nested});
+    fixture.publish("thing", object(fields)).await;
+    let bucket = &fixture.bucket;
+    let (mut runner, mut written) = (TestRunner::new(awkward::seeded(1)), Documents::new());
+    for form in [Form::Plain, Form::Positional, Form::ShortNames, Form::Bytes, Form::Plain] {
+        let done = compact(bucket, "thing", form).await.unwrap().documents;
+        assert!(done.failures.iter().all(|it| it.error.contains("refused")), "{done:?}");
+        assert_eq!(done.changed + done.unchanged + done.failed, written.len() as u64);
+        for _ in 0..40 {
+            let document = awkward::document().new_tree(&mut runner).unwrap().current();
+            let (key, document) =
+                (format!("k{}", written.len()), tagged("thing", "1.0.0", document));
+            match bucket.put(&key, document.to_string().into(), Expect::Absent).await {
+                Ok(_) => drop(written.insert(key, document)),
+                // The database would have altered a number.
+                Err(error) => assert!(error.to_string().contains("number"), "{error}"),
+            }
+        }
+        assert_same(&documents(bucket).await, &written);
+    }
+    assert!(written.len() > 80, "only {} documents were stored", written.len());
+}
+
+async fn two_processes_add_names_at_once(folder: Folder) {
+    let fixture = Fixture::on(folder).await;
+    let mut written = Documents::new();
+    let names = ["a", "b", "c", "d"];
+    for name in names {
+        let fields = || (0..30).map(|number| format!("{name} {number}"));
+        fixture.publish(name, object(fields().map(|field| (field, json!({}))).collect())).await;
+        let document = tagged(name, "1.0.0", fields().map(|it| (it.clone(), json!(it))).collect());
+        written.extend((0..20).map(|number| (format!("{name}{number}"), document.clone())));
+    }
+    fixture.plant_all(written.clone()).await;
+    // This reader's table is now older than every name.
+    assert_eq!(documents(&fixture.bucket).await, written);
+    let running =
+        names.map(|name| fixture.folder.spawn(&format!("compact {name} --as short-names")));
+    for process in running {
+        assert!(process.wait_with_output().unwrap().status.success());
+    }
+    assert_eq!(documents(&fixture.bucket).await, written);
+    assert_eq!(fixture.bucket.forms().await.unwrap().names.len(), 4 * 30 + 2);
+    assert!(raw(&fixture.bucket, "d7").await.as_object().unwrap().keys().all(|id| id.len() <= 2));
+}
+
+fn flights() -> Folder {
+    let folder = Folder::new();
+    let fields =
+        json!({"delay_in_minutes": {"type": "integer"}, "origin_airport": {"type": "string"}});
+    folder.file("flight.json", object(fields));
+    let flight =
+        |number| format!("{}\n", json!({"delay_in_minutes": number, "origin_airport": "SFO"}));
+    folder.file("flights.jsonl", (0..300).map(flight).collect::<String>());
+    assert_eq!(folder.run("publish flight flight.json").status, 0);
+    assert_eq!(folder.run("import flights.jsonl --schema flight").status, 0);
+    folder
+}
+
+#[test]
+fn a_dry_run_measures_and_writes_nothing() {
+    let folder = flights();
+    let plain = folder.run("export --raw").out;
+    let dry = folder.run("compact flight --as positional --dry-run --json").json();
+    assert_eq!(folder.run("export --raw").out, plain);
+    assert_eq!(folder.run("layouts --json").json()["layouts"], json!({}));
+    assert_eq!(dry["before"]["raw"], plain.len() - 300);
+    assert!(dry["after"]["compressed"].as_u64() < dry["after"]["raw"].as_u64());
+
+    assert_eq!(
+        folder.run("compact flight --as positional --json").json()["documents"]["changed"],
+        300
+    );
+    assert_eq!(dry["after"]["raw"], folder.run("export --raw").out.len() - 300);
+    let first = json!({"datatype": "flight/v1", "data": [0, "SFO", "flight", "1.0.0"]});
+    assert_eq!(printed(&folder, "export --raw")[0], first);
+    assert_eq!(
+        folder.run("compact flight --as positional --json").json()["documents"]["unchanged"],
+        300
+    );
+    assert_eq!(folder.run("compact flight --as plain").status, 0);
+    assert_eq!(folder.run("export --raw").out, plain);
+}
+
+#[test]
+fn every_command_sees_ordinary_documents() {
+    let folder = flights();
+    folder.file("strict.json", object(json!({"delay_in_minutes": {"maximum": 289}})));
+    let commands = [
+        "export",
+        "export --where delay_in_minutes>=297 --fields origin_airport",
+        "audit --json",
+        "impact flight strict.json --json",
+    ];
+    let outputs = || commands.map(|command| folder.run(command).out);
+    let plain = outputs();
+    assert!(plain.iter().all(|output| !output.is_empty()));
+    for form in ["positional", "bytes", "short-names"] {
+        assert_eq!(folder.run(&format!("compact flight --as {form}")).status, 0);
+        assert!(!folder.run("export --raw").out.contains("origin_airport"));
+        assert_eq!(outputs(), plain, "{form}");
+    }
+}
+
+#[tokio::test]
+async fn a_later_version_is_written_compactly_and_old_documents_read_as_before() {
+    for form in [Form::Positional, Form::ShortNames] {
+        let fixture = Fixture::new().await;
+        fixture.publish("a", object(json!({"first": {}}))).await;
+        let old = tagged("a", "1.0.0", json!({"first": 1}));
+        fixture.plant("old", old.clone()).await;
+        compact(&fixture.bucket, "a", form).await.unwrap();
+        let reader = Bucket::open(fixture.store.clone(), "default", IfMissing::Fail).await.unwrap();
+        documents(&reader).await;
+
+        let version = fixture.publish("a", object(json!({"added": {}, "first": {}}))).await;
+        let new = tagged("a", &version, json!({"first": 1, "added": 2}));
+        fixture.bucket.put("new", new.to_string().into(), Expect::Absent).await.unwrap();
+        assert!(!raw(&reader, "new").await.to_string().contains("added"));
+        assert_eq!(
+            documents(&reader).await,
+            Documents::from([("new".into(), new), ("old".into(), old)])
+        );
+        let invalid = tagged("a", "9.0.0", json!({})).to_string();
+        let refused = fixture.bucket.put("bad", invalid.into(), Expect::Absent).await;
+        assert!(matches!(refused, Err(Error::Unresolved(_))));
+    }
+}
+
+#[tokio::test]
+async fn plain_documents_that_look_compact_survive_a_first_compaction() {
+    let fixture = Fixture::new().await;
+    fixture.publish("a", object(json!({"first": {}}))).await;
+    let written = Documents::from([
+        ("own".into(), tagged("a", "1.0.0", json!({"first": 1}))),
+        ("same".into(), json!({"datatype": "a/v1", "data": [1, "a", "1.0.0"]})),
+        ("short".into(), json!({"~": 1, "0": 2})),
+        ("unknown".into(), json!({"datatype": "sensor/v3", "data": "on"})),
+    ]);
+    fixture.plant_all(written.clone()).await;
+    for form in [Form::Positional, Form::ShortNames, Form::Plain] {
+        compact(&fixture.bucket, "a", form).await.unwrap();
+        assert_eq!(documents(&fixture.bucket).await, written);
+        fixture
+            .bucket
+            .put("same", written["same"].to_string().into(), Expect::Present)
+            .await
+            .unwrap();
+    }
+}

@@ -1,0 +1,162 @@
+//! `compact` and `migrate`, stopped before each of their writes in turn and raced by other writers.
+
+use std::sync::{Arc, Mutex};
+
+use docschema_api::MigrateRequest;
+use docschema_bucket::{Bucket, Progress};
+use docschema_core::compact::Form;
+use docschema_store::{
+    Batch, Changes, Expect, IfMissing, Outcome, Result, Revision, Scan, Store, StoreError, Stored,
+    Write, async_trait,
+};
+use serde_json::json;
+
+use super::migrating::people;
+use super::{compact, documents};
+use crate::support::{BUCKET, Fixture, tagged};
+
+/// Lets so many single writes through. Then it is dead, as a killed process is.
+struct Mortal {
+    store: Arc<dyn Store>,
+    writes_left: Mutex<usize>,
+    /// Another program's write, which comes just before ours to the same key.
+    rival: Mutex<Option<Write>>,
+}
+
+#[async_trait]
+impl Store for Mortal {
+    async fn write(&self, bucket: &str, mut writes: Vec<Write>) -> Result<Vec<Outcome>> {
+        let rival =
+            self.rival.lock().unwrap().take_if(|it| writes.iter().any(|own| own.key == it.key));
+        self.store.write(bucket, Vec::from_iter(rival)).await?;
+        let wanted = writes.len();
+        {
+            let mut left = self.writes_left.lock().unwrap();
+            writes.truncate(*left);
+            *left -= writes.len();
+        }
+        let outcomes = self.store.write(bucket, writes).await?;
+        let killed = StoreError::Unavailable { store: "mortal".into(), cause: "killed".into() };
+        if outcomes.len() == wanted { Ok(outcomes) } else { Err(killed) }
+    }
+
+    async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
+        self.store.scan(bucket, &Scan { limit: 2, ..scan.clone() }).await
+    }
+
+    async fn buckets(&self) -> Result<Vec<String>> {
+        self.store.buckets().await
+    }
+
+    async fn create_bucket(&self, bucket: &str) -> Result<bool> {
+        self.store.create_bucket(bucket).await
+    }
+
+    async fn count(&self, bucket: &str) -> Result<u64> {
+        self.store.count(bucket).await
+    }
+
+    async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
+        self.store.get(bucket, keys).await
+    }
+
+    async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
+        self.store.revisions(bucket, keys).await
+    }
+
+    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
+        self.store.key_at(bucket, from, skip).await
+    }
+
+    async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
+        self.store.changes(bucket, since).await
+    }
+}
+
+async fn mortal(fixture: &Fixture, writes: usize, rival: Option<Write>) -> Bucket {
+    let store =
+        Mortal { store: fixture.store.clone(), writes_left: writes.into(), rival: rival.into() };
+    Bucket::open(Arc::new(store), BUCKET, IfMissing::Fail).await.unwrap()
+}
+
+fn applied() -> MigrateRequest {
+    MigrateRequest { name: "person".into(), apply: true, ..MigrateRequest::default() }
+}
+
+#[tokio::test]
+async fn a_kill_at_any_write_of_compact_loses_nothing() {
+    for (from, to) in [
+        (Form::Plain, Form::Bytes),
+        (Form::Positional, Form::ShortNames),
+        (Form::ShortNames, Form::Plain),
+    ] {
+        for writes in 0.. {
+            let fixture = people().await;
+            fixture.plant("lookalike", json!({"datatype": "person/v1", "data": [1]})).await;
+            let before = documents(&fixture.bucket).await;
+            compact(&fixture.bucket, "person", from).await.unwrap();
+            let finished =
+                compact(&mortal(&fixture, writes, None).await, "person", to).await.is_ok();
+            assert_eq!(documents(&fixture.bucket).await, before, "{to} after {writes} writes");
+            let rest = compact(&fixture.bucket, "person", to).await.unwrap().documents;
+            assert_eq!(rest.changed + rest.unchanged, 3);
+            assert_eq!(documents(&fixture.bucket).await, before);
+            if finished {
+                assert!(writes > 3 && rest.changed == 0);
+                break;
+            }
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_kill_at_any_write_of_migrate_or_its_undoing_loses_nothing() {
+    let progress = Progress::default();
+    for writes in 0.. {
+        let fixture = people().await;
+        let (bucket, before) = (&fixture.bucket, documents(&fixture.bucket).await);
+        let finished =
+            mortal(&fixture, writes, None).await.migrate(&applied(), &progress).await.is_ok();
+        let between = documents(bucket).await;
+        bucket.migrate(&applied(), &progress).await.unwrap();
+        let after = documents(bucket).await;
+        assert_eq!([&after["a"]["age"], &after["b"]["age"]], [30, 41]);
+        assert!(between.iter().all(|(key, it)| [&before[key], &after[key]].contains(&it)));
+
+        let undone = mortal(&fixture, writes, None)
+            .await
+            .undo_migration(&applied(), &progress)
+            .await
+            .is_ok();
+        if !undone {
+            assert_eq!(
+                bucket.undo_migration(&applied(), &progress).await.unwrap().documents.failed,
+                0
+            );
+        }
+        assert_eq!(documents(bucket).await, before, "after {writes} writes");
+        if finished && undone {
+            assert!(writes > 2);
+            break;
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_concurrent_write_is_converted_and_never_overwritten() {
+    let fixture = people().await;
+    let person = |age: &str| tagged("person", "1.0.0", json!({"age": age}));
+    let racing = |age| {
+        mortal(
+            &fixture,
+            usize::MAX,
+            Some(Write::put("a", person(age).to_string(), Expect::Anything)),
+        )
+    };
+    let done = compact(&racing("77").await, "person", Form::Positional).await.unwrap();
+    assert_eq!((done.documents.changed, fixture.stored("a").await), (3, person("77")));
+    racing("78").await.migrate(&applied(), &Progress::default()).await.unwrap();
+    assert_eq!(fixture.stored("a").await["age"], 78);
+    fixture.bucket.undo_migration(&applied(), &Progress::default()).await.unwrap();
+    assert_eq!(fixture.stored("a").await, person("78"));
+}
