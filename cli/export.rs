@@ -8,7 +8,7 @@ use docschema_bucket::Progress;
 use docschema_store::IfMissing;
 use futures_util::TryStreamExt;
 
-use crate::output::{self, Status};
+use crate::output::{self, Output, Status};
 use crate::progress::with_progress;
 use crate::target::{Only, Target};
 
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Print documents as they are stored, deletion stubs included
     #[arg(long)]
     raw: bool,
+    /// Print the Avro schema of these documents instead of them
+    #[arg(long)]
+    avro_schema: bool,
     #[command(flatten)]
     target: Target,
 }
@@ -47,11 +50,17 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         upgrade,
         key,
         raw,
+        avro_schema,
         target,
     } = arguments;
     let request =
         ExportRequest { kinds, schemas, conditions, fields, layout, upgrade, key, split, raw };
     let bucket = target.open(IfMissing::Fail).await?;
+    if avro_schema {
+        let schema =
+            with_progress(async |progress| bucket.export_avro(request, progress).await).await?;
+        return Output { json: true }.print(&schema, Vec::new).map(|()| Status::Fine);
+    }
     let print = async |progress: &Progress| {
         let mut pieces = bucket.export(request, progress).await?;
         while let Some(lines) = pieces.try_next().await?

@@ -13,7 +13,7 @@ use docschema_store::IfMissing;
 use crate::output::{Output, Status, count};
 use crate::progress::with_progress;
 use crate::target::Target;
-use crate::{files, values};
+use crate::{files, references, values};
 
 const SHOWN_ERRORS: usize = 10;
 
@@ -83,7 +83,10 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     .await;
 
     output.print(&ledger.counts, || lines(&ledger.counts))?;
-    let Err(error) = outcome else { return Ok(Status::Fine) };
+    let is_sound = on_error == OnError::Skip || ledger.counts.relations.is_clean();
+    let Err(error) = outcome else {
+        return Ok(if is_sound { Status::Fine } else { Status::Rejected });
+    };
     let is_invalid = matches!(error, Error::Record { .. } | Error::NotWritten(_));
     let failed = match error {
         Error::Record { .. } | Error::Syntax(_) | Error::Io(_) => {
@@ -94,13 +97,20 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     Ok(if is_invalid { Status::Rejected } else { failed })
 }
 
-fn lines(Imported { imported, rejected, conflicts, errors, resume }: &Imported) -> Vec<String> {
+fn lines(
+    Imported { imported, rejected, conflicts, errors, relations, resume }: &Imported,
+) -> Vec<String> {
     let mut lines = vec![format!("Imported {}", count(*imported, "document"))];
     if rejected + conflicts > 0 {
         let left_out = count(rejected + conflicts, "document");
         lines.push(format!("Left out {left_out}: {rejected} rejected, {conflicts} for their key"));
         lines.extend(errors.iter().take(SHOWN_ERRORS).map(|each| format!("  {}", each.error)));
     }
+    lines.extend(
+        references::summary(relations)
+            .into_iter()
+            .chain(relations.broken.iter().map(references::line)),
+    );
     lines.extend(resume.iter().map(|token| format!("To go on from here, add --resume {token}")));
     lines
 }

@@ -1,5 +1,7 @@
 //! The `docschema` command.
 
+mod adopt;
+mod advise;
 mod audit;
 mod check;
 mod compact;
@@ -8,18 +10,22 @@ mod files;
 mod history;
 mod impact;
 mod import;
+mod infer;
+mod join;
 mod layouts;
 mod migrate;
 mod migrations;
 mod output;
 mod progress;
 mod publish;
+mod references;
 mod restore;
 mod serve;
 mod settings;
 mod show;
 mod target;
 mod token;
+mod types;
 mod validate;
 mod values;
 
@@ -73,6 +79,16 @@ enum Command {
     Migrate(migrate::Arguments),
     /// List, propose and store migrations, and trace fields through them
     Migrations(migrations::Arguments),
+    /// Work out a schema from files of documents, or from a bucket
+    Infer(infer::Arguments),
+    /// Infer, publish and apply schemas for a bucket's documents that have none
+    Adopt(adopt::Arguments),
+    /// Print parents with their children, or install the indexes for that
+    Join(join::Arguments),
+    /// Measure each relation, and say whether to embed, refer or list keys
+    Advise(target::Target),
+    /// Print TypeScript types for a bucket's schemas
+    Types(target::Target),
     /// Issue or revoke a token for the REST API
     Token(token::Arguments),
     /// Print a script that completes commands in a shell
@@ -97,6 +113,11 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Layouts(arguments) => layouts::run(arguments, output).await,
         Command::Migrate(arguments) => migrate::run(arguments, output).await,
         Command::Migrations(arguments) => migrations::run(arguments, output).await,
+        Command::Infer(arguments) => infer::run(arguments, output).await,
+        Command::Adopt(arguments) => adopt::run(arguments, output).await,
+        Command::Join(arguments) => join::run(arguments, output).await,
+        Command::Advise(target) => advise::run(target, output).await,
+        Command::Types(target) => types::run(target).await,
         Command::Token(arguments) => token::run(arguments, output),
         Command::Completions { shell } => completions(shell),
     }

@@ -16,6 +16,15 @@ pub struct DocumentQuery {
     pub schema: Option<String>,
 }
 
+/// The query of `DELETE /docs/{key}`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+pub struct DeleteQuery {
+    /// Delete the document even if others refer to it.
+    #[serde(default)]
+    pub force: bool,
+}
+
 /// In key order.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]

@@ -5,9 +5,11 @@
 mod audit;
 mod compact;
 mod documents;
+mod inference;
 mod jobs;
 mod migrations;
 mod problem;
+mod relations;
 mod schemas;
 mod transfer;
 
@@ -16,13 +18,18 @@ pub use compact::{
     BatchQuery, BucketForms, CompactRequest, Compaction, LayoutPublished, LayoutRequest,
     NotRewritten, ReadOptions, Rewritten, Sizes, TieRequest,
 };
-pub use documents::{DocumentPage, DocumentQuery, ListedDocument, Written};
+pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};
+pub use inference::{AdoptAction, AdoptRequest, AdoptedKind, Adoption, InferRequest};
 pub use jobs::{Job, JobState};
 pub use migrations::{
     MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, Previewed, ProposalQuery,
     Proposed, SubjectQuery,
 };
 pub use problem::Problem;
+pub use relations::{
+    BucketRelations, FindRequest, Found, FoundPage, Included, JoinChild, JoinGroup, JoinIndexState,
+    JoinPage, JoinQuery, JoinRow, Linked, SaveOutcome, SaveRequest, Unsaved,
+};
 pub use schemas::{
     AffectedRequest, BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published,
     RestoreRequest,

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use docschema_core::relations::ReferenceReport;
 use docschema_core::select::Split;
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +61,9 @@ pub struct Imported {
     pub conflicts: u64,
     /// The first 100 of both.
     pub errors: Vec<LeftOut>,
+    /// Of the documents written, checked once all were.
+    #[serde(flatten)]
+    pub relations: ReferenceReport,
     /// Present when the import stopped while writing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resume: Option<String>,

@@ -4,19 +4,21 @@ use docschema_api::AuditRequest;
 use docschema_core::audit::{AuditReport, Failing, Scope, Tally};
 use docschema_core::select::{Filter, Sample};
 use docschema_store::Batch;
-use futures_util::TryStreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 
+use crate::relations::{Notes, Observer, ReferenceAudit};
 use crate::scan::{self, Results, Selection, Step};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Progress, Result};
 
-type Findings = (AuditReport, Vec<Failing>);
+type Findings = (AuditReport, Vec<Failing>, Notes);
 
 /// An audit under way.
 pub struct Audit {
     /// What has been found so far. Given as `resume`, it lets another audit go on from here.
     pub report: AuditReport,
     parts: Results<(Findings, Option<Step>)>,
+    references: ReferenceAudit,
 }
 
 impl Bucket {
@@ -26,6 +28,7 @@ impl Bucket {
         let (only, sample) =
             (self.filter(kinds, schemas).await?, sample.map(|size| Sample { size, seed }));
         let scope = Scope { bucket: self.name.to_string(), only: only.clone(), sample, split };
+        let resumed = resume.is_some();
         let report = match (resume, sample) {
             (None, None) => {
                 AuditReport { scope, remaining: self.ranges().await?, ..Default::default() }
@@ -35,17 +38,25 @@ impl Bucket {
             (Some(earlier), None) if earlier.scope != scope => {
                 return unusable("the audit to resume had another bucket, kinds, schemas or split");
             }
-            (Some(earlier), None) if earlier.remaining.is_empty() != earlier.complete => {
+            (Some(earlier), None) if earlier.complete && !earlier.remaining.is_empty() => {
                 return unusable("the report to resume does not say which keys are left");
             }
             (Some(earlier), None) => *earlier,
         };
         let ranges = || Selection::Ranges(report.remaining.clone(), split);
         let selection = sample.map_or_else(ranges, Selection::Sample);
-        let work = move |reader: &Reader<'_>, batch: &Batch| Ok(examine(reader, batch, &only));
+        let check = self.reference_check().await?.filter(|_| !report.complete);
+        if resumed && check.is_none() && report.remaining.is_empty() && !report.complete {
+            return unusable("the report to resume does not say which keys are left");
+        }
+        let references = ReferenceAudit::new(check, resumed, progress);
+        let observer = references.observer();
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            Ok(examine(reader, batch, &only, observer.as_ref()))
+        };
         let parts = self.map_selected(selection, progress, work).await?;
         progress.advance(report.scanned as usize)?;
-        Ok(Audit { report, parts })
+        Ok(Audit { report, parts, references })
     }
 
     /// A misspelt schema would select nothing, and so pass any audit.
@@ -57,32 +68,49 @@ impl Bucket {
     }
 }
 
-fn examine(reader: &Reader<'_>, batch: &Batch, only: &Filter) -> Findings {
+fn examine(
+    reader: &Reader<'_>,
+    batch: &Batch,
+    only: &Filter,
+    observer: Option<&Observer>,
+) -> Findings {
+    let mut notes = Notes::default();
     let mut tally = Tally::new(reader.catalog, only);
     for entry in scan::data(batch) {
         match reader.open(entry.text) {
-            Ok(document) => tally.examine(entry.key, &document),
+            Ok(document) => {
+                tally.examine(entry.key, &document);
+                observer.inspect(|it| it.note(entry.key, &document, only, &mut notes));
+            }
             Err(error) => tally.unreadable(entry.key, error.to_string()),
         }
     }
-    let findings = tally.finish();
-    if findings.0.unknown > 0 {
+    let (report, failing) = tally.finish();
+    if report.unknown > 0 {
         reader.doubt();
     }
-    findings
+    (report, failing, notes)
 }
 
 impl Audit {
     /// Adds one more batch to the report, and gives its failing documents. `None` at the end.
     pub async fn advance(&mut self) -> Result<Option<Vec<Failing>>> {
-        let Some(((found, failing), step)) = self.parts.try_next().await? else {
-            self.report.finish();
-            return Ok(None);
+        let Some(((found, failing, notes), step)) = self.parts.try_next().await? else {
+            // Frees the scan's slot.
+            self.parts = stream::empty().boxed();
+            let broken =
+                self.references.advance(&self.report.scope, &mut self.report.relations).await?;
+            if broken.is_none() {
+                self.report.finish();
+            }
+            return Ok(broken);
         };
+        self.references.add(&notes)?;
         self.report.add(found);
         if let Some(step) = step {
             step.take_from(&mut self.report.remaining);
-            self.report.complete = self.report.remaining.is_empty();
+            self.report.complete =
+                self.report.remaining.is_empty() && !self.references.is_pending();
         }
         Ok(Some(failing))
     }

@@ -16,8 +16,8 @@ use crate::{Bucket, Error, Result, scan};
 
 /// The least that any supported database allows.
 pub(crate) const MAX_KEY_BYTES: usize = 246;
-const DEFAULT_PAGE: usize = 100;
-const MAX_PAGE: usize = 1000;
+pub(crate) const DEFAULT_PAGE: usize = 100;
+pub(crate) const MAX_PAGE: usize = 1000;
 /// A page for a rare schema comes back short rather than reading the whole bucket.
 const MAX_BATCHES_PER_PAGE: usize = 20;
 
@@ -41,20 +41,22 @@ impl Bucket {
         self.with_reader(self.snapshot().await?, plain).await
     }
 
-    /// Stores `text` if it matches the version it names.
+    /// Stores `text` if it matches the version it names, and its references hold.
     pub async fn put(&self, key: &str, text: Vec<u8>, expect: Expect) -> Result<Saved> {
         if let Some(id) = LayoutId::of_key(key) {
             return self.put_layout(&id, &text).await;
         }
         check_key(key)?;
         let (snapshot, replaced) = self.before_write(key, &text).await?;
-        let (text, against) = blocking(move || {
+        let shared = snapshot.clone();
+        let (stored, against) = blocking(move || {
             let Admitted { stored, against } =
-                snapshot.admit_over(&parse(&text)?, &text, &replaced)?;
+                shared.admit_over(&parse(&text)?, &text, &replaced)?;
             Ok((stored, against.map(|release| (release.name.to_string(), release.version))))
         })
         .await?;
-        let (revision, created) = match self.write(Write::put(key, text, expect)).await? {
+        self.require_targets(&snapshot, &[(key, &stored)]).await?;
+        let (revision, created) = match self.write(Write::put(key, stored, expect)).await? {
             Outcome::Created(revision) => (revision, true),
             Outcome::Replaced(revision) => (revision, false),
             _ => return Err(Error::Changed(key.to_owned())),

@@ -2,6 +2,7 @@
 
 use docschema_core::compact::FormError;
 use docschema_core::evolution::{DraftError, Review};
+use docschema_core::infer::InferError;
 use docschema_core::json::SyntaxError;
 use docschema_core::migrate::MigrationError;
 use docschema_core::set::Unresolved;
@@ -47,6 +48,15 @@ pub enum Error {
     Unresolved(Unresolved),
     #[error("the document does not match {name} {version}{}", first(.issues))]
     Invalid { name: String, version: Version, issues: Vec<Issue> },
+    #[error("the document {key:?} has a broken reference{}", first(.issues))]
+    Dangling { key: String, issues: Vec<Issue> },
+    #[error("other documents refer to {key:?}, such as {}; only force deletes it", .holders.join(", "))]
+    Referenced { key: String, holders: Vec<String> },
+    /// One of several documents that were to be written.
+    #[error("{key:?}: {error}")]
+    Document { key: String, error: Box<Error> },
+    #[error(transparent)]
+    Infer(#[from] InferError),
     /// The store did not take a document of an import.
     #[error("{0}")]
     NotWritten(String),

@@ -1,5 +1,6 @@
 //! Everything docschema does to a bucket. The command line and the REST backend both call this.
 
+mod adopt;
 mod audit;
 pub mod demo;
 mod documents;
@@ -9,12 +10,14 @@ pub mod failures;
 mod forms;
 mod impact;
 mod import;
+pub mod infer;
 pub mod input;
 mod migrations;
 pub mod parallel;
 mod progress;
 mod publications;
 mod publish;
+mod relations;
 mod rewrite;
 mod scan;
 mod set_document;
@@ -33,6 +36,7 @@ pub use error::{Error, Result};
 pub use import::Ledger;
 pub use progress::Progress;
 pub use publish::{Draft, Publish};
+pub use relations::Joining;
 pub use scan::Results;
 pub use snapshot::Snapshot;
 pub use stored::MAX_DOCUMENT_BYTES;

@@ -1,9 +1,10 @@
 //! Loads a bucket's schemas and settings, again only when their revisions have changed.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use docschema_core::compact::FormError;
 use docschema_core::json;
+use docschema_core::relations::Relations;
 use docschema_core::set::keys::{self, HistoryKey};
 use docschema_core::set::{Catalog, History};
 use docschema_store::{Revision, Scan, Stored};
@@ -25,6 +26,7 @@ pub struct Snapshot {
     pub(crate) storage: Storage,
     forms_revision: Option<Revision>,
     pub(crate) earlier: Earlier,
+    relations: OnceLock<Relations>,
 }
 
 /// The history documents, which never change and so are read once.
@@ -43,6 +45,10 @@ pub(crate) struct Listed {
 }
 
 impl Snapshot {
+    pub fn relations(&self) -> &Relations {
+        self.relations.get_or_init(|| Relations::new(self.catalog.clone()))
+    }
+
     pub fn set_revision(&self) -> Option<&Revision> {
         self.set.as_ref().map(|set| &set.revision)
     }
@@ -100,7 +106,15 @@ impl Bucket {
             let parsed = parsed.map_err(corrupt(keys::SETTINGS))?.unwrap_or_default();
             let catalog = Arc::new(Catalog::new(history, parsed));
             let settings_revision = settings.map(|stored| stored.revision);
-            Ok(Snapshot { catalog, set, settings_revision, storage, forms_revision, earlier })
+            Ok(Snapshot {
+                catalog,
+                set,
+                settings_revision,
+                storage,
+                forms_revision,
+                earlier,
+                relations: OnceLock::new(),
+            })
         })
         .await
     }

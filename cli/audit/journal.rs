@@ -54,7 +54,9 @@ impl Journal {
     }
 
     pub fn save(&mut self, report: &AuditReport) -> Result<()> {
-        let Some(path) = &self.checkpoint else { return Ok(()) };
+        // Checking references starts afresh on resuming, and so must the rows it has written.
+        let checking = report.remaining.is_empty() && !report.complete;
+        let Some(path) = self.checkpoint.as_ref().filter(|_| !checking) else { return Ok(()) };
         let covered = |file: &mut File| file.sync_data().and_then(|()| file.stream_position());
         let failures_bytes = self.failures.as_mut().map(covered).transpose()?;
         files::replace(path, &Checkpoint { report, failures_bytes })?;

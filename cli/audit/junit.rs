@@ -9,6 +9,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::text;
 use crate::output::printable;
+use crate::references;
 
 pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
     let mut schemas: BTreeMap<&str, Vec<String>> =
@@ -16,6 +17,12 @@ pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
     for group in report.failures.iter().chain(&report.unknown_versions) {
         let name = group.schema.as_deref().unwrap_or("(unreadable documents)");
         schemas.entry(name).or_default().push(legal(text::line(group).trim_start()));
+    }
+    for broken in &report.relations.broken {
+        schemas
+            .entry(&broken.schema)
+            .or_default()
+            .push(legal(references::line(broken).trim_start()));
     }
     // Its groups may be among the rare ones that a long list leaves out.
     for used in report.versions.iter().filter(|used| used.invalid > 0) {

@@ -119,7 +119,11 @@ fn conclude(report: &AuditReport, format: Format) -> Result<Status> {
     if !report.complete {
         bail!("the audit did not finish");
     }
-    Ok(if report.failed() == 0 { Status::Fine } else { Status::Rejected })
+    Ok(if report.failed() == 0 && report.relations.is_clean() {
+        Status::Fine
+    } else {
+        Status::Rejected
+    })
 }
 
 fn print(report: &AuditReport, format: Format) -> Result<()> {

@@ -3,6 +3,7 @@
 use docschema_core::audit::{AuditReport, Group, MAX_GROUPS, VersionUse};
 
 use crate::output::count;
+use crate::references;
 
 const SHOWN_GROUPS: usize = 20;
 const SHOWN_EXAMPLES: usize = 3;
@@ -15,6 +16,7 @@ pub fn lines(report: &AuditReport) -> Vec<String> {
     for (heading, items) in [
         ("Versions in use", report.versions.iter().map(version).collect()),
         ("Failures", group_lines(&report.failures)),
+        ("Broken references", report.relations.broken.iter().map(references::line).collect()),
         ("Unknown schemas and versions", group_lines(&report.unknown_versions)),
         ("Untagged documents", group_lines(&report.untagged_kinds)),
         ("Undeclared fields", group_lines(&report.undeclared)),
@@ -27,6 +29,7 @@ pub fn lines(report: &AuditReport) -> Vec<String> {
         lines
             .push(format!("A list had over {MAX_GROUPS} entries, so its rare ones are not exact."));
     }
+    lines.extend(references::summary(&report.relations));
     lines.push(summary(report));
     lines.extend(report.estimate.map(|estimate| {
         let [rate, low, high] = [estimate.rate, estimate.low, estimate.high].map(|it| it * 100.0);

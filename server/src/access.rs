@@ -14,6 +14,10 @@ use crate::tokens::Role;
 
 /// Routes within a bucket that need less than `publish`, although they are not `GET`s.
 const LESSER: &[(&str, Role)] = &[
+    ("/advice", Role::Read),
+    ("/export/avro-schema", Role::Read),
+    ("/find", Role::Read),
+    ("/infer", Role::Read),
     ("/audit", Role::Read),
     ("/audit/failures", Role::Read),
     ("/export", Role::Read),
@@ -24,6 +28,7 @@ const LESSER: &[(&str, Role)] = &[
     ("/schemas/{name}/check", Role::Read),
     ("/docs/{key}", Role::Write),
     ("/import", Role::Write),
+    ("/save", Role::Write),
 ];
 
 /// `route` is a path as the router spells it.

@@ -43,7 +43,10 @@ impl<E: Into<Error>> From<E> for Failure {
                 (problem.line, problem.column) =
                     error.position.map(|at| (at.line, at.column)).unzip();
             }
-            Error::Invalid { issues, .. } => problem.issues = issues,
+            Error::Document { error, .. } => problem.issues = Self::from(*error).0.issues,
+            Error::Invalid { issues, .. } | Error::Dangling { issues, .. } => {
+                problem.issues = issues
+            }
             Error::Refused(review) => problem.report = Some(review),
             Error::StaleBase { current, .. } => problem.current = current,
             _ => {}
@@ -59,9 +62,11 @@ fn status(error: &Error) -> StatusCode {
         Error::Store(StoreError::NoBucket(_)) | Error::NoDocument(_) | Error::NoSchema(_) => {
             StatusCode::NOT_FOUND
         }
-        Error::StaleBase { .. } | Error::Contended | Error::Cancelled | Error::NotWritten(_) => {
-            StatusCode::CONFLICT
-        }
+        Error::StaleBase { .. }
+        | Error::Contended
+        | Error::Cancelled
+        | Error::NotWritten(_)
+        | Error::Referenced { .. } => StatusCode::CONFLICT,
         Error::Busy => StatusCode::TOO_MANY_REQUESTS,
         Error::Changed(_) => StatusCode::PRECONDITION_FAILED,
         Error::Unusable(_)
@@ -69,9 +74,11 @@ fn status(error: &Error) -> StatusCode {
         | Error::Migration(_)
         | Error::Unresolved(_)
         | Error::Invalid { .. }
+        | Error::Dangling { .. }
+        | Error::Infer(_)
         | Error::Draft(_)
         | Error::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
-        Error::Record { error, .. } => status(error),
+        Error::Record { error, .. } | Error::Document { error, .. } => status(error),
         Error::Corrupt { .. } | Error::Io(_) => StatusCode::INTERNAL_SERVER_ERROR,
         Error::Store(StoreError::Unavailable { .. }) => StatusCode::SERVICE_UNAVAILABLE,
     }

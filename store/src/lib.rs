@@ -9,6 +9,7 @@ mod couchbase;
 #[cfg(feature = "drivers")]
 mod couchdb;
 mod error;
+mod joins;
 #[cfg(feature = "drivers")]
 mod mongodb;
 #[cfg(feature = "drivers")]
@@ -24,6 +25,7 @@ pub use async_trait::async_trait;
 
 pub use batch::{Batch, Entry};
 pub use error::StoreError;
+pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
 pub use sqlite::Sqlite;
 pub use write::{Expect, Outcome, Write};
 
@@ -145,6 +147,11 @@ pub trait Store: Send + Sync {
     /// The first documents written after the mark `since`; without one, just the present mark.
     /// `None` from a database that cannot tell.
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>>;
+
+    /// `None` from a store that has no indexes, whose joins then read the whole bucket.
+    fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        None
+    }
 }
 
 /// What opening does about a store or bucket that does not exist.

@@ -5,7 +5,11 @@ use serde_json::{Value, json};
 use crate::support::{Answer, Folder, Server};
 
 /// What a route that is not a `GET` needs, unless that is `publish`.
-const LESSER: [(&str, &str); 10] = [
+const LESSER: &[(&str, &str)] = &[
+    ("/advice", "read"),
+    ("/export/avro-schema", "read"),
+    ("/find", "read"),
+    ("/infer", "read"),
     ("/audit", "read"),
     ("/audit/failures", "read"),
     ("/export", "read"),
@@ -16,6 +20,7 @@ const LESSER: [(&str, &str); 10] = [
     ("/schemas/{name}/check", "read"),
     ("/docs/{key}", "write"),
     ("/import", "write"),
+    ("/save", "write"),
 ];
 
 fn issue(folder: &Folder, name: &str, grants: &str) -> String {

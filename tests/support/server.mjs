@@ -9,10 +9,10 @@ import { fileURLToPath } from "node:url";
 export const program =
   process.env.DOCSCHEMA ?? fileURLToPath(new URL("../../target/debug/docschema", import.meta.url));
 
-/** Serves the demo bucket, or with `demo: false` a new empty store. `options` go to the command. */
-export async function startServer({ demo = true, options = [] } = {}) {
+/** Serves the demo bucket, or with `demo: false` `store` or a new empty one. `options` go to the command. */
+export async function startServer({ demo = true, store: file, options = [] } = {}) {
   const folder = await mkdtemp(join(tmpdir(), "docschema-"));
-  const store = demo ? ["--demo"] : ["--store", join(folder, "store.db")];
+  const store = demo ? ["--demo"] : ["--store", file ?? join(folder, "store.db")];
   const command = ["serve", "--listen", "127.0.0.1:0", ...store, ...options];
   const server = spawn(program, command, { cwd: folder });
   const url = await announcedUrl(server);

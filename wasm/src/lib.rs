@@ -5,6 +5,8 @@ mod catalog;
 mod failure;
 #[cfg(target_family = "wasm")]
 mod heap;
+#[cfg(feature = "tools")]
+mod infer;
 mod input;
 mod source;
 #[cfg(feature = "tools")]

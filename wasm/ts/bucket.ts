@@ -4,15 +4,16 @@ import { Catalog } from "./catalog.js";
 import { ready } from "./engine.js";
 import { BucketError, InputError } from "./errors.js";
 import { parse, stringify } from "./json.js";
+import { type Mapper, mapper, type SchemaIndex, type Untyped } from "./mapper.js";
 import { wordingOf } from "./messages.js";
 import type { Bucket, BucketOptions, Stored } from "./types.js";
 
 /** Fetches the schemas of the bucket `name` from the docschema server at `url`. */
-export async function openBucket(
+export async function openBucket<S extends SchemaIndex = Untyped>(
   url: string | URL,
   name: string,
   options: BucketOptions = {},
-): Promise<Bucket> {
+): Promise<Bucket & Mapper<S>> {
   const request = requester(`${`${url}`.replace(/\/+$/, "")}/api/buckets/${segment(name)}`, options);
   const [first, wording] = await Promise.all([request("history"), wordingOf(options), ready()]);
   let catalog = new Catalog(first.text, wording);
@@ -37,7 +38,7 @@ export async function openBucket(
     if (stored.some(({ document }) => catalog.lacksSchemaOf(document))) await refresh();
   }
 
-  return {
+  const bucket: Bucket = {
     get releases() {
       return catalog.releases;
     },
@@ -81,6 +82,7 @@ export async function openBucket(
       await request(path, { method: "DELETE", headers: ifMatch(revision) });
     },
   };
+  return Object.assign(bucket, mapper<S>(bucket, request));
 }
 
 function ifMatch(revision: string | undefined): Record<string, string> {

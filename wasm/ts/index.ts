@@ -11,6 +11,7 @@ import { createValidator } from "./validator.js";
 export { openBucket } from "./bucket.js";
 export { BucketError, DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
 export { Decimal, stringify } from "./json.js";
+export type * from "./mapper.js";
 export type * from "./types.js";
 
 /**

@@ -1,4 +1,4 @@
-// The `docschema/tools` entry: a second module, which compares schemas.
+// The `docschema/tools` entry: a second module, which compares and infers schemas.
 
 import * as wasm from "#glue";
 import { guarded, ready } from "./engine.js";
@@ -8,6 +8,7 @@ import { settingsOf, sourceOf } from "./source.js";
 import type { SchemaOptions, SchemaSource } from "./types.js";
 
 export { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
+export * from "./infer.js";
 export { Decimal, stringify } from "./json.js";
 export type * from "#reports";
 

@@ -1,7 +1,10 @@
 //! The list of benchmarks.
 
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 
+use crate::peers;
 use crate::project::{Project, Run, progress};
 
 /// A name, and a function that builds what it needs and prints its figures.
@@ -14,6 +17,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("audit", |project| backend(project, "audit")),
     ("scale", |project| backend(project, "scale")),
     ("rest", |project| backend(project, "rest")),
+    ("infer", infer),
+    ("relations", |project| backend(project, "relations")),
     // The npm package
     ("npm", crate::npm::bench),
     // The editor
@@ -25,11 +30,25 @@ fn compat(project: &Project) -> Result<()> {
     project.cargo().args(arguments).arg(project.path("../shared/data/evolution")).run()
 }
 
-/// These use only the embedded store, so the database drivers are left out.
 fn backend(project: &Project, script: &str) -> Result<()> {
+    backend_command(project, script)?.run()
+}
+
+fn infer(project: &Project) -> Result<()> {
+    let peers = [
+        ("PYTHON", peers::python_with_genson(project)?),
+        ("GENSON_RS", peers::genson_rs(project)?),
+    ];
+    backend_command(project, "infer")?.envs(peers).run()
+}
+
+/// These use only the embedded store, so the database drivers are left out.
+fn backend_command(project: &Project, script: &str) -> Result<Command> {
     project.cargo().args(["build", "--release", "--no-default-features"]).run()?;
     let program = project.path(format!("target/release/docschema{}", std::env::consts::EXE_SUFFIX));
-    project.node()?.env("DOCSCHEMA", program).arg(format!("bench/backend/{script}.mjs")).run()
+    let mut node = project.node()?;
+    node.env("DOCSCHEMA", program).arg(format!("bench/backend/{script}.mjs"));
+    Ok(node)
 }
 
 pub fn run(project: &Project, only: Option<&str>) -> Result<()> {

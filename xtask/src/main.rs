@@ -5,6 +5,7 @@ mod databases;
 mod dist;
 mod editor;
 mod npm;
+mod peers;
 mod project;
 mod setup;
 mod stamp;

@@ -104,6 +104,7 @@ fn person_at(number: usize) -> (String, Value) {
         58 => person["email"] = "worker58 at example.com".into(),
         99 | 203 => person["hired"] = "15/03/2019".into(),
         251 => person["address"] = json!({"postcode": 4021}),
+        77 | 188 => person["department"] = "department-marketing".into(),
         _ => {}
     }
     (format!("person-{number:03}"), person)

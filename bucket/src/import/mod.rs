@@ -10,12 +10,14 @@ use std::pin::pin;
 
 use docschema_api::{ImportMode, ImportOptions, Imported, LeftOut, OnError};
 use docschema_core::json;
+use docschema_core::select::Filter;
 use docschema_store::{Expect, Outcome, Write};
 use futures_util::TryStreamExt;
 use serde_json::{Map, Value, json};
 
 use crate::input::Source;
 use crate::parallel::{self, blocking};
+use crate::relations::ReferenceCheck;
 use crate::{Bucket, Error, Progress, Result};
 use check::Checker;
 use spool::{Resume, Spool};
@@ -68,14 +70,17 @@ impl Bucket {
         let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
         let mut batches = pin!(parallel::pull(spool.batches(resume.clone(), size, expect)?));
 
+        let mut check = self.reference_check().await?;
         let mut next = batches.try_next().await?;
         while let Some(writes) = next {
             ledger.counts.resume = Some(resume.to_string());
             progress.note(&ledger.counts);
             let count = writes.len();
             // The next batch is read while this one is written.
-            let (written, following) =
-                tokio::join!(self.write_batch(writes, options, ledger), batches.try_next());
+            let (written, following) = tokio::join!(
+                self.write_batch(writes, options, ledger, check.as_mut()),
+                batches.try_next()
+            );
             let first_error = written?;
             resume.position += count as u64;
             ledger.counts.resume = Some(resume.to_string());
@@ -88,6 +93,12 @@ impl Bucket {
             }
         }
         ledger.counts.resume = None;
+        if let Some(mut check) = check {
+            if options.resume.is_some() {
+                check.add_bucket(Filter::default(), None, &Progress::default()).await?;
+            }
+            ledger.counts.relations = check.report(progress).await?;
+        }
         Ok(())
     }
 
@@ -116,8 +127,12 @@ impl Bucket {
         writes: Vec<Write>,
         options: &ImportOptions,
         ledger: &mut Ledger,
+        check: Option<&mut ReferenceCheck>,
     ) -> Result<Option<String>> {
         let outcomes = self.store.write(&self.name, writes.clone()).await?;
+        if let Some(check) = check.filter(|_| options.resume.is_none()) {
+            check.add_written(&writes, &outcomes).await?;
+        }
         let mut left_out = Vec::new();
         for (Write { key, text, .. }, outcome) in writes.into_iter().zip(outcomes) {
             let text = text.unwrap_or_default();

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::groups::{self, Group};
+use crate::relations::ReferenceReport;
 use crate::select::{Filter, Sample, Split};
 use crate::version::Version;
 
@@ -20,6 +21,8 @@ pub struct AuditReport {
     pub untagged: u64,
     /// Documents that name a schema or version the bucket lacks, or one that is itself invalid.
     pub unknown: u64,
+    #[serde(flatten)]
+    pub relations: ReferenceReport,
     /// By schema, then version.
     pub versions: Vec<VersionUse>,
     /// By `schema`, `field` and `keyword`.
@@ -111,6 +114,7 @@ impl AuditReport {
         ] {
             *total = total.saturating_add(more);
         }
+        self.relations.merge(other.relations);
         for more in other.versions {
             let wanted = (&more.schema, more.version);
             match self.versions.binary_search_by(|own| (&own.schema, own.version).cmp(&wanted)) {

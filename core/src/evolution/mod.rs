@@ -70,6 +70,7 @@ impl Plan {
             false => (Major::Forbidden, Major::Forbidden),
         };
         let draft = Candidate::new(&catalog, name, draft.with_resources(after.clone()), own)?;
+        crate::relations::check_targets(&draft.schema, &next)?;
 
         let mut dependents = Vec::new();
         for (other, value) in next.iter().filter(|(other, _)| *other != name && !unchanged) {

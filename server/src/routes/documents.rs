@@ -1,16 +1,19 @@
 //! Listing, reading and writing documents.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::{Path, Query};
+use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_TYPE, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
-use docschema_api::{DocumentPage, DocumentQuery, Problem, ReadOptions, Written};
+use docschema_api::{DeleteQuery, DocumentPage, DocumentQuery, Problem, ReadOptions, Written};
 use docschema_bucket::Saved;
 use docschema_store::Stored;
 use serde::Deserialize;
 
+use crate::App;
 use crate::conditional::{cached, etag, expectation};
 use crate::extract::InBucket;
 use crate::problem::Result;
@@ -72,13 +75,22 @@ pub async fn put(
 
 /// Delete a document. Takes `If-Match`.
 #[utoipa::path(delete, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "delete_document",
-    params(("bucket" = String, Path), ("key" = String, Path)),
-    responses((status = NO_CONTENT, description = "Deleted")))]
+    params(("bucket" = String, Path), ("key" = String, Path), DeleteQuery),
+    responses(
+        (status = NO_CONTENT, description = "Deleted"),
+        (status = CONFLICT, description = "Other documents refer to it",
+            body = Problem, content_type = "application/problem+json")))]
 pub async fn delete(
+    State(app): State<Arc<App>>,
+    Query(DeleteQuery { force }): Query<DeleteQuery>,
     InBucket(bucket): InBucket,
     path: Path<DocumentPath>,
     headers: HeaderMap,
 ) -> Result<StatusCode> {
-    bucket.delete(&path.key, expectation(&headers)?).await?;
+    let expect = expectation(&headers)?;
+    match force {
+        true => bucket.delete(&path.key, expect).await?,
+        false => bucket.delete_unreferenced(&path.key, expect, &app.progress()).await?,
+    }
     Ok(StatusCode::NO_CONTENT)
 }

@@ -5,9 +5,11 @@ mod buckets;
 mod documents;
 mod forms;
 mod health;
+mod inference;
 mod jobs;
 mod migrations;
 mod publish;
+mod relations;
 mod schemas;
 mod transfer;
 
@@ -63,6 +65,16 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(migrations::migrate))
         .routes(routes!(migrations::undo))
         .routes(routes!(migrations::forget))
+        .routes(routes!(inference::infer))
+        .routes(routes!(inference::adopt))
+        .routes(routes!(inference::avro_schema))
+        .routes(routes!(relations::list))
+        .routes(routes!(relations::install_indexes, relations::remove_indexes))
+        .routes(routes!(relations::join))
+        .routes(routes!(relations::advice))
+        .routes(routes!(relations::types))
+        .routes(routes!(relations::find))
+        .routes(routes!(relations::save))
         // Only the routes above need a token.
         .route_layer(from_fn_with_state(app.clone(), access::authorize))
         .routes(routes!(health::health))

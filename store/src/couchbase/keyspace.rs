@@ -74,7 +74,7 @@ impl<'a> Keyspace<'a> {
         Statement { text, arguments: vec![] }
     }
 
-    fn path(&self) -> String {
+    pub fn path(&self) -> String {
         format!("`{}`.`{}`.`{}`", self.bucket, self.scope, self.collection)
     }
 }

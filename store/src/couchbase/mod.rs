@@ -3,6 +3,7 @@
 //! Queries only list keys. Documents come from the key-value service, which keeps their bytes.
 
 mod errors;
+mod joins;
 mod keyspace;
 mod session;
 mod write;
@@ -19,7 +20,8 @@ use crate::remote::link::Failure;
 use crate::remote::location::Location;
 use crate::remote::{self, rounds};
 use crate::{
-    Batch, Changes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write, async_trait,
+    Batch, Changes, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
+    async_trait,
 };
 use keyspace::{DEFAULT, Keyspace, Statement};
 use session::Session;
@@ -193,6 +195,10 @@ impl Store for Couchbase {
         let start = from.map_or(Bound::Unbounded, Bound::Included);
         let statement = Keyspace::parse(bucket)?.keys(start, None, skip, 1);
         Ok(self.keys(bucket, statement, self.session.tuning.consistency.clone()).await?.pop())
+    }
+
+    fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        Some(self)
     }
 
     async fn changes(&self, bucket: &str, _since: Option<&str>) -> Result<Option<Changes>> {

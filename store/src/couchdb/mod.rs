@@ -3,6 +3,7 @@
 mod cluster;
 mod document;
 mod http;
+mod joins;
 mod layouts;
 mod rows;
 mod write;
@@ -18,7 +19,8 @@ use tokio::sync::Mutex;
 use crate::remote::location::Location;
 use crate::remote::{self, rounds};
 use crate::{
-    Batch, Changes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write, async_trait,
+    Batch, Changes, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
+    async_trait,
 };
 use http::{Http, Request};
 
@@ -151,6 +153,10 @@ impl Store for CouchDb {
         limit: usize,
     ) -> Result<Option<Vec<String>>> {
         self.view_layout(database(bucket)?, layout, versions, after, limit).await
+    }
+
+    fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        Some(self)
     }
 
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {

@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod from_json;
+mod joins;
 mod key;
 mod record;
 mod scan;
@@ -17,7 +18,8 @@ use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, rawdoc};
 use crate::remote::location::Location;
 use crate::remote::rounds;
 use crate::{
-    Batch, Changes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write, async_trait,
+    Batch, Changes, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
+    async_trait,
 };
 use commands::Commands;
 use record::Record;
@@ -150,6 +152,10 @@ impl Store for MongoDb {
 
     async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
         self.skip(bucket, from, skip).await
+    }
+
+    fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        Some(self)
     }
 
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {

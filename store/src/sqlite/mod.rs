@@ -1,6 +1,7 @@
 //! The embedded store: one SQLite file, which several processes may use at once.
 
 mod file;
+mod joins;
 mod writer;
 
 use std::ops::Bound;
@@ -12,8 +13,8 @@ use rusqlite::{Connection, OptionalExtension, Row, Rows, params};
 use tokio::sync::Semaphore;
 
 use crate::{
-    Batch, Changes, IfMissing, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
-    async_trait,
+    Batch, Changes, IfMissing, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
+    Stored, Write, async_trait,
 };
 use writer::Writer;
 
@@ -191,6 +192,10 @@ impl Store for Sqlite {
             Ok(connection.query_row(sql, place, |row| row.get(0)).optional()?)
         })
         .await
+    }
+
+    fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        Some(self)
     }
 
     async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {

@@ -1,0 +1,168 @@
+//! Infers schemas from a bucket's documents, or from a file's.
+
+use std::collections::BinaryHeap;
+use std::pin::pin;
+
+use docschema_api::{ExportRequest, InferRequest};
+use docschema_core::infer::{Inferred, Options, Survey};
+use docschema_core::json::Document;
+use docschema_core::select::Sample;
+use docschema_core::set::{Settings, Tags};
+
+use docschema_store::{Batch, Entry};
+use futures_util::{Stream, TryStreamExt};
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::documents::check_key;
+use crate::input::{Chunk, Input};
+use crate::scan::{self, Selection};
+use crate::snapshot::corrupt;
+use crate::stored::Reader;
+use crate::{Bucket, Progress, Result, parallel};
+
+const KEYS_PER_GET: usize = 1000;
+
+/// Runs of documents are cut by size and merged in order, so the number of cores changes nothing.
+async fn merged(options: &Options, parts: impl Stream<Item = Result<Survey>>) -> Result<Survey> {
+    let (mut survey, mut parts) = (Survey::new(options.clone()), pin!(parts));
+    while let Some(part) = parts.try_next().await? {
+        survey.merge(part)?;
+    }
+    Ok(survey)
+}
+
+pub async fn survey_file(input: Input, options: &Options) -> Result<Survey> {
+    let shared = options.clone();
+    let work = move |chunk: Chunk| {
+        let mut survey = Survey::new(shared.clone());
+        for record in chunk.records() {
+            survey.add(&Document::parse(record.text).map_err(|error| record.in_file(error))?)?;
+        }
+        Ok(survey)
+    };
+    merged(options, parallel::ordered(input.chunks(), work)).await
+}
+
+/// Draws documents at random from files of unknown length.
+pub struct Draw {
+    sample: Sample,
+    read: u64,
+    /// The documents with the lowest lots so far, each with its place.
+    drawn: BinaryHeap<(u64, u64, Vec<u8>)>,
+}
+
+impl Draw {
+    pub fn new(sample: Sample) -> Self {
+        Self { sample, read: 0, drawn: BinaryHeap::new() }
+    }
+
+    pub async fn add(&mut self, input: Input) -> Result<()> {
+        let mut chunks = pin!(input.chunks());
+        while let Some(chunk) = chunks.try_next().await? {
+            for record in chunk.records() {
+                self.read += 1;
+                let lot = xxh3_64_with_seed(&self.read.to_le_bytes(), self.sample.seed);
+                if self.drawn.len() == self.sample.size {
+                    if self.drawn.peek().is_none_or(|(highest, ..)| lot >= *highest) {
+                        continue;
+                    }
+                    self.drawn.pop();
+                }
+                Document::parse(record.text).map_err(|error| record.in_file(error))?;
+                self.drawn.push((lot, self.read, record.text.to_vec()));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn survey(self, options: &Options) -> Result<Survey> {
+        let (mut survey, mut drawn) = (Survey::new(options.clone()), self.drawn.into_vec());
+        drawn.sort_unstable_by_key(|(_, place, _)| *place);
+        for (.., text) in drawn {
+            survey.add(&Document::parse(&text)?)?;
+        }
+        Ok(survey)
+    }
+}
+
+impl Bucket {
+    pub async fn infer(&self, request: InferRequest, progress: &Progress) -> Result<Inferred> {
+        let mut settings = self.snapshot().await?.catalog.settings().clone();
+        if let Some(field) =
+            request.kind_field.clone().filter(|field| *field != settings.kind_field)
+        {
+            settings = Settings { kind_field: field, ..Settings::default() };
+        }
+        self.infer_where(request, settings, |_, _| true, progress).await
+    }
+
+    /// Reads tags as `settings` say, which need not be the bucket's yet.
+    pub(crate) async fn infer_where(
+        &self,
+        InferRequest { kind, sample, seed, no_enums, .. }: InferRequest,
+        settings: Settings,
+        chosen: fn(&Tags<'_>, &Settings) -> bool,
+        progress: &Progress,
+    ) -> Result<Inferred> {
+        let kind_field = Some(settings.kind_field.clone());
+        let options = Options { kind_field, kind, enums: !no_enums, stored: true };
+        let shared = (options.clone(), settings.clone());
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            let (options, settings) = &shared;
+            let mut survey = Survey::new(options.clone());
+            for entry in scan::data(batch) {
+                let document = reader.open(entry.text).map_err(corrupt(entry.key))?;
+                let tags = Tags::of(&document, settings);
+                if !tags.deleted && chosen(&tags, settings) {
+                    survey.add(&document)?;
+                }
+            }
+            Ok(survey)
+        };
+        let sample = sample.map(|size| Selection::Sample(Sample { size, seed }));
+        let parts = self.map_selected(sample.unwrap_or(Selection::in_order(None)), progress, work);
+        let mut survey = merged(&options, parts.await?.map_ok(|(part, _)| part)).await?;
+        self.find_targets(&mut survey, settings).await?;
+        parallel::blocking(move || Ok(survey.finish())).await
+    }
+
+    /// Shows the survey which of its sample values are keys.
+    async fn find_targets(&self, survey: &mut Survey, settings: Settings) -> Result<()> {
+        let keys = survey.possible_keys().into_iter().filter(|key| check_key(key).is_ok());
+        let keys: Vec<String> = keys.map(str::to_owned).collect();
+        for keys in keys.chunks(KEYS_PER_GET) {
+            let batch = self.fetch(&keys.iter().map(String::as_str).collect::<Vec<_>>()).await?;
+            let plain = move |reader: &Reader<'_>| {
+                let own = |entry: Entry<'_>| {
+                    Some((entry.key.to_owned(), reader.plain(entry.text).ok()?.into_owned()))
+                };
+                Ok(batch.iter().filter_map(own).collect::<Vec<_>>())
+            };
+            for (key, text) in self.with_reader(self.snapshot().await?, plain).await? {
+                let Ok(document) = Document::parse(&text) else { continue };
+                survey.add_target(
+                    &key,
+                    &document,
+                    Tags::of(&document, &settings).schema_name(&settings),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// The Avro schema of an export's documents. It covers all splits, so that they share one.
+    pub async fn export_avro(&self, request: ExportRequest, progress: &Progress) -> Result<Value> {
+        let options = Options { kind_field: None, ..Options::default() };
+        let shared = options.clone();
+        let work = move |lines: Vec<u8>| {
+            let mut survey = Survey::new(shared.clone());
+            for line in lines.split_inclusive(|byte| *byte == b'\n') {
+                survey.add(&Document::parse(line)?)?;
+            }
+            Ok(survey)
+        };
+        let pieces = self.export(ExportRequest { split: None, ..request }, progress).await?;
+        Ok(merged(&options, parallel::ordered(pieces, work)).await?.avro(&self.name))
+    }
+}

@@ -1,0 +1,252 @@
+//! Checks the references of many documents without a request for each, in bounded memory.
+//!
+//! While documents are read, a hash of each possible target and each link is spilled. A link whose
+//! hash no target has is only a suspect: its target may lie outside what was read, or be late. So
+//! both ends are read again before anything is reported.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use docschema_core::json::Document;
+use docschema_core::relations::{Broken, ReferenceReport, Role, target_hash};
+use docschema_core::select::{Filter, Split};
+use docschema_store::{Batch, Outcome, Write};
+use futures_util::{StreamExt, TryStreamExt, stream};
+
+use super::spill::{BINS, Record, Spill};
+use super::{Text, schema_under};
+use crate::parallel::{self, blocking};
+use crate::scan::{self, Results, Selection};
+use crate::stored::Reader;
+use crate::{Bucket, Progress, Result, Snapshot};
+
+const SUSPECTS_PER_RECHECK: usize = 2000;
+
+/// What one batch of documents adds to a check.
+#[derive(Default)]
+pub(crate) struct Notes {
+    targets: Vec<u8>,
+    links: Vec<u8>,
+    pairs: Vec<u8>,
+    references: u64,
+}
+
+/// Takes notes. It is shared by the threads that read.
+#[derive(Clone)]
+pub(crate) struct Observer {
+    bucket: Bucket,
+    snapshot: Arc<Snapshot>,
+}
+
+impl Observer {
+    pub fn note(&self, key: &str, document: &Document<'_>, only: &Filter, notes: &mut Notes) {
+        let (catalog, relations) = (&self.snapshot.catalog, self.snapshot.relations());
+        let tags = catalog.tags(document);
+        let Some(role @ Role { schema, is_target, .. }) = relations.role(&tags) else { return };
+        let record = |hash| Record { hash, reference: 0, holder: &[], key: &[] };
+        if *is_target {
+            record(target_hash(schema, self.bucket.held_as(key))).write(&mut notes.targets);
+        }
+        if !only.passes(&tags, catalog.settings()) {
+            return;
+        }
+        let (links, holder) = (role.links(document), key.as_bytes());
+        notes.references += links.len() as u64;
+        for link in &links {
+            let hash = target_hash(&relations.references()[link.reference].targets[0], link.key);
+            Record { hash, reference: link.reference, holder, key: link.key.as_bytes() }
+                .write(&mut notes.links);
+        }
+        if let Some(hash) = role.fingerprint(key, document, &links) {
+            Record { holder, ..record(hash) }.write(&mut notes.pairs);
+        }
+    }
+
+    fn notes(&self, reader: &Reader<'_>, batch: &Batch, only: &Filter) -> Notes {
+        let mut notes = Notes::default();
+        for entry in scan::data(batch) {
+            reader
+                .open(entry.text)
+                .iter()
+                .for_each(|it| self.note(entry.key, it, only, &mut notes));
+        }
+        notes
+    }
+}
+
+pub(crate) struct ReferenceCheck {
+    pub observer: Observer,
+    targets: Spill,
+    links: Spill,
+    pairs: Spill,
+    pub references: u64,
+}
+
+enum Suspect {
+    Link {
+        key: String,
+        holder: String,
+        reference: usize,
+    },
+    /// A relationship document, and the earlier one with the same fingerprint.
+    Repeat {
+        holder: String,
+        original: String,
+    },
+}
+
+impl Bucket {
+    /// `None` for a bucket without references.
+    pub(crate) async fn reference_check(&self) -> Result<Option<ReferenceCheck>> {
+        let observer = Observer { bucket: self.clone(), snapshot: self.snapshot().await? };
+        blocking(move || {
+            let (targets, links, pairs) = Default::default();
+            let any = !observer.snapshot.relations().references().is_empty();
+            Ok(any.then_some(ReferenceCheck { observer, targets, links, pairs, references: 0 }))
+        })
+        .await
+    }
+}
+
+impl ReferenceCheck {
+    pub fn add(&mut self, notes: &Notes) -> Result<()> {
+        self.references += notes.references;
+        self.targets.append(&notes.targets)?;
+        self.links.append(&notes.links)?;
+        self.pairs.append(&notes.pairs)
+    }
+
+    /// Adds the documents of the writes that happened.
+    pub async fn add_written(&mut self, writes: &[Write], outcomes: &[Outcome]) -> Result<()> {
+        let mut batch = Batch::default();
+        for (Write { key, text, .. }, outcome) in writes.iter().zip(outcomes) {
+            if let (Some(text), Outcome::Created(_) | Outcome::Replaced(_)) = (text, outcome) {
+                batch.push(key, "", text);
+            }
+        }
+        let (observer, Observer { bucket, snapshot }) = (self.observer.clone(), &self.observer);
+        let work =
+            move |reader: &Reader<'_>| Ok(observer.notes(reader, &batch, &Filter::default()));
+        let notes = bucket.with_reader(snapshot.clone(), work).await?;
+        self.add(&notes)
+    }
+
+    /// Reads the bucket for itself. A resumed operation needs this, as its earlier notes are gone.
+    pub async fn add_bucket(
+        &mut self,
+        only: Filter,
+        split: Option<Split>,
+        progress: &Progress,
+    ) -> Result<()> {
+        let (observer, bucket) = (self.observer.clone(), self.observer.bucket.clone());
+        let work =
+            move |reader: &Reader<'_>, batch: &Batch| Ok(observer.notes(reader, batch, &only));
+        let selection = Selection::Ranges(bucket.ranges().await?, split);
+        let mut parts = bucket.map_selected(selection, progress, work).await?;
+        while let Some((notes, _)) = parts.try_next().await? {
+            self.add(&notes)?;
+        }
+        Ok(())
+    }
+
+    /// Every fault, each with one example.
+    pub fn faults(self, progress: &Progress) -> Results<Vec<Broken>> {
+        let (observer, check, progress) = (self.observer.clone(), Arc::new(self), progress.clone());
+        let work = move |bin| progress.proceed().and_then(|()| check.suspects(bin));
+        let bins = parallel::ordered(stream::iter(0..BINS).map(Ok), work);
+        let suspects = bins.map_ok(|suspects| stream::iter(suspects).map(Ok)).try_flatten();
+        let recheck = move |suspects: Vec<Result<Suspect>>| {
+            let observer = observer.clone();
+            async move { observer.recheck(suspects.into_iter().collect::<Result<_>>()?).await }
+        };
+        suspects.chunks(SUSPECTS_PER_RECHECK).then(recheck).boxed()
+    }
+
+    pub async fn report(self, progress: &Progress) -> Result<ReferenceReport> {
+        let mut report = ReferenceReport { references: self.references, ..Default::default() };
+        let mut faults = self.faults(progress);
+        while let Some(part) = faults.try_next().await? {
+            part.into_iter().for_each(|broken| report.add(broken));
+        }
+        Ok(report)
+    }
+
+    fn suspects(&self, bin: usize) -> Result<Vec<Suspect>> {
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        let (mut targets, mut links) = (HashSet::<_, ahash::RandomState>::default(), Vec::new());
+        self.targets.read(bin, |record| _ = targets.insert(record.hash))?;
+        self.links.read(bin, |Record { hash, reference, holder, key }| {
+            links.extend((!targets.contains(&hash)).then(|| (text(key), text(holder), reference)));
+        })?;
+        // Those with the same target are then rechecked by one read.
+        links.sort_unstable();
+        let link = |(key, holder, reference)| Suspect::Link { key, holder, reference };
+        let mut suspects: Vec<_> = links.into_iter().map(link).collect();
+
+        let (mut seen, mut repeated) = (targets, HashMap::<_, Vec<String>>::new());
+        seen.clear();
+        self.pairs.read(bin, |record| {
+            if !seen.insert(record.hash) {
+                repeated.entry(record.hash).or_default();
+            }
+        })?;
+        if !repeated.is_empty() {
+            self.pairs.read(bin, |it| {
+                repeated.get_mut(&it.hash).into_iter().for_each(|keys| keys.push(text(it.holder)))
+            })?;
+        }
+        for mut keys in repeated.into_values() {
+            keys.sort_unstable();
+            keys.dedup();
+            let repeat = |holder: &String| Suspect::Repeat {
+                holder: holder.clone(),
+                original: keys[0].clone(),
+            };
+            suspects.extend(keys[1..].iter().map(repeat));
+        }
+        Ok(suspects)
+    }
+}
+
+impl Observer {
+    async fn recheck(&self, mut suspects: Vec<Suspect>) -> Result<Vec<Broken>> {
+        let Self { bucket, snapshot } = self;
+        let references = snapshot.relations().references();
+        let others: Vec<_> = suspects.iter().map(|it| it.keys().1).collect();
+        let others = bucket.know(snapshot, others, Text::Unwanted).await?;
+        let fault = |suspect: &Suspect| match suspect {
+            Suspect::Link { key, holder, reference } => {
+                Broken::link(&references[*reference], holder, key, schema_under(&others, key))
+            }
+            Suspect::Repeat { holder, original } => {
+                Some(Broken::duplicate(others.get(original)?.schema.as_deref()?, holder, original))
+            }
+        };
+        suspects.retain(|suspect| fault(suspect).is_some());
+
+        let holders: Vec<_> = suspects.iter().map(|it| it.keys().0).collect();
+        let holders = bucket.know(snapshot, holders, Text::Unwanted).await?;
+        let still_holds = |suspect: &&Suspect| {
+            holders.get(suspect.keys().0).is_some_and(|now| match suspect {
+                Suspect::Link { key, reference, .. } => {
+                    now.keys(&[*reference]).any(|own| own == key)
+                }
+                Suspect::Repeat { original, .. } => {
+                    now.fingerprint.is_some() && now.fingerprint == others[original].fingerprint
+                }
+            })
+        };
+        Ok(suspects.iter().filter(still_holds).filter_map(fault).collect())
+    }
+}
+
+impl Suspect {
+    /// The document at fault, and the other one.
+    fn keys(&self) -> (&str, &str) {
+        match self {
+            Self::Link { holder, key: other, .. } | Self::Repeat { holder, original: other } => {
+                (holder, other)
+            }
+        }
+    }
+}

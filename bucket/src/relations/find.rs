@@ -1,0 +1,68 @@
+//! Reads documents of one schema together with those they refer to.
+
+use std::sync::Arc;
+
+use docschema_api::{FindRequest, Found, FoundPage};
+use docschema_core::json::Document;
+use docschema_core::select::Condition;
+
+use super::{Known, Text};
+use crate::documents::{DEFAULT_PAGE, MAX_PAGE};
+use crate::{Bucket, Error, Result};
+
+impl Bucket {
+    pub async fn find(&self, request: FindRequest) -> Result<FoundPage> {
+        let FindRequest { schema, keys, conditions, include, after, limit } = request;
+        let snapshot = self.snapshot().await?;
+        let relations = snapshot.relations();
+        let role = relations.role_of(snapshot.catalog.latest(&schema).map_err(Error::NoSchema)?);
+        let fields = role.map(|role| relations.by_field(role)).unwrap_or_default();
+        let (mut wanted, mut single) = (Vec::new(), Vec::new());
+        for field in &include {
+            let unknown =
+                || Error::Unusable(format!("{schema} has no reference in {field:?} to include"));
+            let reference = fields.get(field).ok_or_else(unknown)?[0];
+            wanted.extend(relations.alike(reference));
+            single.extend(relations.references()[reference].is_single().then(|| field.clone()));
+        }
+        let parse =
+            |text: &String| text.parse().map_err(|error| Error::Unusable(format!("{error}")));
+        let conditions: Arc<[Condition]> = conditions.iter().map(parse).collect::<Result<_>>()?;
+        let chosen = move |document: &Document<'_>| conditions.iter().all(|it| it.holds(document));
+
+        let (found, more) = match keys {
+            None => {
+                let limit = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+                self.documents_of(&snapshot, &schema, after, limit, chosen).await?
+            }
+            Some(keys) if keys.len() > MAX_PAGE => {
+                return Err(Error::Unusable(format!("at most {MAX_PAGE} keys are found at once")));
+            }
+            Some(keys) => {
+                let keys: Vec<_> = keys.iter().map(String::as_str).collect();
+                let mut known = self.know(&snapshot, keys.clone(), Text::Wanted).await?;
+                let passes = |known: &Known| {
+                    let text = known.text.as_ref().filter(|_| known.is_of(&schema));
+                    text.is_some_and(|it| {
+                        Document::parse(it.get().as_bytes()).is_ok_and(|it| chosen(&it))
+                    })
+                };
+                (keys.iter().filter_map(|key| known.remove(*key)).filter(passes).collect(), false)
+            }
+        };
+        let held: Vec<_> = found.iter().flat_map(|known| known.keys(&wanted)).collect();
+        let targets = self.know(&snapshot, held, Text::Wanted).await?;
+        let next = found.last().filter(|_| more).map(|last| last.key.clone());
+        let complete = |known: Known| {
+            let mut included = known.included(relations, &targets, |index| wanted.contains(&index));
+            include.iter().for_each(|field| _ = included.entry(field.clone()).or_default());
+            Some(Found {
+                key: known.key,
+                revision: known.revision,
+                document: known.text?,
+                included,
+            })
+        };
+        Ok(FoundPage { documents: found.into_iter().filter_map(complete).collect(), next, single })
+    }
+}

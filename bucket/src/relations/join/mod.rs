@@ -1,0 +1,118 @@
+//! Joins parents with their children: first the keys for a window of parents, then the documents.
+
+mod groups;
+mod window;
+
+use std::sync::Arc;
+
+use docschema_api::{JoinGroup, JoinPage, JoinQuery};
+use docschema_core::relations::{Join, Route};
+use docschema_store::JoinIndex;
+
+use crate::documents::{DEFAULT_PAGE, MAX_PAGE};
+use crate::{Bucket, Error, Progress, Result, Snapshot};
+use window::{Cursor, Family, Size};
+
+/// How many children's documents are held at a time.
+const CHILDREN_PER_PAGE: usize = 5000;
+/// Without an index, each window costs a scan of the bucket.
+const SCANNED_WINDOW: Size = Size { parents: 100_000, children: 400_000 };
+const INDEXED_WINDOW: Size = Size { parents: 2000, children: 100_000 };
+
+/// A join under way.
+pub struct Joining {
+    bucket: Bucket,
+    snapshot: Arc<Snapshot>,
+    join: Join,
+    /// Where the keys of the route's first step are held, over all major versions.
+    references: Vec<usize>,
+    index: Option<JoinIndex>,
+    key: Option<String>,
+    far: bool,
+    progress: Progress,
+    /// `None` after the last window.
+    cursor: Option<Cursor>,
+    /// What is left of the current window, last first.
+    pending: Vec<Family>,
+}
+
+impl Bucket {
+    /// One page.
+    pub async fn join(&self, query: JoinQuery, progress: &Progress) -> Result<JoinPage> {
+        let (rows, parents) = (query.rows, query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE));
+        let mut joining = self.joining(query, progress).await?;
+        let families = joining.window(Size { parents, children: CHILDREN_PER_PAGE }).await?;
+        let groups = joining.groups(families).await?;
+        let (groups, rows) = match rows {
+            true => (None, Some(groups.into_iter().flat_map(JoinGroup::into_rows).collect())),
+            false => (Some(groups), None),
+        };
+        let next = joining.cursor.as_ref().map(Cursor::to_string);
+        Ok(JoinPage { groups, rows, next, scanned: joining.scans() })
+    }
+
+    /// All of a join, to be read a part at a time. `rows` and `limit` are the caller's to apply.
+    pub async fn joining(&self, query: JoinQuery, progress: &Progress) -> Result<Joining> {
+        let JoinQuery { from, to, via, key, far, after, .. } = query;
+        let snapshot = self.full_snapshot().await?;
+        let relations = snapshot.relations();
+        snapshot.catalog.release(&from, None).map_err(Error::NoSchema)?;
+        let join = relations
+            .join(&from, &to, via.as_deref())
+            .map_err(|it| Error::Unusable(it.to_string()))?;
+        let (references, index) = match join.route {
+            Route::Incoming(near) | Route::Through { near, .. } => {
+                (relations.leading_to(near, &from), self.installed(&snapshot, near).await?)
+            }
+            Route::Outgoing(own) => (relations.leading_to(own, &to), None),
+            Route::Embedded(_) => (Vec::new(), None),
+        };
+        let cursor = Some(after.as_deref().map(str::parse).transpose()?.unwrap_or_default());
+        let (bucket, progress) = (self.clone(), progress.clone());
+        Ok(Joining {
+            bucket,
+            snapshot,
+            join,
+            references,
+            index,
+            key,
+            far,
+            progress,
+            cursor,
+            pending: Vec::new(),
+        })
+    }
+}
+
+impl Joining {
+    fn looks_up(&self) -> bool {
+        matches!(self.join.route, Route::Incoming(_) | Route::Through { .. })
+    }
+
+    /// Whether children are found by reading the whole bucket.
+    pub fn scans(&self) -> bool {
+        self.looks_up() && self.index.is_none()
+    }
+
+    /// The next groups, or `None` at the end.
+    pub async fn advance(&mut self) -> Result<Option<Vec<JoinGroup>>> {
+        while self.pending.is_empty() {
+            if self.cursor.is_none() {
+                return Ok(None);
+            }
+            self.pending =
+                self.window(if self.scans() { SCANNED_WINDOW } else { INDEXED_WINDOW }).await?;
+            self.pending.reverse();
+        }
+        self.progress.proceed()?;
+        let (mut families, mut room) = (Vec::new(), CHILDREN_PER_PAGE);
+        while room > 0
+            && let Some(mut family) = self.pending.pop()
+        {
+            self.pending.extend(family.split_off(room));
+            room -= family.children.len().max(1);
+            families.push(family);
+        }
+        self.groups(families).await.map(Some)
+    }
+}

@@ -1,0 +1,197 @@
+//! References between documents: checking them, guarding writes, joining and advising.
+
+mod advice;
+mod audit;
+mod check;
+mod find;
+mod guard;
+mod indexes;
+mod join;
+mod save;
+mod spill;
+
+use std::collections::HashMap;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use docschema_api::{Included, Linked};
+use docschema_core::json::{self, Document};
+use docschema_core::relations::{Relations, Role};
+use docschema_core::set::keys;
+use docschema_core::typescript;
+use docschema_store::{Entry, Scan};
+use futures_util::TryStreamExt;
+use serde_json::value::RawValue;
+
+pub(crate) use audit::ReferenceAudit;
+pub(crate) use check::{Notes, Observer, ReferenceCheck};
+pub use join::Joining;
+
+use crate::parallel::blocking;
+use crate::stored::{MAX_DOCUMENT_BYTES, Reader};
+use crate::{Bucket, Error, Result, Snapshot, scan};
+
+const KEYS_PER_GET: usize = 1000;
+
+/// A stored document, with what it means for relations.
+#[derive(Clone)]
+struct Known {
+    key: String,
+    revision: String,
+    schema: Option<Arc<str>>,
+    /// Each is a reference's index, and a key.
+    links: Vec<(usize, String)>,
+    fingerprint: Option<u64>,
+    /// Present if it was asked for and can be read.
+    text: Option<Box<RawValue>>,
+}
+
+/// By the key that was asked for.
+type Fetched = HashMap<String, Known>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Text {
+    Wanted,
+    Unwanted,
+}
+
+impl Known {
+    fn new(
+        reader: &Reader<'_>,
+        entry: Entry<'_>,
+        opened: Option<(&Role, &Document<'_>)>,
+        text: Text,
+    ) -> Self {
+        let links = opened.map(|(role, document)| role.links(document)).unwrap_or_default();
+        let plain = || json::parse(&reader.plain(entry.text).ok()?).ok();
+        Self {
+            key: entry.key.to_owned(),
+            revision: entry.revision.to_owned(),
+            schema: opened.map(|(role, _)| role.schema.clone()),
+            fingerprint: opened
+                .and_then(|(role, document)| role.fingerprint(entry.key, document, &links)),
+            links: links.iter().map(|link| (link.reference, link.key.to_owned())).collect(),
+            text: (text == Text::Wanted).then(plain).flatten(),
+        }
+    }
+
+    fn is_of(&self, schema: &str) -> bool {
+        self.schema.as_deref() == Some(schema)
+    }
+
+    /// The keys it holds in any of these references.
+    fn keys<'a>(&'a self, references: &'a [usize]) -> impl Iterator<Item = &'a str> {
+        self.links.iter().filter(|(own, _)| references.contains(own)).map(|(_, key)| key.as_str())
+    }
+
+    /// What its links among `chosen` lead to, by field.
+    fn included(
+        &self,
+        relations: &Relations,
+        fetched: &Fetched,
+        chosen: impl Fn(usize) -> bool,
+    ) -> Included {
+        let mut included = Included::new();
+        for (index, key) in self.links.iter().filter(|(index, _)| chosen(*index)) {
+            let reference = &relations.references()[*index];
+            let found = fetched
+                .get(key)
+                .filter(|it| it.schema.as_ref().is_some_and(|it| reference.accepts(it)));
+            included.entry(reference.path.field()).or_default().push(linked(key, found));
+        }
+        included
+    }
+}
+
+fn linked(key: &str, found: Option<&Known>) -> Linked {
+    let (revision, document) =
+        (found.map(|it| it.revision.clone()), found.and_then(|it| it.text.clone()));
+    Linked { key: key.to_owned(), revision, document }
+}
+
+/// The schema of the document under `key`, if there is a document.
+fn schema_under<'a>(fetched: &'a Fetched, key: &str) -> Option<Option<&'a str>> {
+    fetched.get(key).map(|known| known.schema.as_deref())
+}
+
+impl Bucket {
+    /// The text that a field has when it refers to the document under `key`.
+    fn held_as<'k>(&self, key: &'k str) -> &'k str {
+        self.store.join_indexes().map_or(key, |indexes| indexes.held_as(key))
+    }
+
+    /// Those of the documents that exist and are data, in a few requests.
+    async fn know(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        mut keys: Vec<&str>,
+        text: Text,
+    ) -> Result<Fetched> {
+        keys.retain(|key| !key.is_empty() && !keys::is_reserved(key));
+        keys.sort_unstable();
+        keys.dedup();
+        let mut fetched = Fetched::new();
+        for keys in keys.chunks(KEYS_PER_GET) {
+            let (batch, shared) = (self.fetch(keys).await?, snapshot.clone());
+            let work = move |reader: &Reader<'_>| {
+                let know = |entry: Entry<'_>| {
+                    let document = reader.open(entry.text).ok();
+                    let tags =
+                        document.as_ref().map(|it| shared.catalog.tags(it)).unwrap_or_default();
+                    let opened = shared.relations().role(&tags).zip(document.as_ref());
+                    (!tags.deleted)
+                        .then(|| (entry.key.to_owned(), Known::new(reader, entry, opened, text)))
+                };
+                Ok(batch.iter().filter_map(know).collect::<Vec<_>>())
+            };
+            fetched.extend(self.with_reader(snapshot.clone(), work).await?);
+        }
+        Ok(fetched)
+    }
+
+    /// The first documents of a schema after a key that are `chosen`, and whether more may follow.
+    async fn documents_of(
+        &self,
+        snapshot: &Arc<Snapshot>,
+        schema: &str,
+        after: Option<String>,
+        limit: usize,
+        chosen: impl Fn(&Document<'_>) -> bool + Clone + Send + Sync + 'static,
+    ) -> Result<(Vec<Known>, bool)> {
+        let start = after.map_or(Bound::Unbounded, Bound::Excluded);
+        let (mut batches, mut found, mut bytes) =
+            (self.batches(Scan { start, ..Scan::ALL }), Vec::new(), 0);
+        while let Some(batch) = batches.try_next().await? {
+            let (shared, schema, chosen) = (snapshot.clone(), schema.to_owned(), chosen.clone());
+            let (more, room) = (batch.more, limit + 1 - found.len());
+            let work = move |reader: &Reader<'_>| {
+                let know = |entry: Entry<'_>| {
+                    let document = reader.open(entry.text).ok()?;
+                    let role = shared.relations().role(&shared.catalog.tags(&document))?;
+                    let wanted = *role.schema == *schema && chosen(&document);
+                    wanted.then(|| Known::new(reader, entry, Some((role, &document)), Text::Wanted))
+                };
+                Ok(scan::data(&batch).filter_map(know).take(room).collect::<Vec<_>>())
+            };
+            let part = self.with_reader(snapshot.clone(), work).await?;
+            bytes +=
+                part.iter().flat_map(|it| &it.text).map(|text| text.get().len()).sum::<usize>();
+            found.extend(part);
+            if found.len() >= limit || bytes > MAX_DOCUMENT_BYTES {
+                let more = more || found.len() > limit;
+                found.truncate(limit);
+                return Ok((found, more));
+            }
+        }
+        Ok((found, false))
+    }
+
+    /// A TypeScript module with the types of the current schemas.
+    pub async fn types(&self) -> Result<String> {
+        let snapshot = self.snapshot().await?;
+        blocking(move || {
+            typescript::module(snapshot.relations()).map_err(|it| Error::Unusable(it.to_string()))
+        })
+        .await
+    }
+}

@@ -1,0 +1,168 @@
+//! Where one schema's documents hold keys.
+
+use ahash::AHashSet;
+use serde_json::{Value, json};
+
+use super::unrolling::{Mark, Move, Place, Unrolling};
+use super::{KEYWORD, Link, RELATIONSHIP_KEYWORD, Reference};
+use crate::json::{self, Kind, Node};
+use crate::schema::graph::{Graph, NodeId};
+use crate::schema::{Schema, SchemaError};
+use crate::set::{OPTIONS, SchemaSet};
+
+/// The root comes first. Empty for a schema without references.
+#[derive(Default)]
+pub(super) struct Places {
+    places: Vec<Place>,
+    /// Whether several places may find the same value.
+    overlapping: bool,
+    /// Its references, as indexes into the bucket's.
+    pub references: Vec<usize>,
+    /// Set for a schema of relationship documents.
+    pub pair: Option<Pair>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub references: [usize; 2],
+    pub unique: bool,
+}
+
+impl Places {
+    /// Adds the references that `known` lacks. An invalid schema has none.
+    pub fn new(name: &str, schema: &Schema, known: &mut Vec<Reference>) -> Self {
+        let Some(graph) = graph_with_references(schema) else { return Self::default() };
+        let Unrolling { mut places, marks, .. } = Unrolling::of(&graph);
+        let mut references = Vec::new();
+        for mark in &marks {
+            // Alternatives that nothing tells apart accept each other's targets.
+            let same = |other: &&Mark| {
+                other.path == mark.path
+                    && (other.place == mark.place || !(other.conditional || mark.conditional))
+            };
+            let mut targets: Vec<_> =
+                marks.iter().filter(same).map(|it| it.target.clone()).collect();
+            targets.sort();
+            targets.dedup();
+            let (schema, path) = (name.to_owned(), mark.path.clone());
+            let reference = Reference { schema, path, targets, recursive: mark.recursive };
+            let index = known.iter().position(|it| *it == reference).unwrap_or_else(|| {
+                known.push(reference);
+                known.len() - 1
+            });
+            places[mark.place].reference = Some(index);
+            references.extend((!references.contains(&index)).then_some(index));
+        }
+        let declared = schema.value().get(RELATIONSHIP_KEYWORD).and_then(Value::as_bool);
+        let pair = <[usize; 2]>::try_from(&references[..]).ok().filter(|&[first, second]| {
+            let (first, second) = (&known[first], &known[second]);
+            declared != Some(false)
+                && first.is_single()
+                && second.is_single()
+                && first.path != second.path
+        });
+        let overlapping = |(at, mark): (usize, &Mark)| {
+            mark.recursive || marks[..at].iter().any(|it| it.path == mark.path)
+        };
+        Self {
+            places,
+            overlapping: marks.iter().enumerate().any(overlapping),
+            references,
+            pair: pair.map(|references| Pair { references, unique: declared == Some(true) }),
+        }
+    }
+
+    pub fn links<'a>(&self, root: Node<'a>) -> Vec<Link<'a>> {
+        let mut links = Vec::new();
+        if !self.places.is_empty() {
+            let mut visited = self.overlapping.then(AHashSet::new);
+            self.walk(0, root, &mut links, &mut visited);
+        }
+        links
+    }
+
+    /// `visited` keeps alternatives from finding a key twice, or taking exponential time.
+    fn walk<'a>(
+        &self,
+        index: usize,
+        value: Node<'a>,
+        links: &mut Vec<Link<'a>>,
+        visited: &mut Option<AHashSet<(Option<usize>, usize)>>,
+    ) {
+        let (place, address) = (&self.places[index], value.address());
+        let mut is_new = |place| visited.as_mut().is_none_or(|it| it.insert((place, address)));
+        if !is_new(Some(index)) {
+            return;
+        }
+        if let Some(reference) = place.reference
+            && matches!(value.kind(), Kind::String | Kind::Integer)
+            && is_new(None)
+        {
+            links.push(Link { reference, key: value.text(), address });
+        }
+        for (step, next) in &place.moves {
+            let mut go = |child| self.walk(*next, child, links, visited);
+            match (step, value.kind()) {
+                (Move::When(condition), _) if condition.holds(value) => go(value),
+                (Move::Field(name), _) => value.member(name).into_iter().for_each(go),
+                (Move::Items { skip, count }, Kind::Array) => {
+                    value.children().skip(*skip).take(*count).for_each(go);
+                }
+                (Move::Members(names), Kind::Object) => {
+                    let chosen = |member: &Node<'_>| {
+                        let name = || json!(member.name()).to_string();
+                        names.as_ref().is_none_or(|it| it.is_valid(name().as_bytes()) == Ok(true))
+                    };
+                    value.children().filter(chosen).for_each(go);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+fn graph_with_references(schema: &Schema) -> Option<Graph> {
+    // Most schemas of a large set are spared the building of their graph.
+    fn may_have(value: &Value) -> bool {
+        match value {
+            Value::Object(members) => members.iter().any(|(name, member)| {
+                let leads_out = || member.as_str().is_some_and(|uri| !uri.starts_with('#'));
+                name == KEYWORD || (name == "$ref" && leads_out()) || may_have(member)
+            }),
+            Value::Array(items) => items.iter().any(may_have),
+            _ => false,
+        }
+    }
+    let graph = may_have(schema.value()).then(|| Graph::new(schema, OPTIONS).ok())??;
+    let marked = graph.nodes().any(|(_, node)| node.keywords.contains_key(KEYWORD));
+    marked.then_some(graph)
+}
+
+/// Whether every reference of a draft names a schema of `set`, and stands where a key can.
+pub(crate) fn check_targets(draft: &Schema, set: &SchemaSet) -> Result<(), SchemaError> {
+    let Some(graph) = graph_with_references(draft) else { return Ok(()) };
+    for (id, node) in graph.nodes().filter(|(_, node)| node.document.is_none()) {
+        let Some(target) = node.keywords.get(KEYWORD) else { continue };
+        let cause = match (target.as_str(), node.keywords.get("type").and_then(Value::as_str)) {
+            (None, _) => format!("{KEYWORD} is the name of a schema, as a string"),
+            (Some(name), _) if set.get(name).is_none() => {
+                format!("{KEYWORD} names {name:?}, which is not in the bucket; publish it first")
+            }
+            (_, Some("array")) => format!("for a list of keys, {KEYWORD} belongs in `items`"),
+            (_, kind)
+                if id == NodeId::ROOT && kind.is_none()
+                    || matches!(kind, Some("object" | "boolean")) =>
+            {
+                format!("{KEYWORD} belongs on the string or integer that holds the key")
+            }
+            _ => continue,
+        };
+        return Err(SchemaError::at(draft, &json::pointer::join(&node.pointer, KEYWORD), cause));
+    }
+    match Unrolling::of(&graph).cut_short {
+        true => {
+            Err(SchemaError::at(draft, "", format!("there are too many ways to reach {KEYWORD}")))
+        }
+        false => Ok(()),
+    }
+}

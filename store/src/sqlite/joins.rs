@@ -1,0 +1,184 @@
+//! Join indexes: a table of links that triggers keep in step, whichever process writes.
+//!
+//! An index on an expression would not do, as a list holds many keys.
+
+use docschema_core::relations::{Path, Step};
+use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
+use serde_json::Value;
+
+use super::{Attempt, Sqlite, bucket_row};
+use crate::{JoinIndex, JoinIndexes, Lookup, Referrer, Result, async_trait};
+
+const TABLES: &str = "
+    CREATE TABLE IF NOT EXISTS join_indexes (
+        id INTEGER PRIMARY KEY,
+        bucket INTEGER NOT NULL,
+        definition TEXT NOT NULL,
+        UNIQUE (bucket, definition)
+    );
+    CREATE TABLE IF NOT EXISTS links (
+        join_index INTEGER NOT NULL,
+        target TEXT NOT NULL,
+        key TEXT NOT NULL,
+        PRIMARY KEY (join_index, target, key)
+    ) WITHOUT ROWID;";
+
+/// The tables of a `FROM` clause in which `held` has a row for each value at `path` in `row`.
+/// Triggers take no parameters, so names are escaped: for a JSON path, and then for SQL.
+fn values_at(path: &Path, row: &str) -> String {
+    let mut source =
+        format!("iif(json_valid(CAST({row}.body AS TEXT)), CAST({row}.body AS TEXT), 'null')");
+    let runs: Vec<_> = path.0.split_inclusive(|step| !matches!(step, Step::Field(_))).collect();
+    let table = |(index, run): (usize, &&[Step])| {
+        let names = run.iter().filter_map(|step| match step {
+            Step::Field(name) => Some(format!(".{}", Value::from(name.as_str()))),
+            Step::Items | Step::Values => None,
+        });
+        let alias =
+            if index + 1 == runs.len() { "held".to_owned() } else { format!("step{index}") };
+        let table = format!(
+            "json_each({source}, '${}') AS {alias}",
+            names.collect::<String>().replace('\'', "''")
+        );
+        source = format!("iif({alias}.type IN ('array', 'object'), {alias}.value, 'null')");
+        table
+    };
+    runs.iter().enumerate().map(table).collect::<Vec<_>>().join(", ")
+}
+
+const IS_KEY: &str = "held.type IN ('text', 'integer')";
+
+fn definition(path: &Path) -> String {
+    let tables = values_at(path, "documents");
+    format!(
+        "SELECT CAST(held.value AS TEXT), documents.key FROM documents, {tables} WHERE {IS_KEY}"
+    )
+}
+
+fn triggers(id: i64, bucket: i64, path: &Path) -> String {
+    let [new, old] = ["NEW", "OLD"].map(|row| values_at(path, row));
+    let add = format!(
+        "INSERT OR IGNORE INTO links SELECT {id}, CAST(held.value AS TEXT), NEW.key FROM {new} WHERE {IS_KEY};"
+    );
+    let remove = format!(
+        "DELETE FROM links WHERE join_index = {id} AND key = OLD.key
+         AND target IN (SELECT CAST(held.value AS TEXT) FROM {old});"
+    );
+    format!(
+        "CREATE TRIGGER links_{id}_insert AFTER INSERT ON documents WHEN NEW.bucket = {bucket}
+         BEGIN {add} END;
+         CREATE TRIGGER links_{id}_update AFTER UPDATE OF body ON documents WHEN NEW.bucket = {bucket}
+         BEGIN {remove} {add} END;
+         CREATE TRIGGER links_{id}_delete AFTER DELETE ON documents WHEN OLD.bucket = {bucket}
+         BEGIN {remove} END;"
+    )
+}
+
+fn find(connection: &Connection, bucket: i64, definition: &str) -> Attempt<Option<i64>> {
+    if !connection.table_exists(None, "join_indexes")? {
+        return Ok(None);
+    }
+    let sql = "SELECT id FROM join_indexes WHERE bucket = ?1 AND definition = ?2";
+    Ok(connection
+        .prepare_cached(sql)?
+        .query_row(params![bucket, definition], |row| row.get(0))
+        .optional()?)
+}
+
+impl Sqlite {
+    async fn alter<T: Send + 'static>(
+        &self,
+        bucket: &str,
+        change: impl FnOnce(&Connection, i64) -> Attempt<T> + Send + 'static,
+    ) -> Result<T> {
+        let bucket = bucket.to_owned();
+        self.query(move |connection| {
+            let transaction =
+                Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
+            transaction.execute_batch(TABLES)?;
+            let outcome = change(&transaction, bucket_row(&transaction, &bucket)?.id)?;
+            transaction.commit()?;
+            Ok(outcome)
+        })
+        .await
+    }
+}
+
+#[async_trait]
+impl JoinIndexes for Sqlite {
+    fn definition(&self, _bucket: &str, index: &JoinIndex) -> Option<String> {
+        (!index.path.0.is_empty()).then(|| definition(&index.path))
+    }
+
+    async fn holds(&self, bucket: &str, index: &JoinIndex) -> Result<bool> {
+        let definition = definition(&index.path);
+        self.query_bucket(bucket, move |it, bucket| Ok(find(it, bucket.id, &definition)?.is_some()))
+            .await
+    }
+
+    async fn install(&self, bucket: &str, index: &JoinIndex) -> Result<()> {
+        let (path, definition) = (index.path.clone(), definition(&index.path));
+        self.alter(bucket, move |connection, bucket| {
+            let register =
+                "INSERT OR IGNORE INTO join_indexes (bucket, definition) VALUES (?1, ?2)";
+            if connection.execute(register, params![bucket, definition])? == 1 {
+                let id = connection.last_insert_rowid();
+                connection.execute_batch(&triggers(id, bucket, &path))?;
+                let all = format!("{definition} AND documents.bucket = ?2 ORDER BY 1, 2");
+                connection.execute(
+                    &format!("INSERT OR IGNORE INTO links SELECT ?1, * FROM ({all})"),
+                    [id, bucket],
+                )?;
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<usize> {
+        let kept: Value = kept.iter().map(|index| definition(&index.path)).collect();
+        self.alter(bucket, move |connection, bucket| {
+            let mut delete = connection.prepare(
+                "DELETE FROM join_indexes WHERE bucket = ?1
+                 AND definition NOT IN (SELECT value FROM json_each(?2)) RETURNING id",
+            )?;
+            let removed = delete.query_map(params![bucket, kept.to_string()], |row| row.get(0))?;
+            let removed: Vec<i64> = removed.collect::<rusqlite::Result<_>>()?;
+            for id in &removed {
+                connection.execute_batch(&format!(
+                    "DROP TRIGGER links_{id}_insert; DROP TRIGGER links_{id}_update;
+                     DROP TRIGGER links_{id}_delete; DELETE FROM links WHERE join_index = {id};"
+                ))?;
+            }
+            Ok(removed.len())
+        })
+        .await
+    }
+
+    async fn referrers(
+        &self,
+        bucket: &str,
+        index: &JoinIndex,
+        lookup: Lookup<'_>,
+    ) -> Result<Vec<Referrer>> {
+        let (definition, targets, limit) =
+            (definition(&index.path), lookup.targets.to_vec(), lookup.limit);
+        let after = lookup.after.unwrap_or_default().to_owned();
+        self.query_bucket(bucket, move |connection, bucket| {
+            let removed = || super::Failure::Unusable("the join index was just removed".to_owned());
+            let id = find(connection, bucket.id, &definition)?.ok_or_else(removed)?;
+            let mut select = connection.prepare_cached(
+                "SELECT key FROM links WHERE join_index = ?1 AND target = ?2 AND key > ?3 ORDER BY key",
+            )?;
+            let mut found = Vec::new();
+            for (position, target) in targets.iter().enumerate() {
+                let keys = select.query_map(params![id, target, after], |row| row.get(0))?;
+                for key in keys.take(limit - found.len()) {
+                    found.push((position, key?));
+                }
+            }
+            Ok(found)
+        })
+        .await
+    }
+}
