@@ -1,7 +1,7 @@
 // The engine's memory, and life after a trap.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { compile, EngineError } from "docschema";
+import { compile, EngineError, InputError } from "docschema";
 import { memoryUnderLoad } from "../support/memory.mjs";
 
 test("memory stays flat over many validations and dropped schemas", async () => {
@@ -22,6 +22,8 @@ test("a validator outlives any number of later ones, and later changes to its sc
 test("a stack overflow inside the engine is a typed error, and validators go on working", async () => {
   const { isValidJson } = await compile({ type: "array", items: { $ref: "#" } });
   const nested = "[".repeat(100) + "]".repeat(100);
+  // With no stack left, JavaScript cannot compile the code that handles errors.
+  assert.throws(() => isValidJson("["), InputError);
   const thrown = [];
   // Calls the engine with ever more stack, from none, until that is enough.
   function descend() {

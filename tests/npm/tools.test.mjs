@@ -46,6 +46,7 @@ test("reports and issues are those of the command line", async (context) => {
   for (const name of Object.keys(files)) writeFileSync(join(cwd, `${name}.json`), text(name));
   const run = (...words) => JSON.parse(spawnSync(program, [...words, "--json"], { cwd }).stdout);
 
+  assert.deepEqual(await check(text("old"), text("new")), run("check", "old.json", "new.json"));
   const { issues } = (await compile(closed)).validate(files.document);
   assert.equal(issues.length, 3);
   assert.deepEqual(issues, run("validate", "new.json", "document.json").failures[0].issues);

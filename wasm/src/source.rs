@@ -1,6 +1,6 @@
 //! Schemas and their settings as JavaScript passes them. Schemas travel as text, to keep digits.
 
-use docschema_core::json;
+use docschema_core::json::{self, Document};
 use docschema_core::schema::{Dialect, Options, Resources, Schema, SchemaError};
 use docschema_core::version::Version;
 use serde::Deserialize;
@@ -8,23 +8,23 @@ use serde_json::Value;
 
 use crate::failure::Failure;
 
+#[cfg(feature = "tools")]
 #[derive(Deserialize)]
 pub struct Source {
     text: String,
-    /// False for text made from an object, whose lines and columns the caller has never seen.
     written: bool,
 }
 
+#[cfg(feature = "tools")]
 impl Source {
     pub fn read(&self, resources: Resources) -> Result<Schema, SchemaError> {
-        let text = self.text.as_bytes();
-        let schema = if self.written {
-            Schema::parse(text)?
-        } else {
-            Schema::new(json::parse::<Value>(text)?)
-        };
-        Ok(schema.with_resources(resources))
+        Ok(schema_of(self.text.as_bytes(), self.written)?.with_resources(resources))
     }
+}
+
+/// `written` is false for text made from an object, whose lines the caller has never seen.
+pub fn schema_of(text: &[u8], written: bool) -> Result<Schema, SchemaError> {
+    if written { Schema::parse(text) } else { Ok(Schema::new(Document::parse(text)?.to_value())) }
 }
 
 #[derive(Deserialize)]

@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::failure::Failure;
 use crate::input;
-use crate::source::{Settings, Source};
+use crate::source::{Settings, schema_of};
 
 #[wasm_bindgen]
 pub struct Compiled {
@@ -27,11 +27,17 @@ struct Submission {
 
 #[wasm_bindgen]
 impl Compiled {
-    /// `wording` holds the JSON text of sets of messages, each laid over the one before.
+    /// The input holds the schema. `wording` holds the JSON text of sets of messages, each laid over the one before.
     #[wasm_bindgen(constructor)]
-    pub fn new(source: JsValue, settings: JsValue, wording: JsValue) -> Result<Self, Failure> {
+    pub fn new(
+        length: usize,
+        written: bool,
+        settings: JsValue,
+        wording: JsValue,
+    ) -> Result<Self, Failure> {
         let settings: Settings = from_value(settings)?;
-        let schema = from_value::<Source>(source)?.read(settings.resources()?)?;
+        let schema = input::read(length, |text| schema_of(text, written))?;
+        let schema = schema.with_resources(settings.resources()?);
         let validator = Validator::new(&schema, settings.options(&schema))?;
         let layers: Vec<String> = from_value(wording)?;
         let messages =

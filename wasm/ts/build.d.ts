@@ -16,3 +16,6 @@ declare module "locales/*" {
   const json: string;
   export default json;
 }
+
+/** Node's own, which decodes the embedded module many times quicker than `atob`. */
+declare const Buffer: { from(text: string, encoding: "base64"): Uint8Array<ArrayBuffer> } | undefined;

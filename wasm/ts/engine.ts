@@ -10,6 +10,7 @@ const MAX_INPUT_BYTES = 1 << 28;
 
 const encoder = new TextEncoder();
 let started: Promise<unknown> | undefined;
+let trapped = false;
 let capacity = USUAL_INPUT_BYTES;
 /** A view of the engine's input buffer. It turns empty when the engine's memory grows. */
 let input = new Uint8Array();
@@ -30,6 +31,7 @@ export function ready(): Promise<unknown> {
 /** Runs calls into the engine. They must not run the caller's code, whose errors are not ours. */
 export function guarded<T>(call: () => T): T {
   try {
+    revive();
     return call();
   } catch (thrown) {
     throw explained(thrown);
@@ -43,11 +45,23 @@ export function explained(thrown: unknown): DocschemaError {
   if (kind) return Object.assign(new (kind === "schema" ? SchemaError : InputError)(message), place);
   // A trap leaves the stack and the heap as they were at that moment, so none of it can be kept.
   generation++;
+  trapped = true;
+  try {
+    revive();
+  } catch {
+    // There is no stack left for it, so the next call does it.
+  }
+  const reason = "the engine ran out of stack or memory, or met a fault, and was restarted";
+  return new EngineError(`${reason}: ${thrown}`, { cause: thrown });
+}
+
+/** Restarts the engine if it has trapped. */
+export function revive(): void {
+  if (!trapped) return;
   capacity = USUAL_INPUT_BYTES;
   input = new Uint8Array();
   wasm.__wbg_reset_state();
-  const reason = "the engine ran out of stack or memory, or met a fault, and was restarted";
-  return new EngineError(`${reason}: ${thrown}`, { cause: thrown });
+  trapped = false;
 }
 
 /** Copies `json` into the input buffer and gives its length in bytes. */

@@ -5,7 +5,7 @@
 // if it is used again; having proved long-lived, it is then left to its finalizer.
 
 import { heapBytes } from "#glue";
-import { generation } from "./engine.js";
+import { generation, revive } from "./engine.js";
 
 const MIN_RECENT = 8;
 const MAX_RECENT = 256;
@@ -33,6 +33,7 @@ export function hold<T extends Freeable>(make: () => T): () => T {
   }
   return () => {
     if (slot.value === undefined || slot.generation !== generation) {
+      revive();
       slot.value = make();
       slot.generation = generation;
     }

@@ -5,6 +5,8 @@ import { InputError } from "./errors.js";
 /** Only a value that contains itself is expected to get here: the engine's own limit is lower. */
 const MAX_DEPTH = 1000;
 const NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
+/** The word, unless it ends a string, as in `{"type":"null"}`. */
+const NULL = /null(?!")/;
 
 let decimalsRounded = 0;
 
@@ -47,7 +49,7 @@ export function encode(value: unknown, substitute: Substitute): string {
   const rounded = decimalsRounded;
   try {
     const text = JSON.stringify(value);
-    if (rounded === decimalsRounded && !(text.includes("null") && hidesNull(value))) return text;
+    if (text && rounded === decimalsRounded && !(NULL.test(text) && hidesNull(value))) return text;
   } catch {
     // A BigInt, a cycle or no value at all: the careful way handles it or names it.
   }

@@ -24,7 +24,9 @@ export function createValidator<Output, Input>(
   form: FormOptions["form"],
 ): Validator<Output, Input> {
   const keepEmpty = typeof form === "object" && form?.keepEmptyStrings === true;
-  const compiled = guarded(() => hold(() => new Compiled(source, settings, wording)));
+  const make = () => new Compiled(send(source.text), source.written, settings, wording);
+  // Fetching it may make it anew, which overwrites the input: so fetch it first, then send.
+  const compiled = guarded(() => hold(make));
 
   // These two are the hot path, so they do without the closure that `guarded` takes.
   function accepts(json: Json, live: boolean): boolean {

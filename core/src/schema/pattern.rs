@@ -175,6 +175,7 @@ fn escape(escaped: char, text: &str, groups: Option<usize>) -> (usize, Option<St
     let length = match escaped {
         'b' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'f' | 'n' | 'r' | 't' | 'v' => 2,
         'B' if groups.is_some() => 2,
+        'p' | 'P' if is_foreign_property(after) => return (closed_by('}'), Some(r"\p{}".into())),
         'p' | 'P' | 'u' if after.starts_with('{') => closed_by('}'),
         'k' if after.starts_with('<') => closed_by('>'),
         'u' if digits(after, 16) >= 4 => 6,
@@ -194,4 +195,13 @@ fn escape(escaped: char, text: &str, groups: Option<usize>) -> (usize, Option<St
         _ => return (1 + escaped.len_utf8(), Some(escaped.to_string())),
     };
     (length, None)
+}
+
+/// Whether `{Age=3.0}` or the like follows. JavaScript refuses these, and so does every build here:
+/// the small one has no tables for them.
+fn is_foreign_property(after: &str) -> bool {
+    const KNOWN: [&str; 6] = ["gc", "General_Category", "sc", "Script", "scx", "Script_Extensions"];
+    let inside = after.strip_prefix('{').and_then(|rest| Some(rest.split_once('}')?.0));
+    let property = inside.and_then(|inside| inside.split_once(['=', ':']));
+    property.is_some_and(|(name, _)| !KNOWN.contains(&name))
 }
