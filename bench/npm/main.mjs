@@ -67,7 +67,8 @@ async function bundled(options) {
 }
 
 async function inChromium() {
-  const files = await bundled({ entryPoints: [join(here, "page.mjs")] });
+  // ata generates code from its own source, which minifying breaks.
+  const files = await bundled({ entryPoints: [join(here, "page.mjs")], minify: false });
   const pages = Object.fromEntries(files.map(({ path, text }) => [path, text]));
   pages["/index.html"] = `<script type="module" src="/esm/page.js"></script>`;
   // The peers need eval.

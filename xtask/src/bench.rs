@@ -21,6 +21,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("relations", |project| backend(project, "relations")),
     // The npm package
     ("npm", crate::npm::bench),
+    ("npm-check", crate::npm::bench_check),
     // The editor
     ("editor", crate::editor::bench),
 ];

@@ -48,7 +48,11 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
+    let outcome = match std::env::var_os(npm::shrink::AS_COMPILER) {
+        Some(_) => npm::shrink::compile(),
+        None => run(Arguments::parse()),
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");
     ExitCode::FAILURE
 }

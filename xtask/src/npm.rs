@@ -1,6 +1,7 @@
 //! Builds, packs and measures the npm package.
 
 mod bundles;
+pub mod shrink;
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -36,7 +37,16 @@ const SMALL: Module<'_> = Module {
     name: "validator",
     features: &["small"],
     profile: "wasm-small",
-    wasm_opt: &["-Oz"],
+    // Functions that are alike compress best when they are left alike, and side by side.
+    wasm_opt: &[
+        "-Oz",
+        "-Oz",
+        "--skip-pass=merge-similar-functions",
+        "--skip-pass=reorder-functions",
+        "--skip-pass=inlining-optimizing",
+        "--reorder-functions-by-name",
+        "--zero-filled-memory",
+    ],
     ..TOOLS
 };
 
@@ -67,11 +77,12 @@ fn generate_types(project: &Project) -> Result<PathBuf> {
 /// Builds the package's files and gives its tarball.
 pub fn pack(project: &Project) -> Result<PathBuf> {
     let tools = generate_types(project)?.join(TOOLS.name);
-    let build = |module: &Module<'_>| match project.quick {
-        true => Ok(tools.clone()),
-        false => module.build(project).map(|folder| folder.join(module.name)),
+    let stems = if project.quick {
+        [tools.clone(), tools.clone(), tools]
+    } else {
+        let small = shrink::build(project, &SMALL)?.join(SMALL.name);
+        [small, FAST.build(project)?.join(FAST.name), tools]
     };
-    let stems = [build(&SMALL)?, build(&FAST)?, tools.clone()];
 
     let sources = ["wasm", "xtask/src", "package.json", REPORT_TYPES, bundles::CATALOGUES];
     let modules = stems.iter().filter_map(|stem| stem.parent());
@@ -173,4 +184,13 @@ pub fn bench(project: &Project) -> Result<()> {
     install(project, "bench/npm", &pack(project)?)?;
     let mut node = project.node()?;
     node.env("CHROMIUM", setup::browser(project)?).arg("bench/npm/main.mjs").run()
+}
+
+/// `check` in WebAssembly, beside what the native benchmark measures.
+pub fn bench_check(project: &Project) -> Result<()> {
+    install(project, "bench/npm", &pack(project)?)?;
+    let pairs = project.path("../shared/data/evolution");
+    let compat = ["bench", "--package", "docschema-core", "--bench", "compat", "--"];
+    let native = project.cargo().args(compat).arg(&pairs).read()?;
+    project.node()?.arg("bench/npm/check.mjs").arg(pairs.join("real-pairs.jsonl")).arg(native).run()
 }

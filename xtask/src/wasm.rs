@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Result;
 use wasm_bindgen_cli_support::Bindgen;
@@ -28,12 +29,15 @@ pub struct Module<'a> {
 impl Module<'_> {
     /// Gives the folder, target/modules/NAME, that holds `NAME.js`, `NAME.d.ts` and `NAME_bg.wasm`.
     pub fn build(&self, project: &Project) -> Result<PathBuf> {
-        let compiled = self.compile(project)?;
+        self.bind(project, &self.compile(project, &mut setup::wasm_cargo(project)?)?)
+    }
+
+    pub fn bind(&self, project: &Project, compiled: &Path) -> Result<PathBuf> {
         let folder = project.path("target/modules").join(self.name);
         let wasm_opt = if project.quick { &[] } else { self.wasm_opt };
         let step = Step {
             title: &format!("Binding the {} module", self.name),
-            inputs: &[&compiled],
+            inputs: &[compiled],
             settings: &format!("{wasm_opt:?} {}", self.resettable),
             output: &folder,
         };
@@ -42,13 +46,14 @@ impl Module<'_> {
                 fs::remove_dir_all(&folder)?;
             }
             Bindgen::new()
-                .input_path(&compiled)
+                .input_path(compiled)
                 .out_name(self.name)
                 .web(true)?
                 .typescript(true)
                 .omit_default_module_path(true)
                 .reset_state_function(self.resettable)
-                .remove_name_section(!project.quick)
+                // wasm-opt may sort by the names, and then drops them itself.
+                .remove_name_section(!project.quick && wasm_opt.is_empty())
                 .remove_producers_section(true)
                 .generate(&folder)?;
             optimise(project, &folder.join(format!("{}_bg.wasm", self.name)), wasm_opt)
@@ -56,10 +61,10 @@ impl Module<'_> {
         Ok(folder)
     }
 
-    fn compile(&self, project: &Project) -> Result<PathBuf> {
+    pub fn compile(&self, project: &Project, cargo: &mut Command) -> Result<PathBuf> {
         let (profile, folder) =
             if project.quick { ("dev", "debug") } else { (self.profile, self.profile) };
-        setup::wasm_cargo(project)?
+        cargo
             .args(["build", "--lib", "--target", WASM_TARGET, "--profile", profile])
             .args(["--package", self.package, "--no-default-features"])
             .args(["--features", &self.features.join(",")])
