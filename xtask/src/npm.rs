@@ -21,7 +21,8 @@ const STAGE: &str = "target/npm/package";
 const TARBALL: &str = "target/npm/docschema.tgz";
 const REPORT_TYPES: &str = "target/npm/reports.d.ts";
 /// The sources whose declarations users see.
-const PUBLIC_TYPES: [&str; 7] = ["index", "tools", "infer", "mapper", "types", "errors", "json"];
+const PUBLIC_TYPES: [&str; 8] =
+    ["index", "bucket", "tools", "infer", "mapper", "types", "errors", "json"];
 
 /// Everything in one module. Unoptimised builds use it for every entry.
 const TOOLS: Module<'_> = Module {
