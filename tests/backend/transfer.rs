@@ -84,6 +84,8 @@ fn csv_is_typed_by_the_schema_however_it_was_saved() {
         plain.replace('\n', ",\n"),
         plain.replace(',', ";").replace("id;n;", "ID; N ;"),
         plain.replace(',', "\t"),
+        plain.replace(",01234", ",\"01234\"").replace(',', ", "),
+        format!("sep=;\r\n{}", plain.replace(',', ";")),
     ] {
         let folder = with_schema();
         folder.file("in.CSV", &text);

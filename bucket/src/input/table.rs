@@ -1,5 +1,6 @@
 //! Reads CSV as spreadsheets save it, a run of rows at a time.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
@@ -17,6 +18,8 @@ pub struct Table {
     reader: csv::Reader<Box<dyn Read + Send>>,
     /// The least that the next row's line can be.
     line: usize,
+    /// Whether a space follows each delimiter.
+    padded: bool,
     pub header: Row,
 }
 
@@ -72,8 +75,14 @@ impl Table {
             .delimiter(delimiter.unwrap_or(b','))
             .terminator(Terminator::Any(end))
             .from_reader(whole);
-        let mut table = Self { reader, line: 1, header: Row::default() };
+        let mut table = Self { reader, line: 1, padded: false, header: Row::default() };
         table.header = table.row()?.unwrap_or_default();
+        // Excel's way to name the delimiter, which was the commonest in that line too.
+        if table.header.record.as_slice().trim_ascii().eq_ignore_ascii_case(b"sep=") {
+            table.header = table.row()?.unwrap_or_default();
+        }
+        let mut later_names = table.header.record.iter().skip(1).peekable();
+        table.padded = later_names.peek().is_some() && later_names.all(|it| it.starts_with(b" "));
         Ok(table)
     }
 
@@ -98,6 +107,9 @@ impl Table {
             if text == END.as_bytes() || text.trim_ascii().is_empty() {
                 continue;
             }
+            if self.padded {
+                record = record.iter().map(unpadded).collect();
+            }
             let row = Row { line: (line + usize::from(is_cut_short)).max(self.line), record };
             self.line = row.line + 1;
             return match is_cut_short {
@@ -107,4 +119,12 @@ impl Table {
         }
         Ok(None)
     }
+}
+
+/// The reader takes a quote after a space for text.
+fn unpadded(cell: &[u8]) -> Cow<'_, [u8]> {
+    let Some(rest) = cell.strip_prefix(b" ") else { return cell.into() };
+    let quoted =
+        str::from_utf8(rest).ok().and_then(|it| it.trim_end().strip_prefix('"')?.strip_suffix('"'));
+    quoted.map_or(rest.into(), |inner| inner.replace("\"\"", "\"").into_bytes().into())
 }
