@@ -4,8 +4,9 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { flights, movies, ofKind, program, real, run, writeFiles } from "./support.mjs";
 
-const BYTES = 150e6;
-const ROUNDS = 3;
+const BYTES = 100e6;
+const ROUNDS = 2;
+// The last forbids the added kind field, so all its documents fail and the audit explains each.
 const REAL = ["babelrc", "clang-format", "cmake-presets"];
 
 const sets = { movies: movies(), flights: flights() };

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { startServer } from "../../tests/support/server.mjs";
 import { folder, movies, ofKind, run } from "./support.mjs";
 
-const ROUNDS = 5;
+const ROUNDS = 4;
 const KINDS = { validated: "movie", unvalidated: "other" };
 
 const server = await startServer({ demo: false, options: ["--bucket", "bench"] });

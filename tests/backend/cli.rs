@@ -114,6 +114,24 @@ fn validate_reads_arrays_references_and_formats_as_told() {
 }
 
 #[test]
+fn no_keyword_sees_the_tag_fields_unless_the_schema_names_them() {
+    for (schema, status) in [
+        (json!({"maxProperties": 1}), 0),
+        (json!({"allOf": [{"const": {"n": 1}}]}), 0),
+        (json!({"not": {"minProperties": 2}}), 0),
+        (json!({"propertyNames": {"maxLength": 1}}), 0),
+        (json!({"patternProperties": {"^doc": false}}), 0),
+        (json!({"properties": {"n": {}}, "unevaluatedProperties": false}), 0),
+        (json!({"properties": {"docType": {"const": "other"}}}), 1),
+    ] {
+        let folder = Folder::new();
+        folder.file("a.json", &schema);
+        let ran = folder.pipe(r#"{"docType": "k", "n": 1}"#, "validate a.json");
+        assert_eq!(ran.status, status, "{schema}");
+    }
+}
+
+#[test]
 fn publish_says_what_it_did_in_its_status() {
     let folder = with_schema();
     folder.file("b.json", object(json!({"n": {"type": "string"}})));

@@ -43,9 +43,8 @@ fn infer(project: &Project) -> Result<()> {
     backend_command(project, "infer")?.envs(peers).run()
 }
 
-/// These use only the embedded store, so the database drivers are left out.
 fn backend_command(project: &Project, script: &str) -> Result<Command> {
-    project.cargo().args(["build", "--release", "--no-default-features"]).run()?;
+    project.cargo().args(["build", "--release"]).run()?;
     let program = project.path(format!("target/release/docschema{}", std::env::consts::EXE_SUFFIX));
     let mut node = project.node()?;
     node.env("DOCSCHEMA", program).arg(format!("bench/backend/{script}.mjs"));

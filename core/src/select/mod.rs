@@ -34,7 +34,7 @@ impl Filter {
         };
         !tags.deleted
             && lists(&self.kinds, tags.kind.as_deref())
-            && lists(&self.schemas, tags.schema_name(settings))
+            && (self.schemas.is_empty() || lists(&self.schemas, tags.schema_name(settings)))
     }
 }
 

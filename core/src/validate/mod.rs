@@ -46,7 +46,9 @@ impl Validator {
         // Where both fail, the compiler's error says more.
         let compiled = options.compile(schema)?;
         let graph = graph.transpose()?;
-        let hidden = graph.as_ref().filter(|_| options.stored).map(Graph::undeclared_envelope);
+        // Hiding copies each document's tokens, so it is done only where it can matter.
+        let hides = |graph: &&Graph| options.stored && graph.sees_unnamed_fields();
+        let hidden = graph.as_ref().filter(hides).map(Graph::undeclared_envelope);
         Ok(Self {
             compiled,
             schema: schema.clone(),

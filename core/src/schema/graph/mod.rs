@@ -198,6 +198,17 @@ impl Graph {
         super::ENVELOPE_FIELDS.into_iter().filter(|field| !declared(field)).collect()
     }
 
+    /// Whether a top-level field that this schema does not name can change its verdict.
+    pub fn sees_unnamed_fields(&self) -> bool {
+        self.reach(NodeId::ROOT, Edge::is_in_place).into_iter().map(|id| &self[id]).any(|node| {
+            let on_whole = ["const", "enum", "maxProperties", "minProperties"];
+            on_whole.iter().any(|keyword| node.keywords.contains_key(*keyword))
+                || node.other_properties().next().is_some()
+                || node.patterns().next().is_some()
+                || node.child(&Edge::PropertyNames).is_some()
+        })
+    }
+
     /// The names of the resources this schema refers to, directly or not.
     pub fn documents(&self) -> impl Iterator<Item = &str> {
         let mut seen = AHashSet::new();
