@@ -103,7 +103,11 @@ impl Bucket {
         let add = |table: &mut Table| table.names.add(plan.names.iter().map(String::as_str));
         self.update_own(keys::NAMES, add).await?;
         if let Some(target) = plan.storage.targets.schemas.get(schema) {
-            self.update_own(keys::FORMS, |targets| set_target(targets, schema, target)).await?;
+            let change = |targets: &mut Targets| {
+                targets.id.get_or_insert_with(|| uuid::Uuid::now_v7().to_string());
+                set_target(targets, schema, target);
+            };
+            self.update_own(keys::FORMS, change).await?;
         }
         Ok(true)
     }

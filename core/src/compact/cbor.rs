@@ -3,7 +3,7 @@
 use minicbor::data::{Tag, Type};
 use minicbor::{Decoder, Encoder};
 
-use super::FormError;
+use super::{FormError, Slot};
 use crate::json::{Builder, Document, Kind, MAX_DEPTH, Node};
 
 /// IANA's tag for a byte string of JSON. It carries numbers that no CBOR number would spell again.
@@ -61,12 +61,50 @@ pub(super) fn read_list<'n>(
     }
 }
 
+/// Reads a list with exactly one scalar for each slot. For anything else the error is only a
+/// sign to use [`read_list`].
+#[inline]
+pub(super) fn read_scalars<'n>(
+    bytes: &[u8],
+    slots: &'n [Slot],
+    out: &mut Builder<'n, '_>,
+) -> Result<(), FormError> {
+    let (mut input, other) = (Decoder::new(bytes), || FormError::Bytes(String::new()));
+    if input.array()? != Some(slots.len() as u64) {
+        return Err(other());
+    }
+    for slot in slots {
+        let (kind, text) = scalar(&mut input, out)?.ok_or_else(other)?;
+        out.scalar(&slot.name, kind, text);
+    }
+    (input.position() == bytes.len()).then_some(()).ok_or_else(other)
+}
+
 fn read<'n>(
     input: &mut Decoder<'_>,
     name: &'n str,
     out: &mut Builder<'n, '_>,
 ) -> Result<(), FormError> {
-    let (kind, text) = match input.datatype()? {
+    if let Some((kind, text)) = scalar(input, out)? {
+        out.scalar(name, kind, text);
+        return Ok(());
+    }
+    match input.datatype()? {
+        Type::Array | Type::ArrayIndef => {
+            read_children(input.array()?, input, name, Kind::Array, out)
+        }
+        Type::Map | Type::MapIndef => read_children(input.map()?, input, name, Kind::Object, out),
+        other => Err(FormError::Bytes(format!("JSON has no value of the type {other}"))),
+    }
+}
+
+/// `None`, and nothing is read, if the next value is not one.
+#[inline(always)]
+fn scalar<'n>(
+    input: &mut Decoder<'_>,
+    out: &mut Builder<'n, '_>,
+) -> Result<Option<(Kind, &'n str)>, FormError> {
+    Ok(Some(match input.datatype()? {
         Type::String => (Kind::String, out.keep(input.str()?)),
         Type::U8 | Type::U16 | Type::U32 | Type::I8 | Type::I16 | Type::I32 | Type::I64 => {
             (Kind::Integer, out.keep(itoa::Buffer::new().format(input.i64()?)))
@@ -91,16 +129,8 @@ fn read<'n>(
         Type::U64 | Type::Int | Type::Tag => {
             (Kind::Integer, out.keep(itoa::Buffer::new().format(input.i128()?)))
         }
-        Type::Array | Type::ArrayIndef => {
-            return read_children(input.array()?, input, name, Kind::Array, out);
-        }
-        Type::Map | Type::MapIndef => {
-            return read_children(input.map()?, input, name, Kind::Object, out);
-        }
-        other => return Err(FormError::Bytes(format!("JSON has no value of the type {other}"))),
-    };
-    out.scalar(name, kind, text);
-    Ok(())
+        _ => return Ok(None),
+    }))
 }
 
 fn read_children<'n>(

@@ -22,6 +22,8 @@ pub struct Target {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Targets {
+    /// Tells this bucket from an earlier one of its name, whose layouts and names a reader may hold.
+    pub id: Option<String>,
     pub schemas: BTreeMap<String, Target>,
     /// Ties made after a layout was published, since a layout document never changes.
     pub ties: BTreeMap<LayoutId, Tie>,

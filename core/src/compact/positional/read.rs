@@ -17,39 +17,91 @@ pub fn read<'a>(
     layout: &'a Layout,
     document: &mut Document<'a>,
 ) -> Result<Encoding<'a>, FormError> {
-    let is_bytes = document.text(DATA).is_some();
-    if is_bytes {
-        document.rebuild(|root, out| unpack(root, out))?;
-    }
-    document.rebuild(|root, out| {
-        out.container("", Kind::Object, |out| {
-            Reader(layouts).members(out, root, layout, true)?;
-            if let Some([schema, version]) = &layout.tags {
-                let lacks = |tag| layout.slot(tag).is_none() && root.member(tag).is_none();
-                if lacks(SCHEMA_FIELD) {
-                    out.scalar(SCHEMA_FIELD, Kind::String, schema);
-                    if lacks(VERSION_FIELD) {
-                        out.scalar(VERSION_FIELD, Kind::String, version);
-                    }
-                }
-            }
-            Read::Ok(())
+    let expand = |document: &mut Document<'a>| {
+        document.rebuild(|root, out| {
+            write_document(root, out, layout, |out, data| {
+                Reader(layouts).fields(out, data, layout, root.member(ABSENT))
+            })
         })
-    })?;
-    Ok(if is_bytes { Encoding::Bytes(layout) } else { Encoding::Positional(layout) })
+    };
+    let Some(text) = document.text(DATA) else {
+        return expand(document).map(|()| Encoding::Positional(layout));
+    };
+    let not_base64 = |error| FormError::Bytes(format!("`data` is not base64: {error}"));
+    let bytes = BASE64_STANDARD.decode(text).map_err(not_base64)?;
+    // Most documents have only scalars, which get their names as they are decoded.
+    let is_named = !document.has(ABSENT)
+        && (document.rebuild(|root, out| {
+            write_document(root, out, layout, |out, _| {
+                cbor::read_scalars(&bytes, layout.slots(), out)
+            })
+        }))
+        .is_ok();
+    if !is_named {
+        document.rebuild(|root, out| unpack(root, &bytes, out))?;
+        expand(document)?;
+    }
+    Ok(Encoding::Bytes(layout))
+}
+
+/// The members of a whole document, with the tags that a tied layout stands for.
+#[inline]
+fn write_document<'n, 'a>(
+    root: Node<'n>,
+    out: &mut Builder<'n, 'a>,
+    layout: &'n Layout,
+    fields: impl Fn(&mut Builder<'n, 'a>, Node<'n>) -> Read,
+) -> Read {
+    out.container("", Kind::Object, |out| {
+        write_members(root, out, layout, true, fields)?;
+        let lacks = |tag| layout.slot(tag).is_none() && root.member(tag).is_none();
+        if let Some([schema, version]) = layout.tags.as_ref().filter(|_| lacks(SCHEMA_FIELD)) {
+            out.scalar(SCHEMA_FIELD, Kind::String, schema);
+            if lacks(VERSION_FIELD) {
+                out.scalar(VERSION_FIELD, Kind::String, version);
+            }
+        }
+        Ok(())
+    })
+}
+
+/// The annotations of an object that has `data`, and in its place what `fields` makes of that.
+#[inline]
+fn write_members<'n, 'a>(
+    stored: Node<'n>,
+    out: &mut Builder<'n, 'a>,
+    layout: &'n Layout,
+    names_itself: bool,
+    fields: impl Fn(&mut Builder<'n, 'a>, Node<'n>) -> Read,
+) -> Read {
+    let annotate = |out: &mut Builder<'n, 'a>, member: Node<'n>| {
+        if layout.slot(member.name()).is_some() {
+            let (layout, field) = (layout.datatype.clone(), member.name().to_owned());
+            return Err(FormError::Collision { layout, field });
+        }
+        out.copy(member.name(), member);
+        Ok(())
+    };
+    for member in stored.children() {
+        match (member.name(), member.kind()) {
+            (DATATYPE, _) if names_itself => {}
+            (DATA, _) => fields(out, member)?,
+            (ABSENT, Kind::Array) => {}
+            (REST, Kind::Object) => member.children().try_for_each(|it| annotate(out, it))?,
+            _ => annotate(out, member)?,
+        }
+    }
+    Ok(())
 }
 
 /// Turns the byte form into the positional one.
-fn unpack<'n>(root: Node<'n>, out: &mut Builder<'n, '_>) -> Read {
+fn unpack<'n>(root: Node<'n>, bytes: &[u8], out: &mut Builder<'n, '_>) -> Read {
     out.container("", Kind::Object, |out| {
         for member in root.children() {
-            if member.name() != DATA {
-                out.copy(member.name(), member);
-                continue;
+            match member.name() {
+                DATA => cbor::read_list(bytes, DATA, out)?,
+                name => out.copy(name, member),
             }
-            let not_base64 = |error| FormError::Bytes(format!("`data` is not base64: {error}"));
-            let bytes = BASE64_STANDARD.decode(member.text()).map_err(not_base64)?;
-            cbor::read_list(&bytes, DATA, out)?;
         }
         Ok(())
     })
@@ -59,8 +111,6 @@ fn unpack<'n>(root: Node<'n>, out: &mut Builder<'n, '_>) -> Read {
 struct Reader<'n>(&'n Layouts);
 
 impl<'n> Reader<'n> {
-    /// The fields and annotations of an object that has `data`.
-    #[inline]
     fn members(
         self,
         out: &mut Builder<'n, '_>,
@@ -68,24 +118,9 @@ impl<'n> Reader<'n> {
         layout: &'n Layout,
         names_itself: bool,
     ) -> Read {
-        let annotate = |out: &mut Builder<'n, '_>, member: Node<'n>| {
-            if layout.slot(member.name()).is_some() {
-                let (layout, field) = (layout.datatype.clone(), member.name().to_owned());
-                return Err(FormError::Collision { layout, field });
-            }
-            out.copy(member.name(), member);
-            Ok(())
-        };
-        for member in stored.children() {
-            match (member.name(), member.kind()) {
-                (DATATYPE, _) if names_itself => {}
-                (DATA, _) => self.fields(out, member, layout, stored.member(ABSENT))?,
-                (ABSENT, Kind::Array) => {}
-                (REST, Kind::Object) => member.children().try_for_each(|it| annotate(out, it))?,
-                _ => annotate(out, member)?,
-            }
-        }
-        Ok(())
+        write_members(stored, out, layout, names_itself, |out, data| {
+            self.fields(out, data, layout, stored.member(ABSENT))
+        })
     }
 
     #[inline]

@@ -95,9 +95,9 @@ impl<'a> Document<'a> {
             borrowed: PhantomData,
         };
         // SAFETY: as in `root`.
-        build(unsafe { Node::first_of(tokens) }, &mut builder)?;
+        let built = build(unsafe { Node::first_of(tokens) }, &mut builder);
         let Builder { tokens: mut spare, deepest, .. } = builder;
-        if !spare.is_empty() {
+        if built.is_ok() && !spare.is_empty() {
             std::mem::swap(tokens, &mut spare);
             self.depth = deepest;
         }
@@ -105,6 +105,6 @@ impl<'a> Document<'a> {
             spare.clear();
             SPARE_VIEW.set(spare);
         }
-        Ok(())
+        built
     }
 }
