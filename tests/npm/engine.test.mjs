@@ -1,7 +1,7 @@
 // The engine's memory, and life after a trap.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { compile, EngineError, InputError } from "docschema";
+import { compile, InputError } from "docschema";
 import { memoryUnderLoad } from "../support/memory.mjs";
 
 test("memory stays flat over many validations and dropped schemas", async () => {
@@ -19,23 +19,22 @@ test("a validator outlives any number of later ones, and later changes to its sc
   }
 });
 
-test("a stack overflow inside the engine is a typed error, and validators go on working", async () => {
+test("after a stack overflow inside the engine, it is restarted and validators go on working", async (context) => {
   const { isValidJson } = await compile({ type: "array", items: { $ref: "#" } });
   const nested = "[".repeat(100) + "]".repeat(100);
   // With no stack left, JavaScript cannot compile the code that handles errors.
   assert.throws(() => isValidJson("["), InputError);
-  const thrown = [];
+  const instances = context.mock.method(WebAssembly, "Instance");
   // Calls the engine with ever more stack, from none, until that is enough.
   function descend() {
     try {
       return descend();
-    } catch (error) {
-      thrown.push(error);
+    } catch {
       return isValidJson(nested);
     }
   }
   assert.equal(descend(), true);
-  assert.ok(thrown.some((error) => error instanceof EngineError));
+  assert.ok(instances.mock.callCount() > 0);
   assert.deepEqual([isValidJson(nested), isValidJson("[1]")], [true, false]);
   assert.equal((await compile({ type: "null" })).isValid(null), true);
 });
