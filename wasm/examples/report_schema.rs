@@ -1,11 +1,21 @@
 //! Prints the JSON Schema of what `docschema/tools` returns. Its TypeScript types are made from it.
 
+use docschema_core::compact::{Definition, Form, LayoutReport};
 use docschema_core::compat::{Policy, Report};
+use docschema_core::migrate::{Migration, Proposal};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
 #[derive(OpenApi)]
-#[openapi(components(schemas(Report, Policy)))]
+#[openapi(components(schemas(
+    Report,
+    Policy,
+    Definition,
+    Form,
+    LayoutReport,
+    Migration,
+    Proposal
+)))]
 struct Reports;
 
 fn main() {

@@ -9,6 +9,7 @@ import type { SchemaOptions, SchemaSource } from "./types.js";
 
 export { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
 export * from "./infer.js";
+export { deriveLayouts, proposeMigration } from "./evolve.js";
 export { Decimal, stringify } from "./json.js";
 export type * from "#reports";
 

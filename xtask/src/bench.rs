@@ -19,9 +19,11 @@ const BENCHMARKS: &[Benchmark] = &[
     ("rest", |project| backend(project, "rest")),
     ("infer", infer),
     ("relations", |project| backend(project, "relations")),
+    ("forms", |project| backend(project, "forms")),
     // The npm package
     ("npm", crate::npm::bench),
     ("npm-check", crate::npm::bench_check),
+    ("batches", crate::npm::bench_batches),
     // The editor
     ("editor", crate::editor::bench),
 ];

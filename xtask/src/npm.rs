@@ -21,10 +21,12 @@ const STAGE: &str = "target/npm/package";
 const TARBALL: &str = "target/npm/docschema.tgz";
 const REPORT_TYPES: &str = "target/npm/reports.d.ts";
 /// The sources whose declarations users see.
-const PUBLIC_TYPES: [&str; 8] =
-    ["index", "bucket", "tools", "infer", "mapper", "types", "errors", "json"];
+const PUBLIC_TYPES: [&str; 11] = [
+    "index", "bucket", "tools", "infer", "mapper", "evolve", "compact", "migrate", "types",
+    "errors", "json",
+];
 
-/// Everything in one module. Unoptimised builds use it for every entry.
+/// The validator and the tools. Unoptimised builds use it for each of the validator's entries.
 const TOOLS: Module<'_> = Module {
     name: "tools",
     package: "docschema-wasm",
@@ -33,7 +35,9 @@ const TOOLS: Module<'_> = Module {
     wasm_opt: &["-O2"],
     resettable: true,
 };
-const FAST: Module<'_> = Module { name: "fast", features: &[], ..TOOLS };
+const FAST: Module<'_> = Module { name: "fast", features: &["validator"], ..TOOLS };
+const COMPACT: Module<'_> = Module { name: "compact", features: &["compact"], ..TOOLS };
+const MIGRATE: Module<'_> = Module { name: "migrate", features: &["migrate"], ..TOOLS };
 const SMALL: Module<'_> = Module {
     name: "validator",
     features: &["small"],
@@ -51,8 +55,8 @@ const SMALL: Module<'_> = Module {
     ..TOOLS
 };
 
-/// Generates what the TypeScript sources import, and gives the folder of the tools module.
-fn generate_types(project: &Project) -> Result<PathBuf> {
+/// Generates what the TypeScript sources import, and gives the stems of the modules they name.
+fn generate_types(project: &Project) -> Result<[PathBuf; 3]> {
     let output = project.path(REPORT_TYPES);
     let step = Step {
         title: "Generating the types of reports",
@@ -72,18 +76,22 @@ fn generate_types(project: &Project) -> Result<PathBuf> {
             ["--no-additionalProperties", "--unreachableDefinitions", "--bannerComment", banner];
         project.npm_tool("json2ts")?.arg(&schema).arg(&output).args(options).run()
     })?;
-    TOOLS.build(project)
+    Ok([stem(project, &TOOLS)?, stem(project, &COMPACT)?, stem(project, &MIGRATE)?])
+}
+
+/// Builds a module, and gives the path of its bindings without the extension.
+fn stem(project: &Project, module: &Module<'_>) -> Result<PathBuf> {
+    Ok(module.build(project)?.join(module.name))
 }
 
 /// Builds the package's files and gives its tarball.
 pub fn pack(project: &Project) -> Result<PathBuf> {
-    let tools = generate_types(project)?.join(TOOLS.name);
-    let stems = if project.quick {
-        [tools.clone(), tools.clone(), tools]
-    } else {
-        let small = shrink::build(project, &SMALL)?.join(SMALL.name);
-        [small, FAST.build(project)?.join(FAST.name), tools]
+    let [tools, compact, migrate] = generate_types(project)?;
+    let [small, fast] = match project.quick {
+        true => [tools.clone(), tools.clone()],
+        false => [shrink::build(project, &SMALL)?.join(SMALL.name), stem(project, &FAST)?],
     };
+    let stems = [small, fast, tools, compact, migrate];
 
     let sources = ["wasm", "xtask/src", "package.json", REPORT_TYPES, bundles::CATALOGUES];
     let modules = stems.iter().filter_map(|stem| stem.parent());
@@ -194,4 +202,11 @@ pub fn bench_check(project: &Project) -> Result<()> {
     let compat = ["bench", "--package", "docschema-core", "--bench", "compat", "--"];
     let native = project.cargo().args(compat).arg(&pairs).read()?;
     project.node()?.arg("bench/npm/check.mjs").arg(pairs.join("real-pairs.jsonl")).arg(native).run()
+}
+
+/// Builds only `docschema/compact`, as browsers get it.
+pub fn bench_batches(project: &Project) -> Result<()> {
+    let folder = emptied(project.path("target/bench/batches"))?;
+    bundles::write_for_browser(project, &folder, COMPACT.name, &stem(project, &COMPACT)?)?;
+    project.node()?.env("CHROMIUM", setup::browser(project)?).arg("bench/batches/main.mjs").run()
 }

@@ -13,7 +13,13 @@ pub const CATALOGUES: &str = "core/src/validate/messages";
 const SHARED: [&str; 2] = ["errors", "json"];
 
 /// The name of each entry and its source, in the order of the modules given to [`write`].
-const ENTRIES: [(&str, &str); 3] = [("validator", "index"), ("fast", "index"), ("tools", "tools")];
+const ENTRIES: [(&str, &str); 5] = [
+    ("validator", "index"),
+    ("fast", "index"),
+    ("tools", "tools"),
+    ("compact", "compact"),
+    ("migrate", "migrate"),
+];
 
 /// The conditions in package.json choose between these.
 struct Platform {
@@ -36,7 +42,7 @@ const PLATFORMS: [Platform; 5] = [
 ];
 
 /// Each of `stems` is the path of a module's bindings, without the extension.
-pub fn write(project: &Project, dist: &Path, stems: &[PathBuf; 3]) -> Result<()> {
+pub fn write(project: &Project, dist: &Path, stems: &[PathBuf; 5]) -> Result<()> {
     for format in ["esm", "cjs"] {
         let folder = dist.join(format);
         let shared = SHARED.map(|name| format!("wasm/ts/{name}.ts"));
@@ -77,11 +83,20 @@ pub fn write(project: &Project, dist: &Path, stems: &[PathBuf; 3]) -> Result<()>
         .run()
 }
 
+/// One entry by itself: `NAME.wasm` and `esm/NAME.js`.
+pub fn write_for_browser(project: &Project, folder: &Path, name: &str, stem: &Path) -> Result<()> {
+    let script = option("outfile", &folder.join(format!("esm/{name}.js")));
+    bundle(project, &BROWSER, name, stem)?.arg(format!("wasm/ts/{name}.ts")).arg(script).run()?;
+    fs::copy(format!("{}_bg.wasm", stem.display()), folder.join(format!("{name}.wasm")))?;
+    Ok(())
+}
+
 fn bundle(project: &Project, platform: &Platform, name: &str, stem: &Path) -> Result<Command> {
     let Platform { format, loader, query, .. } = platform;
     let mut command = esbuild(project, format)?;
     command.args(["--bundle", "--external:./locales/*", "--external:*.cjs"]).args([
         format!("--alias:#glue={}.js", stem.display()),
+        format!("--alias:#{name}={}.js", stem.display()),
         format!("--alias:#load=./wasm/ts/load/{loader}.ts"),
         format!("--define:WASM_FILE=\"../{name}.wasm\""),
         format!("--alias:wasm-base64=../{name}.base64.cjs"),
