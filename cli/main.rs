@@ -5,6 +5,7 @@ mod advise;
 mod audit;
 mod check;
 mod compact;
+mod enforce;
 mod export;
 mod files;
 mod history;
@@ -89,6 +90,8 @@ enum Command {
     Advise(target::Target),
     /// Print TypeScript types for a bucket's schemas
     Types(target::Target),
+    /// Show or install a validator that CouchDB or MongoDB runs on every write
+    Enforce(enforce::Arguments),
     /// Issue or revoke a token for the REST API
     Token(token::Arguments),
     /// Print a script that completes commands in a shell
@@ -118,6 +121,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Join(arguments) => join::run(arguments, output).await,
         Command::Advise(target) => advise::run(target, output).await,
         Command::Types(target) => types::run(target).await,
+        Command::Enforce(arguments) => enforce::run(arguments, output).await,
         Command::Token(arguments) => token::run(arguments, output),
         Command::Completions { shell } => completions(shell),
     }

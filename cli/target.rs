@@ -28,7 +28,8 @@ pub struct Only {
 
 #[derive(Debug, Clone, clap::Args)]
 pub struct Target {
-    /// The store: a file path for the embedded one [default: docschema.db]
+    /// The store: a couchdb://, mongodb:// or couchbase:// URL, or a file path for the embedded
+    /// one [default: docschema.db]
     #[arg(long, global = true, env = "DOCSCHEMA_STORE", hide_env_values = true)]
     store: Option<String>,
     /// The bucket in that store [default: default]

@@ -5,6 +5,7 @@
 mod audit;
 mod compact;
 mod documents;
+mod enforcement;
 mod inference;
 mod jobs;
 mod migrations;
@@ -19,6 +20,7 @@ pub use compact::{
     NotRewritten, ReadOptions, Rewritten, Sizes, TieRequest,
 };
 pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};
+pub use enforcement::{Enforcement, EnforcementState};
 pub use inference::{AdoptAction, AdoptRequest, AdoptedKind, Adoption, InferRequest};
 pub use jobs::{Job, JobState};
 pub use migrations::{

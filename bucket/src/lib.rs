@@ -4,6 +4,7 @@ mod adopt;
 mod audit;
 pub mod demo;
 mod documents;
+mod enforce;
 mod error;
 mod export;
 pub mod failures;

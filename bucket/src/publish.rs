@@ -59,7 +59,10 @@ impl Bucket {
                 Decision::Passes => {
                     let versions = report.all().map(|each| (each.name.clone(), each.version));
                     let noted = self.note(versions.collect(), message.as_deref()).await;
-                    noted.err().map(|error| format!("the time and message were lost: {error}"))
+                    let lost =
+                        noted.err().map(|it| format!("the time and message were lost: {it}"));
+                    let outdated = self.keep_validator_in_step().await.err();
+                    outdated.map(|error| error.to_string()).or(lost)
                 }
             };
             return Ok(Published { version: report.version, report, warning });

@@ -32,6 +32,7 @@ impl Bucket {
                 return Err(Error::Unusable(cause));
             }
         }
+        self.keep_validator_in_step().await?;
         if !self.is_current(snapshot).await?
             || (snapshot.set.is_some() && !self.archive(snapshot, current).await?)
         {

@@ -16,8 +16,11 @@ impl Bucket {
         for name in settings.kinds.values().chain(settings.policies.keys()) {
             catalog.latest(name).map_err(Error::Unresolved)?;
         }
+        self.keep_validator_in_step().await?;
         match self.write(Write::put(keys::SETTINGS, json!(settings).to_string(), expect)).await? {
-            Outcome::Created(revision) | Outcome::Replaced(revision) => Ok(revision),
+            Outcome::Created(revision) | Outcome::Replaced(revision) => {
+                self.keep_validator_in_step().await.map(|()| revision)
+            }
             _ => Err(Error::Changed(keys::SETTINGS.to_owned())),
         }
     }

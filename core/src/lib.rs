@@ -4,6 +4,7 @@
 pub mod audit;
 pub mod compact;
 pub mod compat;
+pub mod enforce;
 pub mod evolution;
 pub mod infer;
 pub mod json;

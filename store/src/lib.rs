@@ -1,13 +1,14 @@
 //! The one interface to databases: buckets of JSON documents, moved as bytes and in batches.
 //!
-//! A store knows nothing of schemas. It promises no transaction beyond a single document, because
-//! most document databases do not.
+//! A store knows which keys are docschema's own, but nothing of what schemas mean.
+//! It promises no transaction beyond a single document, because most document databases do not.
 
 mod batch;
 #[cfg(feature = "drivers")]
 mod couchbase;
 #[cfg(feature = "drivers")]
 mod couchdb;
+mod enforcer;
 mod error;
 mod joins;
 #[cfg(feature = "drivers")]
@@ -24,6 +25,7 @@ use std::sync::Arc;
 pub use async_trait::async_trait;
 
 pub use batch::{Batch, Entry};
+pub use enforcer::{Enforcer, Installed};
 pub use error::StoreError;
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
 pub use sqlite::Sqlite;
@@ -51,7 +53,7 @@ pub struct Scan {
     pub end: Option<String>,
     /// The most documents in one batch. A store returns fewer to bound the batch's size.
     pub limit: usize,
-    /// Leave each document's text empty.
+    /// Leave each document's text empty, and perhaps its revision unless docschema keeps it.
     pub keys_only: bool,
 }
 
@@ -150,6 +152,17 @@ pub trait Store: Send + Sync {
 
     /// `None` from a store that has no indexes, whose joins then read the whole bucket.
     fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        None
+    }
+
+    /// Whether each document holds values of types that its text does not show, such as dates.
+    /// They keep those types only while they are written back as visible JSON values.
+    async fn has_hidden_types(&self, _bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
+        Ok(vec![false; keys.len()])
+    }
+
+    /// `None` for a database that cannot validate writes.
+    fn enforcer(&self) -> Option<&dyn Enforcer> {
         None
     }
 }

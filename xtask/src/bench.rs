@@ -20,6 +20,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("infer", infer),
     ("relations", |project| backend(project, "relations")),
     ("forms", |project| backend(project, "forms")),
+    ("stores", crate::databases::bench),
     // The npm package
     ("npm", crate::npm::bench),
     ("npm-check", crate::npm::bench_check),

@@ -1,11 +1,11 @@
-//! CouchDB and MongoDB, for tests and benchmarks to start.
+//! CouchDB and MongoDB for tests and benchmarks to start, and the code we run inside CouchDB.
 
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use crate::project::Project;
+use crate::project::{Project, Run};
 use crate::setup;
 
 const VARIABLE: &str = "DOCSCHEMA_DATABASES";
@@ -16,6 +16,16 @@ pub fn cargo(project: &Project) -> Result<Command> {
     let mut cargo = project.cargo();
     cargo.env(VARIABLE, installation(project)?);
     Ok(cargo)
+}
+
+pub fn bench(project: &Project) -> Result<()> {
+    let databases = installation(project)?;
+    let mut npm = project.command(setup::required("npm", setup::NODE_ADVICE)?);
+    npm.current_dir(project.path("bench/stores")).arg("ci").run()?;
+    project.cargo().args(["build", "--release"]).run()?;
+    let mut node = project.node()?;
+    node.env(VARIABLE, databases).env("DOCSCHEMA", project.path("target/release/docschema"));
+    node.arg("bench/stores/audit.mjs").run()
 }
 
 fn installation(project: &Project) -> Result<PathBuf> {
@@ -31,4 +41,22 @@ fn installation(project: &Project) -> Result<PathBuf> {
     })?;
     folder.pop();
     Ok(folder)
+}
+
+/// The code that runs inside CouchDB is checked in as a bundle, so that plain `cargo build` works.
+/// Fails after rewriting a bundle that is behind its sources.
+pub fn check_bundle(project: &Project) -> Result<()> {
+    const BUNDLE: &str = "core/src/enforce/couchdb/check.bundle.js";
+    const CREDIT: &str = "/* Generated from check.ts. Includes @cfworker/json-schema (c) Jeremy Danyow, MIT licence. */";
+    let options = ["--bundle", "--minify", "--format=cjs", "--target=firefox60"];
+    // CouchDB has no `URL`. The library makes one as it loads, for references that we resolve.
+    let stubs = ["--define:URL=Object", "--external:*/format.js"];
+    let mut esbuild = project.npm_tool("esbuild")?;
+    let code = esbuild.arg("core/src/enforce/couchdb/check.ts").args(options).args(stubs).read()?;
+    let (path, fresh) = (project.path(BUNDLE), format!("{CREDIT}\n{code}\n"));
+    if std::fs::read_to_string(&path).ok().as_ref() != Some(&fresh) {
+        std::fs::write(path, fresh)?;
+        bail!("{BUNDLE} was out of date and has been rebuilt: commit it");
+    }
+    Ok(())
 }

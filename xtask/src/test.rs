@@ -44,6 +44,7 @@ fn lint(project: &Project) -> Result<()> {
     project.cargo().args(["clippy", "--workspace", "--all-targets"]).args(DENY_WARNINGS).run()?;
     npm::lint(project)?;
     editor::lint(project)?;
+    databases::check_bundle(project)?;
     project.npm_tool("oxlint")?.arg("--deny-warnings").run()?;
     project.npm_tool("tsc")?.run()
 }

@@ -27,6 +27,12 @@ pub fn is_reserved(key: &str) -> bool {
         || RESERVED_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
 }
 
+/// Matches the reserved keys, in any dialect of regular expressions.
+pub(crate) fn reserved_pattern() -> String {
+    let (history, prefixes) = (HISTORY_PREFIXES.join("|"), RESERVED_PREFIXES.join("|"));
+    format!("^(?:(?:{history})[0-9]*$|{prefixes})")
+}
+
 /// The key of an earlier state of the set. Ordered by number, which text order is not past 9999.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct HistoryKey {

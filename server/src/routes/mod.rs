@@ -3,6 +3,7 @@
 mod audit;
 mod buckets;
 mod documents;
+mod enforcement;
 mod forms;
 mod health;
 mod inference;
@@ -75,6 +76,7 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(relations::types))
         .routes(routes!(relations::find))
         .routes(routes!(relations::save))
+        .routes(routes!(enforcement::show, enforcement::install, enforcement::remove))
         // Only the routes above need a token.
         .route_layer(from_fn_with_state(app.clone(), access::authorize))
         .routes(routes!(health::health))

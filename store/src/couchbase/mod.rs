@@ -49,6 +49,21 @@ impl Couchbase {
         Ok(rows.iter().filter_map(Value::as_str).map(str::to_owned).collect())
     }
 
+    /// The first of `keys` that still hold a document.
+    async fn documents(&self, bucket: &str, keys: &[&str]) -> Result<Batch> {
+        let mut batch = Batch::default();
+        for keys in keys.chunks(WINDOW) {
+            batch.more = batch.is_full(usize::MAX);
+            if batch.more {
+                break;
+            }
+            for (key, stored) in keys.iter().zip(self.get(bucket, keys).await?) {
+                stored.iter().for_each(|it| batch.push(key, &it.revision, &it.text));
+            }
+        }
+        Ok(batch)
+    }
+
     async fn fetch(
         &self,
         bucket: &str,
@@ -163,26 +178,17 @@ impl Store for Couchbase {
             true => ScanConsistency::RequestPlus,
             false => self.session.tuning.consistency.clone(),
         };
-        let (mut start, limit, mut batch) =
-            (scan.start.clone(), scan.limit.max(1), Batch::default());
+        let (mut start, limit) = (scan.start.clone(), scan.limit.max(1));
         loop {
             let bound = start.as_ref().map(String::as_str);
             let page = Keyspace::parse(bucket)?.keys(bound, scan.end.as_deref(), 0, limit);
             let mut keys = self.keys(bucket, page, consistency.clone()).await?;
-            batch.more = keys.len() == limit;
-            for keys in keys.chunks(WINDOW) {
-                if batch.is_full(limit) {
-                    batch.more = true;
-                    break;
-                }
-                for entry in remote::present(self, bucket, keys).await?.iter() {
-                    batch.push(
-                        entry.key,
-                        entry.revision,
-                        if scan.keys_only { &[] } else { entry.text },
-                    );
-                }
-            }
+            let listed: Vec<&str> = keys.iter().map(String::as_str).collect();
+            let mut batch = match scan.keys_only {
+                true => remote::keys_only(self, bucket, &listed).await?,
+                false => self.documents(bucket, &listed).await?,
+            };
+            batch.more |= keys.len() == limit;
             // The index can list a whole page of documents that are gone.
             match keys.pop().filter(|_| batch.more && batch.iter().len() == 0) {
                 Some(last) => start = Bound::Excluded(last),

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod document;
+mod enforcer;
 mod http;
 mod joins;
 mod layouts;
@@ -19,8 +20,8 @@ use tokio::sync::Mutex;
 use crate::remote::location::Location;
 use crate::remote::{self, rounds};
 use crate::{
-    Batch, Changes, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
-    async_trait,
+    Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
+    Stored, Write, async_trait,
 };
 use http::{Http, Request};
 
@@ -156,6 +157,10 @@ impl Store for CouchDb {
     }
 
     fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        Some(self)
+    }
+
+    fn enforcer(&self) -> Option<&dyn Enforcer> {
         Some(self)
     }
 

@@ -21,10 +21,7 @@ pub fn document(
     members: &Members,
     old: Option<&RawDocument>,
 ) -> Admitted<RawDocumentBuf> {
-    let mut encoder = Encoder::default();
-    for (_, value) in old.into_iter().flatten().flatten().filter(|(name, _)| *name != "_id") {
-        encoder.remember(value);
-    }
+    let encoder = old.map(Encoder::after).unwrap_or_default();
     let mut document = RawDocumentBuf::new();
     document.append(mongodb::bson::cstr!("_id"), id);
     encoder.fill(document, members, old)
@@ -32,6 +29,10 @@ pub fn document(
 
 pub fn value(value: &Value) -> Admitted<RawBson> {
     Encoder::default().encode(value, None)
+}
+
+pub fn has_hidden_types(document: &RawDocument) -> bool {
+    !Encoder::after(document).typed.is_empty()
 }
 
 #[derive(Default)]
@@ -42,6 +43,14 @@ struct Encoder<'a> {
 }
 
 impl<'a> Encoder<'a> {
+    fn after(old: &'a RawDocument) -> Self {
+        let mut encoder = Self::default();
+        for (_, value) in old.iter().flatten().filter(|(name, _)| *name != "_id") {
+            encoder.remember(value);
+        }
+        encoder
+    }
+
     fn remember(&mut self, value: RawBsonRef<'a>) {
         use RawBsonRef::*;
         match value {

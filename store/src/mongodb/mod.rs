@@ -2,6 +2,7 @@
 
 mod changes;
 mod commands;
+mod enforcer;
 mod from_json;
 mod joins;
 mod key;
@@ -18,8 +19,8 @@ use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, rawdoc};
 use crate::remote::location::Location;
 use crate::remote::rounds;
 use crate::{
-    Batch, Changes, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError, Stored, Write,
-    async_trait,
+    Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
+    Stored, Write, async_trait,
 };
 use commands::Commands;
 use record::Record;
@@ -155,6 +156,15 @@ impl Store for MongoDb {
     }
 
     fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
+        Some(self)
+    }
+
+    async fn has_hidden_types(&self, bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
+        let found = self.find(bucket, keys).await?;
+        Ok(found.iter().map(|it| it.as_deref().is_some_and(from_json::has_hidden_types)).collect())
+    }
+
+    fn enforcer(&self) -> Option<&dyn Enforcer> {
         Some(self)
     }
 

@@ -7,7 +7,7 @@ use mongodb::bson::{RawDocumentBuf, cstr, rawdoc};
 
 use super::{MongoDb, collection, key, record};
 use crate::remote::link::Attempt;
-use crate::{Batch, Result, Scan};
+use crate::{Batch, Result, Scan, remote};
 
 pub const ASSUMED_BYTES: usize = 1 << 10;
 const PAGE_BYTES: usize = 2 << 20;
@@ -32,8 +32,13 @@ impl MongoDb {
             Bound::Excluded(key) => (Some(key.as_str()), Some(key.as_str())),
             Bound::Unbounded => (None, None),
         };
-        let limit = scan.limit.min(PAGE_BYTES / self.document_bytes.load(Ordering::Relaxed)).max(1);
         let mut find = range(bucket, start, scan.end.as_deref())?;
+        let mut limit = scan.limit.max(1);
+        if scan.keys_only {
+            find.append(cstr!("projection"), rawdoc! {"_id": 1});
+        } else {
+            limit = (PAGE_BYTES / self.document_bytes.load(Ordering::Relaxed)).clamp(1, limit);
+        }
         // With room for the excluded one, and for one that shows whether more follow.
         find.append(cstr!("batchSize"), limit as i64 + 2);
         let mut cursor = self.commands.cursor(find, &[EMPTY_RANGE]).await?;
@@ -61,7 +66,11 @@ impl MongoDb {
                 batch.push(&record.key, record::revision(document), &text);
             }
         }
-        if batch.more {
+        if scan.keys_only {
+            let (keys, more): (Vec<_>, _) = (batch.iter().map(|it| it.key).collect(), batch.more);
+            batch = remote::keys_only(self, bucket, &keys).await?;
+            batch.more = more;
+        } else if batch.more {
             self.document_bytes.store(bytes / batch.iter().len(), Ordering::Relaxed);
         }
         Ok(batch)

@@ -58,3 +58,16 @@ pub async fn present(store: &dyn Store, bucket: &str, keys: &[String]) -> Result
     }
     Ok(batch)
 }
+
+/// A batch without texts, for a database where only reading a document gives its revision.
+pub async fn keys_only(store: &dyn Store, bucket: &str, keys: &[&str]) -> Result<Batch> {
+    let ours: Vec<&str> = keys.iter().copied().filter(|key| is_ours(key)).collect();
+    let revisions =
+        if ours.is_empty() { Vec::new() } else { store.revisions(bucket, &ours).await? };
+    let (mut revisions, mut batch) = (revisions.into_iter(), Batch::default());
+    for key in keys {
+        let revision = is_ours(key).then(|| revisions.next().flatten()).flatten();
+        batch.push(key, revision.unwrap_or_default(), &[]);
+    }
+    Ok(batch)
+}

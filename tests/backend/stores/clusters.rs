@@ -6,7 +6,7 @@ use docschema_store::{Expect, Outcome, Scan, Write};
 use mongodb::bson::{Document, doc};
 use serde_json::json;
 
-use super::{Subject, contract};
+use super::{Subject, contract, operations};
 use crate::databases::couchdb::{Cluster, CouchDb};
 use crate::databases::mongodb::Sharded;
 use crate::support::{Folder, Server};
@@ -15,6 +15,7 @@ use crate::support::{Folder, Server};
 async fn a_couchdb_cluster_loses_nothing_it_acknowledged() {
     let mut cluster = Cluster::start().await;
     contract::check(async || cluster.nodes[0].folder()).await;
+    operations::audits_in_every_way(cluster.nodes[1].folder()).await;
 
     let bucket = cluster.nodes[0].folder().bucket().to_owned();
     let through = |node: &CouchDb| Folder::on(CouchDb::url(node.port), bucket.clone());
@@ -38,6 +39,7 @@ async fn a_couchdb_cluster_loses_nothing_it_acknowledged() {
 async fn sharded_mongodb_loses_nothing_it_acknowledged() {
     let cluster = Sharded::start().await;
     contract::check(async || cluster.folder("_id").await).await;
+    operations::audits_in_every_way(cluster.folder("_id").await).await;
 
     let folder = cluster.folder("tenant").await;
     let it = Subject::new(&folder).await;

@@ -4,7 +4,9 @@ mod clusters;
 mod contract;
 mod couchdb;
 mod embedded;
+mod enforce;
 mod mongodb;
+mod operations;
 mod outages;
 
 use std::sync::Arc;

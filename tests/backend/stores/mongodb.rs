@@ -87,6 +87,8 @@ async fn edited_and_moved_values_keep_their_types() {
         "times": ["1970-01-01T00:00:00Z", "1970-01-01T00:00:02Z"], "free": "soon",
     });
     it.put("k", edited).await;
+    it.put(HEX, r#"{"at":"1970-01-01T00:00:00Z"}"#).await;
+    assert_eq!(it.store.has_hidden_types(&it.bucket, &["k", HEX]).await.unwrap(), [true, false]);
     let after = doc! {
         "_id": "k", "at": at(1000), "long": 2_i64, "double": 2.0, "price": decimal("2.5"),
         "new": {"id": object_id()}, "times": [at(0), at(2000)], "free": "soon",

@@ -1,7 +1,9 @@
 //! Broken connections and servers that are killed.
 
+use std::sync::{Arc, Barrier};
+
 use docschema_store::{Expect, Outcome, Scan, Write};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Subject;
 use crate::databases::couchdb::{self, CouchDb};
@@ -44,22 +46,73 @@ async fn a_lost_answer_is_made_up_for() {
 }
 
 #[tokio::test]
-async fn a_restart_is_waited_for_and_loses_nothing() {
-    let (mut couch, mut mongo) = tokio::join!(CouchDb::start(), MongoDb::standalone(&[]));
-    let patient = |url| Folder::on(url, fresh_name());
-    let folders =
-        [CouchDb::url(couch.port) + "?retry=180", MongoDb::url(mongo.port) + "&retry=180"]
-            .map(patient);
-    let subjects = [Subject::new(&folders[0]).await, Subject::new(&folders[1]).await];
-    let put =
-        |key| futures_util::future::join_all(subjects.iter().map(move |it| it.put(key, "{}")));
-    put("before").await;
-    couch.kill();
-    mongo.kill();
-    tokio::join!(put("during"), couch.restart(), mongo.restart());
-    for it in &subjects {
-        assert_eq!(it.keys(Scan::ALL).await, ["before", "during"]);
-    }
+async fn work_resumes_after_couchdb_is_killed() {
+    let server = CouchDb::start().await;
+    resumes(COUCHDB, server.port, server, CouchDb::kill, CouchDb::restart).await;
+}
+
+#[tokio::test]
+async fn work_resumes_after_mongodb_is_killed() {
+    let server = MongoDb::standalone(&[]).await;
+    resumes(MONGODB, server.port, server, MongoDb::kill, MongoDb::restart).await;
+}
+
+async fn resumes<S>(
+    wire: Wire,
+    port: u16,
+    mut server: S,
+    kill: fn(&mut S),
+    restart: impl AsyncFn(&mut S),
+) {
+    let (relay, bucket) = (Relay::to(port), fresh_name());
+    let retrying = |seconds| {
+        let url = (wire.url)(relay.port);
+        let joint = if url.contains('?') { '&' } else { '?' };
+        Folder::on(format!("{url}{joint}retry={seconds}"), bucket.clone())
+    };
+    let folder = retrying(0);
+    let killed_during = |line: &str, marker, passes, server: &mut S| {
+        let meeting = Arc::new(Barrier::new(2));
+        let held = meeting.clone();
+        relay.lose_answer(marker, passes, move || (0..2).for_each(|_| drop(held.wait())));
+        let command = folder.spawn(line);
+        meeting.wait();
+        kill(server);
+        meeting.wait();
+        let output = command.wait_with_output().unwrap();
+        let error = String::from_utf8(output.stderr).unwrap();
+        let named = error.contains(&format!("://127.0.0.1:{}", relay.port));
+        assert!(output.status.code() == Some(2) && named, "{error}");
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()
+    };
+    let row = |n: u32| json!({"key": format!("row-{n:04}"), "docType": "row", "n": n % 10});
+    folder.file("rows.jsonl", (0..3000).map(|n| format!("{}\n", row(n))).collect::<String>());
+    folder.file("row.json", json!({"properties": {"n": {"minimum": 1}}}));
+
+    let import = "import rows.jsonl --key key --batch-size 500 --json";
+    let stopped = killed_during(import, wire.write, 2, &mut server);
+    assert_eq!(stopped["imported"], 1000);
+    restart(&mut server).await;
+    let rest =
+        folder.run(&format!("{import} --resume {}", stopped["resume"].as_str().unwrap())).json();
+    assert_eq!([&rest["imported"], &rest["conflicts"]], [2000, 0]);
+
+    folder.run("publish row row.json");
+    folder.run("settings --kind row=row");
+    let audit = "audit --checkpoint checkpoint --failures failures.csv --json";
+    // Only a page after the first starts from the key of a row.
+    let stopped = killed_during(audit, "row-", 0, &mut server);
+    assert!(stopped["complete"] == false && stopped["scanned"].as_u64() < Some(3000), "{stopped}");
+    restart(&mut server).await;
+    let report = folder.run(audit).json();
+    assert_eq!([&report["scanned"], &report["valid"], &report["invalid"]], [3000, 2700, 300]);
+    assert_eq!(folder.read("failures.csv").lines().count(), 1 + 300);
+
+    // With enough patience, a restart only delays.
+    let it = Subject::new(&retrying(180)).await;
+    kill(&mut server);
+    let (outcome, ()) = tokio::join!(it.put("meanwhile", "{}"), restart(&mut server));
+    assert!(matches!(outcome, Outcome::Created(_)));
 }
 
 #[test]

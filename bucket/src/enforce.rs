@@ -1,0 +1,70 @@
+//! Has the database itself reject invalid documents, whoever writes them.
+
+use std::sync::Arc;
+
+use docschema_api::{Enforcement, EnforcementState};
+use docschema_core::enforce::Generated;
+use docschema_store::Enforcer;
+
+use crate::parallel::blocking;
+use crate::{Bucket, Error, Result, Snapshot};
+
+/// Each retry means that someone else changed the schemas meanwhile.
+const MAX_ATTEMPTS: usize = 50;
+
+impl Bucket {
+    /// Changes nothing.
+    pub async fn enforcement(&self) -> Result<Enforcement> {
+        let enforcer = self.enforcer()?;
+        let generated = generate(enforcer, self.snapshot().await?).await?;
+        let installed = enforcer.installed(&self.name).await?;
+        let state = match installed.ours {
+            None => EnforcementState::Absent,
+            Some(ours) if generated.matches(&ours) => EnforcementState::Installed,
+            Some(_) => EnforcementState::Outdated,
+        };
+        let Generated { validator, unenforced } = generated;
+        let (database, notes) = (enforcer.database(), installed.notes);
+        Ok(Enforcement { database, state, validator, unenforced, notes })
+    }
+
+    pub async fn install_validator(&self) -> Result<()> {
+        let enforcer = self.enforcer()?;
+        for _ in 0..MAX_ATTEMPTS {
+            let snapshot = self.snapshot().await?;
+            let generated = generate(enforcer, snapshot.clone()).await?;
+            enforcer.install(&self.name, Some(&generated.validator)).await?;
+            // Otherwise this may have overwritten the validator of a later publish.
+            if self.is_current(&snapshot).await? {
+                return Ok(());
+            }
+        }
+        Err(Error::Contended)
+    }
+
+    pub async fn remove_validator(&self) -> Result<()> {
+        Ok(self.enforcer()?.install(&self.name, None).await?)
+    }
+
+    /// Called before and after a change of schemas or settings. The first call stops those who
+    /// may not update an installed validator, as an outdated one could reject valid documents.
+    pub(crate) async fn keep_validator_in_step(&self) -> Result<()> {
+        let Some(enforcer) = self.store.enforcer() else { return Ok(()) };
+        if enforcer.installed(&self.name).await?.ours.is_none() {
+            return Ok(());
+        }
+        self.install_validator().await.map_err(|error| {
+            Error::Unusable(format!("the database's validator cannot be kept in step: {error}"))
+        })
+    }
+
+    fn enforcer(&self) -> Result<&dyn Enforcer> {
+        let cause = "only CouchDB and MongoDB can run a validator; docschema checks its own writes";
+        self.store.enforcer().ok_or_else(|| Error::Unusable(cause.to_owned()))
+    }
+}
+
+async fn generate(enforcer: &dyn Enforcer, snapshot: Arc<Snapshot>) -> Result<Generated> {
+    let database = enforcer.database();
+    blocking(move || Ok(Generated::new(&snapshot.catalog, database))).await
+}

@@ -1,0 +1,62 @@
+//! `docschema enforce`
+
+use anyhow::Result;
+use docschema_api::{Enforcement, EnforcementState};
+use docschema_core::enforce::Unenforced;
+use docschema_store::IfMissing;
+
+use crate::output::{self, Output, Status};
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Install the validator; publishing then keeps it in step
+    #[arg(long)]
+    install: bool,
+    /// Remove the validator that docschema installed
+    #[arg(long, conflicts_with = "install")]
+    remove: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(
+    Arguments { install, remove, target }: Arguments,
+    output: Output,
+) -> Result<Status> {
+    let bucket = target.open(IfMissing::Fail).await?;
+    if install {
+        bucket.install_validator().await?;
+    } else if remove {
+        bucket.remove_validator().await?;
+    }
+    let report = bucket.enforcement().await?;
+    if remove {
+        output.print(&report, || vec![state(&report).to_owned()])?;
+    } else if install || output.json {
+        output.print(&report, || summary(&report))?;
+    } else {
+        // The validator alone goes to standard output, so that it can be saved.
+        output::write(format!("{:#}\n", report.validator).as_bytes())?;
+        summary(&report).iter().for_each(|line| eprintln!("{}", output::printable(line)));
+    }
+    Ok(Status::Fine)
+}
+
+fn state(report: &Enforcement) -> &'static str {
+    match report.state {
+        EnforcementState::Absent => "the validator is not installed; --install installs it",
+        EnforcementState::Installed => "the validator is installed and up to date",
+        EnforcementState::Outdated => "the installed validator is outdated; --install updates it",
+    }
+}
+
+fn summary(report: &Enforcement) -> Vec<String> {
+    let gaps = report.unenforced.iter().map(|Unenforced { schema, versions, place, reason }| {
+        let versions: Vec<_> = versions.iter().map(ToString::to_string).collect();
+        let place = if place.is_empty() { "its root" } else { place };
+        format!("not enforced: {schema} {} at {place}: {reason}", versions.join(", "))
+    });
+    let notes = report.notes.iter().map(|note| format!("note: {note}"));
+    gaps.chain(notes).chain([state(report).to_owned()]).collect()
+}

@@ -1,0 +1,212 @@
+//! Relaxes the keywords about types, listed values, numbers and strings.
+
+use bigdecimal::BigDecimal;
+use jsonschema::Draft;
+use serde_json::{Number, Value, json};
+
+use super::lower::{Lowering, Part};
+use super::{Database, pattern};
+
+/// From here on a double stands for several integers.
+const LARGE: f64 = 9_007_199_254_740_992.0;
+/// How many digits of a double MongoDB keeps when it divides.
+const DIVISION_DIGITS: i64 = 15;
+/// The BSON types that a schema sees as strings.
+const STRING_TYPES: [&str; 5] = ["string", "objectId", "date", "binData", "symbol"];
+
+/// What every string of a format looks like. The full rules differ between validators.
+const SHAPES: [(&str, &str); 7] = [
+    ("date", r"^\d{4}-\d\d-\d\d$"),
+    ("date-time", r"^\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d"),
+    ("email", "@"),
+    ("ipv4", r"^\d+\.\d+\.\d+\.\d+$"),
+    ("time", r"^\d\d:\d\d:\d\d"),
+    ("uri", "^[A-Za-z][A-Za-z0-9+.-]*:"),
+    ("uuid", "^[0-9A-Fa-f-]{36}$"),
+];
+
+impl Lowering<'_> {
+    pub(super) fn scalars(&mut self, part: &mut Part<'_>) {
+        self.types(part);
+        self.listed(part);
+        self.bounds(part);
+        self.multiples(part);
+        self.strings(part);
+        if part.node.keywords.contains_key("x-references") {
+            self.gap(part, "x-references", "a validator sees only the one document");
+        }
+    }
+
+    fn types(&mut self, part: &mut Part<'_>) {
+        let Some(declared) = part.node.keywords.get("type") else { return };
+        let names = declared.as_array().map_or(std::slice::from_ref(declared), Vec::as_slice);
+        let has = |name| names.contains(&Value::from(name));
+        let whole = has("integer") && !has("number");
+        // Draft 4 tells 1.0 from 1, and MongoDB cannot divide the largest numbers.
+        part.exact &=
+            !whole || (part.node.draft > Draft::Draft4 && self.database == Database::CouchDb);
+        if self.database == Database::CouchDb {
+            return part.set("type", declared.clone());
+        }
+        let bson = names.iter().filter_map(Value::as_str).flat_map(|name| match name {
+            "string" => STRING_TYPES.to_vec(),
+            "boolean" => vec!["bool"],
+            "integer" if !whole => vec![],
+            "integer" => vec!["number"],
+            name => vec![name],
+        });
+        part.set("bsonType", bson.collect::<Value>());
+        if whole {
+            part.set("anyOf", multiple_or_large(json!(1), LARGE));
+        }
+    }
+
+    fn listed(&mut self, part: &mut Part<'_>) {
+        let node = part.node;
+        let constant = node.keywords.get("const").filter(|_| node.draft >= Draft::Draft6);
+        let choices = node.keywords.get("enum").and_then(Value::as_array).map(Vec::as_slice);
+        for (keyword, values) in [("const", constant.map(std::slice::from_ref)), ("enum", choices)]
+        {
+            let Some(values) = values else { continue };
+            if part.sees_hidden || !values.iter().all(|value| self.compares_alike(value)) {
+                self.gap(part, keyword, "the database may hold an equal value in another form");
+            } else if values.is_empty() {
+                part.set("not", json!({}));
+            } else {
+                part.set("enum", distinct(values));
+            }
+        }
+    }
+
+    /// Whether the database finds `value` equal to just the values that we do.
+    fn compares_alike(&self, value: &Value) -> bool {
+        match (value, self.database) {
+            (Value::Array(items), _) => items.iter().all(|item| self.compares_alike(item)),
+            (Value::Object(members), _) => (members.iter())
+                .all(|(name, it)| !name.contains(['$', '\0']) && self.compares_alike(it)),
+            (Value::Number(number), Database::CouchDb) => double(number).is_some(),
+            // A decimal 0.1 is not a double 0.1.
+            (Value::Number(number), Database::MongoDb) => binary(number).is_some(),
+            (Value::String(text), Database::MongoDb) => !may_be_typed(text),
+            _ => true,
+        }
+    }
+
+    fn bounds(&mut self, part: &mut Part<'_>) {
+        let keywords = &part.node.keywords;
+        for (closed, open, widen) in [
+            ("minimum", "exclusiveMinimum", f64::next_down as fn(f64) -> f64),
+            ("maximum", "exclusiveMaximum", f64::next_up),
+        ] {
+            let flagged = keywords.get(open) == Some(&Value::Bool(true));
+            for (keyword, exclusive) in [(closed, flagged), (open, true)] {
+                let Some(Value::Number(bound)) = keywords.get(keyword) else { continue };
+                let exact = match self.database {
+                    Database::CouchDb => double(bound),
+                    Database::MongoDb => binary(bound),
+                };
+                let widened = bound.as_f64().map(widen).filter(|it| it.is_normal());
+                match (exact.map(plain), exclusive, self.database) {
+                    (Some(bound), false, _) => part.set(closed, bound),
+                    (Some(bound), true, Database::CouchDb) => part.set(open, bound),
+                    (Some(bound), true, _) => part.require(json!({closed: bound, open: true})),
+                    (None, ..) => {
+                        part.exact = false;
+                        widened.into_iter().for_each(|bound| part.set(closed, bound));
+                        if exclusive || widened.is_none() {
+                            self.gap(part, keyword, "the bound is rounded, so it passes itself");
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn multiples(&mut self, part: &mut Part<'_>) {
+        let Some(Value::Number(divisor)) = part.node.keywords.get("multipleOf") else { return };
+        let short = decimal(divisor).map(|it| it.normalized()).filter(|it| {
+            it.digits() <= DIVISION_DIGITS as u64 && it.fractional_digit_count() < DIVISION_DIGITS
+        });
+        match (double(divisor).zip(short), self.database) {
+            (None, _) => self.gap(part, "multipleOf", "the divisor has too many digits"),
+            (Some((divisor, _)), Database::CouchDb) => {
+                self.relaxed.needs_exact_integers = true;
+                part.set("multipleOf", plain(divisor));
+            }
+            (Some((divisor, digits)), Database::MongoDb) => {
+                let whole_digits = DIVISION_DIGITS - digits.fractional_digit_count().max(0);
+                part.set(
+                    "anyOf",
+                    multiple_or_large(plain(divisor), 10_f64.powi(whole_digits as i32)),
+                );
+                self.gap(part, "multipleOf", "numbers of more than 15 digits pass");
+            }
+        }
+    }
+
+    fn strings(&mut self, part: &mut Part<'_>) {
+        let (keywords, before) = (&part.node.keywords, part.keywords.len());
+        self.counts(part, ["minLength", "maxLength"]);
+        if let Some(written) = keywords.get("pattern").and_then(Value::as_str) {
+            match pattern::translate(written, self.database) {
+                Some(pattern) => part.set("pattern", pattern),
+                None => self.gap(part, "pattern", pattern::UNTRANSLATABLE),
+            }
+        }
+        // MongoDB does not hold ids and dates to these.
+        part.exact &= self.database == Database::CouchDb || part.keywords.len() == before;
+        let numeric = keywords.get("type").is_some_and(|it| it == "integer" || it == "number");
+        if let Some(format) = keywords.get("format").filter(|_| !numeric) {
+            let shape = SHAPES.iter().find(|(name, _)| format == name);
+            match shape.and_then(|(_, shape)| pattern::translate(shape, self.database)) {
+                Some(shape) => {
+                    part.set("pattern", shape);
+                    self.gap(part, "format", "only the rough shape is checked");
+                }
+                None => self.gap(part, "format", "the database does not know this format"),
+            }
+        }
+    }
+}
+
+fn multiple_or_large(divisor: Value, large: f64) -> Value {
+    json!([{"multipleOf": divisor}, {"minimum": plain(large)}, {"maximum": plain(-large)}])
+}
+
+/// MongoDB refuses a list with repeats.
+fn distinct(values: &[Value]) -> Value {
+    let (mut strings, mut others) = (indexmap::IndexSet::new(), Vec::<&Value>::new());
+    for value in values {
+        if let Some(text) = value.as_str() {
+            strings.insert(text);
+        } else if !others.iter().any(|other| crate::json::equal(other, value)) {
+            others.push(value);
+        }
+    }
+    strings.into_iter().map(Value::from).chain(others.into_iter().cloned()).collect()
+}
+
+/// Whether it may be how an ObjectId, a UUID or a date appears.
+fn may_be_typed(text: &str) -> bool {
+    [24, 36].contains(&text.len())
+        && text.chars().all(|it| it.is_ascii_hexdigit() || "-:.TZ".contains(it))
+}
+
+fn decimal(number: &Number) -> Option<BigDecimal> {
+    number.as_str().parse().ok()
+}
+
+/// The double that prints as `number`, if no other integer rounds to it.
+fn double(number: &Number) -> Option<f64> {
+    let double = number.as_f64().filter(|it| it.abs() < LARGE && !it.is_subnormal())?;
+    (decimal(&Number::from_f64(double)?) == decimal(number)).then_some(double)
+}
+
+/// That double, if it is `number` to the last bit.
+fn binary(number: &Number) -> Option<f64> {
+    double(number).filter(|double| BigDecimal::try_from(*double).ok() == decimal(number))
+}
+
+fn plain(double: f64) -> Value {
+    if double.fract() == 0.0 { json!(double as i64) } else { json!(double) }
+}

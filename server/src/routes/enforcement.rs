@@ -1,0 +1,33 @@
+//! The validator inside the database.
+
+use axum::Json;
+use docschema_api::Enforcement;
+
+use crate::extract::InBucket;
+use crate::problem::Result;
+
+/// Show the validator for CouchDB or MongoDB, and what it cannot enforce.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/enforcement", operation_id = "show_enforcement",
+    params(("bucket" = String, Path)),
+    responses((status = OK, description = "Nothing is changed", body = Enforcement)))]
+pub async fn show(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
+    Ok(Json(bucket.enforcement().await?))
+}
+
+/// Install the validator. Publishing then keeps it in step.
+#[utoipa::path(put, path = "/api/buckets/{bucket}/enforcement", operation_id = "install_enforcement",
+    params(("bucket" = String, Path)),
+    responses((status = OK, description = "Installed", body = Enforcement)))]
+pub async fn install(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
+    bucket.install_validator().await?;
+    Ok(Json(bucket.enforcement().await?))
+}
+
+/// Remove the validator. Those that docschema did not write stay.
+#[utoipa::path(delete, path = "/api/buckets/{bucket}/enforcement", operation_id = "remove_enforcement",
+    params(("bucket" = String, Path)),
+    responses((status = OK, description = "Removed", body = Enforcement)))]
+pub async fn remove(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
+    bucket.remove_validator().await?;
+    Ok(Json(bucket.enforcement().await?))
+}
