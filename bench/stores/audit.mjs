@@ -12,7 +12,7 @@ async function seconds(work) {
 }
 
 const table = {};
-for (const [start, count] of [[couchdb, 50_000], [mongodb, 500_000]]) {
+for (const [start, count] of [[couchdb, 30_000], [mongodb, 300_000]]) {
   const server = await start();
   for (const [name, set] of Object.entries({ movies: movies(), flights: flights() })) {
     const store = ["--store", server.url, "--bucket", name];

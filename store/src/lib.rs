@@ -36,6 +36,9 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 const SCHEMES: [&str; 6] =
     ["couchdb", "couchdbs", "mongodb", "mongodb+srv", "couchbase", "couchbases"];
 
+/// Skipping takes time for each key, and one request must not run into its time limit.
+const MAX_SKIP: u64 = 250_000;
+
 /// Opaque text, fit for an ETag, that changes whenever its document does.
 pub type Revision = String;
 
@@ -117,20 +120,22 @@ pub trait Store: Send + Sync {
     /// documents are added or removed.
     async fn split_points(&self, bucket: &str, parts: usize) -> Result<Vec<String>> {
         let step = self.count(bucket).await?.div_ceil(parts.max(1) as u64).max(1);
-        let mut points: Vec<String> = Vec::new();
+        let (mut points, mut from) = (Vec::new(), None);
         while points.len() + 1 < parts {
-            let from = points.last().map(String::as_str);
-            let next = self.key_at(bucket, from, step).await?;
-            let Some(next) = next.filter(|next| Some(next.as_str()) != from) else { break };
-            points.push(next);
+            for done in (0..step).step_by(MAX_SKIP as usize) {
+                from = self.key_at(bucket, from.as_deref(), MAX_SKIP.min(step - done)).await?;
+                if from.is_none() || from.as_ref() == points.last() {
+                    return Ok(points);
+                }
+            }
+            points.extend(from.clone());
         }
         Ok(points)
     }
 
-    /// Whether each document holds values of types that its text does not show, such as dates.
-    /// They keep those types only while they are written back as visible JSON values.
-    async fn has_hidden_types(&self, _bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
-        Ok(vec![false; keys.len()])
+    /// How many ranges are worth reading at once.
+    fn readers(&self) -> usize {
+        1
     }
 
     /// The first keys after `after` of documents whose `datatype` is one of these versions of a

@@ -150,7 +150,8 @@ impl Bucket {
             return Err(Error::Contended);
         }
         let versions = kinds.iter().map(|kind| (kind.name.clone(), Version::FIRST)).collect();
-        self.note(versions, Some("Inferred from the stored documents")).await
+        self.note(versions, Some("Inferred from the stored documents")).await?;
+        self.keep_validator_in_step().await
     }
 }
 

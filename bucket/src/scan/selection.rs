@@ -17,6 +17,7 @@ use crate::{Bucket, Error, Progress, Result};
 
 const MAX_SAMPLE: usize = 1_000_000;
 const MAX_RANGES: usize = 64;
+const MIN_RANGE_DOCUMENTS: u64 = 5000;
 const KEYS_PER_GET: usize = 250;
 
 pub(crate) enum Selection {
@@ -58,7 +59,12 @@ impl Step {
 impl Bucket {
     /// Ranges that cover the bucket, as many as are worth reading at once.
     pub(crate) async fn ranges(&self) -> Result<Vec<KeyRange>> {
-        Ok(vec![KeyRange::default()])
+        let worthwhile = self.store.count(&self.name).await? / MIN_RANGE_DOCUMENTS;
+        let parts = self.store.readers().min(worthwhile as usize);
+        let points = self.store.split_points(&self.name, parts).await?;
+        let starts = [None].into_iter().chain(points.iter().cloned().map(Some));
+        let ends = points.iter().cloned().map(Some).chain([None]);
+        Ok(starts.zip(ends).map(|(start, end)| KeyRange { start, started: false, end }).collect())
     }
 
     pub(crate) async fn select(

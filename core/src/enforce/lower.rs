@@ -101,6 +101,11 @@ impl<'g> Lowering<'g> {
         part.exact = false;
     }
 
+    pub fn needs_exact_integers(&mut self, part: &mut Part<'_>, keyword: &str) {
+        self.relaxed.needs_exact_integers = true;
+        self.gap(part, keyword, "a document with a number beyond 2^53 passes unchecked");
+    }
+
     /// A subschema of `part`, which is no more exact than it.
     pub fn child(&mut self, part: &mut Part<'_>, edge: &Edge, id: NodeId) -> Value {
         let child = self.branch(part, edge, id);
@@ -202,8 +207,11 @@ impl<'g> Lowering<'g> {
         self.counts(part, ["minItems", "maxItems"]);
         if node.keywords.get("uniqueItems") == Some(&Value::Bool(true)) {
             part.set("uniqueItems", true);
-            self.relaxed.needs_exact_integers = true;
-            part.exact &= self.database == Database::CouchDb;
+            match self.database {
+                Database::CouchDb => self.needs_exact_integers(part, "uniqueItems"),
+                // An id and its digits differ there.
+                Database::MongoDb => part.exact = false,
+            }
         }
         let leading = node.edges.iter().filter(|(edge, _)| matches!(edge, Edge::Item(_)));
         let leading: Vec<_> = leading.map(|(edge, id)| self.child(part, edge, *id)).collect();

@@ -130,7 +130,7 @@ impl Lowering<'_> {
         match (double(divisor).zip(short), self.database) {
             (None, _) => self.gap(part, "multipleOf", "the divisor has too many digits"),
             (Some((divisor, _)), Database::CouchDb) => {
-                self.relaxed.needs_exact_integers = true;
+                self.needs_exact_integers(part, "multipleOf");
                 part.set("multipleOf", plain(divisor));
             }
             (Some((divisor, digits)), Database::MongoDb) => {

@@ -197,6 +197,10 @@ impl Store for Couchbase {
         }
     }
 
+    fn readers(&self) -> usize {
+        4
+    }
+
     async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
         let start = from.map_or(Bound::Unbounded, Bound::Included);
         let statement = Keyspace::parse(bucket)?.keys(start, None, skip, 1);

@@ -3,7 +3,7 @@
 //! Each node checks revisions for itself, so two rival writes can both be taken, and the one whose
 //! revision sorts higher then wins even if the other was acknowledged. For data, a writer that
 //! did not reach every node looks afterwards whether it won. That still lets readers see the loser
-//! for a moment, which a schema set cannot afford: our own documents are written under a claim.
+//! for a moment, which a schema set cannot afford: our own documents are swapped under a claim.
 
 use std::time::{Duration, Instant};
 

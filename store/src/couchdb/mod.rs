@@ -139,6 +139,10 @@ impl Store for CouchDb {
         Ok(batch)
     }
 
+    fn readers(&self) -> usize {
+        2
+    }
+
     async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
         let request = all_documents(bucket)?.with("start_key", json!(from.unwrap_or_default()));
         let answer = self.http.read(request.with("skip", skip).with("limit", 1)).await?;

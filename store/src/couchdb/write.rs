@@ -34,7 +34,8 @@ impl Optimistic for CouchDb {
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>> {
         let copies = self.copies(bucket).await?;
         let mut outcomes = Vec::with_capacity(writes.len());
-        let claimed = |write: &Write| copies > 1 && is_ours(&write.key);
+        let claimed =
+            |write: &Write| copies > 1 && is_ours(&write.key) && write.expect != Expect::Anything;
         for run in writes.chunk_by(|a, b| !claimed(a) && !claimed(b)) {
             match run {
                 [write] if claimed(write) => {

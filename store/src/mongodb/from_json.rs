@@ -84,9 +84,7 @@ impl<'a> Encoder<'a> {
             Value::Object(members) => {
                 let extended = members.len() == 1 && members.keys().all(|it| it.starts_with('$'));
                 let old_members = old.and_then(RawBsonRef::as_document);
-                let stays = |old: &RawBsonRef<'_>| {
-                    to_json::text(*old).is_ok_and(|it| it == value.to_string())
-                };
+                let stays = |old: &RawBsonRef<'_>| to_json::shows_as(*old, value);
                 let typed = || old.filter(stays).map(RawBson::from).or_else(|| self.recall(value));
                 match extended.then(typed).flatten() {
                     Some(typed) => typed,

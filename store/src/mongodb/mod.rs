@@ -151,6 +151,10 @@ impl Store for MongoDb {
         Ok(batch)
     }
 
+    fn readers(&self) -> usize {
+        4
+    }
+
     async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
         self.skip(bucket, from, skip).await
     }

@@ -10,12 +10,16 @@ use mongodb::bson::error::Result;
 use mongodb::bson::spec::BinarySubtype;
 use mongodb::bson::{RawBinaryRef, RawBsonRef, Uuid};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 pub fn text(value: RawBsonRef<'_>) -> Result<String> {
     let mut out = Vec::new();
     write(value, &mut out)?;
     Ok(String::from_utf8_lossy(&out).into_owned())
+}
+
+pub fn shows_as(value: RawBsonRef<'_>, json: &Value) -> bool {
+    text(value).is_ok_and(|shown| shown.parse::<Value>().is_ok_and(|shown| shown == *json))
 }
 
 pub fn write(value: RawBsonRef<'_>, out: &mut Vec<u8>) -> Result<()> {

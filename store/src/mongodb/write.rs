@@ -1,7 +1,7 @@
 //! Conditional writes. Each reads its document first, to keep its types and compare its revision.
 
 use mongodb::bson::{RawArrayBuf, RawBson, RawDocument, RawDocumentBuf, cstr, rawdoc};
-use serde_json::{Number, Value};
+use serde_json::Number;
 
 use super::commands::is_transient;
 use super::record::{self, Record};
@@ -170,7 +170,9 @@ fn encode(
 ) -> Admitted<RawDocumentBuf> {
     let mut members = members(text)?;
     let given = members.shift_remove("_id");
-    let agrees = |id: &RawBson| given.as_ref().is_none_or(|given| shows_as(id, given));
+    let agrees = |id: &RawBson| {
+        given.as_ref().is_none_or(|given| to_json::shows_as(id.as_raw_bson_ref(), given))
+    };
     let id = match old_id {
         Some(id) => Some(id.clone()).filter(agrees),
         None => key::candidates(key).find(agrees),
@@ -181,9 +183,4 @@ fn encode(
     }
     numbers::protect(&mut members, Number::is_i64);
     from_json::document(id, &members, None)
-}
-
-fn shows_as(id: &RawBson, given: &Value) -> bool {
-    let shown = to_json::text(id.as_raw_bson_ref()).unwrap_or_default();
-    serde_json::from_str::<Value>(&shown).is_ok_and(|shown| shown == *given)
 }

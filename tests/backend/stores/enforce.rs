@@ -96,6 +96,11 @@ async fn our_own_documents_pass_even_when_they_look_like_a_kind() {
         assert!(!it.takes(json!({"name": "a"})).await);
         assert!(it.takes(json!({"name": "a", "datatype": "a/v1", "data": []})).await);
 
+        assert!(matches!(
+            it.put("datatype/a/v1", r#"{"name":"a","fields":[]}"#).await,
+            Outcome::Created(_)
+        ));
+
         folder.run("settings --kind-field the.kind");
         assert!(!it.takes(json!({"the.kind": "a"})).await);
         assert!(it.takes(json!({"the": {"kind": "a"}})).await);

@@ -74,7 +74,7 @@ async fn resumes<S>(
     let killed_during = |line: &str, marker, passes, server: &mut S| {
         let meeting = Arc::new(Barrier::new(2));
         let held = meeting.clone();
-        relay.lose_answer(marker, passes, move || (0..2).for_each(|_| drop(held.wait())));
+        relay.lose_answer(marker, passes, move || (0..2).for_each(|_| _ = held.wait()));
         let command = folder.spawn(line);
         meeting.wait();
         kill(server);
@@ -85,28 +85,31 @@ async fn resumes<S>(
         assert!(output.status.code() == Some(2) && named, "{error}");
         serde_json::from_slice::<Value>(&output.stdout).unwrap()
     };
-    let row = |n: u32| json!({"key": format!("row-{n:04}"), "docType": "row", "n": n % 10});
-    folder.file("rows.jsonl", (0..3000).map(|n| format!("{}\n", row(n))).collect::<String>());
+    let row = |n: u32| json!({"key": format!("row-{n:05}"), "docType": "row", "n": n % 10});
+    folder.file("rows.jsonl", (0..10_000).map(|n| format!("{}\n", row(n))).collect::<String>());
     folder.file("row.json", json!({"properties": {"n": {"minimum": 1}}}));
 
-    let import = "import rows.jsonl --key key --batch-size 500 --json";
+    let import = "import rows.jsonl --key key --batch-size 1000 --json";
     let stopped = killed_during(import, wire.write, 2, &mut server);
-    assert_eq!(stopped["imported"], 1000);
+    assert_eq!(stopped["imported"], 2000);
     restart(&mut server).await;
     let rest =
         folder.run(&format!("{import} --resume {}", stopped["resume"].as_str().unwrap())).json();
-    assert_eq!([&rest["imported"], &rest["conflicts"]], [2000, 0]);
+    assert_eq!([&rest["imported"], &rest["conflicts"]], [8000, 0]);
 
     folder.run("publish row row.json");
     folder.run("settings --kind row=row");
     let audit = "audit --checkpoint checkpoint --failures failures.csv --json";
-    // Only a page after the first starts from the key of a row.
+    // Only a later page or range starts from the key of a row.
     let stopped = killed_during(audit, "row-", 0, &mut server);
-    assert!(stopped["complete"] == false && stopped["scanned"].as_u64() < Some(3000), "{stopped}");
+    assert!(
+        stopped["complete"] == false && stopped["scanned"].as_u64() < Some(10_000),
+        "{stopped}"
+    );
     restart(&mut server).await;
     let report = folder.run(audit).json();
-    assert_eq!([&report["scanned"], &report["valid"], &report["invalid"]], [3000, 2700, 300]);
-    assert_eq!(folder.read("failures.csv").lines().count(), 1 + 300);
+    assert_eq!([&report["scanned"], &report["valid"], &report["invalid"]], [10_000, 9000, 1000]);
+    assert_eq!(folder.read("failures.csv").lines().count(), 1 + 1000);
 
     // With enough patience, a restart only delays.
     let it = Subject::new(&retrying(180)).await;
