@@ -2,7 +2,8 @@
 //!
 //! The `bson` crate's own conversions would take `{"$date": …}` for a date and round large numbers.
 
-use std::collections::HashMap;
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -32,52 +33,80 @@ pub fn value(value: &Value) -> Admitted<RawBson> {
 }
 
 pub fn has_hidden_types(document: &RawDocument) -> bool {
-    !Encoder::after(document).typed.is_empty()
+    scalars(document).iter().any(is_hidden)
+}
+
+/// Whether its JSON alone would be stored as another type.
+fn is_hidden(value: &RawBsonRef<'_>) -> bool {
+    use RawBsonRef::*;
+    match *value {
+        String(_) | Int32(_) | Boolean(_) | Null => false,
+        Int64(number) => i32::try_from(number).is_ok(),
+        Double(number) => !number.is_finite(),
+        _ => true,
+    }
+}
+
+/// Those of every field but `_id`, in order.
+fn scalars(document: &RawDocument) -> Vec<RawBsonRef<'_>> {
+    fn gather<'a>(value: RawBsonRef<'a>, found: &mut Vec<RawBsonRef<'a>>) {
+        use RawBsonRef::{Array, Document};
+        match value {
+            Document(members) => members.iter().flatten().for_each(|(_, it)| gather(it, found)),
+            Array(items) => items.into_iter().flatten().for_each(|it| gather(it, found)),
+            _ => found.push(value),
+        }
+    }
+    let mut found = Vec::new();
+    for (_, value) in document.iter().flatten().filter(|(name, _)| *name != "_id") {
+        gather(value, &mut found);
+    }
+    found
 }
 
 #[derive(Default)]
 struct Encoder<'a> {
-    /// The old document's values of types that JSON lacks, by their JSON text. One that has moved
-    /// to another field keeps its type through this.
-    typed: HashMap<String, RawBsonRef<'a>>,
+    /// The old document's values by their JSON text, if any has a hidden type. One that has moved
+    /// to another field keeps its type through this. Those that look alike are taken in turn.
+    typed: RefCell<HashMap<String, VecDeque<RawBsonRef<'a>>>>,
 }
 
 impl<'a> Encoder<'a> {
     fn after(old: &'a RawDocument) -> Self {
-        let mut encoder = Self::default();
-        for (_, value) in old.iter().flatten().filter(|(name, _)| *name != "_id") {
-            encoder.remember(value);
+        let values = scalars(old);
+        let mut typed: HashMap<String, VecDeque<RawBsonRef<'a>>> = HashMap::new();
+        if values.iter().any(is_hidden) {
+            for value in values {
+                if let Ok(text) = to_json::text(value) {
+                    typed.entry(text).or_default().push_back(value);
+                }
+            }
         }
-        encoder
+        Self { typed: RefCell::new(typed) }
     }
 
-    fn remember(&mut self, value: RawBsonRef<'a>) {
-        use RawBsonRef::*;
-        match value {
-            Document(members) => members.iter().flatten().for_each(|(_, it)| self.remember(it)),
-            Array(items) => items.into_iter().flatten().for_each(|it| self.remember(it)),
-            String(_) | Int32(_) | Int64(_) | Boolean(_) | Null => {}
-            Double(number) if number.is_finite() => {}
-            _ => self.typed.extend(to_json::text(value).map(|text| (text, value))),
-        }
-    }
-
+    /// Uses up the first old value that looks like `value`, unless it is the last.
     fn recall(&self, value: &Value) -> Option<RawBson> {
-        if self.typed.is_empty() {
+        let mut typed = self.typed.borrow_mut();
+        if typed.is_empty() {
             return None;
         }
-        self.typed.get(&value.to_string()).map(|old| RawBson::from(*old))
+        let alike = typed.get_mut(&value.to_string())?;
+        let old = if alike.len() > 1 { alike.pop_front() } else { alike.front().copied() };
+        old.map(RawBson::from)
     }
 
     fn encode(&self, value: &Value, old: Option<RawBsonRef<'_>>) -> Admitted<RawBson> {
+        // A value that stays in its field takes its turn too.
+        let recalled = (value.is_string() || value.is_number()).then(|| self.recall(value));
         Ok(match value {
             Value::Null => RawBson::Null,
             Value::Bool(truth) => RawBson::Boolean(*truth),
             Value::String(text) => (old.and_then(|old| string_like(old, text)))
-                .or_else(|| self.recall(value))
+                .or(recalled.flatten())
                 .unwrap_or_else(|| RawBson::String(text.clone())),
             Value::Number(number) => (old.and_then(|old| number_like(old, number)))
-                .or_else(|| self.recall(value))
+                .or(recalled.flatten())
                 .or_else(|| narrowest(number))
                 .ok_or_else(|| format!("no MongoDB type holds the number {number} exactly"))?,
             Value::Array(items) => RawBson::Array(self.array(items, old)?),

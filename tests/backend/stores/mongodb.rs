@@ -96,6 +96,19 @@ async fn edited_and_moved_values_keep_their_types() {
     assert_stored(&collection, &after).await;
 }
 
+#[tokio::test]
+async fn moved_values_that_look_alike_keep_their_own_types() {
+    let (it, collection) = subject().await;
+    let before = doc! {
+        "_id": "k", "price": decimal("1"), "count": 1, "long": 7_i64, "id": object_id(), "text": HEX,
+    };
+    collection.insert_many([before, doc! {"_id": "long", "n": 7_i64}]).await.unwrap();
+    it.put("k", json!({"data": [1, 1, 7, HEX, HEX]})).await;
+    let after = doc! {"_id": "k", "data": [decimal("1"), 1, 7_i64, object_id(), HEX]};
+    assert_stored(&collection, &after).await;
+    assert_eq!(it.store.has_hidden_types(&it.bucket, &["long"]).await.unwrap(), [true]);
+}
+
 fn any_bson() -> impl Strategy<Value = Bson> {
     let leaf = prop_oneof![
         any::<i32>().prop_map(Bson::from),
