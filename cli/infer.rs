@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use docschema_api::InferRequest;
-use docschema_bucket::infer::{Draw, survey_file};
+use docschema_bucket::infer::{Draw, find_targets_in, survey_file};
 use docschema_bucket::input::Shape;
 use docschema_core::infer::{Inferred, InferredKind, Options, Survey, schema_name};
 use docschema_core::select::Sample;
@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Write each field's presence, types and sample values to this file
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// The field that holds each key in the files, which are read again to propose references
+    #[arg(long, value_name = "FIELD", requires = "files", conflicts_with = "couchbase")]
+    key: Option<String>,
     /// The files hold the output of Couchbase's INFER statement
     #[arg(long, requires = "files", conflicts_with = "sample")]
     couchbase: bool,
@@ -58,7 +61,7 @@ pub struct Choices {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { mut files, kind, choices, out, report, couchbase, target } = arguments;
+    let Arguments { mut files, kind, choices, out, report, key, couchbase, target } = arguments;
     let (Choices { kind_field, seed, no_enums, .. }, sample) =
         (&choices, choices.sample.map(usize::from));
     if files.is_empty() && !target.is_given() && !stdin().is_terminal() {
@@ -77,9 +80,18 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     } else {
         let kind_field = kind_field.clone().or(Options::default().kind_field);
         let options = Options { kind_field, kind, enums: !no_enums, stored: false };
-        survey(&files, options, sample.map(|size| Sample { size, seed: *seed }), couchbase)
-            .await?
-            .finish()
+        let sample = sample.map(|size| Sample { size, seed: *seed });
+        let mut survey = survey(&files, options, sample, couchbase).await?;
+        for (path, field) in files.iter().zip(key.iter().cycle()) {
+            ensure!(
+                path.is_file(),
+                "--key reads {} twice, so it must be a file",
+                files::label(path)
+            );
+            find_targets_in(files::documents(path, Shape::ValuesOrList)?, field, &mut survey)
+                .await?;
+        }
+        survey.finish()
     };
     ensure!(
         inferred.documents > 0,

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { flights, folder, movies, program, real, run, writeFiles } from "./support.mjs";
 
-const BYTES = 60e6;
+const BYTES = 50e6;
 const ROUNDS = 5;
 const GENSON = `
 import json, sys, genson

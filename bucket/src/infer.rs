@@ -1,6 +1,6 @@
 //! Infers schemas from a bucket's documents, or from a file's.
 
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashSet};
 use std::pin::pin;
 
 use docschema_api::{ExportRequest, InferRequest};
@@ -42,6 +42,29 @@ pub async fn survey_file(input: Input, options: &Options) -> Result<Survey> {
         Ok(survey)
     };
     merged(options, parallel::ordered(input.chunks(), work)).await
+}
+
+/// Shows the survey which of its sample values are keys, in a file whose keys are in `field`.
+pub async fn find_targets_in(input: Input, field: &str, survey: &mut Survey) -> Result<()> {
+    let wanted: HashSet<String> = survey.possible_keys().into_iter().map(str::to_owned).collect();
+    let field = field.to_owned();
+    let work = move |chunk: Chunk| {
+        let target = |text: &[u8]| {
+            let key = match Document::parse(text).ok()?.member(&field)? {
+                Value::String(key) => key,
+                other => other.to_string(),
+            };
+            wanted.contains(&key).then(|| (key, text.to_vec()))
+        };
+        Ok(chunk.records().filter_map(|record| target(record.text)).collect::<Vec<_>>())
+    };
+    let mut parts = pin!(parallel::ordered(input.chunks(), work));
+    while let Some(part) = parts.try_next().await? {
+        for (key, text) in part {
+            survey.add_target(&key, &Document::parse(&text)?, None);
+        }
+    }
+    Ok(())
 }
 
 /// Draws documents at random from files of unknown length.

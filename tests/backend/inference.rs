@@ -36,6 +36,17 @@ fn files_give_one_schema_that_accepts_them_all() {
 }
 
 #[test]
+fn files_with_keys_get_references() {
+    let folder = Folder::new();
+    folder.file("pets.json", json!([{"docType": "cat", "id": "tom", "owner": "ann"}, {"docType": "person", "id": "ann"}]));
+    let cat = &folder.run("infer pets.json --key id").json()["$defs"]["cat"]["properties"];
+    assert_eq!(
+        json!([cat["id"]["x-references"], cat["owner"]["x-references"]]),
+        json!([null, "person"])
+    );
+}
+
+#[test]
 fn a_sample_of_a_file_is_drawn_from_all_of_it() {
     let (folder, lines) =
         (Folder::new(), (0..2000).map(|n| format!("{}\n", json!({"docType": n / 500}))));

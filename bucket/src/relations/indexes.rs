@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use docschema_api::{BucketRelations, JoinIndexState};
 use docschema_core::audit::KeyRange;
+use docschema_core::compact::Layout;
 use docschema_core::relations::Relations;
 use docschema_store::{Batch, JoinIndex, JoinIndexes, Lookup, Referrer};
 use futures_util::TryStreamExt;
@@ -32,6 +33,19 @@ fn index_of(relations: &Relations, reference: usize) -> Option<JoinIndex> {
     })
 }
 
+/// A database cannot see the fields of compact documents. Short names and a team's own layouts
+/// can hold a document of any schema, but a derived layout only those it was made for.
+fn may_be_compact(snapshot: &Snapshot, schema: &str) -> bool {
+    let (forms, targets) = (&snapshot.storage.forms, &snapshot.storage.targets);
+    let may_hold = |layout: &Layout| {
+        !layout.is_derived()
+            || layout.definition.tied_to.as_ref().is_some_and(|tie| tie.schema == schema)
+    };
+    targets.schemas.contains_key(schema)
+        || !forms.names.is_empty()
+        || forms.layouts.iter().any(may_hold)
+}
+
 /// One reference for each place.
 pub(super) fn places(relations: &Relations) -> impl Iterator<Item = usize> {
     (0..relations.references().len()).filter(|index| relations.alike(*index)[0] == *index)
@@ -44,8 +58,8 @@ impl Bucket {
         snapshot: &Snapshot,
         reference: usize,
     ) -> Option<(&dyn JoinIndexes, JoinIndex, String)> {
-        // A database cannot see the fields of compact documents.
-        let indexes = self.store.join_indexes().filter(|_| !snapshot.may_hold_compact());
+        let holder = &snapshot.relations().references()[reference].schema;
+        let indexes = self.store.join_indexes().filter(|_| !may_be_compact(snapshot, holder));
         let (indexes, index) = (indexes?, index_of(snapshot.relations(), reference)?);
         let definition = indexes.definition(&self.name, &index)?;
         Some((indexes, index, definition))

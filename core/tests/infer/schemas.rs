@@ -106,6 +106,11 @@ fn keys_that_are_data_make_a_map() {
         assert_eq!(field("stock", many(count, |n| json!({format!("sku-{n}"): n}))), integers);
         assert_eq!(field("votes", many(count, |n| json!({word(n): n}))), integers);
     }
+    let mixed = many(300, |n| json!({word(n): if n % 2 == 0 { json!("on") } else { json!(true) }}));
+    assert_eq!(
+        field("flags", mixed)["additionalProperties"],
+        json!({"type": ["string", "boolean"]})
+    );
     assert_eq!(field("years", [json!({"2021": 1, "2022": 2, "2023": 3})]), integers);
 }
 

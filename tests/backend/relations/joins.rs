@@ -152,9 +152,13 @@ async fn compact_documents_are_joined_and_guarded(folder: Folder) {
     let server = folder.serve("");
     for (schema, form) in [("book", "positional"), ("credit", "bytes"), ("author", "short-names")] {
         assert_eq!(folder.run(&format!("compact {schema} --as {form}")).status, 0);
-    }
-    for via in ["authors", "credit"] {
-        assert_eq!(pairs(&printed(folder, &format!("join author book --via {via}"))), expected);
+        for via in ["authors", "credit"] {
+            let (groups, scanned) = paged(&fixture, "author", "book", Some(via), 100).await;
+            assert_eq!(
+                (&pairs(&groups), scanned),
+                (&expected, (schema, via) != ("book", "credit"))
+            );
+        }
     }
     let credit = |author: &str| tagged("credit", "1.0.0", json!({"book": "b00", "author": author}));
     assert_eq!(server.send("PUT docs/new", credit("gone")).status, 422);
