@@ -223,7 +223,8 @@ impl Role {
             let is_envelope = || {
                 member.name().starts_with(['_', 'd']) && ENVELOPE_FIELDS.contains(&member.name())
             };
-            !unique && !is_link && member.text() != key && !is_envelope()
+            let identifies = member.text() == key || member.name() == "id";
+            !unique && !is_link && !identifies && !is_envelope()
         };
         let others = document.root().children().filter(counts).map(digest);
         Some(others.fold(pair, u64::wrapping_add))
