@@ -72,21 +72,22 @@ impl Writer {
         let record = unique(name, &mut self.taken);
         // Names that Avro allows are never given to another field.
         let mut taken = objects.fields.keys().map(|key| key.to_string()).collect();
-        let field = |(key, shape): (&Box<str>, &Shape)| {
+        let field = |(key, shape): (&str, &Shape)| {
             let name =
-                if identifier(key) == **key { key.to_string() } else { unique(key, &mut taken) };
+                if identifier(key) == key { key.to_string() } else { unique(key, &mut taken) };
             let branches = self.branches(shape, &name, shape.count() < objects.count);
             let nullable = branches[0] == "null";
             let mut field = json!({"name": name, "type": union(branches)});
             if nullable {
                 field["default"] = Value::Null;
             }
-            if name != **key {
-                field["jsonName"] = key.to_string().into();
+            if name != key {
+                field["jsonName"] = key.into();
             }
             field
         };
-        let fields: Value = objects.fields.iter().map(field).collect();
+        let fields: Value =
+            objects.fields.iter().map(|(key, shape)| (&**key, shape)).map(field).collect();
         json!({"type": "record", "name": record, "fields": fields})
     }
 }
