@@ -72,6 +72,8 @@ impl Deriver<'_> {
             && field.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter));
         let suits = suits_key
             && !members.is_empty()
+            // Extended JSON, as MongoDB's timestamps appear, would lose its type with its name.
+            && !members.keys().any(|member| member.starts_with('$'))
             && !members.values().flatten().any(is_open)
             && self.open.len() <= MAX_NESTING
             && self.derived.len() < MAX_LAYOUTS;

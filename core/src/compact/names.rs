@@ -1,7 +1,8 @@
 //! Short names: a table that only grows, whose positions, in base 62, stand for field names.
 //!
 //! In a stored document a name of only letters and digits is an id. Any other name stands for
-//! itself, and a `~` in front lets one that would be misread do so too.
+//! itself, and a `~` in front lets one that would be misread do so too. An object whose one member
+//! starts with `$` is kept whole.
 
 use indexmap::IndexSet;
 use serde::{Deserialize, Deserializer, Serialize, de};
@@ -22,6 +23,15 @@ pub fn short_id(position: usize) -> String {
 #[inline]
 fn is_id(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
+/// Extended JSON, as MongoDB's timestamps appear. With other names it would be stored as an object.
+#[inline]
+fn is_extended(value: Node<'_>) -> bool {
+    let mut members = value.children();
+    value.kind() == Kind::Object
+        && members.next().is_some_and(|first| first.name().starts_with('$'))
+        && members.next().is_none()
 }
 
 #[inline]
@@ -103,6 +113,7 @@ impl Names {
     fn shorten_value(&self, value: Node<'_>, out: &mut Text) {
         let children = value.children();
         match value.kind() {
+            Kind::Object if is_extended(value) => out.value(value),
             Kind::Object => out.object(|out| children.for_each(|it| self.shorten_member(it, out))),
             Kind::Array => out.list(|out| children.for_each(|it| self.shorten_value(it, out))),
             _ => out.value(value),
@@ -138,6 +149,10 @@ impl Names {
         };
         if !value.is_container() {
             out.scalar(name, value.kind(), value.text());
+            return Ok(());
+        }
+        if is_extended(value) {
+            out.copy(name, value);
             return Ok(());
         }
         out.container(name, value.kind(), |out| {

@@ -140,6 +140,13 @@ fn derived(schema: Value, known: &Layouts) -> Layouts {
 }
 
 #[test]
+fn extended_json_gets_no_layout() {
+    let schema = json!({"properties": {"seen": {"items": {"properties": {"$timestamp": {}}}}}});
+    let layouts = derived(schema, &Layouts::default());
+    assert_eq!(json!(layouts), json!({"order/v1": {"fields": ["seen"]}}));
+}
+
+#[test]
 fn layouts_follow_a_schema_through_references_and_stop_at_recursion() {
     let schema = json!({
         "properties": {"_id": {}, "lines": {"items": {"$ref": "#/$defs/line"}}, "next": {"$ref": "#"}},

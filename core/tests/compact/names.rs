@@ -30,6 +30,15 @@ fn names_are_shortened_at_every_depth_and_a_longer_table_reads_the_same() {
 }
 
 #[test]
+fn extended_json_keeps_its_names() {
+    let forms = forms(r#"{"names": ["at", "$timestamp", "t"]}"#);
+    let document = json!({"at": [{"$timestamp": {"t": 1, "i": 2}}, {"$other": 3, "t": 4}]});
+    let stored = encode(&forms, &document, Encoding::ShortNames);
+    assert_eq!(stored, r#"{"~":1,"0":[{"$timestamp":{"t":1,"i":2}},{"$other":3,"2":4}]}"#);
+    assert_eq!(decode(&forms, &stored).unwrap(), document);
+}
+
+#[test]
 fn a_table_that_repeats_a_name_is_refused() {
     assert!(serde_json::from_str::<Names>(r#"["a", "b", "a", "c"]"#).is_err());
 }
