@@ -5,12 +5,13 @@ use docschema_bucket::{Bucket, Error};
 use docschema_core::compact::Form;
 use docschema_core::json::equal;
 use docschema_store::{Expect, IfMissing};
+use mongodb::bson::{Document, doc, oid::ObjectId};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use super::{Documents, awkward, compact, data, documents, printed};
-use crate::databases::on_every_store;
+use crate::databases::{self, on_every_store};
 use crate::support::{Fixture, Folder, object, tagged};
 
 on_every_store!(awkward_documents_survive_every_form, two_processes_add_names_at_once);
@@ -180,4 +181,18 @@ async fn plain_documents_that_look_compact_survive_a_first_compaction() {
             .await
             .unwrap();
     }
+}
+
+#[tokio::test]
+async fn mongodb_keeps_the_types_that_bytes_would_hide() {
+    let server = databases::mongodb::shared().await;
+    let fixture = Fixture::on(server.folder()).await;
+    fixture.publish("a", object(json!({"owner": {}}))).await;
+    let collection = server.database().await.collection::<Document>(fixture.folder.bucket());
+    let typed = doc! {"_id": "typed", "owner": ObjectId::new(), "docSchema": "a", "docSchemaVersion": "1.0.0"};
+    collection.insert_one(&typed).await.unwrap();
+    for form in [Form::Bytes, Form::ShortNames, Form::Plain] {
+        assert_eq!(compact(&fixture.bucket, "a", form).await.unwrap().documents.changed, 1);
+    }
+    assert_eq!(collection.find_one(doc! {"_id": "typed"}).await.unwrap(), Some(typed));
 }
