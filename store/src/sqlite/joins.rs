@@ -48,21 +48,24 @@ fn values_at(path: &Path, row: &str) -> String {
 
 const IS_KEY: &str = "held.type IN ('text', 'integer')";
 
+/// `value` rounds an integer past 64 bits, while `->` gives a number as it was written.
+const KEY: &str = "CASE \
+    WHEN typeof(held.value) = 'real' THEN held.json -> held.fullkey \
+    ELSE CAST(held.value AS TEXT) END";
+
 fn definition(path: &Path) -> String {
     let tables = values_at(path, "documents");
-    format!(
-        "SELECT CAST(held.value AS TEXT), documents.key FROM documents, {tables} WHERE {IS_KEY}"
-    )
+    format!("SELECT {KEY}, documents.key FROM documents, {tables} WHERE {IS_KEY}")
 }
 
 fn triggers(id: i64, bucket: i64, path: &Path) -> String {
     let [new, old] = ["NEW", "OLD"].map(|row| values_at(path, row));
     let add = format!(
-        "INSERT OR IGNORE INTO links SELECT {id}, CAST(held.value AS TEXT), NEW.key FROM {new} WHERE {IS_KEY};"
+        "INSERT OR IGNORE INTO links SELECT {id}, {KEY}, NEW.key FROM {new} WHERE {IS_KEY};"
     );
     let remove = format!(
         "DELETE FROM links WHERE join_index = {id} AND key = OLD.key
-         AND target IN (SELECT CAST(held.value AS TEXT) FROM {old});"
+         AND target IN (SELECT {KEY} FROM {old});"
     );
     format!(
         "CREATE TRIGGER links_{id}_insert AFTER INSERT ON documents WHEN NEW.bucket = {bucket}

@@ -280,3 +280,24 @@ async fn mongodb_ids_of_any_type_are_joined() {
     }
     assert_eq!(fixture.folder.run("audit").status, 0);
 }
+
+/// By scan, and then by an index that is built after one child is written and before the other.
+async fn assert_number_is_joined(key: &str, held: Value) {
+    let fixture = Fixture::new().await;
+    fixture.publish("box", object(json!({}))).await;
+    let reference = json!({"type": "integer", "x-references": "box"});
+    fixture.publish("item", object(json!({"box": reference}))).await;
+    let item = |name: &str| entry("item", name, json!({"box": held}));
+    fixture.plant_all([entry("box", key, json!({})), item("early")]).await;
+    let line = format!("join box item --key {key}");
+    assert_eq!(children(&fixture.folder, &line), ["early"]);
+
+    fixture.bucket.install_join_indexes(&Progress::default()).await.unwrap();
+    fixture.plant_all([item("late")]).await;
+    assert_eq!(children(&fixture.folder, &line), ["early", "late"]);
+}
+
+#[tokio::test]
+async fn the_embedded_index_keeps_the_digits_of_a_long_integer() {
+    assert_number_is_joined("18446744073709551615", json!(u64::MAX)).await;
+}
