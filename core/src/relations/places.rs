@@ -95,10 +95,10 @@ impl Places {
             return;
         }
         if let Some(reference) = place.reference
-            && matches!(value.kind(), Kind::String | Kind::Integer)
+            && let Some(key) = key_in(value)
             && is_new(None)
         {
-            links.push(Link { reference, key: value.text(), address });
+            links.push(Link { reference, key, address });
         }
         for (step, next) in &place.moves {
             let mut go = |child| self.walk(*next, child, links, visited);
@@ -118,6 +118,15 @@ impl Places {
                 _ => {}
             }
         }
+    }
+}
+
+/// `7.0` is an integer to a schema, so it holds the key `7`.
+fn key_in(value: Node<'_>) -> Option<&str> {
+    match value.kind() {
+        Kind::String | Kind::Integer => Some(value.text()),
+        Kind::Decimal => value.text().trim_end_matches('0').strip_suffix('.'),
+        _ => None,
     }
 }
 

@@ -46,10 +46,11 @@ fn values_at(path: &Path, row: &str) -> String {
     runs.iter().enumerate().map(table).collect::<Vec<_>>().join(", ")
 }
 
-const IS_KEY: &str = "held.type IN ('text', 'integer')";
+const IS_KEY: &str = "held.type IN ('text', 'integer', 'real')";
 
 /// `value` rounds an integer past 64 bits, while `->` gives a number as it was written.
 const KEY: &str = "CASE \
+    WHEN held.type = 'real' THEN rtrim(rtrim(held.json -> held.fullkey, '0'), '.') \
     WHEN typeof(held.value) = 'real' THEN held.json -> held.fullkey \
     ELSE CAST(held.value AS TEXT) END";
 

@@ -301,3 +301,8 @@ async fn assert_number_is_joined(key: &str, held: Value) {
 async fn the_embedded_index_keeps_the_digits_of_a_long_integer() {
     assert_number_is_joined("18446744073709551615", json!(u64::MAX)).await;
 }
+
+#[tokio::test]
+async fn an_integer_with_a_zero_fraction_is_a_key() {
+    assert_number_is_joined("70", json!(70.0)).await;
+}
