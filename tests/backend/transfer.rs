@@ -135,8 +135,13 @@ fn export_chooses_documents_and_fields() {
         r#"{"k":"a","rows":[{"q":1E0}]} {"k":"b","a.b":true} {"k":"c"} "#
     );
     assert_eq!(exported(&folder, "--key id"), exported(&folder, ""));
-    for (options, expected) in [("--key n", "another value"), ("--where n", "neither a comparison")]
-    {
+    for (options, expected) in [
+        ("--key n", "another value"),
+        ("--where n", "neither a comparison"),
+        ("--where n=>7", "neither a comparison"),
+        ("--where n=<7", "neither a comparison"),
+        ("--where n<>7", "neither a comparison"),
+    ] {
         assert!(exported(&folder, options).contains(expected), "{options}");
     }
 }

@@ -111,6 +111,10 @@ impl FromStr for Condition {
         });
         let (field, sign, operator, typed) =
             parts.ok_or_else(|| ConditionError::Shape(text.to_owned()))?;
+        // `=<`, `=>` and `<>` would otherwise compare with a text such as `>7`, and find nothing.
+        if matches!((sign, typed.chars().next()), ("=", Some('<' | '>')) | ("<", Some('>'))) {
+            return Err(ConditionError::Shape(text.to_owned()));
+        }
         let value = serde_json::from_str(typed).unwrap_or_else(|_| Value::from(typed));
         let orders = sign.starts_with(['<', '>']);
         if orders && !value.is_string() && !value.is_number() {
