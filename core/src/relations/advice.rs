@@ -168,8 +168,10 @@ impl Adviser<'_> {
     /// The reference, its target, and how many documents refer to each of those, counting zeros.
     fn referred(&self, index: usize) -> (&Reference, &str, Spread) {
         let reference = &self.relations.references[index];
-        let count = reference.targets.iter().map(|target| self.bytes(target).1.count).sum();
+        let stored: u64 = reference.targets.iter().map(|target| self.bytes(target).1.count).sum();
         let referred = self.measures.referred.get(&index).copied().unwrap_or_default();
+        // With dangling references, more keys can be referred to than are stored.
+        let count = stored.max(referred.count);
         (reference, &reference.targets[0], Spread { count, ..referred })
     }
 

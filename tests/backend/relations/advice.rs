@@ -57,3 +57,16 @@ async fn each_relation_gets_the_pattern_that_its_figures_call_for() {
     );
     assert_eq!(fixture.folder.serve("").send("POST advice", "").body, advice);
 }
+
+#[tokio::test]
+async fn dangling_references_do_not_lift_a_mean_above_the_most() {
+    let fixture = Fixture::new().await;
+    fixture.publish("user", object(json!({}))).await;
+    fixture.publish("event", object(json!({"user": key_of("user")}))).await;
+    let events =
+        ["u1", "gone", "lost"].map(|key| entry("event", format!("e-{key}"), json!({"user": key})));
+    fixture.plant_all(events.into_iter().chain([entry("user", "u1", json!({}))])).await;
+
+    let advice = fixture.folder.run("advise --json").json();
+    assert_eq!(advice[0]["figures"]["event per user"], json!({"count": 3, "total": 3, "max": 1}));
+}
