@@ -104,8 +104,8 @@ impl Relations {
         joins
     }
 
-    /// `via` may leave out a list's `[]`, and the schema before a field. Without it, a direct
-    /// relation is preferred to one through relationship documents.
+    /// `via` may leave out a list's `[]`, a map's `.*`, and the schema before a field. Without it,
+    /// a direct relation is preferred to one through relationship documents.
     pub fn join(&self, from: &str, to: &str, via: Option<&str>) -> Result<Join, JoinError> {
         let release = self.catalog.history().current(from);
         let mut all = self.joins_with(release.map(Embedded::all_of).unwrap_or_default());
@@ -115,8 +115,12 @@ impl Relations {
             let is_field = matches!(join.route, Route::Embedded(_)) && join.summary.via == to;
             let indirect = u8::from(matches!(join.route, Route::Through { .. }));
             let (own, wanted) = (bare(&join.summary.via), via.map(bare));
-            let part =
-                |it: &str| own.ends_with(&format!(".{it}")) || own.starts_with(&format!("{it}."));
+            let part = |it: &str| {
+                [own.as_str(), own.trim_end_matches(".*")]
+                    .iter()
+                    .any(|name| name.ends_with(&format!(".{it}")))
+                    || own.starts_with(&format!("{it}."))
+            };
             match wanted {
                 _ if join.summary.to != to && !is_field => None,
                 Some(wanted) if wanted != own => part(&wanted).then_some(2 + indirect),

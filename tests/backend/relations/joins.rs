@@ -306,3 +306,16 @@ async fn the_embedded_index_keeps_the_digits_of_a_long_integer() {
 async fn an_integer_with_a_zero_fraction_is_a_key() {
     assert_number_is_joined("70", json!(70.0)).await;
 }
+
+#[tokio::test]
+async fn via_names_a_map_by_its_field() {
+    let fixture = Fixture::new().await;
+    fixture.publish("author", object(json!({}))).await;
+    let roles = json!({"additionalProperties": key_of("author")});
+    fixture.publish("book", object(json!({"editor": key_of("author"), "roles": roles}))).await;
+    let book = entry("book", "b", json!({"roles": {"cover": "a"}}));
+    fixture.plant_all([entry("author", "a", json!({})), book]).await;
+    for via in ["roles", "roles.*", "book.roles"] {
+        assert_eq!(children(&fixture.folder, &format!("join author book --via {via}")), ["b"]);
+    }
+}
