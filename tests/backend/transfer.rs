@@ -140,6 +140,7 @@ fn export_chooses_documents_and_fields() {
         ("--where n", "neither a comparison"),
         ("--where n=>7", "neither a comparison"),
         ("--where n=<7", "neither a comparison"),
+        ("--where n>1&&n<7", "several comparisons"),
         ("--where n<>7", "neither a comparison"),
     ] {
         assert!(exported(&folder, options).contains(expected), "{options}");

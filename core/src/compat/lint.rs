@@ -31,7 +31,7 @@ const ASSERTING: [(Draft, &str); 5] = [
 ];
 const ANNOTATING: &str = "$anchor $comment $defs $dynamicAnchor $id $recursiveAnchor $recursiveRef \
     $schema $vocabulary contentEncoding contentMediaType contentSchema default definitions \
-    deprecated description examples id readOnly title writeOnly";
+    deprecated description examples id readOnly title writeOnly x-references";
 /// In wide use by editors and OpenAPI, and one or two letters from a keyword.
 const FOREIGN: [&str; 4] = ["comment", "example", "defaults", "enums"];
 
@@ -87,11 +87,13 @@ fn closest<'a>(word: &str, known: &[(&'a str, Draft)]) -> Option<(&'a str, Draft
     if let Some(exact) = known.iter().find(|(name, _)| *name == word) {
         return Some(*exact);
     }
-    if word.starts_with("x-") || FOREIGN.contains(&word) {
+    if FOREIGN.contains(&word) {
         return None;
     }
     let word = word.to_lowercase();
-    let near = known.iter().filter(|(name, _)| name.len().abs_diff(word.len()) <= 2);
+    let near = known.iter().filter(|(name, _)| {
+        name.len().abs_diff(word.len()) <= 2 && name.starts_with("x-") == word.starts_with("x-")
+    });
     near.map(|keyword| (strsim::osa_distance(&word, &keyword.0.to_lowercase()), *keyword))
         .filter(|(distance, (name, _))| *distance <= (name.len() / 4).min(2))
         .min_by_key(|(distance, _)| *distance)

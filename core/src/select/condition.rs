@@ -18,6 +18,8 @@ pub enum ConditionError {
         "{0:?} is neither a comparison such as grade>=5 (with =, !=, <, <=, > or >=) nor a schema"
     )]
     Shape(String),
+    #[error("{0:?} holds several comparisons: give each by itself, or quote the value")]
+    Several(String),
     #[error("only numbers and text have an order, and {0} is neither")]
     Unordered(Value),
     #[error("the condition is not a valid schema: {0}")]
@@ -115,7 +117,11 @@ impl FromStr for Condition {
         if matches!((sign, typed.chars().next()), ("=", Some('<' | '>')) | ("<", Some('>'))) {
             return Err(ConditionError::Shape(text.to_owned()));
         }
-        let value = serde_json::from_str(typed).unwrap_or_else(|_| Value::from(typed));
+        let value = match serde_json::from_str(typed) {
+            Ok(value) => value,
+            Err(_) if joins_another(typed) => return Err(ConditionError::Several(text.to_owned())),
+            Err(_) => Value::from(typed),
+        };
         let orders = sign.starts_with(['<', '>']);
         if orders && !value.is_string() && !value.is_number() {
             return Err(ConditionError::Unordered(value));
@@ -129,4 +135,11 @@ impl FromStr for Condition {
             typed,
         })))
     }
+}
+
+/// Whether what follows the sign goes on like `5 and age<10`.
+fn joins_another(value: &str) -> bool {
+    let value = value.to_lowercase();
+    let mut rests = [" and ", " or ", "&&", "||"].into_iter().filter_map(|it| value.split_once(it));
+    rests.any(|(_, rest)| rest.contains(['=', '<', '>']))
 }

@@ -45,6 +45,7 @@ fn misspelt_keywords_are_told_from_extensions_and_field_names() {
         findings(schema),
         ["keyword-misspelt /requried", "keyword-misspelt /properties/tpye/maxlength"]
     );
+    assert_eq!(findings(json!({"x-reference": "person"})), ["keyword-misspelt /x-reference"]);
 }
 
 #[test]
