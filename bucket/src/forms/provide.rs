@@ -27,7 +27,7 @@ pub(super) struct Provision {
 pub(crate) fn graph(release: &Release) -> Result<Graph> {
     Graph::new(&release.schema(), set::OPTIONS).map_err(|error| {
         let (name, version) = (release.name.to_string(), release.version);
-        Error::Unresolved(Unresolved::Broken { name, version, error })
+        Error::Unresolved(Unresolved::Broken { name, version, error: Box::new(error) })
     })
 }
 

@@ -18,7 +18,7 @@ pub enum Unresolved {
     #[error("the schema {name:?} has no version {version:?}")]
     Version { name: String, version: String },
     #[error("the stored schema {name}@{version} is invalid: {error}")]
-    Broken { name: String, version: Version, error: SchemaError },
+    Broken { name: String, version: Version, error: Box<SchemaError> },
 }
 
 /// What validating a document against its own version found.
@@ -95,7 +95,7 @@ impl Catalog {
         compiled.as_ref().map_err(|error| Unresolved::Broken {
             name: name.to_string(),
             version: *version,
-            error: error.clone(),
+            error: error.clone().into(),
         })
     }
 
