@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use docschema_api::AuditRequest;
 use docschema_bucket::{Audit, Progress, failures};
-use docschema_core::audit::AuditReport;
+use docschema_core::audit::{AuditReport, Scope};
 use docschema_store::IfMissing;
 
 use crate::files;
@@ -118,6 +118,11 @@ fn conclude(report: &AuditReport, format: Format) -> Result<Status> {
     print(report, format)?;
     if !report.complete {
         bail!("the audit did not finish");
+    }
+    // A misspelt kind would otherwise pass any audit.
+    let Scope { only, sample, split, .. } = &report.scope;
+    if report.scanned == 0 && !only.kinds.is_empty() && sample.is_none() && split.is_none() {
+        bail!("no document is of the kind {}", only.kinds.join(" or "));
     }
     Ok(if report.failed() == 0 && report.relations.is_clean() {
         Status::Fine

@@ -85,6 +85,7 @@ async fn an_audit_counts_and_groups_everything() {
     assert_eq!(pick(&early, &COUNTS), json!([true, 100, 90, 10, 0, 0]));
     assert_eq!(fixture.folder.run("audit --kind note").status, 0);
     assert_eq!(fixture.folder.run("audit --schema misspelt").status, 2);
+    assert_eq!(fixture.folder.run("audit --kind misspelt").status, 2);
 }
 
 #[tokio::test]

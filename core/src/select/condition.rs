@@ -113,8 +113,8 @@ impl FromStr for Condition {
         });
         let (field, sign, operator, typed) =
             parts.ok_or_else(|| ConditionError::Shape(text.to_owned()))?;
-        // `=<`, `=>` and `<>` would otherwise compare with a text such as `>7`, and find nothing.
-        if matches!((sign, typed.chars().next()), ("=", Some('<' | '>')) | ("<", Some('>'))) {
+        // `=<`, `=>` or `<>` would otherwise compare with a text such as `>7`, and find nothing.
+        if typed.starts_with(['<', '>', '=']) {
             return Err(ConditionError::Shape(text.to_owned()));
         }
         let value = match serde_json::from_str(typed) {
