@@ -140,3 +140,9 @@ test("JSON Lines give one report, whole or in pieces of any size", async () => {
   const many = validateLines("{}\n".repeat(30_000), { maxFailures: 2, onFailure: () => seen++ });
   assert.deepEqual([many.invalid, seen, many.failures.length], [30_000, 30_000, 2]);
 });
+
+test("an imported module stands for its default export", async () => {
+  const { validate } = await compile(await import(`data:text/javascript,export default ${JSON.stringify(named)}`));
+  assert.deepEqual(places(validate({})), ["name:required"]);
+  await assert.rejects(compile(await import("data:text/javascript,export const schema = {}")), SchemaError);
+});

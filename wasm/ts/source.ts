@@ -15,8 +15,12 @@ export interface Settings extends Omit<SchemaOptions, "schemas"> {
 
 export function sourceOf(schema: SchemaSource): Source {
   if (typeof schema === "string") return { text: schema, written: true };
+  // Read as a schema, a module would have only the annotation `default`, and accept everything.
+  if (kindOf(schema) === "Module" && "default" in Object(schema)) {
+    return sourceOf((schema as { default: SchemaSource }).default);
+  }
   // The JSON of a promise or a response is `{}`, which would accept everything.
-  if (!["Object", "Boolean", "Module"].includes(kindOf(schema))) {
+  if (!["Object", "Boolean"].includes(kindOf(schema))) {
     throw new SchemaError(`a schema is a plain object or JSON text, not ${kindOf(schema)}`);
   }
   try {
