@@ -97,3 +97,10 @@ test("reading a document of a newer version fetches that version", async () => {
   const { valid, release } = bucket.validate((await bucket.get("a")).document);
   assert.deepEqual([valid, release.version], [true, "2.0.0"]);
 });
+
+test("a file is refused, not stored as an empty object", async () => {
+  const { bucket } = await bucketNamed("files");
+  const document = { scans: [new File(["1"], "scan.pdf")] };
+  await assert.rejects(bucket.put("a", document), { name: "InputError", message: /\/scans\/0: a file/ });
+  assert.equal(await bucket.get("a"), undefined);
+});

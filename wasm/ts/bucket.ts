@@ -3,7 +3,7 @@
 import { Catalog } from "./catalog.js";
 import { ready } from "./engine.js";
 import { BucketError, InputError } from "./errors.js";
-import { parse, stringify } from "./json.js";
+import { encodeCarefully, parse, refuse } from "./json.js";
 import { type Mapper, mapper, type SchemaIndex, type Untyped } from "./mapper.js";
 import { wordingOf } from "./messages.js";
 import type { Bucket, BucketOptions, Stored } from "./types.js";
@@ -72,7 +72,8 @@ export async function openBucket<S extends SchemaIndex = Untyped>(
       const document = schema === undefined ? given : catalog.stamp(given, schema);
       const unlessStored = revision === undefined && !overwrite ? { "If-None-Match": "*" } : {};
       const headers = { "Content-Type": "application/json", ...unlessStored, ...ifMatch(revision) };
-      const body = stringify(document);
+      // A form's value may hold a file, which `stringify` would write as `{}`.
+      const body = encodeCarefully(document, refuse);
       const { text } = await request(`docs/${segment(key)}`, { method: "PUT", headers, body });
       return { key, revision: parse<{ revision: string }>(text).revision, document };
     },

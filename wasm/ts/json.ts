@@ -38,9 +38,13 @@ export type Substitute = (value: unknown, path: readonly string[]) => string;
 
 /** Like `JSON.stringify`, but keeps every digit, and throws where that would write a false `null`. */
 export function stringify(value: unknown): string {
-  return encode(value, (found, path) => {
-    throw new InputError(`at /${path.join("/")}: ${String(found)} cannot be written as JSON`);
-  });
+  return encode(value, refuse);
+}
+
+/** @internal */
+export function refuse(found: unknown, path: readonly string[]): never {
+  const what = found instanceof Blob ? "a file" : String(found);
+  throw new InputError(`at /${path.join("/")}: ${what} cannot be written as JSON`);
 }
 
 /** @internal */
