@@ -146,3 +146,8 @@ test("an imported module stands for its default export", async () => {
   assert.deepEqual(places(validate({})), ["name:required"]);
   await assert.rejects(compile(await import("data:text/javascript,export const schema = {}")), SchemaError);
 });
+
+test("a stream of text may be cut inside a character", async () => {
+  const { validateStream } = await compile({ const: "😀" });
+  assert.deepEqual(await validateStream(Readable.from('"😀"'.split(""))), { valid: 1, invalid: 0, failures: [] });
+});

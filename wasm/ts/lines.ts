@@ -33,7 +33,7 @@ export class LineReader {
 
   async readStream(stream: JsonStream): Promise<LinesReport> {
     try {
-      for await (const chunk of chunksOf(stream)) this.#push(chunk);
+      for await (const chunk of withWholeCharacters(chunksOf(stream))) this.#push(chunk);
       return this.#finish();
     } finally {
       this.#free();
@@ -81,4 +81,21 @@ async function* chunksOf(stream: JsonStream): AsyncIterable<Json> {
   } finally {
     await reader.cancel();
   }
+}
+
+/** Text may be cut between the halves of a surrogate pair, and neither can be encoded alone. */
+async function* withWholeCharacters(chunks: AsyncIterable<Json>): AsyncIterable<Json> {
+  let half = "";
+  for await (const chunk of chunks) {
+    if (typeof chunk === "string") {
+      const text = half + chunk;
+      half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : "";
+      yield text.slice(0, text.length - half.length);
+    } else {
+      if (half) yield half;
+      half = "";
+      yield chunk;
+    }
+  }
+  if (half) yield half;
 }
