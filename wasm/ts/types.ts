@@ -16,7 +16,7 @@ export type Result<Output> =
   | { valid: false; value: unknown; issues: Issue[] };
 
 /** Wording by keyword (`required`) or by field (`ship.zip:required`, `ship.zip:*`). */
-export type Messages = Readonly<Record<string, string | { one: string; other: string }>>;
+export type Messages = Readonly<Record<string, string | { zero?: string; one?: string; other: string }>>;
 
 export interface SchemaOptions {
   /** Whether `format` is asserted. Default: true. */

@@ -26,3 +26,5 @@ export const reason: string | undefined = report.old_in_new.reason;
 export const witness: object | undefined = report.old_in_new.witness;
 // @ts-expect-error there is no such verdict
 export const maybe = verdict === "maybe";
+
+await compile({}, { messages: { maxItems: { zero: "None", other: "At most {limit}" } } });
