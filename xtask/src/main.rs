@@ -38,7 +38,12 @@ enum Task {
         options: Vec<String>,
     },
     /// Lint and run every test, or only the named parts
-    Test { parts: Vec<test::Part> },
+    Test {
+        parts: Vec<test::Part>,
+        /// Test the WebAssembly that users get, which takes far longer to build
+        #[arg(long)]
+        optimised: bool,
+    },
     /// Run every benchmark, or only the named one
     Bench { name: Option<String> },
     /// Build only the npm package, into dist and target/npm/docschema.tgz
@@ -58,14 +63,14 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { quick, task }: Arguments) -> Result<()> {
-    let project = &Project::locate(quick)?;
+    let project = &Project::locate(quick || matches!(task, Task::Test { optimised: false, .. }))?;
     match task {
         Task::Serve { options } => {
             editor::build(project)?;
             let program = dist::program(project, "dev")?;
             project.command(program).args(["serve", "--demo"]).args(options).run()
         }
-        Task::Test { parts } => test::run(project, &parts),
+        Task::Test { parts, .. } => test::run(project, &parts),
         Task::Bench { name } => bench::run(project, name.as_deref()),
         Task::Pack => npm::pack(project).map(drop),
         Task::Dist => dist::run(project),
