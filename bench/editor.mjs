@@ -25,7 +25,7 @@ function schemaOf(size) {
 async function firstScreen(browser, url) {
   const { page } = await openPage(browser);
   // Never answered, which shows that the screen does not wait for the analysis module.
-  await page.context().route("**/worker.wasm", () => {});
+  await page.context().route("**/worker*.wasm", () => {});
   await page.goto(`${url}/buckets/demo/schemas/hr-person`);
   await page.getByRole("treeitem").first().waitFor();
   const loaded = await page.evaluate(async () => {

@@ -4,7 +4,7 @@ import start, { Analyst } from "generated-worker";
 /** `bucket` is sent only when it differs from that of the question before. */
 type Question = [name: string, question: string, bucket?: string];
 
-const started = start({ module_or_path: "/assets/worker.wasm" });
+const started = start({ module_or_path: "/assets/worker_bg.wasm" });
 let analyst: Analyst | undefined;
 
 function send(kind: "working" | "answer" | "failure", text = ""): void {

@@ -253,12 +253,14 @@ async fn send(request: RequestBuilder, body: Option<String>) -> Answer<Reply> {
         let tag = response.headers().get("ETag").unwrap_or_default();
         Ok(Reply { status: response.status(), body: response.text().await?, tag })
     };
-    exchange.await.map_err(|_: gloo_net::Error| {
-        problem(
-            "No connection",
-            "The server cannot be reached. Check that it is running, then try again.",
-        )
-    })
+    exchange.await.map_err(|_: gloo_net::Error| no_connection())
+}
+
+pub fn no_connection() -> Box<Problem> {
+    problem(
+        "No connection",
+        "The server cannot be reached. Check that it is running, then try again.",
+    )
 }
 
 async fn sleep(duration: Duration) {

@@ -6,6 +6,7 @@ mod bucket;
 mod client;
 mod navigation;
 mod pages;
+mod parts;
 mod session;
 mod shell;
 mod storage;

@@ -5,7 +5,8 @@ use leptos::ev;
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
-use crate::pages::{self, Buckets, Compare, Documents, Overview, SchemaPage, StoredDocument};
+use crate::pages::{self, Buckets};
+use crate::parts::lazy;
 use crate::task::Task;
 use crate::ui::{Toasts, icon, loading};
 use crate::{analyst, navigation, session, storage};
@@ -24,7 +25,7 @@ pub fn App() -> impl IntoView {
             frame(None, view! { <pages::SignIn /> }.into_any())
         }
         Route::Buckets => frame(None, view! { <Buckets /> }.into_any()),
-        Route::Compare => frame(None, view! { <Compare /> }.into_any()),
+        Route::Compare => frame(None, lazy(pages::compare)),
         Route::Bucket(name, _) => view! { <OpenBucket name /> }.into_any(),
         Route::Unknown => frame(None, pages::not_found("There is no page at this address.")),
     };
@@ -55,10 +56,7 @@ fn OpenBucket(name: String) -> impl IntoView {
     });
     let content = move || match page.get().filter(|_| bucket.ready.get()) {
         None => loading(task, reload),
-        Some(Page::Overview) => view! { <Overview bucket /> }.into_any(),
-        Some(Page::Schema(name, tab)) => view! { <SchemaPage bucket name tab /> }.into_any(),
-        Some(Page::Documents { .. }) => view! { <Documents bucket /> }.into_any(),
-        Some(Page::Document(key)) => view! { <StoredDocument bucket key /> }.into_any(),
+        Some(page) => untrack(|| pages::page(bucket, page)),
     };
     frame(Some(bucket), content.into_any())
 }

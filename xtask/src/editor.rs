@@ -9,7 +9,7 @@ use crate::project::{Project, Run};
 use crate::setup::{self, WASM_TARGET};
 use crate::stamp::Step;
 use crate::test;
-use crate::wasm::Module;
+use crate::wasm::{self, Module};
 
 const SITE: &str = "target/web";
 
@@ -21,12 +21,14 @@ const VIEWS: Module<'_> = Module {
     profile: "wasm-small",
     wasm_opt: &["-Oz"],
     resettable: false,
+    split: true,
 };
 const WORKER: Module<'_> = Module {
     name: "worker",
     package: "docschema-web-worker",
     profile: "wasm",
     wasm_opt: &[],
+    split: false,
     ..VIEWS
 };
 
@@ -40,6 +42,8 @@ const BUNDLE: &[&str] = &[
     "--format=esm",
     "--target=es2022",
     "--log-level=warning",
+    // The bindings name the loader of the parts once for each of them.
+    "--log-override:duplicate-object-key=silent",
     "--alias:generated-editor=./target/modules/editor/editor.js",
     "--alias:generated-worker=./target/modules/worker/worker.js",
     "--alias:editor-text=./web/script/text.ts",
@@ -64,8 +68,10 @@ pub fn build(project: &Project) -> Result<()> {
             fs::remove_dir_all(&assets)?;
         }
         project.npm_tool("esbuild")?.args(BUNDLE).arg(format!("--outdir={SITE}/assets")).run()?;
-        for (name, folder) in [VIEWS.name, WORKER.name].into_iter().zip(&modules) {
-            fs::copy(folder.join(format!("{name}_bg.wasm")), assets.join(format!("{name}.wasm")))?;
+        for folder in &modules {
+            for module in wasm::modules_in(project, folder)? {
+                fs::copy(&module, assets.join(module.strip_prefix(folder)?))?;
+            }
         }
         fs::copy(project.path("web/style/icon.svg"), assets.join("icon.svg"))?;
         fs::copy(project.path("index.html"), output)?;

@@ -34,6 +34,7 @@ const TOOLS: Module<'_> = Module {
     profile: "wasm",
     wasm_opt: &["-O2"],
     resettable: true,
+    split: false,
 };
 const FAST: Module<'_> = Module { name: "fast", features: &["validator"], ..TOOLS };
 const COMPACT: Module<'_> = Module { name: "compact", features: &["compact"], ..TOOLS };

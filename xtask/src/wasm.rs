@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::project::{Project, Run};
@@ -24,6 +24,8 @@ pub struct Module<'a> {
     pub wasm_opt: &'a [&'a str],
     /// Whether the bindings can start a fresh instance after a trap.
     pub resettable: bool,
+    /// Whether its `#[wasm_split]` functions become further `.wasm` files, to be loaded on demand.
+    pub split: bool,
 }
 
 impl Module<'_> {
@@ -45,8 +47,14 @@ impl Module<'_> {
             if folder.exists() {
                 fs::remove_dir_all(&folder)?;
             }
+            let main = if self.split {
+                self.split_off_parts(compiled, &folder)?
+            } else {
+                compiled.to_owned()
+            };
             Bindgen::new()
-                .input_path(compiled)
+                .input_path(&main)
+                .keep_lld_exports(self.split)
                 .out_name(self.name)
                 .web(true)?
                 .typescript(true)
@@ -56,9 +64,20 @@ impl Module<'_> {
                 .remove_name_section(!project.quick && wasm_opt.is_empty())
                 .remove_producers_section(true)
                 .generate(&folder)?;
-            optimise(project, &folder.join(format!("{}_bg.wasm", self.name)), wasm_opt)
+            modules_in(project, &folder)?.iter().try_for_each(|it| optimise(project, it, wasm_opt))
         })?;
         Ok(folder)
+    }
+
+    /// Writes the parts and their loader into `folder`, and gives what is left of the module.
+    fn split_off_parts(&self, compiled: &Path, folder: &Path) -> Result<PathBuf> {
+        let (input, main) = (fs::read(compiled)?, compiled.with_extension("main.wasm"));
+        let bindings = format!("./{}.js", self.name);
+        let mut options = wasm_split_cli_support::Options::new(&input);
+        (options.output_dir, options.main_out_path, options.main_module) =
+            (folder, &main, &bindings);
+        wasm_split_cli_support::transform(options).map_err(|error| anyhow!("{error:#}"))?;
+        Ok(main)
     }
 
     pub fn compile(&self, project: &Project, cargo: &mut Command) -> Result<PathBuf> {
@@ -74,6 +93,12 @@ impl Module<'_> {
     }
 }
 
+pub fn modules_in(project: &Project, folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = project.files(folder)?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "wasm"));
+    Ok(files)
+}
+
 fn optimise(project: &Project, module: &Path, options: &[&str]) -> Result<()> {
     if options.is_empty() {
         return Ok(());
@@ -83,6 +108,11 @@ fn optimise(project: &Project, module: &Path, options: &[&str]) -> Result<()> {
         Ok(native) => project.command(native),
         Err(_) => project.npm_tool("wasm-opt")?,
     };
-    let features = ["--enable-bulk-memory", "--enable-nontrapping-float-to-int", "--enable-simd"];
+    let features = [
+        "--enable-bulk-memory",
+        "--enable-nontrapping-float-to-int",
+        "--enable-simd",
+        "--enable-reference-types",
+    ];
     wasm_opt.args(features).args(options).arg(module).arg("--output").arg(module).run()
 }

@@ -9,27 +9,65 @@ mod history;
 mod overview;
 mod sign_in;
 
-use docschema_web_model::route::Tab;
+use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
+use wasm_split_helpers::wasm_split;
 
 pub use buckets::Buckets;
-pub use compare::Compare;
-pub use document::StoredDocument;
-pub use documents::Documents;
-pub use overview::Overview;
 pub use sign_in::SignIn;
 
 use crate::bucket::Bucket;
+use crate::parts::{Part, lazy, part};
 use crate::ui::{Tone, badge, empty, heading};
 
-#[component]
-pub fn SchemaPage(bucket: Bucket, name: String, tab: Tab) -> impl IntoView {
-    match (tab, bucket.current(&name)) {
-        (Tab::Edit, _) => view! { <editor::Editor bucket name /> }.into_any(),
-        (_, None) => not_found(&format!("The bucket has no published schema named {name}.")),
-        (Tab::History { .. }, _) => view! { <history::History bucket name /> }.into_any(),
-        (Tab::Form, Some(release)) => view! { <document::NewDocument bucket release /> }.into_any(),
+pub fn page(bucket: Bucket, page: Page) -> AnyView {
+    match page {
+        Page::Overview => lazy(move || overview(bucket)),
+        Page::Schema(name, Tab::Edit) => lazy(move || editor(bucket, name.clone())),
+        Page::Schema(name, _) if bucket.current(&name).is_none() => {
+            not_found(&format!("The bucket has no published schema named {name}."))
+        }
+        Page::Schema(name, Tab::History { .. }) => lazy(move || history(bucket, name.clone())),
+        Page::Schema(name, Tab::Form) => lazy(move || schema_form(bucket, name.clone())),
+        Page::Documents { .. } => lazy(move || documents(bucket)),
+        Page::Document(key) => lazy(move || stored_document(bucket, key.clone())),
     }
+}
+
+#[wasm_split(overview, fallible)]
+fn overview(bucket: Bucket) -> Part {
+    part(move || view! { <overview::Overview bucket /> })
+}
+
+#[wasm_split(editor, fallible)]
+fn editor(bucket: Bucket, name: String) -> Part {
+    part(move || view! { <editor::Editor bucket name=name.clone() /> })
+}
+
+#[wasm_split(versions, fallible)]
+pub fn compare() -> Part {
+    part(|| view! { <compare::Compare /> })
+}
+
+#[wasm_split(versions, fallible)]
+fn history(bucket: Bucket, name: String) -> Part {
+    part(move || view! { <history::History bucket name=name.clone() /> })
+}
+
+#[wasm_split(documents, fallible)]
+fn schema_form(bucket: Bucket, name: String) -> Part {
+    let form = move |release| view! { <document::NewDocument bucket release /> };
+    part(move || bucket.current(&name).map(form))
+}
+
+#[wasm_split(documents, fallible)]
+fn documents(bucket: Bucket) -> Part {
+    part(move || view! { <documents::Documents bucket /> })
+}
+
+#[wasm_split(documents, fallible)]
+fn stored_document(bucket: Bucket, key: String) -> Part {
+    part(move || view! { <document::StoredDocument bucket key=key.clone() /> })
 }
 
 pub fn not_found(cause: &str) -> AnyView {

@@ -12,10 +12,12 @@ use docschema_core::evolution::Decision;
 use docschema_web_model::keywords::vocabulary;
 use docschema_web_model::route::Tab;
 use leptos::prelude::*;
+use wasm_split_helpers::wasm_split;
 use web_sys::KeyboardEvent;
 
 use super::schema_heading;
 use crate::bucket::Bucket;
+use crate::parts::{Part, lazy, part};
 use crate::ui::controls::{Switch, Tool};
 use crate::ui::text::TextArea;
 use crate::ui::{Dialog, Tone, toast};
@@ -38,7 +40,6 @@ pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
         }
     };
     let (reviewing, as_text) = (RwSignal::new(false), RwSignal::new(false));
-    let is_behind = Memo::new(move |_| draft.is_behind());
     let words = move || vocabulary(&draft.parsed().root, &bucket.schema_names()).to_string();
     view! {
         {schema_heading(bucket, &name, &Tab::Edit, actions(draft, reviewing, as_text))}
@@ -54,12 +55,20 @@ pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
             <consequences::Consequences draft reviewing />
         </div>
         <Dialog open=reviewing title=format!("Publish {name}") wide=true>
-            {move || match is_behind.get() {
-                true => view! { <conflict::Merge draft /> }.into_any(),
-                false => view! { <publish::Publishing draft reviewing /> }.into_any(),
-            }}
+            {lazy(move || review(draft, reviewing))}
         </Dialog>
     }
+}
+
+#[wasm_split(publishing, fallible)]
+fn review(draft: Draft, reviewing: RwSignal<bool>) -> Part {
+    part(move || {
+        let is_behind = Memo::new(move |_| draft.is_behind());
+        move || match is_behind.get() {
+            true => view! { <conflict::Merge draft /> }.into_any(),
+            false => view! { <publish::Publishing draft reviewing /> }.into_any(),
+        }
+    })
 }
 
 fn actions(draft: Draft, reviewing: RwSignal<bool>, as_text: RwSignal<bool>) -> AnyView {
