@@ -22,19 +22,29 @@ function schemaOf(size) {
   return { type: "object", properties: Object.fromEntries(Array.from({ length: size }, field)) };
 }
 
-async function firstScreen(browser, url) {
+/** Each address, with something that shows its view is complete. */
+const SCREENS = {
+  "/": ".buckets",
+  "/buckets/demo": ".charts",
+  "/buckets/demo/schemas/hr-person": ".cm-line",
+  "/buckets/demo/documents/person-001": ".form",
+};
+
+async function firstScreen(browser, url, shown) {
   const { page } = await openPage(browser);
   // Never answered, which shows that the screen does not wait for the analysis module.
   await page.context().route("**/worker*.wasm", () => {});
-  await page.goto(`${url}/buckets/demo/schemas/hr-person`);
-  await page.getByRole("treeitem").first().waitFor();
+  await page.goto(url);
+  await page.locator(shown).first().waitFor();
   const loaded = await page.evaluate(async () => {
     await document.fonts.ready;
     const entries = ["navigation", "resource"].flatMap((type) => performance.getEntriesByType(type));
-    return entries.map(({ name, encodedBodySize }) => [new URL(name).pathname, encodedBodySize]);
+    return entries.map(({ name, encodedBodySize }) => ({ name, bytes: encodedBodySize }));
   });
   await page.context().close();
-  return loaded;
+  const weight = (pattern) =>
+    kilobytes(loaded.reduce((sum, { name, bytes }) => sum + (pattern.test(name) ? bytes : 0), 0));
+  return { KB: weight(/./), wasm: weight(/\.wasm$/), js: weight(/\.js$/), fonts: weight(/\.woff2$/) };
 }
 
 /** Runs in the page. A key is timed from its event to the end of the frame that shows it. */
@@ -77,10 +87,12 @@ const rounded = (number) => Number(number.toFixed(2));
 
 const [server, browser] = await Promise.all([startServer(), launchChromium()]);
 try {
-  const loaded = await firstScreen(browser, server.url);
-  console.table(Object.fromEntries(loaded.map(([path, bytes]) => [path, { KB: kilobytes(bytes) }])));
-  const total = loaded.reduce((sum, [, bytes]) => sum + bytes, 0);
-  console.log(`First screen: ${kilobytes(total)} KB as sent (target: at most 600)`);
+  const screens = {};
+  for (const [path, shown] of Object.entries(SCREENS)) {
+    screens[path] = await firstScreen(browser, server.url + path, shown);
+  }
+  console.table(screens);
+  console.log("Target: a first screen of at most 600 KB as sent");
 
   for (const size of SIZES) {
     const body = JSON.stringify({ schema: schemaOf(size), base: null });

@@ -12,79 +12,150 @@ async function downloaded(page, button) {
   return readFileSync(await download.path(), "utf8");
 }
 
-test("the overview charts the audit, and leads to the documents at fault", visit(async ({ page, button, inspect, see }) => {
-  await page.goto("/buckets/demo");
-  await see(/^Invalid6$/);
-  const failures = page.getByRole("region", { name: "Failures by cause" });
-  await failures.locator("summary", { hasText: "hired" }).click();
-  await page.setViewportSize({ width: 1440, height: 1500 });
-  await inspect("overview");
-  assert.match(await downloaded(page, button("List all as CSV")), /^"person-058",/m);
-  await failures.getByRole("link", { name: "person-203" }).click();
-  await see("1 issue to settle");
-}));
+test(
+  "the overview charts the audit, and leads to the documents at fault",
+  visit(async ({ page, button, inspect, see }) => {
+    await page.goto("/buckets/demo");
+    await see(/^Invalid6$/);
+    await see("2 dangling", page.getByRole("region", { name: "Relations" }));
+    const failures = page.getByRole("region", { name: "Failures by cause" });
+    await failures.locator("summary", { hasText: "hired" }).click();
+    await page.setViewportSize({ width: 1440, height: 1500 });
+    await inspect("overview");
+    assert.match(await downloaded(page, button("Download the whole list")), /^"person-058",/m);
+    await failures.getByRole("link", { name: "person-203" }).click();
+    await see("1 issue to settle");
+  }),
+);
 
-test("a long job shows its progress and can be cancelled", visit(async ({ page, button, inspect, see }) => {
-  const job = { id: "j", kind: "audit", state: "running", done: 120_000, total: 500_000 };
-  await page.route("**/audit", (route) => {
-    job.state = "running";
-    return route.fulfill({ status: 202, json: job });
-  });
-  await page.route("**/jobs/j", (route) => {
-    if (route.request().method() === "DELETE") job.state = "cancelled";
-    return route.fulfill({ json: job });
-  });
-  await page.goto("/buckets/demo");
-  await see("waits for you to ask");
-  await button("Audit all").click();
-  await see("120,000 documents read");
-  await button("Cancel").click();
-  await see("waits for you to ask");
-  assert.equal(job.state, "cancelled");
-  await inspect("large-bucket");
-}));
+test(
+  "a bucket of untagged documents is surveyed and adopted",
+  visit(async ({ page, api, button, dialog, inspect, row, see }) => {
+    await api("PUT", "library");
+    const authors = Array.from({ length: 12 }, (_, n) => ({
+      key: `author-${n}`,
+      type: "author",
+      name: `Author ${n}`,
+    }));
+    const books = Array.from({ length: 40 }, (_, n) => ({
+      key: `book-${n}`,
+      type: "book",
+      title: n === 7 ? 1984 : `Volume ${n}`,
+      author: `author-${n % 12}`,
+      ...(n % 4 && { printed: `2020-01-${10 + (n % 9)}` }),
+    }));
+    await Promise.all(
+      [...authors, ...books].map(({ key, ...document }) => api("PUT", `library/docs/${key}`, document)),
+    );
 
-test("a downloaded set is imported into a new bucket", visit(async ({ page, api, button, dialog, inspect, see }) => {
-  await page.goto("/buckets/demo");
-  const set = await downloaded(page, button("Download"));
-  await page.getByRole("link", { name: "Buckets" }).click();
-  await button("New bucket").click();
-  await page.getByLabel("Bucket name").fill("copy");
-  await button("Create").click();
-  await see("No schemas yet");
-  await inspect("empty-bucket");
-  await button("Import").click();
-  const choose = (text) =>
-    dialog.getByLabel("Choose a file").setInputFiles({ name: "set.json", mimeType: "application/json", buffer: Buffer.from(text) });
-  await choose('{\n"a": }');
-  await see(/line 2, column 6/i);
-  await choose(`\ufeff${set.replaceAll("\n", "\r\n")}`);
-  await button("Publish all").click();
-  await see("Published as 1.0.2");
-  await inspect("import");
-  assert.deepEqual(await api("GET", "copy/schemas"), JSON.parse(set));
-}));
+    await page.goto("/buckets/library");
+    await see(/^No schema52$/);
+    await button("Infer schemas").click();
+    await see("Publish book 1.0.0", dialog);
+    await inspect("adoption");
+    await button("Adopt").click();
+    await see(/^Valid52$/);
+    assert.deepEqual((await api("GET", "library/settings")).kinds, { author: "author", book: "book" });
+    await page.getByRole("link", { name: "Fields" }).click();
+    await see("75%", page.getByRole("row", { name: "printed" }));
+    await inspect("fields");
+    await page.getByRole("navigation").getByRole("link", { name: "book 1.0.0" }).click();
+    await see("key of author", row("author"));
+  }),
+);
+
+test(
+  "a schema is inferred from pasted documents",
+  visit(async ({ page, api, button, inspect, publish, see }) => {
+    await page.goto("/buckets/demo");
+    await button("New schema").click();
+    await page.getByLabel("Schema name").fill("visit");
+    await page
+      .getByLabel("Example documents")
+      .fill('{"at": "2024-05-01", "guests": 2}\n{"at": "2024-05-02"}');
+    await see("Inferred from 2 documents");
+    await inspect("pasted");
+    await button("Create").click();
+    await publish("1.0.0");
+    const { properties, required } = await api("GET", "demo/schemas/visit");
+    assert.deepEqual([properties.guests.type, required], ["integer", ["at"]]);
+  }),
+);
+
+test(
+  "a long job shows its progress and can be cancelled",
+  visit(async ({ page, button, inspect, see }) => {
+    const job = { id: "j", kind: "audit", state: "running", done: 120_000, total: 500_000 };
+    await page.route("**/audit", (route) => {
+      job.state = "running";
+      return route.fulfill({ status: 202, json: job });
+    });
+    await page.route("**/jobs/j", (route) => {
+      if (route.request().method() === "DELETE") job.state = "cancelled";
+      return route.fulfill({ json: job });
+    });
+    await page.goto("/buckets/demo");
+    await see("waits for you to ask");
+    await button("Audit all").click();
+    await see("120,000 documents read");
+    await button("Cancel").click();
+    await see("waits for you to ask");
+    assert.equal(job.state, "cancelled");
+    await inspect("large-bucket");
+  }),
+);
+
+test(
+  "a downloaded set is imported into a new bucket",
+  visit(async ({ page, api, button, dialog, inspect, see }) => {
+    await page.goto("/buckets/demo");
+    const set = await downloaded(page, button("Download"));
+    await page.getByRole("link", { name: "Buckets" }).click();
+    await button("New bucket").click();
+    await page.getByLabel("Bucket name").fill("copy");
+    await button("Create").click();
+    await see("No schemas yet");
+    await inspect("empty-bucket");
+    await button("Import").click();
+    const choose = (text) =>
+      dialog
+        .getByLabel("Choose a file")
+        .setInputFiles({ name: "set.json", mimeType: "application/json", buffer: Buffer.from(text) });
+    await choose('{\n"a": }');
+    await see(/line 2, column 6/i);
+    await choose(`\ufeff${set.replaceAll("\n", "\r\n")}`);
+    await button("Publish all").click();
+    await see("Published as 1.0.2");
+    await inspect("import");
+    assert.deepEqual(await api("GET", "copy/schemas"), JSON.parse(set));
+  }),
+);
 
 test("a token signs in, and its holder is named in the history", async (context) => {
   const folder = mkdtempSync(join(tmpdir(), "docschema-"));
   context.after(() => rmSync(folder, { recursive: true }));
   const options = ["--tokens", join(folder, "tokens.json")];
-  const token = execFileSync(program, ["token", "release-job", "--grant", "demo=publish", ...options], { stdio: "pipe" });
-  await visit(async ({ page, errors, addField, button, inspect, publish, see }) => {
-    await page.goto(PERSON);
-    await page.getByLabel("Token").fill("wrong");
-    await button("Sign in").click();
-    await see("does not know that token");
-    await inspect("sign-in");
-    await page.getByLabel("Token").fill(`${token}`.trim());
-    await button("Sign in").click();
-    await addField("desk");
-    await publish("1.1.0");
-    await page.goto(`${PERSON}/history`);
-    await see("release-job");
-    await button("Sign out").click();
-    await page.reload();
-    await see("This server needs a token");
-    for (const error of errors.splice(0)) assert.match(error, /status of 401/);
-  }, { options })(context);
+  const token = execFileSync(program, ["token", "release-job", "--grant", "demo=publish", ...options], {
+    stdio: "pipe",
+  });
+  await visit(
+    async ({ page, errors, addField, button, inspect, publish, see }) => {
+      await page.goto(PERSON);
+      await page.getByLabel("Token").fill("wrong");
+      await button("Sign in").click();
+      await see("does not know that token");
+      await inspect("sign-in");
+      await page.getByLabel("Token").fill(`${token}`.trim());
+      await button("Sign in").click();
+      await addField("desk");
+      await publish("1.1.0");
+      await page.goto(`${PERSON}/history`);
+      await see("release-job");
+      await button("Sign out").click();
+      await page.reload();
+      await see("This server needs a token");
+      for (const error of errors.splice(0)) assert.match(error, /status of 401/);
+    },
+    { options },
+  )(context);
 });

@@ -16,65 +16,145 @@ const ORDER = {
     state: { enum: ["open", "paid"], default: "open" },
     lines: {
       type: "array",
-      items: { type: "object", required: ["quantity"], properties: { quantity: { type: "integer", minimum: 1 } } },
+      items: {
+        type: "object",
+        required: ["quantity"],
+        properties: { quantity: { type: "integer", minimum: 1 } },
+      },
     },
     pay: { oneOf: [variant("cash", {}), variant("card", { last4: { type: "string", minLength: 4 } })] },
   },
 };
 
-test("a generated form validates as it is filled in, and saves", visit(async ({ page, server, api, button, inspect, see }) => {
-  await api("POST", "demo/schemas/order", { schema: ORDER, base: null });
-  await page.goto("/buckets/demo/schemas/order/form");
-  await page.getByLabel("buyer", { exact: true }).fill("person-00");
-  await page.locator("datalist option[value=person-007]").waitFor({ state: "attached" });
-  await page.getByLabel("buyer", { exact: true }).fill("person-007");
-  await button("Add item").click();
-  await page.getByLabel("quantity", { exact: true }).fill("0");
-  await see(/at least 1/, page.locator(".form"));
-  await page.getByLabel("Variant").selectOption("card");
-  await page.getByLabel("last4", { exact: true }).fill("0042");
-  await inspect("form");
-  await page.getByLabel("quantity", { exact: true }).fill("9007199254740993");
-  await see("Valid", page.locator(".notice.good"));
-  await page.getByLabel("Key", { exact: true }).fill("order/1");
-  await button("Save document").click();
-  await see("Saved order/1");
+test(
+  "a generated form validates as it is filled in, and saves",
+  visit(async ({ page, server, api, button, inspect, see }) => {
+    await api("POST", "demo/schemas/order", { schema: ORDER, base: null });
+    await page.goto("/buckets/demo/schemas/order/form");
+    await page.getByLabel("buyer", { exact: true }).fill("person-00");
+    await page.locator("datalist option[value=person-007]").waitFor({ state: "attached" });
+    await page.getByLabel("buyer", { exact: true }).fill("person-007");
+    await button("Add item").click();
+    await page.getByLabel("quantity", { exact: true }).fill("0");
+    await see(/at least 1/, page.locator(".form"));
+    await page.getByLabel("Variant").selectOption("card");
+    await page.getByLabel("last4", { exact: true }).fill("0042");
+    await inspect("form");
+    await page.getByLabel("quantity", { exact: true }).fill("9007199254740993");
+    await see("Valid", page.locator(".notice.good"));
+    await page.getByLabel("Key", { exact: true }).fill("order/1");
+    await button("Save document").click();
+    await see("Saved order/1");
 
-  const text = await (await fetch(`${server.url}/api/buckets/demo/docs/order%2F1`)).text();
-  assert.match(text, /"quantity": ?9007199254740993/);
-  const { buyer, state, pay, docSchemaVersion } = JSON.parse(text);
-  assert.deepEqual([buyer, state, pay, docSchemaVersion], ["person-007", "open", { by: "card", last4: "0042" }, "1.0.0"]);
-}));
+    const text = await (await fetch(`${server.url}/api/buckets/demo/docs/order%2F1`)).text();
+    assert.match(text, /"quantity": ?9007199254740993/);
+    const { buyer, state, pay, docSchemaVersion } = JSON.parse(text);
+    assert.deepEqual(
+      [buyer, state, pay, docSchemaVersion],
+      ["person-007", "open", { by: "card", last4: "0042" }, "1.0.0"],
+    );
+  }),
+);
 
-test("a drifted document is found, mended and deleted", visit(async ({ page, api, button, dialog, inspect, see }) => {
-  await page.goto("/buckets/demo/documents?schema=hr-person");
-  await see("1 issue", page.getByRole("row", { name: "person-017" }));
-  await inspect("documents");
-  await page.getByRole("link", { name: "Next page" }).click();
-  await page.getByRole("link", { name: "person-058" }).click();
-  await see("1 issue to settle");
-  await inspect("document");
-  await page.getByLabel("email", { exact: true }).fill("worker58@example.com");
-  await see("Valid", page.locator(".notice.good"));
-  await button("Save document").click();
-  await see("Saved person-058");
-  assert.equal((await api("GET", "demo/docs/person-058")).email, "worker58@example.com");
+test(
+  "a drifted document is found, mended and deleted",
+  visit(async ({ page, api, button, dialog, inspect, see }) => {
+    await page.goto("/buckets/demo/documents?schema=hr-person");
+    await see("1 issue", page.getByRole("row", { name: "person-017" }));
+    await inspect("documents");
+    await page.getByRole("link", { name: "Next page" }).click();
+    await page.getByRole("link", { name: "person-058" }).click();
+    await see("1 issue to settle");
+    await inspect("document");
+    await page.getByLabel("email", { exact: true }).fill("worker58@example.com");
+    await see("Valid", page.locator(".notice.good"));
+    await button("Save document").click();
+    await see("Saved person-058");
+    assert.equal((await api("GET", "demo/docs/person-058")).email, "worker58@example.com");
 
-  await button("Delete").click();
-  await dialog.getByRole("button", { name: "Delete" }).click();
-  await see("Deleted person-058");
-  await assert.rejects(api("GET", "demo/docs/person-058"), /404/);
-}));
+    await button("Delete").click();
+    await dialog.getByRole("button", { name: "Delete" }).click();
+    await see("Deleted person-058");
+    await assert.rejects(api("GET", "demo/docs/person-058"), /404/);
+  }),
+);
 
-test("markup in titles, keys and values shows as text", visit(async ({ page, api, see }) => {
-  const markup = "<img src=x id=planted>";
-  const schema = { description: markup, properties: { [markup]: { title: markup, enum: [markup] } } };
-  const name = encodeURIComponent(markup);
-  await api("POST", `demo/schemas/${name}`, { schema, base: null, message: markup });
-  await api("PUT", `demo/docs/${name}`, { docSchema: markup, [markup]: markup });
-  for (const path of ["", "documents", `documents/${name}`, ...["", "/history", "/form"].map((tab) => `schemas/${name}${tab}`)]) {
-    await page.goto(`/buckets/demo/${path}`);
-    await see(markup, page.locator(".page, .panes"));
-    assert.equal(await page.locator("#planted").count(), 0, path);
-  }
-}));
+test(
+  "related documents lead both ways, and guard against deletion",
+  visit(async ({ page, errors, button, dialog, inspect, see }) => {
+    const related = page.getByRole("region", { name: "Related" });
+    await page.goto("/buckets/demo/documents/person-077");
+    await see("department-marketing is missing", related);
+    await page.goto("/buckets/demo/documents/person-004");
+    await related.getByRole("link", { name: "department-sales" }).click();
+    await related.getByText("hr-person.department").click();
+    await related.getByRole("link", { name: "person-010" }).waitFor();
+    await inspect("related");
+    await button("Delete").click();
+    await dialog.getByRole("button", { name: "Delete" }).click();
+    await see("person-004", dialog);
+    assert.match(errors.splice(0).join(), /status of 409/);
+    await button("Delete anyway").click();
+    await see("Deleted department-sales");
+  }),
+);
+
+test(
+  "savings are measured, and a converted document reads as before",
+  visit(async ({ page, api, button, inspect, see }) => {
+    page.on("dialog", (question) => question.accept());
+    await page.goto("/buckets/demo/storage?name=hr-person");
+    await see(/% less/, page.getByRole("row", { name: "Positional" }));
+    await inspect("storage");
+    await button("Convert to Positional").click();
+    await see("in use", page.getByRole("row", { name: "Positional" }));
+    assert.equal((await api("GET", "demo/docs/person-001?raw=true")).datatype, "hr-person/v1");
+    await page.goto("/buckets/demo/documents/person-001");
+    await see("Positional in hr-person/v1");
+    assert.equal(await page.getByLabel("name", { exact: true }).inputValue(), "Sample Worker 1");
+  }),
+);
+
+test(
+  "a positional layout has a form",
+  visit(async ({ page, api, button, inspect, see }) => {
+    await api("POST", "demo/layouts/point", { fields: ["x", "y"] });
+    await api("POST", "demo/layouts/route", { fields: ["label", ["point/v1"]] });
+    await page.goto("/buckets/demo/storage");
+    await page.getByRole("row", { name: "route/v1" }).getByRole("link").click();
+    await button("Add point").click();
+    for (const [name, text] of Object.entries({ label: "home", x: "1.5", y: "2", Key: "route-1" })) {
+      await page.getByLabel(name, { exact: true }).fill(text);
+    }
+    await button("Save document").click();
+    await page.getByText("Positional in route/v1").click();
+    await see('"datatype"');
+    await inspect("layout");
+    assert.deepEqual(await api("GET", "demo/docs/route-1?raw=true"), {
+      datatype: "route/v1",
+      data: ["home", [[1.5, 2]]],
+    });
+  }),
+);
+
+test(
+  "markup in titles, keys and values shows as text",
+  visit(async ({ page, api, see }) => {
+    const markup = "<img src=x id=planted>";
+    const schema = { description: markup, properties: { [markup]: { title: markup, enum: [markup] } } };
+    const name = encodeURIComponent(markup);
+    await api("POST", `demo/schemas/${name}`, { schema, base: null, message: markup });
+    await api("PUT", `demo/docs/${name}`, { docSchema: markup, [markup]: markup });
+    for (const path of [
+      "",
+      "fields?kind=" + name,
+      "documents",
+      `documents/${name}`,
+      ...["", "/history", "/lineage", "/form"].map((tab) => `schemas/${name}${tab}`),
+    ]) {
+      await page.goto(`/buckets/demo/${path}`);
+      await see(markup, page.locator(".page, .panes"));
+      assert.equal(await page.locator("#planted").count(), 0, path);
+    }
+  }),
+);

@@ -15,7 +15,6 @@ after(() => browser.close());
 export const visit = (steps, options) => async (context) => {
   const server = await startServer(options);
   const { page, errors } = await openPage(browser, { baseURL: server.url });
-  page.setDefaultTimeout(15_000);
   try {
     await steps({ ...actions(page, server), page, server, errors, context });
     assert.deepEqual(errors, []);
@@ -30,11 +29,9 @@ export const visit = (steps, options) => async (context) => {
 
 function actions(page, server) {
   const button = (name) => page.getByRole("button", { name, exact: true });
-  const see = (text, within = page) =>
-    within.getByText(text).filter({ visible: true }).first().waitFor();
+  const see = (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor();
   const setting = (label) => page.locator(".inspector").getByLabel(label, { exact: true });
-  const row = (name) =>
-    page.getByRole("treeitem").filter({ has: page.getByText(name, { exact: true }) });
+  const row = (name) => page.getByRole("treeitem").filter({ has: page.getByText(name, { exact: true }) });
 
   async function set(label, text) {
     await setting(label).fill(text);

@@ -53,7 +53,14 @@ const theme = EditorView.theme({
 
 export function look(label: string): Extension {
   const named = EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" });
-  return [json(), lineNumbers(), EditorView.lineWrapping, syntaxHighlighting(colours), theme, named];
+  return [
+    json(),
+    lineNumbers(),
+    EditorView.lineWrapping,
+    syntaxHighlighting(colours),
+    theme,
+    named,
+  ];
 }
 
 /**

@@ -34,7 +34,8 @@ const chosenLine = Decoration.line({ class: "cm-chosen" });
 const chosenLines = StateField.define({
   create: () => Decoration.none,
   update(lines, change) {
-    const starts = change.effects.find((effect) => effect.is(choose))?.value as number[] | undefined;
+    const starts = change.effects.find((effect) => effect.is(choose))?.value as
+      number[] | undefined;
     if (starts) return Decoration.set(starts.map((start) => chosenLine.range(start)));
     return change.docChanged || change.selection ? Decoration.none : lines;
   },
@@ -90,7 +91,11 @@ export class TextEditor {
     });
     // Whatever the user turns to next must see the text as it stands.
     const options = { signal: this.#listeners.signal };
-    this.#view.contentDOM.addEventListener("blur", () => queueMicrotask(() => this.#flush()), options);
+    this.#view.contentDOM.addEventListener(
+      "blur",
+      () => queueMicrotask(() => this.#flush()),
+      options,
+    );
     window.addEventListener("pagehide", () => this.#flush(), options);
     window.addEventListener("popstate", () => this.#flush(), { ...options, capture: true });
   }
@@ -185,5 +190,10 @@ export class DiffView extends MergeView {
 
 function offsetOf(doc: Text, { line, column }: Position): number {
   const { from, text } = doc.line(Math.min(Math.max(line, 1), doc.lines));
-  return from + Array.from(text).slice(0, column - 1).join("").length;
+  return (
+    from +
+    Array.from(text)
+      .slice(0, column - 1)
+      .join("").length
+  );
 }

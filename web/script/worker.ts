@@ -12,16 +12,19 @@ function send(kind: "working" | "answer" | "failure", text = ""): void {
   self.postMessage([kind, text]);
 }
 
-self.addEventListener("message", async ({ data: [name, question, bucket] }: MessageEvent<Question>) => {
-  try {
-    await started;
-    send("working");
-    if (bucket !== undefined || !analyst) {
-      analyst?.free();
-      analyst = new Analyst(bucket);
+self.addEventListener(
+  "message",
+  async ({ data: [name, question, bucket] }: MessageEvent<Question>) => {
+    try {
+      await started;
+      send("working");
+      if (bucket !== undefined || !analyst) {
+        analyst?.free();
+        analyst = new Analyst(bucket);
+      }
+      send("answer", analyst.answer(name, question));
+    } catch (error) {
+      send("failure", error instanceof Error ? error.message : String(error));
     }
-    send("answer", analyst.answer(name, question));
-  } catch (error) {
-    send("failure", error instanceof Error ? error.message : String(error));
-  }
-});
+  },
+);

@@ -3,12 +3,17 @@
 use std::time::Duration;
 
 use docschema_api::{
-    AffectedRequest, AuditRequest, Buckets, CheckRequest, DocumentPage, Job, JobState, Problem,
-    PublishRequest, Published, Written,
+    AdoptRequest, Adoption, AffectedRequest, AuditRequest, BucketRelations, Buckets, CheckRequest,
+    CompactRequest, Compaction, DocumentPage, InferRequest, Job, JobState, JoinPage,
+    MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, Problem, PublishRequest,
+    Published, Written,
 };
 use docschema_core::audit::AuditReport;
 use docschema_core::evolution::Review;
+use docschema_core::infer::Inferred;
 use docschema_core::json;
+use docschema_core::migrate::{Lineage, Migration};
+use docschema_core::relations::JoinSummary;
 use docschema_core::set::Settings;
 use docschema_core::version::Version;
 use docschema_web_model::route::url;
@@ -18,6 +23,7 @@ use serde::de::DeserializeOwned;
 
 use crate::session;
 
+const MAX_REQUESTS_PER_PAGE: usize = 10;
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
 /// The title of the problem with which a cancelled job ends.
@@ -27,11 +33,6 @@ pub type Answer<T> = Result<T, Box<Problem>>;
 
 /// Told how a long job is going. Returning `false` cancels it.
 pub type Watcher = Box<dyn Fn(&Job) -> bool>;
-
-pub struct StoredDocument {
-    pub document: serde_json::Value,
-    pub revision: String,
-}
 
 /// The routes of one bucket.
 #[derive(Clone)]
@@ -61,7 +62,69 @@ impl Client {
     }
 
     pub async fn audit(self, request: AuditRequest, watch: Watcher) -> Answer<AuditReport> {
-        self.run(&["audit"], &request, watch).await
+        self.run(&["audit"], &request, &watch).await
+    }
+
+    pub async fn infer(self, request: InferRequest, watch: Watcher) -> Answer<Inferred> {
+        self.run(&["infer"], &request, &watch).await
+    }
+
+    pub async fn adopt(self, request: AdoptRequest, watch: Watcher) -> Answer<Adoption> {
+        self.run(&["adopt"], &request, &watch).await
+    }
+
+    pub async fn forms<T: DeserializeOwned>(self) -> Answer<T> {
+        self.get(&["forms"], &[]).await
+    }
+
+    pub async fn compact(
+        self,
+        requests: Vec<CompactRequest>,
+        watch: Watcher,
+    ) -> Answer<Vec<Compaction>> {
+        let mut answers = Vec::new();
+        for request in requests {
+            answers.push(self.run(&["compact"], &request, &watch).await?);
+        }
+        Ok(answers)
+    }
+
+    pub async fn migrations(self) -> Answer<Vec<Migration>> {
+        self.get(&["migrations"], &[]).await.map(|Migrations { migrations }| migrations)
+    }
+
+    pub async fn add_migration(self, migration: Migration) -> Answer<Migration> {
+        self.run(&["migrations"], &migration, &|_| true).await
+    }
+
+    pub async fn preview(self, request: PreviewRequest) -> Answer<Preview> {
+        self.run(&["migrations", "preview"], &request, &|_| true).await
+    }
+
+    pub async fn migrate(self, request: MigrateRequest, watch: Watcher) -> Answer<Migrated> {
+        self.run(&["migrate"], &request, &watch).await
+    }
+
+    pub async fn undo_migration(self, request: MigrateRequest, watch: Watcher) -> Answer<Migrated> {
+        self.run(&["migrate", "undo"], &request, &watch).await
+    }
+
+    pub async fn lineage(self, name: String) -> Answer<Lineage> {
+        self.get(&["lineage", &name], &[]).await
+    }
+
+    pub async fn relations(self) -> Answer<BucketRelations> {
+        self.get(&["relations"], &[]).await
+    }
+
+    /// The children of the document under `key`.
+    pub async fn join(
+        self,
+        JoinSummary { from, to, via, .. }: JoinSummary,
+        key: String,
+    ) -> Answer<JoinPage> {
+        let query = [("from", &from), ("to", &to), ("via", &via), ("key", &key)];
+        self.get(&["join"], &query.map(|(name, value)| (name, Some(value.as_str())))).await
     }
 
     /// Every issue of every document, as CSV.
@@ -83,17 +146,17 @@ impl Client {
     /// Reviews a draft against the stored documents as well.
     pub async fn check(self, name: String, text: String, watch: Watcher) -> Answer<Review> {
         let check = CheckRequest { schema: parse(&text)?, major: false, impact: true };
-        self.run(&["schemas", &name, "check"], &check, watch).await
+        self.run(&["schemas", &name, "check"], &check, &watch).await
     }
 
     pub async fn publish(self, publish: Publish, watch: Watcher) -> Answer<Published> {
         let Publish { name, text, base, major, message } = publish;
         let message = Some(message.trim().to_owned()).filter(|message| !message.is_empty());
         let publish = PublishRequest { schema: parse(&text)?, base, major, message };
-        self.run(&["schemas", &name], &publish, watch).await
+        self.run(&["schemas", &name], &publish, &watch).await
     }
 
-    /// At most `limit`, and fewer only at the end of the bucket.
+    /// Tries to fill a page of `limit`, as the server's own may be short.
     pub async fn documents(
         self,
         schema: Option<String>,
@@ -101,27 +164,34 @@ impl Client {
         limit: usize,
     ) -> Answer<DocumentPage> {
         let mut page = DocumentPage { documents: Vec::new(), next: after };
-        loop {
+        for _ in 0..MAX_REQUESTS_PER_PAGE {
             let wanted = (limit - page.documents.len()).to_string();
             let query = [
                 ("schema", schema.as_deref()),
                 ("after", page.next.as_deref()),
                 ("limit", Some(&wanted)),
             ];
-            let request = request(Method::GET, &self.url(&["docs"], &query));
-            let DocumentPage { documents, next } = send(request, None).await?.json()?;
+            let DocumentPage { documents, next } = self.get(&["docs"], &query).await?;
             page.documents.extend(documents);
             page.next = next;
             if page.next.is_none() || page.documents.len() >= limit {
-                return Ok(page);
+                break;
             }
         }
+        Ok(page)
     }
 
-    pub async fn document(self, key: String) -> Answer<StoredDocument> {
+    /// As the database holds it.
+    pub async fn raw(self, key: String) -> Answer<String> {
+        let url = self.url(&["docs", &key], &[("raw", Some("true"))]);
+        send(request(Method::GET, &url), None).await?.text()
+    }
+
+    /// With its revision.
+    pub async fn document(self, key: String) -> Answer<(serde_json::Value, String)> {
         let reply = send(self.request(Method::GET, &["docs", &key]), None).await?;
         let revision = reply.tag.trim_start_matches("W/").trim_matches('"').to_owned();
-        Ok(StoredDocument { document: reply.json()?, revision })
+        Ok((reply.json()?, revision))
     }
 
     /// Replaces that revision and no other; with none, never replaces anything.
@@ -139,9 +209,19 @@ impl Client {
         send(request, Some(text)).await?.json()
     }
 
-    pub async fn delete(self, key: String, revision: String) -> Answer<()> {
-        let request = self.request(Method::DELETE, &["docs", &key]);
+    pub async fn delete(self, key: String, revision: String, force: bool) -> Answer<()> {
+        let url = self.url(&["docs", &key], &[("force", force.then_some("true"))]);
+        let request = request(Method::DELETE, &url);
         send(request.header("If-Match", &format!("\"{revision}\"")), None).await?.text().map(drop)
+    }
+
+    async fn get<T: DeserializeOwned>(
+        &self,
+        steps: &[&str],
+        query: &[(&str, Option<&str>)],
+    ) -> Answer<T> {
+        let reply = send(request(Method::GET, &self.url(steps, query)), None).await?;
+        self.finish(reply, &|_| true).await?.json()
     }
 
     /// Posts a request that the server may turn into a job.
@@ -149,14 +229,14 @@ impl Client {
         &self,
         steps: &[&str],
         request: &impl Serialize,
-        watch: Watcher,
+        watch: &dyn Fn(&Job) -> bool,
     ) -> Answer<T> {
         let reply = send(self.request(Method::POST, steps), body(request)?).await?;
         self.finish(reply, watch).await?.json()
     }
 
     /// Follows a job, if the reply started one, to the reply it ends with.
-    async fn finish(&self, reply: Reply, watch: Watcher) -> Answer<Reply> {
+    async fn finish(&self, reply: Reply, watch: &dyn Fn(&Job) -> bool) -> Answer<Reply> {
         if reply.status != 202 {
             return Ok(reply);
         }

@@ -7,6 +7,7 @@ mod client;
 mod navigation;
 mod pages;
 mod parts;
+mod scan;
 mod session;
 mod shell;
 mod storage;

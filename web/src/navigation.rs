@@ -1,13 +1,18 @@
 //! Keeps the current [`Route`] and the address bar in step. Links are plain `<a>` elements.
 
+use std::cell::Cell;
+
 use docschema_web_model::route::Route;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Element, HtmlAnchorElement, MouseEvent};
 
+use crate::ui::{confirm, focus};
+
 thread_local! {
     static CURRENT: ArcRwSignal<Route> = ArcRwSignal::new(in_address_bar());
+    static GUARD: Cell<Option<Signal<bool>>> = const { Cell::new(None) };
 }
 
 pub fn current() -> Route {
@@ -22,12 +27,28 @@ pub fn set_title(title: &str) {
     document().set_title(&format!("{title} · docschema"));
 }
 
+/// Asks before a link or a reload leaves the view that calls this, while it has unsaved work.
+pub fn guard(is_unsaved: impl Fn() -> bool + Send + Sync + 'static) {
+    GUARD.set(Some(Signal::derive(is_unsaved)));
+}
+
+fn is_guarded() -> bool {
+    GUARD.get().and_then(|guard| guard.try_get_untracked()) == Some(true)
+}
+
 pub fn listen() {
+    window_event_listener_untyped("beforeunload", |leaving| {
+        if is_guarded() {
+            leaving.prevent_default();
+        }
+    });
     window_event_listener(ev::popstate, |_| CURRENT.with(|route| route.set(in_address_bar())));
     window_event_listener(ev::click, |click| {
         if let Some(href) = followed_link(&click) {
             click.prevent_default();
-            visit(&href);
+            if !is_guarded() || confirm("Leave without saving?") {
+                visit(&href);
+            }
         }
     });
 }
@@ -39,6 +60,12 @@ fn visit(href: &str) {
         Ok(()) => CURRENT.with(|route| route.set(in_address_bar())),
         Err(_) => drop(window().location().assign(href)),
     }
+    // If the link has gone with its page, the keyboard goes on from the top of the new one.
+    request_animation_frame(|| {
+        if document().active_element().is_none_or(|element| element.tag_name() == "BODY") {
+            focus("main");
+        }
+    });
 }
 
 /// The address of a view, unless the click is one that the browser should handle itself.

@@ -51,6 +51,7 @@ fn OpenBucket(name: String) -> impl IntoView {
         Route::Bucket(_, Page::Schema(name, Tab::History { .. })) => {
             Some(Page::Schema(name, Tab::HISTORY))
         }
+        Route::Bucket(_, Page::Fields { .. }) => Some(Page::FIELDS),
         Route::Bucket(_, page) => Some(page),
         _ => None,
     });
@@ -65,8 +66,8 @@ fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
     view! {
         <nav class="sidebar" aria-label="Main">
             <a class="brand" href="/"><img src="/assets/icon.svg" alt="" />"docschema"</a>
-            {link("/".into(), "database", "Buckets".into(), |route| *route == Route::Buckets, ().into_any())}
-            {link(Route::Compare.href(), "compare", "Compare".into(), |route| *route == Route::Compare, ().into_any())}
+            {link("/".into(), "database", "Buckets", |route| *route == Route::Buckets)}
+            {link(Route::Compare.href(), "compare", "Compare", |route| *route == Route::Compare)}
             {bucket.map(bucket_links)}
             <div class="foot">
                 <Show when=|| session::token().is_some()>
@@ -99,7 +100,11 @@ fn bucket_links(bucket: Bucket) -> impl IntoView {
             }
         };
         let is_open = move |route: &Route| matches!(route, Route::Bucket(_, Page::Schema(open, _)) if *open == *own.read_value());
-        link(href, "braces", name, is_open, note.into_any())
+        noted_link(href, "braces", name, is_open, note.into_any())
+    };
+    let on_fields = |route: &Route| matches!(route, Route::Bucket(_, Page::Fields { .. }));
+    let on_storage = |route: &Route| {
+        matches!(route, Route::Bucket(_, Page::Storage { .. } | Page::LayoutForm(_)))
     };
     let on_overview = |route: &Route| matches!(route, Route::Bucket(_, Page::Overview));
     let on_documents = |route: &Route| {
@@ -107,13 +112,21 @@ fn bucket_links(bucket: Bucket) -> impl IntoView {
     };
     view! {
         <p class="group">{bucket.name()}</p>
-        {link(bucket.href(Page::Overview), "overview", "Overview".into(), on_overview, ().into_any())}
-        {link(bucket.href(Page::DOCUMENTS), "files", "Documents".into(), on_documents, ().into_any())}
-        <div class="schemas"><For each=move || names.get() key=String::clone children=schema /></div>
+        {link(bucket.href(Page::Overview), "overview", "Overview", on_overview)}
+        {link(bucket.href(Page::DOCUMENTS), "files", "Documents", on_documents)}
+        {link(bucket.href(Page::FIELDS), "fields", "Fields", on_fields)}
+        {link(bucket.href(Page::STORAGE), "storage", "Storage", on_storage)}
+        <div class="schemas">
+            <For each=move || names.get() key=String::clone children=schema />
+        </div>
     }
 }
 
-fn link(
+fn link(href: String, symbol: &'static str, label: &str, is_open: fn(&Route) -> bool) -> AnyView {
+    noted_link(href, symbol, label.to_owned(), is_open, ().into_any())
+}
+
+fn noted_link(
     href: String,
     symbol: &'static str,
     label: String,
@@ -121,8 +134,14 @@ fn link(
     note: AnyView,
 ) -> AnyView {
     let current = Signal::derive(move || is_open(&navigation::current()).then_some("page"));
-    view! { <a href=href aria-current=current>{icon(symbol)}<span class="name">{label}</span>{note}</a> }
-        .into_any()
+    view! {
+        <a href=href aria-current=current>
+            {icon(symbol)}
+            <span class="name">{label}</span>
+            {note}
+        </a>
+    }
+    .into_any()
 }
 
 #[component]

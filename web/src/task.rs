@@ -77,9 +77,15 @@ impl Task {
         view! {
             <Show when=move || is_job.get()>
                 <div class="progress">
-                    <progress aria-label="Documents read" max=total value=move || total().map(|_| done()) />
+                    <progress
+                        aria-label="Documents read"
+                        max=total
+                        value=move || total().map(|_| done())
+                    />
                     <span>{move || count(done(), "document")} " read"</span>
-                    <button type="button" on:click=move |_| self.cancelled.set(true)>"Cancel"</button>
+                    <button type="button" on:click=move |_| self.cancelled.set(true)>
+                        "Cancel"
+                    </button>
                 </div>
             </Show>
             {failure}

@@ -19,7 +19,7 @@ const VIEWS: Module<'_> = Module {
     package: "docschema-web",
     features: &[],
     profile: "wasm-small",
-    wasm_opt: &["-Oz"],
+    wasm_opt: &["-Oz", "--skip-pass=merge-similar-functions", "--reorder-functions-by-name"],
     resettable: false,
     split: true,
 };

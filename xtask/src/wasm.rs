@@ -114,5 +114,5 @@ fn optimise(project: &Project, module: &Path, options: &[&str]) -> Result<()> {
         "--enable-simd",
         "--enable-reference-types",
     ];
-    wasm_opt.args(features).args(options).arg(module).arg("--output").arg(module).run()
+    wasm_opt.args(features).args(options).arg(module).arg("--output").arg(module).read().map(drop)
 }

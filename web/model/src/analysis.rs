@@ -3,10 +3,12 @@
 use docschema_core::compat::Report;
 use docschema_core::evolution::Review;
 use docschema_core::json::Position;
+use docschema_core::migrate::Proposal;
 use docschema_core::validate::Issue;
 use docschema_core::version::Version;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// A request, tied to the type of its answer.
 pub trait Question: Serialize {
@@ -39,6 +41,37 @@ pub struct CompareVersions {
 /// Whether documents, given as text, match the versions they name.
 #[derive(Serialize, Deserialize)]
 pub struct Examine(pub Vec<String>);
+
+/// A schema for pasted documents, with their number.
+#[derive(Serialize, Deserialize)]
+pub struct InferSchema(pub String);
+
+/// The fields of the open bucket's schemas that hold keys.
+#[derive(Serialize, Deserialize)]
+pub struct ListReferences;
+
+/// A migration from a version in the open bucket to the schema `text`.
+#[derive(Serialize, Deserialize)]
+pub struct ProposeSteps {
+    pub name: String,
+    pub from: Version,
+    pub text: String,
+}
+
+impl Question for ProposeSteps {
+    type Answer = Result<Proposal, String>;
+    const NAME: &str = "propose";
+}
+
+impl Question for InferSchema {
+    type Answer = Result<(u64, Value), String>;
+    const NAME: &str = "infer";
+}
+
+impl Question for ListReferences {
+    type Answer = Vec<Reference>;
+    const NAME: &str = "references";
+}
 
 impl Question for ReviewDraft {
     type Answer = Result<Review, Fault>;
@@ -77,4 +110,12 @@ pub enum Validity {
     Unreadable(String),
     /// Valid when there are no issues.
     Checked(Vec<Issue>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Reference {
+    pub schema: String,
+    /// Such as `authors[]`.
+    pub field: String,
+    pub target: String,
 }

@@ -1,4 +1,4 @@
-//! Reads a file that holds a schema set.
+//! Reads what users bring: a schema set, or example documents.
 
 use docschema_core::json::{self, SyntaxError};
 use serde_json::{Map, Value};
@@ -22,4 +22,17 @@ pub fn schema_set(text: &str) -> Result<Vec<(String, Value)>, ImportError> {
         None if members.is_empty() => Err(ImportError::Empty),
         None => Ok(members.into_iter().collect()),
     }
+}
+
+/// Any number of JSON values, one after another. A list stands for its items.
+pub fn documents(text: &str) -> Result<Vec<Value>, SyntaxError> {
+    let text = json::without_byte_order_mark(text.as_bytes());
+    let mut documents = Vec::new();
+    for value in serde_json::Deserializer::from_slice(text).into_iter() {
+        match value.map_err(|error| SyntaxError::new(&error, text))? {
+            Value::Array(items) => documents.extend(items),
+            document => documents.push(document),
+        }
+    }
+    Ok(documents)
 }

@@ -4,6 +4,7 @@
 //! and every action on the tree is an [`edit`] that splices it.
 
 pub mod analysis;
+pub mod diagram;
 pub mod edit;
 pub mod form;
 pub mod import;
@@ -12,3 +13,4 @@ pub mod kind;
 pub mod merge;
 pub mod outline;
 pub mod route;
+pub mod steps;

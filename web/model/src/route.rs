@@ -17,6 +17,9 @@ pub enum Page {
     Schema(String, Tab),
     Documents { schema: Option<String>, after: Option<String> },
     Document(String),
+    Fields { kind: Option<String> },
+    Storage { name: Option<String> },
+    LayoutForm(String),
 }
 
 /// A view of one schema.
@@ -24,6 +27,8 @@ pub enum Page {
 pub enum Tab {
     Edit,
     History { from: Option<String>, to: Option<String> },
+    Lineage,
+    Migration,
     Form,
 }
 
@@ -32,6 +37,8 @@ impl Tab {
 }
 
 impl Page {
+    pub const STORAGE: Self = Self::Storage { name: None };
+    pub const FIELDS: Self = Self::Fields { kind: None };
     pub const DOCUMENTS: Self = Self::Documents { schema: None, after: None };
 }
 
@@ -55,6 +62,8 @@ impl Route {
         let page = match rest {
             [] => Page::Overview,
             ["schemas", name] => schema(name, Tab::Edit),
+            ["schemas", name, "lineage"] => schema(name, Tab::Lineage),
+            ["schemas", name, "migration"] => schema(name, Tab::Migration),
             ["schemas", name, "form"] => schema(name, Tab::Form),
             ["schemas", name, "history"] => {
                 schema(name, Tab::History { from: parameter("from"), to: parameter("to") })
@@ -63,6 +72,9 @@ impl Route {
                 Page::Documents { schema: parameter("schema"), after: parameter("after") }
             }
             ["documents", key] => Page::Document((*key).to_owned()),
+            ["storage"] => Page::Storage { name: parameter("name") },
+            ["layouts", id, "form"] => Page::LayoutForm((*id).to_owned()),
+            ["fields"] => Page::Fields { kind: parameter("kind") },
             _ => return Self::Unknown,
         };
         Self::Bucket((*bucket).to_owned(), page)
@@ -80,6 +92,8 @@ impl Route {
         match page {
             Page::Overview => within(&[], &[]),
             Page::Schema(name, Tab::Edit) => within(&["schemas", name], &[]),
+            Page::Schema(name, Tab::Lineage) => within(&["schemas", name, "lineage"], &[]),
+            Page::Schema(name, Tab::Migration) => within(&["schemas", name, "migration"], &[]),
             Page::Schema(name, Tab::Form) => within(&["schemas", name, "form"], &[]),
             Page::Schema(name, Tab::History { from, to }) => within(
                 &["schemas", name, "history"],
@@ -89,6 +103,9 @@ impl Route {
                 &["documents"],
                 &[("schema", schema.as_deref()), ("after", after.as_deref())],
             ),
+            Page::Fields { kind } => within(&["fields"], &[("kind", kind.as_deref())]),
+            Page::Storage { name } => within(&["storage"], &[("name", name.as_deref())]),
+            Page::LayoutForm(id) => within(&["layouts", id, "form"], &[]),
             Page::Document(key) => within(&["documents", key], &[]),
         }
     }

@@ -22,12 +22,23 @@ pub fn Buckets() -> impl IntoView {
     };
     let new_bucket = view! {
         <div class="actions">
-            <button type="button" class="primary" on:click=move |_| naming.set(true)>{icon("plus")}"New bucket"</button>
+            <button type="button" class="primary" on:click=move |_| naming.set(true)>
+                {icon("plus")}
+                "New bucket"
+            </button>
         </div>
     };
     let card = |name: String| {
         let href = Route::Bucket(name.clone(), Page::Overview).href();
-        view! { <li><a href=href>{icon("database")}<span class="name">{name}</span>{icon("arrow")}</a></li> }
+        view! {
+            <li>
+                <a href=href>
+                    {icon("database")}
+                    <span class="name">{name}</span>
+                    {icon("arrow")}
+                </a>
+            </li>
+        }
     };
     let listed = move || match names.get() {
         None => loading(task, load),
@@ -45,7 +56,9 @@ pub fn Buckets() -> impl IntoView {
         <div class="page">
             <div class="welcome">
                 <h2>"Change a schema without breaking anyone"</h2>
-                <p>"Before you publish, you see a proof that the change is safe, or a document it breaks and how many stored ones it affects."</p>
+                <p>
+                    "Before you publish, you see a proof that the change is safe, or a document it breaks and how many stored ones it affects."
+                </p>
             </div>
             {listed}
         </div>

@@ -40,7 +40,11 @@ pub fn Compare() -> impl IntoView {
         <div class="panes compare">
             {side("Old schema", old)}
             {side("New schema", new)}
-            <section class="pane consequences" aria-label="Result" aria-busy=move || analysis.pending.get().to_string()>
+            <section
+                class="pane consequences"
+                aria-label="Result"
+                aria-busy=move || analysis.pending.get().to_string()
+            >
                 <header><h2>"Result"</h2></header>
                 <div class="scroll" tabindex="0">{move || report::analysed(analysis, shown)}</div>
             </section>
@@ -55,7 +59,10 @@ fn side(label: &'static str, buffer: Buffer) -> AnyView {
     };
     view! {
         <section class="pane" aria-label=label>
-            <header><h2>{label}</h2><OpenFile label="Open" task opened=move |text: String| buffer.replace(&text) /></header>
+            <header>
+                <h2>{label}</h2>
+                <OpenFile label="Open" task opened=move |text: String| buffer.replace(&text) />
+            </header>
             {task.status()}
             <TextArea buffer label vocabulary=words />
         </section>

@@ -50,11 +50,16 @@ pub fn Documents(bucket: Bucket) -> impl IntoView {
         });
         view! {
             <table class="card documents">
-                <thead><tr><th>"Key"</th><th>"Schema"</th><th>"Validity"</th><th>"Content"</th></tr></thead>
+                <thead>
+                    <tr><th>"Key"</th><th>"Schema"</th><th>"Validity"</th><th>"Content"</th></tr>
+                </thead>
                 <tbody>{rows.collect_view()}</tbody>
             </table>
             <nav class="paging" aria-label="Pages">
-                <p class="muted">{count(page.documents.len() as u64, "document")} " on this page"</p>
+                <p class="muted">
+                    {count(page.documents.len() as u64, "document")}
+                    " on this page"
+                </p>
                 {query.get().1.map(|_| view! { <a class="button" href=at(None)>"First page"</a> })}
                 {page.next.clone().map(|next| view! { <a class="button" href=at(Some(next))>"Next page"{icon("arrow")}</a> })}
             </nav>
@@ -63,7 +68,9 @@ pub fn Documents(bucket: Bucket) -> impl IntoView {
     };
     let content = move || match page.get() {
         None => loading(task, load),
-        Some(page) if page.documents.is_empty() => {
+        Some(page)
+            if page.documents.is_empty() && page.next.is_none() && query.read().1.is_none() =>
+        {
             let advice = "Add one with a schema's form, or load a file with docschema import.";
             empty("files", "No documents here", advice, ().into_any())
         }
@@ -74,7 +81,12 @@ pub fn Documents(bucket: Bucket) -> impl IntoView {
         navigation::go(&bucket.route(Page::Documents { schema, after: None }));
     };
     let add = move |schema: String| {
-        view! { <a class="button primary" href=bucket.schema_href(&schema, Tab::Form)>{icon("plus")}"New document"</a> }
+        view! {
+            <a class="button primary" href=bucket.schema_href(&schema, Tab::Form)>
+                {icon("plus")}
+                "New document"
+            </a>
+        }
     };
     let actions = view! {
         <div class="actions">
@@ -85,7 +97,10 @@ pub fn Documents(bucket: Bucket) -> impl IntoView {
             {move || query.get().0.map(add)}
         </div>
     };
-    view! { {heading("Documents".into(), actions.into_any())}<div class="page wide">{content}</div> }
+    view! {
+        {heading("Documents".into(), actions.into_any())}
+        <div class="page wide">{content}</div>
+    }
 }
 
 fn row(bucket: Bucket, listed: &ListedDocument, validity: Signal<Option<Validity>>) -> AnyView {
@@ -102,7 +117,11 @@ fn row(bucket: Bucket, listed: &ListedDocument, validity: Signal<Option<Validity
     view! {
         <tr>
             <th scope="row">{bucket.document_link(listed.key.clone())}</th>
-            <td>{schema} " " <span class="muted">{tags.version.as_deref().map(str::to_owned)}</span></td>
+            <td>
+                {schema}
+                " "
+                <span class="muted">{tags.version.as_deref().map(str::to_owned)}</span>
+            </td>
             <td>{move || validity.get().as_ref().map(validity_badge)}</td>
             <td class="preview">{preview.collect_view()}</td>
         </tr>

@@ -4,19 +4,19 @@ use docschema_core::compat::{Bump, Report};
 use docschema_core::set::Release;
 use docschema_core::version::Version;
 use docschema_web_model::analysis::CompareVersions;
-use docschema_web_model::edit::retitle;
+
 use docschema_web_model::route::{Page, Route, Tab};
 use leptos::prelude::*;
 
-use super::schema_heading;
+use super::{open_as_draft, schema_heading};
 use crate::analyst::analyse;
 use crate::bucket::Bucket;
 use crate::navigation;
-use crate::storage::{self, SavedDraft};
+
 use crate::ui::controls::Menu;
 use crate::ui::outcome::bump_between;
 use crate::ui::text::diff;
-use crate::ui::{Tone, badge, icon, published, report, toast};
+use crate::ui::{Tone, badge, icon, published, report};
 
 #[derive(Clone, Copy)]
 struct Versions {
@@ -78,22 +78,7 @@ impl Versions {
 
     /// History never changes: the old text becomes a draft, and is reviewed like any other.
     fn restore(self) {
-        let (name, version, base) = (self.name.get_value(), self.to.get(), self.current());
-        let question = format!("Replace your unpublished draft of {name} with version {version}?");
-        if storage::draft(self.bucket, &name).is_some()
-            && window().confirm_with_message(&question) != Ok(true)
-        {
-            return;
-        }
-        let text = retitle(&self.text(version), &base.unwrap_or(version).title(&name));
-        if !storage::keep_draft(self.bucket, &name, Some(&SavedDraft { base, text })) {
-            return toast(Tone::Bad, "This browser has no room to keep the draft");
-        }
-        toast(
-            Tone::Plain,
-            format!("Version {version} is now your draft. Publish it to restore it."),
-        );
-        navigation::go(&self.bucket.route(Page::Schema(name, Tab::Edit)));
+        open_as_draft(self.bucket, self.name.get_value(), &self.text(self.to.get()));
     }
 }
 
@@ -131,19 +116,32 @@ pub fn History(bucket: Bucket, name: String) -> impl IntoView {
                 <header><h2>"Versions"</h2></header>
                 <ol class="scroll timeline">{move || timeline(versions)}</ol>
             </section>
-            <section class="pane" aria-label="Comparison" aria-busy=move || analysis.pending.get().to_string()>
+            <section
+                class="pane"
+                aria-label="Comparison"
+                aria-busy=move || analysis.pending.get().to_string()
+            >
                 <header>
-                    <label class="inline">"From"
-                        <Menu options=from_choices value=Signal::derive(move || from_text().unwrap_or_default())
-                            choose=move |from: String| navigation::go(&versions.route(Some(from), to.get().into())) />
+                    <label class="inline">
+                        "From"
+                        <Menu
+                            options=from_choices
+                            value=Signal::derive(move || from_text().unwrap_or_default())
+                            choose=move |from: String| navigation::go(&versions.route(Some(from), to.get().into()))
+                        />
                     </label>
-                    <label class="inline grow">"to"
-                        <Menu options=choices value=Signal::derive(move || to.get().to_string())
-                            choose=move |to: String| navigation::go(&versions.route(from_text(), to)) />
+                    <label class="inline grow">
+                        "to"
+                        <Menu
+                            options=choices
+                            value=Signal::derive(move || to.get().to_string())
+                            choose=move |to: String| navigation::go(&versions.route(from_text(), to))
+                        />
                     </label>
                     <Show when=move || versions.current() != Some(to.get())>
                         <button type="button" on:click=move |_| versions.restore()>
-                            {icon("restore")}{move || format!("Restore {}", to.get())}
+                            {icon("restore")}
+                            {move || format!("Restore {}", to.get())}
                         </button>
                     </Show>
                 </header>

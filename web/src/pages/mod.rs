@@ -5,10 +5,16 @@ mod compare;
 mod document;
 mod documents;
 mod editor;
+mod fields;
 mod history;
+mod lineage;
+mod migration;
 mod overview;
 mod sign_in;
+mod storage;
 
+use docschema_core::version::Version;
+use docschema_web_model::edit::retitle;
 use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
 use wasm_split_helpers::wasm_split;
@@ -17,8 +23,10 @@ pub use buckets::Buckets;
 pub use sign_in::SignIn;
 
 use crate::bucket::Bucket;
+use crate::navigation;
 use crate::parts::{Part, lazy, part};
-use crate::ui::{Tone, badge, empty, heading};
+use crate::storage::{SavedDraft, draft, keep_draft};
+use crate::ui::{Tone, badge, confirm, empty, heading, toast};
 
 pub fn page(bucket: Bucket, page: Page) -> AnyView {
     match page {
@@ -29,6 +37,11 @@ pub fn page(bucket: Bucket, page: Page) -> AnyView {
         }
         Page::Schema(name, Tab::History { .. }) => lazy(move || history(bucket, name.clone())),
         Page::Schema(name, Tab::Form) => lazy(move || schema_form(bucket, name.clone())),
+        Page::Schema(name, Tab::Lineage) => lazy(move || lineage(bucket, name.clone())),
+        Page::Schema(name, Tab::Migration) => lazy(move || migrations(bucket, name.clone())),
+        Page::Fields { .. } => lazy(move || fields(bucket)),
+        Page::Storage { name } => lazy(move || savings(bucket, name.clone())),
+        Page::LayoutForm(id) => lazy(move || layout_form(bucket, id.clone())),
         Page::Documents { .. } => lazy(move || documents(bucket)),
         Page::Document(key) => lazy(move || stored_document(bucket, key.clone())),
     }
@@ -56,7 +69,7 @@ fn history(bucket: Bucket, name: String) -> Part {
 
 #[wasm_split(documents, fallible)]
 fn schema_form(bucket: Bucket, name: String) -> Part {
-    let form = move |release| view! { <document::NewDocument bucket release /> };
+    let form = move |release| view! { <document::SchemaForm bucket release /> };
     part(move || bucket.current(&name).map(form))
 }
 
@@ -68,6 +81,31 @@ fn documents(bucket: Bucket) -> Part {
 #[wasm_split(documents, fallible)]
 fn stored_document(bucket: Bucket, key: String) -> Part {
     part(move || view! { <document::StoredDocument bucket key=key.clone() /> })
+}
+
+#[wasm_split(documents, fallible)]
+fn layout_form(bucket: Bucket, id: String) -> Part {
+    part(move || view! { <document::LayoutForm bucket id=id.clone() /> })
+}
+
+#[wasm_split(versions, fallible)]
+fn lineage(bucket: Bucket, name: String) -> Part {
+    part(move || view! { <lineage::FieldLineage bucket name=name.clone() /> })
+}
+
+#[wasm_split(publishing, fallible)]
+fn migrations(bucket: Bucket, name: String) -> Part {
+    part(move || view! { <migration::Migrations bucket name=name.clone() /> })
+}
+
+#[wasm_split(surveys, fallible)]
+fn fields(bucket: Bucket) -> Part {
+    part(move || view! { <fields::Fields bucket /> })
+}
+
+#[wasm_split(surveys, fallible)]
+fn savings(bucket: Bucket, name: Option<String>) -> Part {
+    part(move || view! { <storage::Storage bucket name=name.clone() /> })
 }
 
 pub fn not_found(cause: &str) -> AnyView {
@@ -83,7 +121,13 @@ fn schema_heading(bucket: Bucket, name: &str, open: &Tab, actions: AnyView) -> A
         let Some(release) = bucket.current(&own) else {
             return badge(Tone::Caution, "unpublished");
         };
-        let tabs = [(Tab::Edit, "Edit"), (Tab::HISTORY, "History"), (Tab::Form, "New document")];
+        let tabs = [
+            (Tab::Edit, "Edit"),
+            (Tab::HISTORY, "History"),
+            (Tab::Lineage, "Lineage"),
+            (Tab::Migration, "Migration"),
+            (Tab::Form, "New document"),
+        ];
         let links = tabs.map(|(tab, label)| {
             let current = (tab == open).then_some("page");
             view! { <a href=bucket.schema_href(&own, tab) aria-current=current>{label}</a> }
@@ -93,4 +137,18 @@ fn schema_heading(bucket: Bucket, name: &str, open: &Tab, actions: AnyView) -> A
             .into_any()
     };
     heading(name.to_owned(), view! { {published}<div class="actions">{actions}</div> }.into_any())
+}
+
+/// Makes `text` the draft of a schema, and goes to it.
+fn open_as_draft(bucket: Bucket, name: String, text: &str) {
+    let question = format!("Replace your unpublished draft of {name}?");
+    if draft(bucket, &name).is_some() && !confirm(&question) {
+        return;
+    }
+    let base = bucket.current(&name).map(|release| release.version);
+    let text = retitle(text, &base.unwrap_or(Version::FIRST).title(&name));
+    match keep_draft(bucket, &name, Some(&SavedDraft { base, text })) {
+        true => navigation::go(&bucket.route(Page::Schema(name, Tab::Edit))),
+        false => toast(Tone::Bad, "This browser has no room to keep the draft"),
+    }
 }

@@ -24,11 +24,20 @@ pub fn SignIn() -> impl IntoView {
         <div class="page">
             <form class="card stack sign-in" on:submit=submit>
                 <h2>"This server needs a token"</h2>
-                <p class="muted">"Whoever runs it makes one with " <code>"docschema token"</code> "."</p>
+                <p class="muted">
+                    "Whoever runs it makes one with "
+                    <code>"docschema token"</code>
+                    "."
+                </p>
                 <label class="stacked">
                     "Token"
-                    <input id="token" type="password" autocomplete="current-password" required
-                        bind:value=token />
+                    <input
+                        id="token"
+                        type="password"
+                        autocomplete="current-password"
+                        required
+                        bind:value=token
+                    />
                 </label>
                 <label class="inline">
                     <input type="checkbox" bind:checked=lasting />

@@ -81,3 +81,20 @@ pub fn tile(label: &'static str, number: u64, tone: Option<Tone>) -> AnyView {
     let class = tone.filter(|_| number > 0).map(|tone| tone.class("toned"));
     view! { <div class=class><dt>{label}</dt><dd>{digits(number)}</dd></div> }.into_any()
 }
+
+/// Never rounds to all or nothing.
+pub fn percent(share: f64) -> String {
+    match share * 100.0 {
+        points if points > 0.0 && points < 1.0 => "<1%".into(),
+        points if points > 99.0 && points < 100.0 => ">99%".into(),
+        points => format!("{points:.0}%"),
+    }
+}
+
+pub fn bytes(number: u64) -> String {
+    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "KB")];
+    match units.into_iter().find(|(size, _)| number as f64 >= *size) {
+        Some((size, unit)) => format!("{:.1} {unit}", number as f64 / size),
+        None => count(number, "byte"),
+    }
+}

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
-use super::icon;
+use super::{download, icon};
 use crate::client::{self, Answer};
 use crate::task::Task;
 
@@ -17,7 +17,14 @@ pub fn Tool(
 ) -> impl IntoView {
     let title = label.clone();
     view! {
-        <button type="button" class="quiet" aria-label=label title=title disabled=move || !enabled.get() on:click=move |_| act.run(())>
+        <button
+            type="button"
+            class="quiet"
+            aria-label=label
+            title=title
+            disabled=move || !enabled.get()
+            on:click=move |_| act.run(())
+        >
             {icon(symbol)}
         </button>
     }
@@ -56,9 +63,26 @@ pub fn options(none: &str, names: impl IntoIterator<Item = String>) -> Vec<(Stri
 pub fn Switch(labels: [&'static str; 2], second: RwSignal<bool>) -> impl IntoView {
     let side = move |(label, is_second): (&'static str, bool)| {
         let pressed = move || (second.get() == is_second).to_string();
-        view! { <button type="button" aria-pressed=pressed on:click=move |_| second.set(is_second)>{label}</button> }
+        view! {
+            <button type="button" aria-pressed=pressed on:click=move |_| second.set(is_second)>
+                {label}
+            </button>
+        }
     };
-    view! { <div class="switch">{labels.into_iter().zip([false, true]).map(side).collect_view()}</div> }
+    view! {
+        <div class="switch">{labels.into_iter().zip([false, true]).map(side).collect_view()}</div>
+    }
+}
+
+pub fn field_search(text: RwSignal<String>) -> AnyView {
+    const PROMPT: &str = "Find a field";
+    view! {
+        <label class="search">
+            {icon("search")}
+            <input type="search" aria-label=PROMPT placeholder=PROMPT bind:value=text />
+        </label>
+    }
+    .into_any()
 }
 
 /// Asks for the name of something new.
@@ -68,6 +92,10 @@ pub fn NameForm(
     example: &'static str,
     task: Task,
     #[prop(into)] create: Callback<String>,
+    /// While true, it cannot be submitted.
+    #[prop(optional, into)]
+    held: Signal<bool>,
+    #[prop(optional)] children: Option<Children>,
 ) -> impl IntoView {
     let name = RwSignal::new(String::new());
     let submit = move |event: web_sys::SubmitEvent| {
@@ -76,11 +104,38 @@ pub fn NameForm(
     };
     view! {
         <form class="stack" on:submit=submit>
-            <label class="stacked">{label}<input required autofocus placeholder=example bind:value=name /></label>
+            <label class="stacked">
+                {label}
+                <input required autofocus placeholder=example bind:value=name />
+            </label>
+            {children.map(|children| children())}
             {task.status()}
-            <footer><button class="primary" disabled=move || task.is_running()>"Create"</button></footer>
+            <footer>
+                <button class="primary" disabled=move || task.is_running() || held.get()>
+                    "Create"
+                </button>
+            </footer>
         </form>
     }
+}
+
+/// Saves as `file` the table that `fetch` gives.
+pub fn download_button<F: Future<Output = Answer<String>> + 'static>(
+    file: String,
+    fetch: impl Fn() -> F + Send + 'static,
+) -> AnyView {
+    let task = Task::new();
+    let start = move |_| {
+        let file = file.clone();
+        task.start(fetch(), move |table| download(&file, &table));
+    };
+    view! {
+        <button type="button" class="link" disabled=move || task.is_running() on:click=start>
+            "Download the whole list"
+        </button>
+        {task.status()}
+    }
+    .into_any()
 }
 
 /// A button that reads a JSON file.

@@ -23,9 +23,19 @@ pub fn Dialog(
     });
     let label = title.clone();
     view! {
-        <dialog node_ref=element class:wide=wide aria-label=label on:close=move |_| { open.try_set(false); }>
+        <dialog
+            node_ref=element
+            class:wide=wide
+            aria-label=label
+            on:close=move |_| { open.try_set(false); }
+        >
             {move || is_open.get().then(|| view! { <h2>{title.clone()}</h2> {children()} })}
-            <button type="button" class="quiet close" aria-label="Close" on:click=move |_| open.set(false)>
+            <button
+                type="button"
+                class="quiet close"
+                aria-label="Close"
+                on:click=move |_| open.set(false)
+            >
                 {icon("x")}
             </button>
         </dialog>

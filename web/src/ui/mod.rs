@@ -68,7 +68,12 @@ pub fn notice(tone: Tone, title: &str, detail: &str) -> AnyView {
 
 pub fn empty(symbol: &str, title: &str, advice: &str, action: AnyView) -> AnyView {
     view! {
-        <div class="empty">{icon(symbol)}<h2>{title.to_owned()}</h2><p>{advice.to_owned()}</p>{action}</div>
+        <div class="empty">
+            {icon(symbol)}
+            <h2>{title.to_owned()}</h2>
+            <p>{advice.to_owned()}</p>
+            {action}
+        </div>
     }
     .into_any()
 }
@@ -83,7 +88,9 @@ pub fn loading(task: Task, retry: impl Fn() + Copy + Send + Sync + 'static) -> A
     let state = move || match task.problem.get() {
         None => waiting("Loading…"),
         Some(problem) => {
-            let again = view! { <button type="button" on:click=move |_| retry.run(())>"Try again"</button> };
+            let again = view! {
+                <button type="button" on:click=move |_| retry.run(())>"Try again"</button>
+            };
             empty("unplugged", &problem.title, &sentence(&problem.detail), again.into_any())
         }
     };
@@ -113,13 +120,20 @@ pub fn published(Publication { message, time, author, .. }: Publication) -> AnyV
         String::from(date.to_locale_string("default", &options.unwrap_or(JsValue::UNDEFINED)));
     view! {
         <p>{message}</p>
-        <p class="byline"><time datetime=time>{local}</time>{author.map(|name| format!(" · {name}"))}</p>
+        <p class="byline">
+            <time datetime=time>{local}</time>
+            {author.map(|name| format!(" · {name}"))}
+        </p>
     }
     .into_any()
 }
 
 /// The engine words its messages in lower case, to follow a colon.
 pub fn sentence(message: &str) -> String {
+    // A first word such as `maxLength` or `hr-person` is a name, and keeps its case.
+    if message.chars().take_while(|letter| *letter != ' ').any(|letter| !letter.is_lowercase()) {
+        return message.to_owned();
+    }
     let mut letters = message.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
@@ -156,4 +170,8 @@ pub fn prose(message: &str) -> AnyView {
         _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
     };
     sentence(message).split('`').enumerate().map(piece).collect_view().into_any()
+}
+
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question) == Ok(true)
 }

@@ -1,12 +1,13 @@
 //! What publishing a draft would do: its version, and its effect on stored documents.
 
+use docschema_api::{NotRewritten, Rewritten};
 use docschema_core::compat::{Bump, Verdict};
 use docschema_core::evolution::{Decision, Impact, Rejected, Review, Standing};
 use docschema_core::version::Version;
 
 use leptos::prelude::*;
 
-use super::report::bump_name;
+use super::report::{bump_name, tone_of};
 use super::{Tone, badge, count, icon, prose};
 use crate::bucket::Bucket;
 
@@ -36,10 +37,13 @@ pub fn outcome(review: &Review, in_full: bool) -> AnyView {
             Some("It passes only if none of them would fail."),
         ),
     };
-    let in_full = in_full || !review.earlier.is_empty() || !review.dependents.is_empty();
+    let is_explained = review.report.changes.iter().any(|change| tone_of(change) == Tone::Bad);
+    let in_full = in_full || !is_explained;
     let reasons = review.reasons.iter().filter(|_| in_full).map(|it| view! { <p>{prose(it)}</p> });
     let dependents = review.dependents.iter().map(|other| {
-        view! { <p>{format!("{} uses this schema, and becomes {}.", other.name, other.version)}</p> }
+        view! {
+            <p>{format!("{} uses this schema, and becomes {}.", other.name, other.version)}</p>
+        }
     });
     view! {
         <div class=tone.class("outcome")>
@@ -55,7 +59,11 @@ pub fn outcome(review: &Review, in_full: bool) -> AnyView {
 
 fn step(Review { current, version, .. }: &Review, tone: Tone) -> AnyView {
     let from = current.map(|from| {
-        view! { <span class="from">{from.to_string()}</span>{icon("arrow")}<span class="unseen">" to "</span> }
+        view! {
+            <span class="from">{from.to_string()}</span>
+            {icon("arrow")}
+            <span class="unseen">" to "</span>
+        }
     });
     let bump = current.map(|from| badge(tone, bump_name(bump_between(from, *version))));
     view! { <p class="step">{from}<strong>{version.to_string()}</strong>{bump}</p> }.into_any()
@@ -76,7 +84,12 @@ fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
     let aside = |number: u64, standing, what: &str| {
         let summary = format!("{} {what}", count(number, "other"));
         (number > 0).then(|| {
-            view! { <details><summary>{summary}</summary>{examples(bucket, impact, standing)}</details> }
+            view! {
+                <details>
+                    <summary>{summary}</summary>
+                    {examples(bucket, impact, standing)}
+                </details>
+            }
         })
     };
     view! {
@@ -108,4 +121,26 @@ pub fn bump_between(from: Version, to: Version) -> Bump {
         (true, false) => Bump::Minor,
         (true, true) => Bump::Patch,
     }
+}
+
+/// The documents that a run leaves as they are, and why.
+pub fn not_rewritten(
+    bucket: Bucket,
+    Rewritten { failed, failures, .. }: &Rewritten,
+) -> Option<AnyView> {
+    let line = |NotRewritten { key, error }: &NotRewritten| {
+        view! {
+            <li>
+                {bucket.document_link(key.clone())}
+                <span title=error.clone()>{error.clone()}</span>
+            </li>
+        }
+    };
+    let listed = view! {
+        <details>
+            <summary>{count(*failed, "document")} " cannot be changed"</summary>
+            <ul class="examples">{failures.iter().map(line).collect_view()}</ul>
+        </details>
+    };
+    (*failed > 0).then(|| listed.into_any())
 }

@@ -98,7 +98,13 @@ pub fn witnesses(report: &Report) -> AnyView {
 fn witness(caption: &'static str, document: &Value, open: bool) -> AnyView {
     let line = document.to_string();
     let text = if line.len() <= 36 { line } else { format!("{document:#}") };
-    view! { <details class="witness" open=open><summary>{caption}</summary><pre tabindex="0">{text}</pre></details> }.into_any()
+    view! {
+        <details class="witness" open=open>
+            <summary>{caption}</summary>
+            <pre tabindex="0">{text}</pre>
+        </details>
+    }
+    .into_any()
 }
 
 pub fn changes(changes: &[Change], locate: Locate) -> AnyView {
@@ -143,9 +149,12 @@ fn finding(
 ) -> AnyView {
     let (name, target) = (field_name(path), (place.clone(), path.to_owned()));
     let field = match locate {
-        Some(locate) => {
-            view! { <button type="button" class="link" on:click=move |_| locate.run(target.clone())><code>{name}</code></button> }.into_any()
+        Some(locate) => view! {
+            <button type="button" class="link" on:click=move |_| locate.run(target.clone())>
+                <code>{name}</code>
+            </button>
         }
+        .into_any(),
         None => view! { <code>{name}</code> }.into_any(),
     };
     view! {

@@ -27,5 +27,7 @@ pub fn Toasts() -> impl IntoView {
     let shown = |(tone, message): (Tone, String)| {
         view! { <p class=tone.class("toast")>{tone.icon()}{message}</p> }
     };
-    view! { <div class="toasts" role="status">{move || SHOWN.with(|it| it.get().1).map(shown)}</div> }
+    view! {
+        <div class="toasts" role="status">{move || SHOWN.with(|it| it.get().1).map(shown)}</div>
+    }
 }

@@ -1,18 +1,26 @@
 //! Answers the editor's questions with the engine, away from the page's thread.
 
+use std::collections::BTreeSet;
+use std::error::Error;
 use std::sync::Arc;
 
 use docschema_api::BucketHistory;
 use docschema_core::compat::{self, CheckError, Report, Rule};
 use docschema_core::evolution::{DraftError, Plan, Review};
+use docschema_core::infer::{self, Survey};
 use docschema_core::json::Document;
+use docschema_core::migrate::{self, Proposal};
+use docschema_core::relations::Relations;
 use docschema_core::schema::{Options, Schema, SchemaError};
 use docschema_core::set::{self, Catalog, Finding};
 use docschema_core::version::Version;
 use docschema_web_model::analysis::{
-    CompareTexts, CompareVersions, Examine, Fault, Question, ReviewDraft, Validity,
+    CompareTexts, CompareVersions, Examine, Fault, InferSchema, ListReferences, ProposeSteps,
+    Question, Reference, ReviewDraft, Validity,
 };
+use docschema_web_model::import;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
 /// Keeps a bucket's history, and the validators compiled from it, between questions.
@@ -37,6 +45,13 @@ impl Analyst {
             Examine::NAME => reply(question, |Examine(documents)| {
                 documents.iter().map(|text| self.examine(text)).collect()
             }),
+            InferSchema::NAME => {
+                reply(question, |InferSchema(text)| infer(&text).map_err(|error| error.to_string()))
+            }
+            ProposeSteps::NAME => reply(question, |asked: ProposeSteps| {
+                self.propose(&asked).map_err(|error| error.to_string())
+            }),
+            ListReferences::NAME => reply(question, |ListReferences| self.references()),
             _ => Err(JsError::new(&format!("no question is named {name}"))),
         }
     }
@@ -67,6 +82,28 @@ impl Analyst {
         Ok(report)
     }
 
+    fn propose(
+        &self,
+        ProposeSteps { name, from, text }: &ProposeSteps,
+    ) -> Result<Proposal, Box<dyn Error>> {
+        let old = self.0.release(name, Some(&from.to_string()))?.schema();
+        let new =
+            Schema::parse(text.as_bytes())?.with_resources(self.0.history().set().resources());
+        Ok(migrate::propose(&old, &new, set::OPTIONS)?)
+    }
+
+    fn references(&self) -> Vec<Reference> {
+        let mut found = BTreeSet::new();
+        for reference in Relations::new(self.0.clone()).references() {
+            found.extend(reference.targets.iter().map(|target| Reference {
+                schema: reference.schema.clone(),
+                field: reference.path.to_string(),
+                target: target.clone(),
+            }));
+        }
+        found.into_iter().collect()
+    }
+
     fn examine(&self, text: &str) -> Validity {
         let document = match Document::parse(text.as_bytes()) {
             Ok(document) => document,
@@ -86,6 +123,15 @@ fn reply<Q: Question + DeserializeOwned>(
     answer: impl FnOnce(Q) -> Q::Answer,
 ) -> Result<String, JsError> {
     Ok(serde_json::to_string(&answer(serde_json::from_str(question)?))?)
+}
+
+fn infer(text: &str) -> Result<(u64, Value), Box<dyn Error>> {
+    let mut survey =
+        Survey::new(infer::Options { kind_field: None, stored: true, ..Default::default() });
+    for document in import::documents(text)? {
+        survey.add(&Document::parse(document.to_string().as_bytes())?)?;
+    }
+    Ok((survey.documents(), survey.finish().schema()))
 }
 
 fn compare_texts(CompareTexts { old, new }: &CompareTexts) -> Result<Report, Fault> {
@@ -109,6 +155,6 @@ fn in_old(error: SchemaError) -> Fault {
     Fault { in_old: true, ..in_new(error) }
 }
 
-fn unplaced(error: &dyn std::error::Error) -> Fault {
+fn unplaced(error: &dyn Error) -> Fault {
     Fault { cause: error.to_string(), ..Fault::default() }
 }

@@ -1,5 +1,6 @@
 //! Which control a form shows for a value, and what it starts with.
 
+mod layout;
 mod shape;
 
 use docschema_core::json::pointer;
@@ -7,6 +8,7 @@ use docschema_core::validate::{Issue, Segment};
 use serde_json::{Map, Value};
 
 use crate::kind::Kind;
+pub use layout::schema_of_layout;
 pub use shape::{Field, Shape};
 
 /// A schema may require itself; starting values stop at this depth.

@@ -1,8 +1,10 @@
 //! The editor's logic, without a browser.
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
+mod diagram;
 mod edit;
 mod form;
+mod import;
 mod merge;
 mod outline;
 mod real_schemas;

@@ -14,6 +14,11 @@ proptest! {
             Page::Schema(name.clone(), Tab::History { from: some(), to: some() }),
             Page::Documents { schema: some(), after: some() },
             Page::Document(name.clone()),
+            Page::Storage { name: some() },
+            Page::LayoutForm(name.clone()),
+            Page::Schema(name.clone(), Tab::Lineage),
+            Page::Schema(name.clone(), Tab::Migration),
+            Page::Fields { kind: some() },
         ];
         for page in pages {
             let route = Route::Bucket(name.clone(), page);

@@ -1,5 +1,6 @@
 //! The inputs for single values of a form.
 
+use docschema_api::ListedDocument;
 use docschema_web_model::form::Control;
 use docschema_web_model::kind::Kind;
 use leptos::attr;
@@ -30,7 +31,7 @@ pub fn input(slot: Slot, control: Control) -> AnyView {
         Control::Key(schema) => {
             let list = format!("{id}-keys");
             let line = line(slot, Kind::Text).add_any_attr((common, attr::list(list.clone())));
-            view! { {line}<datalist id=list>{keys(slot, schema)}</datalist> }.into_any()
+            key_picker(slot, schema, list, line.into_any())
         }
         Control::Line(kind) => line(slot, kind).add_any_attr(common).into_any(),
         Control::Object | Control::List | Control::Variants => {
@@ -74,7 +75,17 @@ fn line(slot: Slot, kind: Kind) -> AnyView {
     }
     let example = placeholder(&slot.shape.read_value().get("format").clone());
     let mode = matches!(kind, Kind::Integer | Kind::Number).then_some("decimal");
-    view! { <input autocomplete="off" inputmode=mode placeholder=example prop:value=text on:input=edit on:blur=left /> }.into_any()
+    view! {
+        <input
+            autocomplete="off"
+            inputmode=mode
+            placeholder=example
+            prop:value=text
+            on:input=edit
+            on:blur=left
+        />
+    }
+    .into_any()
 }
 
 fn placeholder(format: &Value) -> Option<&'static str> {
@@ -106,23 +117,46 @@ fn choice(slot: Slot, values: Vec<Value>) -> AnyView {
     });
     let value =
         Signal::derive(move || current.get().map(|value| value.to_string()).unwrap_or_default());
-    view! { <Menu options=offered value choose=move |json: String| slot.write(serde_json::from_str(&json).ok()) /> }.into_any()
+    view! {
+        <Menu
+            options=offered
+            value
+            choose=move |json: String| slot.write(serde_json::from_str(&json).ok())
+        />
+    }
+    .into_any()
 }
 
-/// Keys of the documents of `schema`, from what has been typed onward.
-fn keys(slot: Slot, schema: String) -> impl IntoView {
-    let (keys, task) = (RwSignal::new(Vec::new()), Task::new());
+/// Offers the keys of the documents of `schema`, from what has been typed onward.
+fn key_picker(slot: Slot, schema: String, list: String, line: AnyView) -> AnyView {
+    let (documents, task, is_used) = (RwSignal::new(Vec::new()), Task::new(), RwSignal::new(false));
     let after = Memo::new(move |_| {
         let mut typed = slot.read(|value| value?.as_str().map(str::to_owned))?;
         typed.pop();
         Some(typed).filter(|start| !start.is_empty())
     });
     Effect::new(move |_| {
-        let page =
-            slot.sheet.bucket.client().documents(Some(schema.clone()), after.get(), KEYS_OFFERED);
-        task.start(page, move |page| {
-            keys.set(page.documents.into_iter().map(|it| it.key).collect())
-        });
+        if is_used.get() {
+            let page = slot.sheet.bucket.client().documents(
+                Some(schema.clone()),
+                after.get(),
+                KEYS_OFFERED,
+            );
+            task.start(page, move |page| documents.set(page.documents));
+        }
     });
-    move || keys.get().into_iter().map(|key| view! { <option value=key></option> }).collect_view()
+    let option = |ListedDocument { key, document, .. }| {
+        let members: Value = serde_json::from_str(document.get()).unwrap_or_default();
+        let label = ["name", "title", "label"].into_iter().find_map(|name| members[name].as_str());
+        view! { <option value=key>{label.map(str::to_owned)}</option> }
+    };
+    view! {
+        <div class="picker" on:focusin=move |_| is_used.set(true)>
+            {line}
+            <datalist id=list>
+                {move || documents.get().into_iter().map(option).collect_view()}
+            </datalist>
+        </div>
+    }
+    .into_any()
 }

@@ -1,117 +1,29 @@
 //! One document, as a form generated from its schema or as JSON, validated as it is typed.
 
+mod deletion;
 mod inputs;
+mod new;
+mod related;
 mod sheet;
+mod stored;
 mod values;
 
-use docschema_api::Written;
-use docschema_core::set::{self, Release};
+use docschema_core::set;
 use docschema_core::validate::Issue;
 use docschema_web_model::analysis::Validity;
-use docschema_web_model::form::{Shape, pointer_of};
-use docschema_web_model::route::{Page, Tab};
+use docschema_web_model::form::pointer_of;
 use leptos::prelude::*;
-use serde_json::{Map, Value};
 
-use super::schema_heading;
-use crate::bucket::Bucket;
+pub use new::{LayoutForm, SchemaForm};
+pub use stored::StoredDocument;
+
 use crate::navigation;
 use crate::task::Task;
 use crate::ui::controls::Switch;
 use crate::ui::report::field_name;
 use crate::ui::text::TextArea;
-use crate::ui::{
-    Dialog, Tone, badge, count, focus, heading, icon, loading, notice, toast, waiting,
-};
+use crate::ui::{Tone, badge, count, focus, notice, waiting};
 use sheet::Sheet;
-
-#[component]
-pub fn NewDocument(bucket: Bucket, release: Release) -> impl IntoView {
-    let start = Shape::new(&release.schema()).starting_value();
-    let mut members: Map<String, Value> = start.as_object().cloned().unwrap_or_default();
-    members.insert(set::SCHEMA_FIELD.into(), (*release.name).into());
-    members.insert(set::VERSION_FIELD.into(), release.version.to_string().into());
-    let sheet = Sheet::new(bucket, members.into(), false);
-    let (key, task) = (RwSignal::new(String::new()), Task::new());
-    let save = move || {
-        task.start(
-            bucket.client().save(key.get(), sheet.text(), None),
-            move |Written { key, .. }| {
-                toast(Tone::Good, format!("Saved {key}"));
-                navigation::go(&bucket.route(Page::Document(key)));
-            },
-        );
-    };
-    let key_input = view! {
-        <label class="stacked">"Key"<input required class="mono" placeholder="What it is stored under" bind:value=key /></label>
-    };
-    (
-        schema_heading(bucket, &release.name, &Tab::Form, ().into_any()),
-        panes(sheet, task, key_input.into_any(), save),
-    )
-}
-
-#[component]
-pub fn StoredDocument(bucket: Bucket, key: String) -> impl IntoView {
-    let (own, reading) = (StoredValue::new(key.clone()), Task::new());
-    let (opened, revision) = (RwSignal::new(None::<Value>), StoredValue::new(String::new()));
-    let load = move || {
-        reading.start(bucket.client().document(own.get_value()), move |stored| {
-            revision.set_value(stored.revision);
-            opened.set(Some(stored.document));
-        });
-    };
-    load();
-    let content = move || {
-        let Some(document) = opened.get() else { return loading(reading, load) };
-        untrack(|| {
-            let (sheet, task) = (Sheet::new(bucket, document, true), Task::new());
-            let save = move || {
-                let write =
-                    bucket.client().save(own.get_value(), sheet.text(), Some(revision.get_value()));
-                // The database may have changed fields of its own.
-                task.start(write, move |Written { key, .. }| {
-                    toast(Tone::Good, format!("Saved {key}"));
-                    load();
-                });
-            };
-            panes(sheet, task, ().into_any(), save)
-        })
-    };
-    let asking = RwSignal::new(false);
-    let actions = view! {
-        <div class="actions">
-            <a class="button" href=bucket.href(Page::DOCUMENTS)>"All documents"</a>
-            <button type="button" disabled=move || opened.read().is_none() on:click=move |_| asking.set(true)>
-                {icon("trash")}"Delete"
-            </button>
-        </div>
-    };
-    view! {
-        {heading(key.clone(), actions.into_any())}
-        {content}
-        <Dialog open=asking title=format!("Delete {key}?")>
-            {deletion(bucket, own.get_value(), revision.get_value())}
-        </Dialog>
-    }
-}
-
-fn deletion(bucket: Bucket, key: String, revision: String) -> AnyView {
-    let task = Task::new();
-    let delete = move |_| {
-        let done = format!("Deleted {key}");
-        task.start(bucket.client().delete(key.clone(), revision.clone()), move |()| {
-            toast(Tone::Good, done);
-            navigation::go(&bucket.route(Page::DOCUMENTS));
-        });
-    };
-    view! {
-        <p>"This cannot be undone."</p>
-        {task.status()}
-        <footer><button type="button" class="primary danger" on:click=delete>"Delete"</button></footer>
-    }
-    .into_any()
-}
 
 pub fn validity_badge(validity: &Validity) -> AnyView {
     match validity {
@@ -125,10 +37,12 @@ pub fn validity_badge(validity: &Validity) -> AnyView {
 fn panes(
     sheet: Sheet,
     task: Task,
-    key_input: AnyView,
+    [facts, key_input]: [AnyView; 2],
     save: impl Fn() + Send + Sync + 'static,
 ) -> AnyView {
     let save = Callback::new(move |()| save());
+    let opened = untrack(|| sheet.text());
+    navigation::guard(move || sheet.text() != opened);
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
         sheet.insisting.set(true);
@@ -149,16 +63,29 @@ fn panes(
     view! {
         <form class="panes document" on:submit=submit>
             <section class="pane" aria-label="Content">
-                <header><h2>"Content"</h2><Switch labels=["Form", "JSON"] second=sheet.as_text /></header>
+                <header>
+                    <h2>"Content"</h2>
+                    <Switch labels=["Form", "JSON"] second=sheet.as_text />
+                </header>
                 {content}
             </section>
-            <section class="pane consequences" aria-label="Validity" aria-busy=move || sheet.analysis.pending.get().to_string()>
+            <section
+                class="pane consequences"
+                aria-label="Validity"
+                aria-busy=move || sheet.analysis.pending.get().to_string()
+            >
                 <header><h2>"Validity"</h2></header>
-                <div class="scroll" tabindex="0">{move || validity(sheet)}{move || upgrade(sheet)}</div>
+                <div class="scroll" tabindex="0">
+                    {move || validity(sheet)}
+                    {move || upgrade(sheet)}
+                    {facts}
+                </div>
                 <div class="stack save">
                     {key_input}
                     {task.status()}
-                    <button class="primary" disabled=move || task.is_running()>"Save document"</button>
+                    <button class="primary" disabled=move || task.is_running()>
+                        "Save document"
+                    </button>
                 </div>
             </section>
         </form>
@@ -177,7 +104,12 @@ fn validity(sheet: Sheet) -> AnyView {
         view! {
             <li class="finding bad">
                 {Tone::Bad.icon()}
-                <div><button type="button" class="link" on:click=move |_| focus(&id)><code>{name}</code></button><p>{issue.message.clone()}</p></div>
+                <div>
+                    <button type="button" class="link" on:click=move |_| focus(&id)>
+                        <code>{name}</code>
+                    </button>
+                    <p>{issue.message.clone()}</p>
+                </div>
             </li>
         }
     };
@@ -197,7 +129,11 @@ fn validity(sheet: Sheet) -> AnyView {
         (Some(Validity::Checked(issues)), _) => {
             let tone = if sheet.insisting.get() { Tone::Bad } else { Tone::Plain };
             let title = format!("{} to settle", count(issues.len() as u64, "issue"));
-            view! { {notice(tone, &title, &against)}<ul class="findings">{issues.iter().map(listed).collect_view()}</ul> }.into_any()
+            view! {
+                {notice(tone, &title, &against)}
+                <ul class="findings">{issues.iter().map(listed).collect_view()}</ul>
+            }
+            .into_any()
         }
     }
 }
@@ -208,5 +144,9 @@ fn upgrade(sheet: Sheet) -> Option<impl IntoView> {
     let current = sheet.bucket.current(&own.name)?.version;
     let adopt =
         move |_| sheet.write(&format!("/{}", set::VERSION_FIELD), Some(current.to_string().into()));
-    (current != own.version).then(|| view! { <button type="button" on:click=adopt>{format!("Move to version {current}")}</button> })
+    (current != own.version).then(|| {
+        view! {
+            <button type="button" on:click=adopt>{format!("Move to version {current}")}</button>
+        }
+    })
 }

@@ -1,9 +1,10 @@
 //! The document being filled in, shared by its form and its text.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use docschema_core::json;
+use docschema_core::schema::Schema;
 use docschema_core::set::Release;
 use docschema_core::validate::Issue;
 use docschema_core::version::Version;
@@ -25,14 +26,18 @@ pub struct Sheet {
     pub is_json: RwSignal<bool>,
     /// The schema and version it answers to.
     named: Memo<Option<(Arc<str>, Version)>>,
+    /// What shapes its form when it answers to none.
+    outline: StoredValue<Schema>,
     pub analysis: Analysis<Vec<Validity>>,
     /// Whether to show issues at fields that nobody has reached yet.
     pub insisting: RwSignal<bool>,
+    /// The first message at each pointer.
+    messages: Memo<BTreeMap<String, String>>,
     touched: RwSignal<BTreeSet<String>>,
 }
 
 impl Sheet {
-    pub fn new(bucket: Bucket, document: Value, insisting: bool) -> Self {
+    pub fn new(bucket: Bucket, document: Value, outline: Option<Value>, insisting: bool) -> Self {
         let buffer = Buffer::new(format!("{document:#}"));
         let (document, is_json) = (RwSignal::new(document), RwSignal::new(true));
         buffer.on_change(move || {
@@ -49,9 +54,25 @@ impl Sheet {
             Some((release.name.clone(), release.version))
         });
         let analysis = analyse(Some(bucket), move || Some(Examine(vec![buffer.text()])));
+        let messages = Memo::new(move |_| {
+            issues(analysis).into_iter().rev().map(|it| (pointer_of(&it), it.message)).collect()
+        });
+        let outline = StoredValue::new(Schema::new(outline.unwrap_or_else(|| true.into())));
         let (as_text, touched) = Default::default();
         let insisting = RwSignal::new(insisting);
-        Self { bucket, document, buffer, as_text, is_json, named, analysis, insisting, touched }
+        Self {
+            bucket,
+            document,
+            buffer,
+            as_text,
+            is_json,
+            named,
+            outline,
+            analysis,
+            insisting,
+            messages,
+            touched,
+        }
     }
 
     pub fn text(self) -> String {
@@ -61,6 +82,10 @@ impl Sheet {
     pub fn release(self) -> Option<Release> {
         let (name, version) = self.named.get()?;
         untrack(|| self.bucket.loaded()).catalog.history().release(&name, version).cloned()
+    }
+
+    pub fn schema(self) -> Schema {
+        self.release().map_or_else(|| self.outline.get_value(), |release| release.schema())
     }
 
     /// Reads the value at a pointer, if there is one.
@@ -80,16 +105,19 @@ impl Sheet {
     }
 
     pub fn issues(self) -> Vec<Issue> {
-        match self.analysis.answer.get().as_deref().and_then(|answers| answers.first()) {
-            Some(Validity::Checked(issues)) => issues.clone(),
-            _ => Vec::new(),
-        }
+        issues(self.analysis)
     }
 
     /// The message to show beside the value at `at`.
     pub fn issue_at(self, at: &str) -> Option<String> {
         let is_due = self.insisting.get() || self.touched.read().contains(at);
-        let issues = if is_due { self.issues() } else { Vec::new() };
-        issues.into_iter().find(|issue| pointer_of(issue) == at).map(|issue| issue.message)
+        self.messages.read().get(at).filter(|_| is_due).cloned()
+    }
+}
+
+fn issues(analysis: Analysis<Vec<Validity>>) -> Vec<Issue> {
+    match analysis.answer.get().as_deref().and_then(|answers| answers.first()) {
+        Some(Validity::Checked(issues)) => issues.clone(),
+        _ => Vec::new(),
     }
 }

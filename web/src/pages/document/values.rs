@@ -1,7 +1,7 @@
 //! Lays out a value of a form: objects, lists and variants, down to single inputs.
 
 use docschema_core::json::pointer;
-use docschema_core::schema::{ENVELOPE_FIELDS, Schema};
+use docschema_core::schema::ENVELOPE_FIELDS;
 use docschema_core::set::{SCHEMA_FIELD, VERSION_FIELD};
 use docschema_web_model::form::{Control, Field, Shape};
 use docschema_web_model::kind::Kind;
@@ -11,7 +11,9 @@ use serde_json::{Value, json};
 use super::inputs::{id_of, input};
 use super::sheet::Sheet;
 use crate::ui::controls::{Menu, Tool};
-use crate::ui::{focus, icon};
+use crate::ui::{count, focus, icon};
+
+const ITEMS_AT_ONCE: usize = 50;
 
 /// A place in the document, and what describes it.
 #[derive(Clone, Copy)]
@@ -48,7 +50,7 @@ impl Slot {
 }
 
 pub fn document(sheet: Sheet) -> AnyView {
-    let schema = sheet.release().map_or_else(|| Schema::new(json!({})), |release| release.schema());
+    let schema = sheet.schema();
     untrack(|| {
         let (at, shape) = (StoredValue::new(String::new()), StoredValue::new(Shape::new(&schema)));
         let root = Slot { sheet, at, shape, is_item: false };
@@ -70,12 +72,32 @@ fn entry(slot: Slot, name: &str, required: bool, removable: bool) -> AnyView {
     let remove_label = format!("Remove {label}");
     let remove = move || {
         let shown = present.get() && (removable || (is_group && !required));
-        shown.then(|| view! { <Tool symbol="x" label=remove_label.clone() act=move || slot.write(None) /> })
+        shown.then(|| {
+            view! {
+                <Tool symbol="x" label=remove_label.clone() act=move || slot.write(None) />
+            }
+        })
     };
     let null = shape.allows_null().then(|| {
-        let toggle = move |event| slot.write(event_target_checked(&event).then_some(Value::Null).or(slot.is_item.then(|| "".into())));
+        let toggle = move |event| {
+            slot.write(
+                event_target_checked(&event)
+                    .then_some(Value::Null)
+                    .or(slot.is_item.then(|| "".into())),
+            )
+        };
         let is_null = move || slot.read(|value| value == Some(&Value::Null));
-        view! { <label class="inline null"><input type="checkbox" aria-label=format!("{label} is null") prop:checked=is_null on:change=toggle />"null"</label> }
+        view! {
+            <label class="inline null">
+                <input
+                    type="checkbox"
+                    aria-label=format!("{label} is null")
+                    prop:checked=is_null
+                    on:change=toggle
+                />
+                "null"
+            </label>
+        }
     });
     let hint = shape
         .get("description")
@@ -84,7 +106,12 @@ fn entry(slot: Slot, name: &str, required: bool, removable: bool) -> AnyView {
     let issue = Memo::new(move |_| slot.sheet.issue_at(&slot.at()));
     let group_label = is_group.then(|| label.clone());
     view! {
-        <div class="entry" class:group=is_group role=is_group.then_some("group") aria-label=group_label>
+        <div
+            class="entry"
+            class:group=is_group
+            role=is_group.then_some("group")
+            aria-label=group_label
+        >
             <div class="caption">
                 <label for=id.clone()>{label.clone()}</label>
                 {required.then(|| view! { <span class="note">"required"</span> })}
@@ -94,7 +121,9 @@ fn entry(slot: Slot, name: &str, required: bool, removable: bool) -> AnyView {
             </div>
             {hint}
             {value(slot, label)}
-            <p class="issue" class:shown=move || issue.read().is_some() id=format!("{id}-issue")>{issue}</p>
+            <p class="issue" class:shown=move || issue.read().is_some() id=format!("{id}-issue")>
+                {issue}
+            </p>
         </div>
     }
     .into_any()
@@ -124,7 +153,19 @@ fn value(slot: Slot, label: String) -> AnyView {
         Some(false) => untrack(|| input(slot, Control::Line(Kind::Any))),
         None => {
             let text = format!("Add {label}");
-            view! { <button type="button" class="add" id=id_of(&slot.at()) aria-label=text.clone() on:click=add>{icon("plus")}{text.clone()}</button> }.into_any()
+            view! {
+                <button
+                    type="button"
+                    class="add"
+                    id=id_of(&slot.at())
+                    aria-label=text.clone()
+                    on:click=add
+                >
+                    {icon("plus")}
+                    {text.clone()}
+                </button>
+            }
+            .into_any()
         }
     };
     content.into_any()
@@ -181,17 +222,28 @@ fn members(slot: Slot) -> AnyView {
 fn items(slot: Slot) -> AnyView {
     let length =
         Memo::new(move |_| slot.read(|value| value.and_then(Value::as_array).map_or(0, Vec::len)));
+    let shown = RwSignal::new(ITEMS_AT_ONCE);
+    let show_more = move |_| shown.update(|shown| *shown += ITEMS_AT_ONCE);
     let item = move |index: usize| {
         let item = slot.child(&index.to_string(), slot.shape.read_value().item(index), true);
         entry(item, &format!("Item {}", index + 1), false, true)
     };
     let add = move |_| {
+        shown.set(shown.get().max(length.get() + 1));
         let at = format!("{}/{}", slot.at(), length.get());
         slot.sheet.write(&at, Some(slot.shape.read_value().item(length.get()).starting_value()));
         focus(&id_of(&at));
     };
     view! {
-        <For each=move || 0..length.get() key=|index| *index children=item />
+        <For each=move || 0..length.get().min(shown.get()) key=|index| *index children=item />
+        <button
+            type="button"
+            class="add"
+            hidden=move || length.get() <= shown.get()
+            on:click=show_more
+        >
+            {move || format!("Show more of the {}", count(length.get() as u64, "item"))}
+        </button>
         <button type="button" class="add" on:click=add>{icon("plus")}"Add item"</button>
     }
     .into_any()
@@ -234,7 +286,13 @@ fn variants(slot: Slot) -> AnyView {
         }))
     };
     view! {
-        <Menu options value=Signal::derive(move || shown.get().to_string()) choose attr:aria-label="Variant" attr:id=format!("{}/", id_of(&slot.at())) />
+        <Menu
+            options
+            value=Signal::derive(move || shown.get().to_string())
+            choose
+            attr:aria-label="Variant"
+            attr:id=format!("{}/", id_of(&slot.at()))
+        />
         {content}
     }
     .into_any()

@@ -49,7 +49,14 @@ pub fn Merge(draft: Draft) -> impl IntoView {
             {move || diff([format!("{} (current)", version()), "Your draft, merged".into()], draft.text_of(current.get()), text())}
         </div>
         <footer>
-            <button type="button" class="primary" disabled=is_undecided on:click=move |_| draft.rebase(&text())>"Merge and review"</button>
+            <button
+                type="button"
+                class="primary"
+                disabled=is_undecided
+                on:click=move |_| draft.rebase(&text())
+            >
+                "Merge and review"
+            </button>
         </footer>
     }
 }
@@ -59,7 +66,13 @@ fn conflict(Conflict { pointer, mine, theirs }: Conflict, choices: Choices) -> A
         let at = pointer.clone();
         let choose = move |_| choices.update(|choices| _ = choices.insert(at.clone(), side));
         let shown = value.map_or_else(|| "removed".to_owned(), |value| format!("{value:#}"));
-        view! { <label><input type="radio" name=pointer.clone() on:change=choose /><strong>{label}</strong><code>{shown}</code></label> }
+        view! {
+            <label>
+                <input type="radio" name=pointer.clone() on:change=choose />
+                <strong>{label}</strong>
+                <code>{shown}</code>
+            </label>
+        }
     };
     view! {
         <fieldset class="conflict">

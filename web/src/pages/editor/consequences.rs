@@ -9,8 +9,9 @@ use leptos::prelude::*;
 
 use super::draft::Draft;
 use crate::task::Task;
+use crate::ui::controls::download_button;
 use crate::ui::outcome::{MAX_EXAMPLES, impacts, outcome};
-use crate::ui::{Tone, download, icon, notice, report};
+use crate::ui::{Tone, icon, notice, report};
 
 #[component]
 pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
@@ -69,12 +70,19 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
         let title = format!("{current} was published meanwhile");
         view! {
             {notice(Tone::Caution, &title, "Merge it into your draft, so that neither change is lost.")}
-            <button type="button" on:click=move |_| reviewing.set(true)>{icon("merge")}"Merge"</button>
+            <button type="button" on:click=move |_| reviewing.set(true)>
+                {icon("merge")}
+                "Merge"
+            </button>
         }
         .into_any()
     };
     view! {
-        <section class="pane consequences" aria-label="Consequences" aria-busy=move || draft.analysis.pending.get().to_string()>
+        <section
+            class="pane consequences"
+            aria-label="Consequences"
+            aria-busy=move || draft.analysis.pending.get().to_string()
+        >
             <header><h2>"If you publish"</h2>{icon("spinner")}</header>
             <div class="scroll" tabindex="0">{content}</div>
         </section>
@@ -84,16 +92,6 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
 /// Offers all the affected documents, when the examples are only some of them.
 fn affected_list(draft: Draft, review: &Review) -> Option<AnyView> {
     review.impact.as_ref().filter(|impact| impact.affected > MAX_EXAMPLES as u64)?;
-    let task = Task::new();
-    let fetch = move |_| {
-        let list = draft.bucket.client().affected(draft.name(), draft.buffer.text());
-        task.start(list, move |table| download(&format!("{}.affected.csv", draft.name()), &table));
-    };
-    let offer = view! {
-        {task.status()}
-        <button type="button" class="link" disabled=move || task.is_running() on:click=fetch>
-            "Download the whole list"
-        </button>
-    };
-    Some(offer.into_any())
+    let fetch = move || draft.bucket.client().affected(draft.name(), draft.buffer.text());
+    Some(download_button(format!("{}.affected.csv", draft.name()), fetch))
 }

@@ -39,7 +39,11 @@ pub fn Inspector(draft: Draft) -> impl IntoView {
         move || shown.get().then(|| untrack(|| control(draft)))
     };
     view! {
-        <fieldset class="inspector" aria-label="Settings of the selected field" disabled=move || !draft.is_json()>
+        <fieldset
+            class="inspector"
+            aria-label="Settings of the selected field"
+            disabled=move || !draft.is_json()
+        >
             {toolbar(draft)}
             <div class="scroll">
                 {when(is_named, name)}
@@ -69,15 +73,35 @@ fn toolbar(draft: Draft) -> AnyView {
         <header>
             <h3>{move || draft.row.get().map(|row| row.label)}</h3>
             <Show when=move || has_variants.get()>
-                <button type="button" on:click=move |_| edit(Edit::AddVariant)>{icon("plus")}"Add variant"</button>
+                <button type="button" on:click=move |_| edit(Edit::AddVariant)>
+                    {icon("plus")}
+                    "Add variant"
+                </button>
             </Show>
-            <Tool symbol="up" label="Move up" enabled=test(|row| row.is_movable() && row.siblings.0 > 0)
-                act=move || edit(Edit::Reorder(position().saturating_sub(1))) />
-            <Tool symbol="down" label="Move down" enabled=test(|row| row.is_movable() && row.siblings.0 + 1 < row.siblings.1)
-                act=move || edit(Edit::Reorder(position() + 1)) />
-            <Tool symbol="shared" label="Make this a shared shape"
-                enabled=test(|row| matches!(row.role, Role::Field { .. }) && row.kind != Kind::Shared) act=move || edit(Edit::Extract) />
-            <Tool symbol="trash" label="Remove" enabled=test(|row| row.role != Role::Root) act=remove />
+            <Tool
+                symbol="up"
+                label="Move up"
+                enabled=test(|row| row.is_movable() && row.siblings.0 > 0)
+                act=move || edit(Edit::Reorder(position().saturating_sub(1)))
+            />
+            <Tool
+                symbol="down"
+                label="Move down"
+                enabled=test(|row| row.is_movable() && row.siblings.0 + 1 < row.siblings.1)
+                act=move || edit(Edit::Reorder(position() + 1))
+            />
+            <Tool
+                symbol="shared"
+                label="Make this a shared shape"
+                enabled=test(|row| matches!(row.role, Role::Field { .. }) && row.kind != Kind::Shared)
+                act=move || edit(Edit::Extract)
+            />
+            <Tool
+                symbol="trash"
+                label="Remove"
+                enabled=test(|row| row.role != Role::Root)
+                act=remove
+            />
         </header>
     }
     .into_any()

@@ -49,8 +49,16 @@ pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
                 <inspector::Inspector draft />
             </section>
             <section class="pane source" aria-label="Text">
-                <header><h2>"JSON Schema"</h2><span class="muted">"Ctrl+Space completes"</span></header>
-                <TextArea buffer label="Schema text" cursor=move |at: String| draft.follow_cursor(at) vocabulary=words />
+                <header>
+                    <h2>"JSON Schema"</h2>
+                    <span class="muted">"Ctrl+Space completes"</span>
+                </header>
+                <TextArea
+                    buffer
+                    label="Schema text"
+                    cursor=move |at: String| draft.follow_cursor(at)
+                    vocabulary=words
+                />
             </section>
             <consequences::Consequences draft reviewing />
         </div>
@@ -86,10 +94,25 @@ fn actions(draft: Draft, reviewing: RwSignal<bool>, as_text: RwSignal<bool>) -> 
     };
     view! {
         <Switch labels=["Fields", "Text"] second=as_text />
-        <Tool symbol="undo" label="Undo" enabled=Signal::derive(move || buffer.can_step(false)) act=move || buffer.step(false) />
-        <Tool symbol="redo" label="Redo" enabled=Signal::derive(move || buffer.can_step(true)) act=move || buffer.step(true) />
+        <Tool
+            symbol="undo"
+            label="Undo"
+            enabled=Signal::derive(move || buffer.can_step(false))
+            act=move || buffer.step(false)
+        />
+        <Tool
+            symbol="redo"
+            label="Redo"
+            enabled=Signal::derive(move || buffer.can_step(true))
+            act=move || buffer.step(true)
+        />
         <Tool symbol="trash" label="Discard the draft" enabled=draft.changed act=discard />
-        <button type="button" class="primary" disabled=is_ruled_out on:click=move |_| reviewing.set(true)>
+        <button
+            type="button"
+            class="primary"
+            disabled=is_ruled_out
+            on:click=move |_| reviewing.set(true)
+        >
             "Review and publish"
         </button>
     }

@@ -146,7 +146,16 @@ fn choices(slot: Slot) -> AnyView {
     let chip = move |value: &Value| {
         let (text, value) = (slot.kind().write(value), value.clone());
         let label = format!("Remove the value {text}");
-        view! { <li>{text}<Tool symbol="x" label act=move || _ = draft.edit(&Edit::Offer(value.clone(), false)) /></li> }
+        view! {
+            <li>
+                {text}
+                <Tool
+                    symbol="x"
+                    label
+                    act=move || _ = draft.edit(&Edit::Offer(value.clone(), false))
+                />
+            </li>
+        }
     };
     let more = move || values.read().len().checked_sub(MAX_CHOICES_SHOWN).filter(|more| *more > 0);
     let input = view! { <input placeholder="Type one, then Enter" on:change=add /> }.into_any();

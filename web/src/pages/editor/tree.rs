@@ -11,6 +11,7 @@ use leptos::{ev, html};
 use web_sys::{DragEvent, KeyboardEvent};
 
 use super::draft::Draft;
+use crate::ui::controls::field_search;
 use crate::ui::report::{MAX_LISTED, tone_of};
 use crate::ui::{Tone, focus, icon};
 
@@ -72,14 +73,32 @@ pub fn Tree(draft: Draft) -> impl IntoView {
     view! {
         <header>
             <h2 class="unseen">"Fields"</h2>
-            <label class="search">{icon("search")}<input type="search" aria-label="Find a field" placeholder="Find a field" bind:value=search /></label>
-            <button type="button" disabled=move || !draft.is_json() on:click=add_field>{icon("plus")}"Add field"</button>
+            {field_search(search)}
+            <button type="button" disabled=move || !draft.is_json() on:click=add_field>
+                {icon("plus")}
+                "Add field"
+            </button>
         </header>
-        <div node_ref=element class="tree" class:stale=move || !draft.is_json() role="tree" aria-label="Field tree" tabindex="0"
+        <div
+            node_ref=element
+            class="tree"
+            class:stale=move || !draft.is_json()
+            role="tree"
+            aria-label="Field tree"
+            tabindex="0"
             aria-activedescendant=move || tree.position.get().map(|position| format!("row-{position}"))
-            on:scroll=scrolled on:keydown=move |key| tree.press(&key)>
-            <div role="none" style:height=move || format!("{}px", tree.shown.read().len() * ROW_HEIGHT)>
-                <For each=in_view key=Clone::clone children=move |(position, row)| tree.row(position, row) />
+            on:scroll=scrolled
+            on:keydown=move |key| tree.press(&key)
+        >
+            <div
+                role="none"
+                style:height=move || format!("{}px", tree.shown.read().len() * ROW_HEIGHT)
+            >
+                <For
+                    each=in_view
+                    key=Clone::clone
+                    children=move |(position, row)| tree.row(position, row)
+                />
             </div>
         </div>
     }
@@ -197,9 +216,11 @@ impl TreeState {
         let mark = move || {
             let tone = *self.tones.read().get(&pointer())?;
             let meaning = if tone == Tone::Bad { "breaking change" } else { "changed" };
-            Some(
-                view! { <span class=tone.class("mark") role="img" aria-label=meaning title=meaning>{tone.icon()}</span> },
-            )
+            Some(view! {
+                <span class=tone.class("mark") role="img" aria-label=meaning title=meaning>
+                    {tone.icon()}
+                </span>
+            })
         };
         let kind = row.kind.type_name().unwrap_or(match row.kind {
             Kind::Shared => "shared",
@@ -214,15 +235,27 @@ impl TreeState {
             _ => None,
         };
         view! {
-            <div role="treeitem" id=format!("row-{position}") draggable=row.is_movable().to_string()
-                {..level} aria-posinset=row.siblings.0 + 1 aria-setsize=row.siblings.1
+            <div
+                role="treeitem"
+                id=format!("row-{position}")
+                draggable=row.is_movable().to_string()
+                {..level}
+                aria-posinset=row.siblings.0 + 1
+                aria-setsize=row.siblings.1
                 aria-selected=move || (self.position.get() == Some(position)).to_string()
                 aria-expanded=move || has_children.then(|| is_open().to_string())
-                style:top=format!("{}px", position * ROW_HEIGHT) style:padding-left=format!("{}px", row.depth * INDENT)
+                style:top=format!("{}px", position * ROW_HEIGHT)
+                style:padding-left=format!("{}px", row.depth * INDENT)
                 on:click=move |_| self.draft.select(&pointer())
-                data-landing=landing on:dragstart=start_drag on:dragover=offer on:drop=land
-                on:dragend=move |_| self.end_drag()>
-                <span class="fold" on:click=move |_| self.fold(&pointer(), is_open())>{has_children.then(|| icon("chevron"))}</span>
+                data-landing=landing
+                on:dragstart=start_drag
+                on:dragover=offer
+                on:drop=land
+                on:dragend=move |_| self.end_drag()
+            >
+                <span class="fold" on:click=move |_| self.fold(&pointer(), is_open())>
+                    {has_children.then(|| icon("chevron"))}
+                </span>
                 {icon(kind)}
                 <span class="label" class:named=is_named>{row.label.clone()}</span>
                 {note.map(|note| view! { <span class="note">{note}</span> })}

@@ -61,14 +61,23 @@ fn Importing(bucket: Bucket) -> impl IntoView {
     };
     view! {
         <div class="stack">
-            <p class="muted">"The file maps names to schemas, as a downloaded set does. Each is published as a new version, unless it would break something."</p>
+            <p class="muted">
+                "The file maps names to schemas, as a downloaded set does. Each is published as a new version, unless it would break something."
+            </p>
             {chosen}
             {move || outcomes.read().iter().map(outcome).collect_view()}
             {move || task.is_running().then(|| waiting("Working…"))}
             {task.status()}
             <footer>
                 <OpenFile label="Choose a file" task opened />
-                <button type="button" class="primary" disabled=move || schemas.read().is_empty() || task.is_running() on:click=publish>"Publish all"</button>
+                <button
+                    type="button"
+                    class="primary"
+                    disabled=move || schemas.read().is_empty() || task.is_running()
+                    on:click=publish
+                >
+                    "Publish all"
+                </button>
             </footer>
         </div>
     }

@@ -29,22 +29,37 @@ pub fn Kinds(bucket: Bucket, saving: Task) -> impl IntoView {
             let kind = kind.clone();
             change_settings(bucket, saving, move |settings| drop(settings.kinds.remove(&kind)));
         };
-        view! { <li><code>{shown}</code>{icon("arrow")}<span class="grow">{schema}</span><Tool symbol="x" label act=remove /></li> }
+        view! {
+            <li>
+                <code>{shown}</code>
+                {icon("arrow")}
+                <span class="grow">{schema}</span>
+                <Tool symbol="x" label act=remove />
+            </li>
+        }
     };
     view! {
         <section aria-label="Kinds">
             <h2>"Kinds"</h2>
-            <p class="muted">"A document that names no schema is held to the schema of its kind. This adopts existing data without rewriting it."</p>
+            <p class="muted">
+                "A document that names no schema is held to the schema of its kind. This adopts existing data without rewriting it."
+            </p>
             <div class="card kinds">
-                <label class="inline">"The kind is in the field"
+                <label class="inline">
+                    "The kind is in the field"
                     <input prop:value=move || settings.get().kind_field on:change=set_field />
                 </label>
                 <ul>{move || settings.get().kinds.into_iter().map(mapping).collect_view()}</ul>
                 <form on:submit=add>
                     <input required aria-label="Kind" placeholder="Kind" bind:value=kind />
                     {icon("arrow")}
-                    <Menu options=Signal::derive(move || options("Choose a schema", bucket.schema_names())) value=schema
-                        choose=move |name: String| schema.set(name) attr:required="" attr:aria-label="Its schema" />
+                    <Menu
+                        options=Signal::derive(move || options("Choose a schema", bucket.schema_names()))
+                        value=schema
+                        choose=move |name: String| schema.set(name)
+                        attr:required=""
+                        attr:aria-label="Its schema"
+                    />
                     <button>"Add kind"</button>
                 </form>
             </div>

@@ -1,19 +1,23 @@
-//! A bucket at a glance: its schemas and its settings.
+//! A bucket at a glance: its schemas, how its documents stand, and its settings.
 
+mod adopt;
 mod audit;
+mod create;
 mod import;
 mod kinds;
+mod relations;
 
+use docschema_api::AuditRequest;
 use docschema_core::compat::Policy;
-use docschema_core::set::{self, Release, Settings};
+use docschema_core::set::{Release, Settings};
 use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
+use crate::scan::Scan;
 use crate::task::Task;
-use crate::ui::controls::{Menu, NameForm};
+use crate::ui::controls::Menu;
 use crate::ui::{Dialog, Tone, badge, download, empty, heading, icon, published, toast};
-use crate::{client, navigation};
 
 const POLICIES: [(Policy, &str); 4] = [
     (Policy::Both, "Both ways"),
@@ -24,15 +28,13 @@ const POLICIES: [(Policy, &str); 4] = [
 
 #[component]
 pub fn Overview(bucket: Bucket) -> impl IntoView {
-    let (naming, creating, saving) = (RwSignal::new(false), Task::new(), Task::new());
-    let create = move |name: String| match set::check_name(&name) {
-        Ok(()) => navigation::go(&bucket.route(Page::Schema(name, Tab::Edit))),
-        Err(error) => {
-            creating.problem.set(Some(client::problem("Choose another name", &error.to_string())))
-        }
-    };
+    let (naming, saving) = (RwSignal::new(false), Task::new());
     let names = Memo::new(move |_| bucket.schema_names());
-    let audit = audit::Audit::new(bucket);
+    let audit = Scan::new(move |sample, watch| {
+        // A new schema or kind changes how the documents stand.
+        bucket.loaded();
+        bucket.client().audit(AuditRequest { sample, ..AuditRequest::default() }, watch)
+    });
     let save_set = move |_| {
         let set = serde_json::to_string_pretty(bucket.loaded().catalog.history().set());
         download(&format!("{}.schemas.json", bucket.name()), &set.unwrap_or_default());
@@ -43,12 +45,15 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
             <Show when=move || !names.read().is_empty()>
                 <button type="button" on:click=save_set>{icon("download")}"Download"</button>
             </Show>
-            <button type="button" class="primary" on:click=move |_| naming.set(true)>{icon("plus")}"New schema"</button>
+            <button type="button" class="primary" on:click=move |_| naming.set(true)>
+                {icon("plus")}
+                "New schema"
+            </button>
         </div>
     };
     let content = move || {
         if names.read().is_empty() {
-            let advice = "Create one, or import a schema set. Stored documents stay as they are.";
+            let advice = "Create one, import a schema set, or infer them from stored documents.";
             return empty("braces", "No schemas yet", advice, ().into_any());
         }
         view! {
@@ -57,15 +62,18 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
                 <table class="card">
                     <thead>
                         <tr>
-                            <th>"Name"</th><th>"Version"</th><th>"Last change"</th>
+                            <th>"Name"</th>
+                            <th>"Version"</th>
+                            <th>"Last change"</th>
                             <th title="What a minor version must keep working">"Protects"</th>
                             <th><span class="unseen">"Links"</span></th>
                         </tr>
                     </thead>
-                    <tbody>{names.get().into_iter().map(|name| row(bucket, name, saving)).collect_view()}</tbody>
+                    <tbody>
+                        {names.get().into_iter().map(|name| row(bucket, name, saving)).collect_view()}
+                    </tbody>
                 </table>
             </section>
-
         }
         .into_any()
     };
@@ -74,11 +82,12 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
         <div class="page">
             {saving.status()}
             {content}
-            {audit.summary()}
+            <audit::Audit bucket audit />
+            <relations::Relations bucket audit />
             <Show when=move || !names.read().is_empty()><kinds::Kinds bucket saving /></Show>
         </div>
         <Dialog open=naming title="New schema">
-            <NameForm label="Schema name" example="shop-order" task=creating create />
+            <create::NewSchema bucket />
         </Dialog>
     }
 }
@@ -111,10 +120,19 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
             </th>
             <td>{move || release().map(|release| badge(Tone::Plain, release.version))}</td>
             <td>{change}</td>
-            <td><Menu options=choices value=policy choose attr:aria-label=format!("What {name} protects") /></td>
+            <td>
+                <Menu
+                    options=choices
+                    value=policy
+                    choose
+                    attr:aria-label=format!("What {name} protects")
+                />
+            </td>
             <td class="links">
                 <a href=bucket.schema_href(&name, Tab::HISTORY)>"History"</a>
-                <a href=bucket.href(Page::Documents { schema: Some(name.clone()), after: None })>"Documents"</a>
+                <a href=bucket.href(Page::Documents { schema: Some(name.clone()), after: None })>
+                    "Documents"
+                </a>
             </td>
         </tr>
     }

@@ -1,0 +1,89 @@
+//! An empty form, for a schema or for a positional layout.
+
+use docschema_api::Written;
+use docschema_core::compact::{Encoding, Forms};
+use docschema_core::json::Document;
+use docschema_core::set::{self, Release};
+use docschema_web_model::form::{Shape, schema_of_layout};
+use docschema_web_model::route::{Page, Tab};
+use leptos::prelude::*;
+use serde_json::{Map, Value};
+
+use super::panes;
+use super::sheet::Sheet;
+use crate::bucket::Bucket;
+use crate::client::{self, Answer};
+use crate::navigation;
+use crate::pages::schema_heading;
+use crate::task::Task;
+use crate::ui::{Tone, heading, loading, notice, toast};
+
+#[component]
+pub fn SchemaForm(bucket: Bucket, release: Release) -> impl IntoView {
+    let sheet = Sheet::new(bucket, start(&release), None, false);
+    (schema_heading(bucket, &release.name, &Tab::Form, ().into_any()), form(sheet, Ok))
+}
+
+#[component]
+pub fn LayoutForm(bucket: Bucket, id: String) -> impl IntoView {
+    let (forms, task) = (RwSignal::new(None::<Forms>), Task::new());
+    let load = move || task.start(bucket.client().forms(), move |found| forms.set(Some(found)));
+    load();
+    let title = heading(format!("New {id} document"), ().into_any());
+    let content = move || match forms.get() {
+        Some(forms) => untrack(|| in_layout(bucket, forms, id.clone())),
+        None => loading(task, load),
+    };
+    (title, content)
+}
+
+fn in_layout(bucket: Bucket, forms: Forms, id: String) -> AnyView {
+    let layout = match forms.layouts.get(&id) {
+        Ok(layout) => layout,
+        Err(error) => return notice(Tone::Bad, "No form", &error.to_string()),
+    };
+    let (loaded, tie) = (bucket.loaded(), layout.definition.tied_to.as_ref());
+    let release = tie.and_then(|tie| loaded.catalog.history().release(&tie.schema, tie.version));
+    let outline = schema_of_layout(&forms.layouts.definitions(), &layout.id);
+    let sheet =
+        Sheet::new(bucket, release.map_or_else(|| Map::new().into(), start), Some(outline), false);
+    form(sheet, move |text| {
+        encode(&forms, &id, &text).map_err(|error| client::problem("Not saved", &error.to_string()))
+    })
+}
+
+fn encode(forms: &Forms, id: &str, text: &str) -> Result<String, Box<dyn std::error::Error>> {
+    let encoding = Encoding::Positional(forms.layouts.get(id)?);
+    let encoded = forms.encode(&Document::parse(text.as_bytes())?, encoding)?;
+    Ok(encoded.map_or(Ok(text.to_owned()), String::from_utf8)?)
+}
+
+fn start(release: &Release) -> Value {
+    let start = Shape::new(&release.schema()).starting_value();
+    let mut members: Map<String, Value> = start.as_object().cloned().unwrap_or_default();
+    members.insert(set::SCHEMA_FIELD.into(), (*release.name).into());
+    members.insert(set::VERSION_FIELD.into(), release.version.to_string().into());
+    members.into()
+}
+
+/// `sent` turns the sheet's text into what the server is given.
+fn form(sheet: Sheet, sent: impl Fn(String) -> Answer<String> + Send + Sync + 'static) -> AnyView {
+    let (bucket, key, task) = (sheet.bucket, RwSignal::new(String::new()), Task::new());
+    let save = move || {
+        let (client, key, text) = (bucket.client(), key.get(), sent(sheet.text()));
+        task.start(
+            async { client.save(key, text?, None).await },
+            move |Written { key, .. }| {
+                toast(Tone::Good, format!("Saved {key}"));
+                navigation::go(&bucket.route(Page::Document(key)));
+            },
+        );
+    };
+    let key_input = view! {
+        <label class="stacked">
+            "Key"
+            <input required class="mono" placeholder="What it is stored under" bind:value=key />
+        </label>
+    };
+    panes(sheet, task, [().into_any(), key_input.into_any()], save)
+}

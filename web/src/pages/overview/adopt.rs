@@ -1,0 +1,121 @@
+//! Gives schemas to the documents that have none, after showing the plan.
+
+use docschema_api::{AdoptAction, AdoptRequest, AdoptedKind, Adoption};
+use leptos::prelude::*;
+
+use crate::bucket::Bucket;
+use crate::scan::Scan;
+use crate::task::Task;
+use crate::ui::{Dialog, Tone, count, digits, icon, notice, toast};
+
+#[component]
+pub fn Adopt(bucket: Bucket, offered: Signal<bool>) -> impl IntoView {
+    let open = RwSignal::new(false);
+    view! {
+        <button
+            type="button"
+            class="primary"
+            hidden=move || !offered.get()
+            on:click=move |_| open.set(true)
+        >
+            {icon("infer")}
+            "Infer schemas"
+        </button>
+        <Dialog open title="Adopt the stored documents"><Adopting bucket open /></Dialog>
+    }
+}
+
+#[component]
+fn Adopting(bucket: Bucket, open: RwSignal<bool>) -> impl IntoView {
+    let (stamp, sampled, task) = (RwSignal::new(false), StoredValue::new(None), Task::new());
+    let request = move |dry_run| {
+        let (stamp, sample) = (stamp.get(), sampled.get_value());
+        AdoptRequest { dry_run, stamp, sample, ..AdoptRequest::default() }
+    };
+    let plan = Scan::new(move |sample, watch| {
+        sampled.set_value(sample);
+        bucket.client().adopt(request(true), watch)
+    });
+    let has_work = move || {
+        let plan = plan.found.get().filter(|plan| plan.stamp == stamp.get());
+        plan.is_some_and(|plan| plan.kinds.iter().any(|kind| kind.action != AdoptAction::Skip))
+    };
+    let adopt = move |_| {
+        task.start(bucket.client().adopt(request(false), task.watcher()), move |done| {
+            announce(&done);
+            bucket.reload(task, move || open.set(false));
+        });
+    };
+    view! {
+        <div class="stack">
+            <p class="muted">
+                "Each kind gets a schema that all its documents match. Refine it afterwards."
+            </p>
+            {plan.show(table)}
+            <label class="consent plain">
+                <input type="checkbox" bind:checked=stamp />
+                <span>
+                    <strong>"Also stamp the documents."</strong>
+                    " This writes the schema's name and version into each. Otherwise none is changed."
+                </span>
+            </label>
+            {task.status()}
+            <footer>
+                {move || plan.found.read().is_none().then(|| plan.buttons("Read"))}
+                <button
+                    type="button"
+                    class="primary"
+                    disabled=move || !has_work() || task.is_running()
+                    on:click=adopt
+                >
+                    "Adopt"
+                </button>
+            </footer>
+        </div>
+    }
+}
+
+fn table(plan: &Adoption) -> AnyView {
+    if plan.kinds.is_empty() {
+        return notice(Tone::Good, "Nothing to adopt", "Every document has a schema.");
+    }
+    let row = |AdoptedKind { kind, name, documents, action, .. }: &AdoptedKind| {
+        let step = match action {
+            AdoptAction::Publish => format!("Publish {name} 1.0.0"),
+            AdoptAction::Map => format!("Use the existing {name}"),
+            AdoptAction::Skip => "Needs stamping".to_owned(),
+        };
+        view! {
+            <tr>
+                <th scope="row">{kind.clone().unwrap_or_else(|| "(none)".into())}</th>
+                <td>{digits(*documents)}</td>
+                <td>{step}</td>
+            </tr>
+        }
+    };
+    view! {
+        <table class="card">
+            <thead>
+                <tr>
+                    <th>"Kind, by "<code>{plan.kind_field.clone()}</code></th>
+                    <th>"Documents"</th>
+                    <th>"Plan"</th>
+                </tr>
+            </thead>
+            <tbody>{plan.kinds.iter().map(row).collect_view()}</tbody>
+        </table>
+    }
+    .into_any()
+}
+
+fn announce(done: &Adoption) {
+    let kinds = done.kinds.iter().filter(|kind| kind.action != AdoptAction::Skip).count();
+    let adopted = format!("Adopted {}", count(kinds as u64, "kind"));
+    match done.rejected {
+        0 => toast(Tone::Good, adopted),
+        left => toast(
+            Tone::Caution,
+            format!("{adopted}, but could not stamp {}", count(left, "document")),
+        ),
+    }
+}
