@@ -28,7 +28,7 @@ const ORDER = {
 
 test(
   "a generated form validates as it is filled in, and saves",
-  visit(async ({ page, server, api, button, inspect, see }) => {
+  visit(async ({ page, server, errors, api, button, inspect, see }) => {
     await api("POST", "demo/schemas/order", { schema: ORDER, base: null });
     await page.goto("/buckets/demo/schemas/order/form");
     await page.getByLabel("buyer", { exact: true }).fill("person-00");
@@ -42,6 +42,10 @@ test(
     await inspect("form");
     await page.getByLabel("quantity", { exact: true }).fill("9007199254740993");
     await see("Valid", page.locator(".notice.good"));
+    await page.getByLabel("Key", { exact: true }).fill("person-001");
+    await button("Save document").click();
+    await see("The key is taken");
+    assert.match(errors.splice(0).join(), /status of 412/);
     await page.getByLabel("Key", { exact: true }).fill("order/1");
     await button("Save document").click();
     await see("Saved order/1");

@@ -201,12 +201,21 @@ impl Client {
         text: String,
         revision: Option<String>,
     ) -> Answer<Written> {
+        let (title, detail) = if revision.is_some() {
+            ("Changed meanwhile", "It changed after you opened it. Copy your edits, then reload.")
+        } else {
+            ("The key is taken", "Another document is stored under it. Choose a different key.")
+        };
         let request = self.request(Method::PUT, &["docs", &key]);
         let request = match revision {
             Some(revision) => request.header("If-Match", &format!("\"{revision}\"")),
             None => request.header("If-None-Match", "*"),
         };
-        send(request, Some(text)).await?.json()
+        let reply = send(request, Some(text)).await?;
+        if reply.status == 412 {
+            return Err(problem(title, detail));
+        }
+        reply.json()
     }
 
     pub async fn delete(self, key: String, revision: String, force: bool) -> Answer<()> {
