@@ -109,3 +109,14 @@ test(
     await see("A patch version");
   }),
 );
+
+test(
+  "a field added to a full tree is scrolled into view",
+  visit(async ({ page, addField, row }) => {
+    await page.setViewportSize({ width: 1400, height: 800 });
+    await page.goto(PERSON);
+    await addField("nickname");
+    const [added, tree] = [await row("nickname").boundingBox(), await page.getByRole("tree").boundingBox()];
+    assert.ok(added.y + added.height <= tree.y + tree.height);
+  }),
+);
