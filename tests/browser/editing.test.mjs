@@ -120,3 +120,19 @@ test(
     assert.ok(added.y + added.height <= tree.y + tree.height);
   }),
 );
+
+test(
+  "a tablet's review shows the change that breaks",
+  visit(async ({ page, button, dialog, row, see, setting }) => {
+    await page.setViewportSize({ width: 820, height: 1100 });
+    await page.goto(PERSON);
+    await row("grade").click();
+    await setting("Type").selectOption("Text");
+    await see("Breaking change");
+    await button("Review and publish").click();
+    await see("stored documents affected", dialog);
+    const change = await dialog.getByRole("region", { name: "Changes" }).boundingBox();
+    const summary = await dialog.locator(".review > .scroll").first().boundingBox();
+    assert.ok(change.y + change.height <= summary.y + summary.height + 1);
+  }),
+);
