@@ -149,7 +149,7 @@ fn real_time(pairs: &[Pair]) {
         percent(bare_decided, 2 * pairs.len())
     );
     println!(
-        "  full reports                {total:.0?} (median {:.2?}, slowest {:.0?})",
+        "  full reports                {total:.2?} (median {:.2?}, slowest {:.0?})",
         ours[ours.len() / 2],
         ours[ours.len() - 1]
     );
