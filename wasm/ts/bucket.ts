@@ -4,7 +4,7 @@ import { Catalog } from "./catalog.js";
 import { ready } from "./engine.js";
 import { BucketError, InputError } from "./errors.js";
 import { encodeCarefully, parse, refuse } from "./json.js";
-import { type Mapper, mapper, type SchemaIndex, type Untyped } from "./mapper.js";
+import type { Mapper, SchemaIndex, Untyped } from "./mapper.js";
 import { wordingOf } from "./messages.js";
 import type { Bucket, BucketOptions, Stored } from "./types.js";
 
@@ -15,7 +15,12 @@ export async function openBucket<S extends SchemaIndex = Untyped>(
   options: BucketOptions = {},
 ): Promise<Bucket & Mapper<S>> {
   const request = requester(`${`${url}`.replace(/\/+$/, "")}/api/buckets/${segment(name)}`, options);
-  const [first, wording] = await Promise.all([request("history"), wordingOf(options), ready()]);
+  const [first, wording, { mapper }] = await Promise.all([
+    request("history"),
+    wordingOf(options),
+    import("./mapper.js"),
+    ready(),
+  ]);
   let catalog = new Catalog(first.text, wording);
   let etag = first.etag;
   let refreshed: Promise<unknown> = Promise.resolve();

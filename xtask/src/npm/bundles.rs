@@ -9,8 +9,9 @@ use anyhow::Result;
 use crate::project::{Project, Run};
 
 pub const CATALOGUES: &str = "core/src/validate/messages";
-/// Kept out of the bundles, so that every entry has the same classes.
-const SHARED: [&str; 2] = ["errors", "json"];
+/// Kept out of the bundles, so that every entry has the same classes and forms need not
+/// download the mapper.
+const SHARED: [&str; 3] = ["errors", "json", "mapper"];
 
 /// The name of each entry and its source, in the order of the modules given to [`write`].
 const ENTRIES: [(&str, &str); 5] = [
