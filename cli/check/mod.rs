@@ -24,7 +24,7 @@ use crate::progress::with_progress;
 use crate::publish;
 use crate::target::Target;
 use finding::{Finding, Judge};
-use side::{Content, Side};
+use side::{Content, Side, current_set};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -78,8 +78,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         (Content::Set(_), None) => check.sides(&Side::stored_set(&target).await?, &side),
         (Content::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
         (Content::One(_), Some(version)) if version.contains('@') => {
-            let (old, neighbours) = Side::stored(&target, &version).await?;
-            check.sides(&old, &side.with_resources(neighbours))
+            let old = Side::stored(&version, &target.release(&version).await?);
+            check.sides(&old, &side.with_resources(current_set(&target).await?.resources()))
         }
         (Content::One(schema), name) => {
             ensure!(
@@ -145,7 +145,8 @@ impl Check {
         let bucket = target.open(IfMissing::Fail).await?;
         // A misspelt name would otherwise pass as a first version.
         let catalog = &bucket.snapshot().await?.catalog;
-        catalog.release(&draft.name, None).context("there is nothing to compare with")?;
+        let current = catalog.release(&draft.name, None);
+        let old = Side::stored(&draft.name, current.context("there is nothing to compare with")?);
         let review = with_progress(async |progress| match bucket.review(&draft).await? {
             review if review.decision < Decision::NeedsScan => Ok(review),
             _ => bucket.review_impact(&draft, progress).await,
@@ -154,7 +155,6 @@ impl Check {
             Error::Draft(DraftError::Schema(error)) => anyhow!(error).context(new.label.clone()),
             error => error.into(),
         })?;
-        let (old, _) = Side::stored(target, &draft.name).await?;
         let rule = Rule { policy: review.policy, strict: false };
         let findings = Judge::new(rule, [&old, new]).review(&review);
         self.print(&review, &findings, summary::of_review(&review))?;

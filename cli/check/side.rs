@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use docschema_core::compat::{self, Place};
 use docschema_core::json::{Locator, Span, pointer};
 use docschema_core::schema::{Resources, Schema, SchemaError};
-use docschema_core::set::SchemaSet;
+use docschema_core::set::{Release, SchemaSet};
 use docschema_store::IfMissing;
 
 use crate::files::{self, Reading};
@@ -74,11 +74,8 @@ impl Side {
         Ok(Self { files, homes, ..Self::new(files::label(root), Content::Set(set)) })
     }
 
-    /// `NAME` or `NAME@VERSION`, and the schemas that a draft of it may refer to.
-    pub async fn stored(target: &Target, reference: &str) -> Result<(Self, Resources)> {
-        let schema = target.release(reference).await?.schema();
-        let side = Self::new(reference.to_owned(), Content::One(schema));
-        Ok((side, current_set(target).await?.resources()))
+    pub fn stored(label: &str, release: &Release) -> Self {
+        Self::new(label.to_owned(), Content::One(release.schema()))
     }
 
     pub async fn stored_set(target: &Target) -> Result<Self> {
@@ -107,7 +104,7 @@ impl Side {
     }
 }
 
-async fn current_set(target: &Target) -> Result<SchemaSet> {
+pub async fn current_set(target: &Target) -> Result<SchemaSet> {
     let snapshot = target.open(IfMissing::Fail).await?.snapshot().await;
     Ok(snapshot.context("cannot read the bucket's schemas")?.catalog.history().set().clone())
 }
