@@ -1,0 +1,1 @@
+cp "$VEGA/movies.json" .

@@ -1,0 +1,2 @@
+export DOCSCHEMA_STORE=mongodb://localhost/enforce
+echo '{"properties": {"email": {"type": "string", "format": "email"}}}' | docschema publish person -

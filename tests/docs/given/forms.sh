@@ -1,0 +1,1 @@
+docschema serve --demo

@@ -1,0 +1,1 @@
+echo '{}' | docschema publish order - --store couchdb://admin:secret@db.example.com --bucket orders
