@@ -4,38 +4,38 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::peers;
 use crate::project::{Project, Run, progress};
+use crate::{databases, dist, npm, peers, setup};
 
 /// A name, and a function that builds what it needs and prints its figures.
 type Benchmark = (&'static str, fn(&Project) -> Result<()>);
 
 const BENCHMARKS: &[Benchmark] = &[
     // Schemas
-    ("compat", compat),
+    ("compat", |project| compat(project).run()),
     // Buckets
-    ("audit", |project| backend(project, "audit")),
-    ("scale", |project| backend(project, "scale")),
-    ("rest", |project| backend(project, "rest")),
+    ("audit", |project| with_program(project, "backend/audit")?.run()),
+    ("scale", |project| with_program(project, "backend/scale")?.run()),
+    ("rest", |project| with_program(project, "backend/rest")?.run()),
     ("infer", infer),
-    ("relations", |project| backend(project, "relations")),
-    ("forms", |project| backend(project, "forms")),
-    ("stores", crate::databases::bench),
+    ("relations", |project| with_program(project, "backend/relations")?.run()),
+    ("forms", |project| with_program(project, "backend/forms")?.run()),
+    ("stores", stores),
     // The npm package
-    ("npm", crate::npm::bench),
-    ("npm-check", crate::npm::bench_check),
-    ("batches", crate::npm::bench_batches),
+    ("npm", |project| with_package(project, "npm/main")?.run()),
+    ("npm-check", npm_check),
+    ("batches", batches),
     // The editor
-    ("editor", crate::editor::bench),
+    ("editor", editor),
 ];
 
-fn compat(project: &Project) -> Result<()> {
-    let arguments = ["bench", "--package", "docschema-core", "--bench", "compat", "--"];
-    project.cargo().args(arguments).arg(project.path("../shared/data/evolution")).run()
-}
+const REAL_PAIRS: &str = "../shared/data/evolution";
 
-fn backend(project: &Project, script: &str) -> Result<()> {
-    backend_command(project, script)?.run()
+fn compat(project: &Project) -> Command {
+    let mut cargo = project.cargo();
+    cargo.args(["bench", "--package", "docschema-core", "--bench", "compat", "--"]);
+    cargo.arg(project.path(REAL_PAIRS));
+    cargo
 }
 
 fn infer(project: &Project) -> Result<()> {
@@ -43,14 +43,46 @@ fn infer(project: &Project) -> Result<()> {
         ("PYTHON", peers::python_with_genson(project)?),
         ("GENSON_RS", peers::genson_rs(project)?),
     ];
-    backend_command(project, "infer")?.envs(peers).run()
+    with_program(project, "backend/infer")?.envs(peers).run()
 }
 
-fn backend_command(project: &Project, script: &str) -> Result<Command> {
-    project.cargo().args(["build", "--release"]).run()?;
-    let program = project.path(format!("target/release/docschema{}", std::env::consts::EXE_SUFFIX));
+fn stores(project: &Project) -> Result<()> {
+    setup::npm_packages(project, "bench/stores")?;
+    with_program(project, "stores/audit")?.envs(databases::variable(project)?).run()
+}
+
+/// `check` in WebAssembly, beside what the native benchmark measures.
+fn npm_check(project: &Project) -> Result<()> {
+    let pairs = project.path(REAL_PAIRS).join("real-pairs.jsonl");
+    with_package(project, "npm/check")?.arg(pairs).arg(compat(project).read()?).run()
+}
+
+fn batches(project: &Project) -> Result<()> {
+    npm::compact_alone(project, "target/bench/batches")?;
+    script(project, "batches/main")?.env("CHROMIUM", setup::browser(project)?).run()
+}
+
+fn editor(project: &Project) -> Result<()> {
+    crate::editor::build(project)?;
+    with_program(project, "editor")?.env("CHROMIUM", setup::browser(project)?).run()
+}
+
+fn script(project: &Project, name: &str) -> Result<Command> {
     let mut node = project.node()?;
-    node.env("DOCSCHEMA", program).arg(format!("bench/backend/{script}.mjs"));
+    node.arg(format!("bench/{name}.mjs"));
+    Ok(node)
+}
+
+fn with_program(project: &Project, name: &str) -> Result<Command> {
+    let mut node = script(project, name)?;
+    node.env("DOCSCHEMA", dist::program(project, "release")?);
+    Ok(node)
+}
+
+fn with_package(project: &Project, name: &str) -> Result<Command> {
+    npm::install(project, "bench/npm", &npm::pack(project)?)?;
+    let mut node = script(project, name)?;
+    node.env("CHROMIUM", setup::browser(project)?);
     Ok(node)
 }
 

@@ -1,7 +1,6 @@
 //! CouchDB and MongoDB for tests and benchmarks to start, and the code we run inside CouchDB.
 
 use std::path::PathBuf;
-use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
@@ -11,21 +10,9 @@ use crate::setup;
 const VARIABLE: &str = "DOCSCHEMA_DATABASES";
 const PACKAGES: [&str; 2] = ["couchdb=3", "mongodb=8"];
 
-/// A cargo whose tests can start the servers. See tests/backend/databases.
-pub fn cargo(project: &Project) -> Result<Command> {
-    let mut cargo = project.cargo();
-    cargo.env(VARIABLE, installation(project)?);
-    Ok(cargo)
-}
-
-pub fn bench(project: &Project) -> Result<()> {
-    let databases = installation(project)?;
-    let mut npm = project.command(setup::required("npm", setup::NODE_ADVICE)?);
-    npm.current_dir(project.path("bench/stores")).arg("ci").run()?;
-    project.cargo().args(["build", "--release"]).run()?;
-    let mut node = project.node()?;
-    node.env(VARIABLE, databases).env("DOCSCHEMA", project.path("target/release/docschema"));
-    node.arg("bench/stores/audit.mjs").run()
+/// The variable that tells tests and benchmarks where the servers are.
+pub fn variable(project: &Project) -> Result<[(&'static str, PathBuf); 1]> {
+    Ok([(VARIABLE, installation(project)?)])
 }
 
 fn installation(project: &Project) -> Result<PathBuf> {

@@ -8,7 +8,6 @@ use anyhow::Result;
 use crate::project::{Project, Run};
 use crate::setup::{self, WASM_TARGET};
 use crate::stamp::Step;
-use crate::test;
 use crate::wasm::{self, Module};
 
 const SITE: &str = "target/web";
@@ -63,10 +62,7 @@ pub fn build(project: &Project) -> Result<()> {
     let settings = &format!("{BUNDLE:?} {}", project.quick);
     let output = &site.join("index.html");
     Step { title: "Bundling the editor", inputs: &inputs, settings, output }.run(project, || {
-        let assets = site.join("assets");
-        if assets.exists() {
-            fs::remove_dir_all(&assets)?;
-        }
+        let assets = project.cleared(site.join("assets"))?;
         project.npm_tool("esbuild")?.args(BUNDLE).arg(format!("--outdir={SITE}/assets")).run()?;
         for folder in &modules {
             for module in wasm::modules_in(project, folder)? {
@@ -91,9 +87,4 @@ pub fn lint(project: &Project) -> Result<()> {
         .args(["clippy", "--target", WASM_TARGET, "--package", VIEWS.package])
         .args(["--", "--deny", "warnings"])
         .run()
-}
-
-pub fn bench(project: &Project) -> Result<()> {
-    build(project)?;
-    test::node_with_fixtures(project, "dev")?.arg("bench/editor.mjs").run()
 }

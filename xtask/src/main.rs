@@ -22,7 +22,7 @@ use project::{Project, Run};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 struct Arguments {
-    /// Leave WebAssembly unoptimised: quick to build, slow to run
+    /// Leave the code unoptimised: quick to build, slow to run
     #[arg(long, global = true, env = "DOCSCHEMA_QUICK")]
     quick: bool,
     #[command(subcommand)]
@@ -46,6 +46,8 @@ enum Task {
     },
     /// Run every benchmark, or only the named one
     Bench { name: Option<String> },
+    /// Build only the editor, into target/web
+    Editor,
     /// Build only the npm package, into dist and target/npm/docschema.tgz
     Pack,
     /// Build the program and the npm package into target/dist
@@ -67,11 +69,12 @@ fn run(Arguments { quick, task }: Arguments) -> Result<()> {
     match task {
         Task::Serve { options } => {
             editor::build(project)?;
-            let program = dist::program(project, "dev")?;
+            let program = dist::program(project, if quick { "dev" } else { "release" })?;
             project.command(program).args(["serve", "--demo"]).args(options).run()
         }
         Task::Test { parts, .. } => test::run(project, &parts),
         Task::Bench { name } => bench::run(project, name.as_deref()),
+        Task::Editor => editor::build(project),
         Task::Pack => npm::pack(project).map(drop),
         Task::Dist => dist::run(project),
     }

@@ -1,4 +1,4 @@
-//! Builds, packs and measures the npm package.
+//! Builds and packs the npm package.
 
 mod bundles;
 pub mod shrink;
@@ -6,7 +6,6 @@ pub mod shrink;
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Context, Result};
 
@@ -100,7 +99,7 @@ pub fn pack(project: &Project) -> Result<PathBuf> {
     let title = "Packing the npm package";
     let step = Step { title, inputs: &inputs, settings: "", output: Path::new(TARBALL) };
     step.run(project, || {
-        let dist = emptied(project.path(DIST))?;
+        let dist = project.cleared(DIST)?;
         bundles::write(project, &dist, &stems)?;
         declarations(project, &dist)?;
         tarball(project)
@@ -108,16 +107,9 @@ pub fn pack(project: &Project) -> Result<PathBuf> {
     Ok(project.path(TARBALL))
 }
 
-fn emptied(folder: PathBuf) -> Result<PathBuf> {
-    if folder.exists() {
-        fs::remove_dir_all(&folder)?;
-    }
-    Ok(folder)
-}
-
 /// Packs a copy, which has the package's own README and none of the checkout's tooling.
 fn tarball(project: &Project) -> Result<()> {
-    let stage = emptied(project.path(STAGE))?;
+    let stage = project.cleared(STAGE)?;
     for file in project.files(DIST)? {
         let copy = stage.join(file.strip_prefix(project.path(""))?);
         fs::create_dir_all(copy.parent().context("a file has no folder")?)?;
@@ -126,8 +118,8 @@ fn tarball(project: &Project) -> Result<()> {
     for file in ["package.json", "wasm/README.md", "LICENSE"] {
         fs::copy(project.path(file), stage.join(file.trim_start_matches("wasm/")))?;
     }
-    npm(project, STAGE)?.args(["pkg", "delete", "private", "scripts", "devDependencies"]).run()?;
-    let packed = npm(project, STAGE)?.args(["pack", "--silent"]).read()?;
+    project.npm(STAGE)?.args(["pkg", "delete", "private", "scripts", "devDependencies"]).run()?;
+    let packed = project.npm(STAGE)?.args(["pack", "--silent"]).read()?;
     Ok(fs::rename(stage.join(packed), project.path(TARBALL))?)
 }
 
@@ -158,56 +150,22 @@ fn declarations(project: &Project, dist: &Path) -> Result<()> {
     Ok(())
 }
 
-fn npm(project: &Project, folder: &str) -> Result<Command> {
-    let mut npm = project.command(setup::required("npm", setup::NODE_ADVICE)?);
-    npm.current_dir(project.path(folder));
-    Ok(npm)
-}
-
 /// Installs a folder's own locked packages, and the tarball among them, as a user would.
-fn install(project: &Project, folder: &str, tarball: &Path) -> Result<()> {
+pub fn install(project: &Project, folder: &str, tarball: &Path) -> Result<()> {
+    setup::npm_packages(project, folder)?;
     let lock = Path::new(folder).join("package-lock.json");
-    let step = Step {
-        title: &format!("Installing the packages of {folder}"),
-        inputs: &[&lock],
-        settings: "",
-        output: &Path::new(folder).join("node_modules"),
-    };
-    step.run(project, || npm(project, folder)?.args(["ci", "--no-audit", "--no-fund"]).run())?;
     let step = Step {
         title: &format!("Installing docschema in {folder}"),
         inputs: &[&lock, tarball],
         settings: "",
-        output: &step.output.join("docschema"),
+        output: &Path::new(folder).join("node_modules/docschema"),
     };
     let options = ["install", "--no-save", "--no-audit", "--no-fund", "--prefer-offline"];
-    step.run(project, || npm(project, folder)?.args(options).arg(tarball).run())
-}
-
-/// Installs the packed package wherever tests import it from.
-pub fn install_for_tests(project: &Project) -> Result<()> {
-    let tarball = pack(project)?;
-    ["tests/npm", "examples"].iter().try_for_each(|folder| install(project, folder, &tarball))
-}
-
-pub fn bench(project: &Project) -> Result<()> {
-    install(project, "bench/npm", &pack(project)?)?;
-    let mut node = project.node()?;
-    node.env("CHROMIUM", setup::browser(project)?).arg("bench/npm/main.mjs").run()
-}
-
-/// `check` in WebAssembly, beside what the native benchmark measures.
-pub fn bench_check(project: &Project) -> Result<()> {
-    install(project, "bench/npm", &pack(project)?)?;
-    let pairs = project.path("../shared/data/evolution");
-    let compat = ["bench", "--package", "docschema-core", "--bench", "compat", "--"];
-    let native = project.cargo().args(compat).arg(&pairs).read()?;
-    project.node()?.arg("bench/npm/check.mjs").arg(pairs.join("real-pairs.jsonl")).arg(native).run()
+    step.run(project, || project.npm(folder)?.args(options).arg(tarball).run())
 }
 
 /// Builds only `docschema/compact`, as browsers get it.
-pub fn bench_batches(project: &Project) -> Result<()> {
-    let folder = emptied(project.path("target/bench/batches"))?;
-    bundles::write_for_browser(project, &folder, COMPACT.name, &stem(project, &COMPACT)?)?;
-    project.node()?.env("CHROMIUM", setup::browser(project)?).arg("bench/batches/main.mjs").run()
+pub fn compact_alone(project: &Project, folder: &str) -> Result<()> {
+    let stem = stem(project, &COMPACT)?;
+    bundles::write_for_browser(project, &project.cleared(folder)?, COMPACT.name, &stem)
 }

@@ -25,6 +25,15 @@ impl Project {
         self.root.join(relative)
     }
 
+    /// The path of a folder that is about to be written anew, and now does not exist.
+    pub fn cleared(&self, relative: impl AsRef<Path>) -> Result<PathBuf> {
+        let folder = self.path(relative);
+        if folder.exists() {
+            std::fs::remove_dir_all(&folder)?;
+        }
+        Ok(folder)
+    }
+
     /// A command that runs at the top of the checkout.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
@@ -46,13 +55,20 @@ impl Project {
 
     /// Node, with the project's npm packages installed.
     pub fn node(&self) -> Result<Command> {
-        setup::npm_packages(self)?;
+        setup::npm_packages(self, "")?;
         Ok(self.command(setup::required("node", setup::NODE_ADVICE)?))
+    }
+
+    /// npm, in a folder of the checkout.
+    pub fn npm(&self, folder: &str) -> Result<Command> {
+        let mut npm = self.command(setup::required("npm", setup::NODE_ADVICE)?);
+        npm.current_dir(self.path(folder));
+        Ok(npm)
     }
 
     /// A program that one of the project's npm packages provides.
     pub fn npm_tool(&self, name: &str) -> Result<Command> {
-        setup::npm_packages(self)?;
+        setup::npm_packages(self, "")?;
         let program = which::which_in(name, Some(self.path("node_modules/.bin")), &self.root);
         Ok(self.command(program.with_context(|| format!("node_modules has no {name}"))?))
     }

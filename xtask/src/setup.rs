@@ -26,14 +26,16 @@ pub fn required(program: &str, advice: &str) -> Result<PathBuf> {
     which::which(program).ok().with_context(|| format!("{program} is not on PATH: {advice}"))
 }
 
-pub fn npm_packages(project: &Project) -> Result<()> {
+/// Installs the packages that a folder's lock file names.
+pub fn npm_packages(project: &Project, folder: &str) -> Result<()> {
+    let lock = Path::new(folder).join("package-lock.json");
     let step = Step {
-        title: "Installing npm packages",
-        inputs: &[Path::new("package.json"), Path::new("package-lock.json")],
+        title: &format!("Installing {}", lock.display()),
+        inputs: &[&lock],
         settings: "",
-        output: Path::new("node_modules"),
+        output: &lock.with_file_name("node_modules"),
     };
-    step.run(project, || project.command(required("npm", NODE_ADVICE)?).arg("ci").run())
+    step.run(project, || project.npm(folder)?.args(["ci", "--no-audit", "--no-fund"]).run())
 }
 
 /// A cargo that can build for WebAssembly.

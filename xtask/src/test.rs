@@ -16,6 +16,8 @@ pub enum Part {
     Rust,
     /// The packed npm package, in Node
     Npm,
+    /// The examples and links in the README and the manual
+    Docs,
     /// The editor and the example form, in Chromium
     Browser,
 }
@@ -26,11 +28,17 @@ pub fn run(project: &Project, parts: &[Part]) -> Result<()> {
         progress(&format!("Testing: {part:?}"));
         match part {
             Part::Lint => lint(project)?,
-            Part::Rust => databases::cargo(project)?.args(["test", "--workspace"]).run()?,
-            Part::Npm => node_tests(project, "tests/npm")?,
+            Part::Rust => {
+                let servers = databases::variable(project)?;
+                project.cargo().args(["test", "--workspace"]).envs(servers).run()?;
+            }
+            Part::Npm => node_tests(project, "tests/npm")?.run()?,
+            Part::Docs => {
+                node_tests(project, "tests/docs")?.envs(databases::variable(project)?).run()?
+            }
             Part::Browser => {
                 editor::build(project)?;
-                node_tests(project, "tests/browser")?;
+                node_tests(project, "tests/browser")?.run()?;
             }
         }
     }
@@ -49,20 +57,16 @@ fn lint(project: &Project) -> Result<()> {
     project.npm_tool("tsc")?.run()
 }
 
-/// Node, told where the browser and the program are. See tests/support.
-pub fn node_with_fixtures(project: &Project, profile: &str) -> Result<Command> {
-    let mut node = project.node()?;
-    node.env("CHROMIUM", setup::browser(project)?);
-    node.env("DOCSCHEMA", dist::program(project, profile)?);
-    Ok(node)
-}
-
-fn node_tests(project: &Project, folder: &str) -> Result<()> {
-    npm::install_for_tests(project)?;
+/// Node's test runner, told where the browser and the program are. See tests/support.
+fn node_tests(project: &Project, folder: &str) -> Result<Command> {
+    let tarball = npm::pack(project)?;
+    for user in ["tests/npm", "examples"] {
+        npm::install(project, user, &tarball)?;
+    }
     let mut files = project.files(folder)?;
     files.retain(|file| file.to_string_lossy().ends_with(".test.mjs"));
-    node_with_fixtures(project, "dev")?
-        .args(["--test", "--test-reporter=spec", "--test-concurrency=1"])
-        .args(files)
-        .run()
+    let mut node = project.node()?;
+    node.env("CHROMIUM", setup::browser(project)?).env("DOCSCHEMA", dist::program(project, "dev")?);
+    node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"]).args(files);
+    Ok(node)
 }

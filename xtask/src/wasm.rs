@@ -44,9 +44,7 @@ impl Module<'_> {
             output: &folder,
         };
         step.run(project, || {
-            if folder.exists() {
-                fs::remove_dir_all(&folder)?;
-            }
+            project.cleared(&folder)?;
             let main = if self.split {
                 self.split_off_parts(compiled, &folder)?
             } else {
