@@ -12,7 +12,7 @@ use crate::tokens::hex;
 const PAGE: &str = "index.html";
 
 #[derive(Embed)]
-#[folder = "../target/web"]
+#[folder = "$DOCSCHEMA_EDITOR"]
 #[allow_missing = true]
 struct Files;
 
