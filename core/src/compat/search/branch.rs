@@ -9,92 +9,11 @@ use std::rc::Rc;
 use ahash::AHashMap;
 use serde_json::Value;
 
+use super::fact::{Attempt, Fact, Failure, Failures, Why};
 use super::{Gap, Outcome, Scope, Solver};
-use crate::compat::logic::{Bound, Kinds, Lit, Op, Term};
+use crate::compat::logic::{Lit, Op};
 
 const MAX_OPEN_CHOICES: usize = 200;
-
-/// A set of choices, one bit for each.
-pub type Why = u128;
-
-#[derive(Clone)]
-pub struct Fact {
-    pub lit: Lit,
-    pub term: Rc<Term>,
-    pub why: Why,
-}
-
-pub enum Failure {
-    Impossible(Why),
-    Unknown(Gap),
-}
-
-pub type Attempt<T> = Result<T, Failure>;
-
-impl Outcome {
-    /// The value for a field or item, which `why` made necessary.
-    pub(super) fn for_part(self, segment: &str, why: Why) -> Attempt<Rc<Value>> {
-        match self {
-            Self::Found(value) => Ok(value),
-            Self::Impossible => Err(Failure::Impossible(why)),
-            Self::Unknown(gap) => Err(Failure::Unknown(gap.inside(segment))),
-        }
-    }
-}
-
-/// The failure of a set of alternatives, all of which failed.
-#[derive(Default)]
-pub struct Failures {
-    why: Why,
-    gap: Option<Gap>,
-}
-
-impl Failures {
-    pub fn because(why: Why) -> Self {
-        Self { why, gap: None }
-    }
-
-    pub fn add(&mut self, failure: Failure) {
-        match failure {
-            Failure::Impossible(why) => self.why |= why,
-            Failure::Unknown(gap) => self.gap = self.gap.take().or(Some(gap)),
-        }
-    }
-
-    pub fn into_failure(self) -> Failure {
-        self.gap.map_or(Failure::Impossible(self.why), Failure::Unknown)
-    }
-}
-
-pub fn why_of<'a>(facts: impl IntoIterator<Item = &'a Fact>) -> Why {
-    facts.into_iter().fold(0, |why, fact| why | fact.why)
-}
-
-/// The sizes that the facts about one kind of value allow.
-pub struct Sizes {
-    pub least: usize,
-    pub most: usize,
-    pub why: Why,
-}
-
-impl Sizes {
-    pub fn new(facts: &[&Fact]) -> Attempt<Self> {
-        let (mut least, mut most, mut why) = (0, u64::MAX, 0);
-        for fact in facts {
-            let Op::Size(_, bound) = fact.term.op else { continue };
-            why |= fact.why;
-            match bound.as_stated_by(fact.lit) {
-                Bound::Min(limit) => least = least.max(limit),
-                Bound::Max(limit) => most = most.min(limit),
-            }
-        }
-        if least > most {
-            return Err(Failure::Impossible(why));
-        }
-        let [least, most] = [least, most].map(|size| size.try_into().unwrap_or(usize::MAX));
-        Ok(Self { least, most, why })
-    }
-}
 
 #[derive(Default)]
 struct Branch {
@@ -279,63 +198,5 @@ impl Solver<'_> {
             }
             _ => None,
         }
-    }
-
-    /// A value for the facts that are not choices.
-    fn model(&mut self, facts: &[Fact], scope: Scope) -> Attempt<Value> {
-        self.truth.spend(facts.len());
-        let atoms = || facts.iter().filter(|fact| !fact.term.op.is_connective());
-        let (mut allowed, mut described) = (Kinds::ANY, Kinds::NONE);
-        let mut failures = Failures::default();
-        for fact in atoms() {
-            let kinds = match (&fact.term.op, fact.lit.is_positive()) {
-                (Op::Kinds(kinds), true) => *kinds,
-                (Op::Kinds(kinds), false) => !*kinds,
-                (Op::Values { .. }, true) => Kinds::SCALAR,
-                (op, false) => op.subject(),
-                (op, true) => {
-                    described = described | op.subject();
-                    Kinds::ANY
-                }
-            };
-            if allowed & kinds != allowed {
-                allowed = allowed & kinds;
-                failures.add(Failure::Impossible(fact.why));
-            }
-        }
-        // Only `type` tells `1.0` from `1`.
-        if allowed.meets(Kinds::PLAIN_INTEGER) {
-            allowed = allowed & !Kinds::POINTED_INTEGER;
-        }
-        let mut kinds = [
-            Kinds::STRING,
-            Kinds::PLAIN_INTEGER,
-            Kinds::FRACTION,
-            Kinds::BOOLEAN,
-            Kinds::OBJECT,
-            Kinds::ARRAY,
-            Kinds::NULL,
-            Kinds::POINTED_INTEGER,
-        ];
-        kinds.sort_by_key(|kind| !described.meets(*kind) || *kind == Kinds::POINTED_INTEGER);
-        for kind in kinds.into_iter().filter(|kind| allowed.meets(*kind)) {
-            let about = |op: &Op| !matches!(op, Op::Kinds(_)) && op.subject().meets(kind);
-            let relevant: Vec<_> = atoms().filter(|fact| about(&fact.term.op)).collect();
-            let attempt = match kind {
-                Kinds::OBJECT => self.object(&relevant, scope),
-                Kinds::ARRAY => self.array(&relevant, scope),
-                _ => self.scalar(kind, &relevant),
-            };
-            failures.add(match attempt {
-                Ok(value) => return Ok(value),
-                Err(Failure::Unknown(gap))
-                    if gap.path.is_empty() && self.refutes(kind, &relevant) =>
-                {
-                    Failure::Impossible(why_of(relevant))
-                }
-                Err(failure) => failure,
-            });
-        }
-        Err(failures.into_failure())
     }
 }

@@ -5,7 +5,7 @@ use jsonschema::canonical::{self, Satisfiability};
 use serde_json::{Map, Value, json};
 
 use super::Solver;
-use super::branch::Fact;
+use super::fact::Fact;
 use crate::compat::logic::{Bound, Kinds, Lit, Op, Terms};
 
 /// What one proof is charged, and more for each term it has to read.

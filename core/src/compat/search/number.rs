@@ -3,7 +3,7 @@
 use bigdecimal::{BigDecimal, One, RoundingMode, Zero};
 use serde_json::{Number, Value};
 
-use super::branch::{Attempt, Fact, Failure};
+use super::fact::{Attempt, Fact, Failure};
 use super::{Gap, Solver};
 use crate::compat::logic::{Kinds, Lit, Op};
 

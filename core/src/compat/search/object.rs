@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value};
 
-use super::branch::{Attempt, Fact, Failure, Failures, Sizes, Why, why_of};
+use super::fact::{Attempt, Fact, Failure, Failures, Sizes, Why, why_of};
 use super::{Gap, Outcome, Scope, Solver};
 use crate::compat::logic::{Kinds, Lit, Name, Op};
 

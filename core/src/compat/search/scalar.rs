@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::branch::{Attempt, Fact, Failure, why_of};
+use super::fact::{Attempt, Fact, Failure, why_of};
 use super::{Solver, number};
 use crate::compat::logic::{Kinds, Op};
 

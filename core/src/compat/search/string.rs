@@ -3,7 +3,7 @@
 use jsonschema_regex::{StringSearch, string_matching};
 use serde_json::Value;
 
-use super::branch::{Attempt, Fact, Failure, Sizes, why_of};
+use super::fact::{Attempt, Fact, Failure, Sizes, why_of};
 use super::format::Format;
 use super::{Gap, Solver};
 use crate::compat::logic::Op;
