@@ -16,7 +16,7 @@ use crate::{Bucket, Error, Result, scan};
 
 /// The least that any supported database allows.
 pub(crate) const MAX_KEY_BYTES: usize = 246;
-pub(crate) const DEFAULT_PAGE: usize = 100;
+const DEFAULT_PAGE: usize = 100;
 pub(crate) const MAX_PAGE: usize = 1000;
 /// A page for a rare schema comes back short rather than reading the whole bucket.
 const MAX_BATCHES_PER_PAGE: usize = 20;
@@ -76,7 +76,7 @@ impl Bucket {
 
     pub async fn list(&self, query: DocumentQuery) -> Result<DocumentPage> {
         let snapshot = self.snapshot().await?;
-        let limit = query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
+        let limit = page_size(query.limit);
         let only = Filter { schemas: query.schema.into_iter().collect(), ..Filter::default() };
         let mut page = DocumentPage { documents: Vec::new(), next: query.after };
         for _ in 0..MAX_BATCHES_PER_PAGE {
@@ -96,6 +96,10 @@ impl Bucket {
         }
         Ok(page)
     }
+}
+
+pub(crate) fn page_size(asked: Option<usize>) -> usize {
+    asked.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
 }
 
 fn page_of(reader: &Reader<'_>, batch: &Batch, only: &Filter, room: usize) -> Result<DocumentPage> {

@@ -25,6 +25,7 @@ mod set_document;
 mod settings;
 mod snapshot;
 mod stored;
+mod types;
 
 use std::sync::Arc;
 

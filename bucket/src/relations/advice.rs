@@ -24,7 +24,7 @@ impl Bucket {
                 let Ok(document) = reader.open(entry.text) else { continue };
                 let Some(role) = relations.role(&shared.catalog.tags(&document)) else { continue };
                 for link in measures.add(role, &lists, &document, entry.text.len()) {
-                    let hash = target_hash("", link.key);
+                    let hash = target_hash("", &link.key);
                     Record { hash, reference: link.reference, holder: &[], key: &[] }
                         .write(&mut links);
                 }

@@ -53,7 +53,7 @@ impl Observer {
         let (links, holder) = (role.links(document), key.as_bytes());
         notes.references += links.len() as u64;
         for link in &links {
-            let hash = target_hash(&relations.references()[link.reference].targets[0], link.key);
+            let hash = target_hash(&relations.references()[link.reference].targets[0], &link.key);
             Record { hash, reference: link.reference, holder, key: link.key.as_bytes() }
                 .write(&mut notes.links);
         }

@@ -7,7 +7,7 @@ use docschema_core::json::Document;
 use docschema_core::select::Condition;
 
 use super::{Known, Text};
-use crate::documents::{DEFAULT_PAGE, MAX_PAGE};
+use crate::documents::{MAX_PAGE, page_size};
 use crate::{Bucket, Error, Result};
 
 impl Bucket {
@@ -31,10 +31,7 @@ impl Bucket {
         let chosen = move |document: &Document<'_>| conditions.iter().all(|it| it.holds(document));
 
         let (found, more) = match keys {
-            None => {
-                let limit = limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE);
-                self.documents_of(&snapshot, &schema, after, limit, chosen).await?
-            }
+            None => self.documents_of(&snapshot, &schema, after, page_size(limit), chosen).await?,
             Some(keys) if keys.len() > MAX_PAGE => {
                 return Err(Error::Unusable(format!("at most {MAX_PAGE} keys are found at once")));
             }

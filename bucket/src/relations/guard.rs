@@ -41,7 +41,7 @@ impl Bucket {
             own.insert(self.held_as(key), role.map(|role| &*role.schema));
             let links = role.map(|role| role.links(&document)).unwrap_or_default();
             held.push(
-                links.iter().map(|link| (link.reference, link.key.to_owned())).collect::<Vec<_>>(),
+                links.iter().map(|link| (link.reference, link.key.to_string())).collect::<Vec<_>>(),
             );
         }
         let outside =
@@ -65,7 +65,7 @@ impl Bucket {
             .into_iter()
             .flat_map(|role| role.links(&document));
         let issues = links
-            .filter_map(|link| Some(link.issue(&document, complaint(link.reference, link.key)?)));
+            .filter_map(|link| Some(link.issue(&document, complaint(link.reference, &link.key)?)));
         Err(Error::Dangling { key: key.to_owned(), issues: issues.take(MAX_ISSUES).collect() })
     }
 

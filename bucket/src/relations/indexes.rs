@@ -166,7 +166,7 @@ impl Bucket {
                     .links(&document)
                     .into_iter()
                     .filter(|it| references.contains(&it.reference));
-                let mut held: Vec<_> = links.filter_map(|link| positions.get(link.key)).collect();
+                let mut held: Vec<_> = links.filter_map(|link| positions.get(&*link.key)).collect();
                 held.sort_unstable();
                 held.dedup();
                 found.extend(held.into_iter().map(|position| (*position, entry.key.to_owned())));

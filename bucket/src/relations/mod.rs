@@ -18,7 +18,6 @@ use docschema_api::{Included, Linked};
 use docschema_core::json::{self, Document};
 use docschema_core::relations::{Relations, Role};
 use docschema_core::set::keys;
-use docschema_core::typescript;
 use docschema_store::{Entry, Scan};
 use futures_util::TryStreamExt;
 use serde_json::value::RawValue;
@@ -27,9 +26,8 @@ pub(crate) use audit::ReferenceAudit;
 pub(crate) use check::{Notes, Observer, ReferenceCheck};
 pub use join::Joining;
 
-use crate::parallel::blocking;
 use crate::stored::{MAX_DOCUMENT_BYTES, Reader};
-use crate::{Bucket, Error, Result, Snapshot, scan};
+use crate::{Bucket, Result, Snapshot, scan};
 
 const KEYS_PER_GET: usize = 1000;
 
@@ -70,7 +68,7 @@ impl Known {
             schema: opened.map(|(role, _)| role.schema.clone()),
             fingerprint: opened
                 .and_then(|(role, document)| role.fingerprint(entry.key, document, &links)),
-            links: links.iter().map(|link| (link.reference, link.key.to_owned())).collect(),
+            links: links.iter().map(|link| (link.reference, link.key.to_string())).collect(),
             text: (text == Text::Wanted).then(plain).flatten(),
         }
     }
@@ -184,14 +182,5 @@ impl Bucket {
             }
         }
         Ok((found, false))
-    }
-
-    /// A TypeScript module with the types of the current schemas.
-    pub async fn types(&self) -> Result<String> {
-        let snapshot = self.snapshot().await?;
-        blocking(move || {
-            typescript::module(snapshot.relations()).map_err(|it| Error::Unusable(it.to_string()))
-        })
-        .await
     }
 }

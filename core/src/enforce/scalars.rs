@@ -6,6 +6,7 @@ use serde_json::{Number, Value, json};
 
 use super::lower::{Lowering, Part};
 use super::{Database, pattern};
+use crate::relations;
 
 /// From here on a double stands for several integers.
 const LARGE: f64 = 9_007_199_254_740_992.0;
@@ -32,8 +33,8 @@ impl Lowering<'_> {
         self.bounds(part);
         self.multiples(part);
         self.strings(part);
-        if part.node.keywords.contains_key("x-references") {
-            self.gap(part, "x-references", "a validator sees only the one document");
+        if part.node.keywords.contains_key(relations::KEYWORD) {
+            self.gap(part, relations::KEYWORD, "a validator sees only the one document");
         }
     }
 

@@ -1,6 +1,7 @@
 //! JSON text: parsing it, and naming places in it.
 
 mod document;
+mod number;
 pub mod pointer;
 mod position;
 
@@ -12,6 +13,7 @@ pub use jsonschema_value::cmp::equal;
 
 pub(crate) use document::{Builder, Kind, Node, Representation, Text};
 pub use document::{Document, MAX_DEPTH};
+pub(crate) use number::whole;
 pub use position::{Locator, Position, Span};
 
 /// Text that is not the JSON that was expected.

@@ -1,11 +1,7 @@
 //! Changes a value's type, only where nothing is lost.
 
-use bigdecimal::BigDecimal;
 use serde::Deserialize;
 use serde_json::{Number, Value};
-
-/// An integer is written out in full, which `1e999999999` must not ask for.
-const MAX_EXPONENT: i64 = 400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -53,7 +49,5 @@ fn number(value: &Value) -> Option<Number> {
 }
 
 fn integer(number: Number) -> Option<Number> {
-    let exact: BigDecimal = number.as_str().parse().ok()?;
-    let is_whole = exact.fractional_digit_count().abs() <= MAX_EXPONENT && exact.is_integer();
-    is_whole.then(|| exact.with_scale(0).to_plain_string().parse().ok())?
+    crate::json::whole(number.as_str())?.parse().ok()
 }

@@ -9,6 +9,8 @@ use crate::set::{OPTIONS, Release};
 
 /// How many objects may enclose such a list.
 const MAX_NESTING: usize = 3;
+/// At each depth. Fields that refer back to their own schema multiply from one to the next.
+const MAX_FIELDS: usize = 20_000;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Embedded {
@@ -34,7 +36,7 @@ impl Embedded {
                 let fields = parts(*id).flat_map(|node| node.properties());
                 fields.map(|(name, field)| (field, path.then(Step::Field(name.to_owned()))))
             });
-            places = fields.collect();
+            places = fields.take(MAX_FIELDS).collect();
             for (id, path) in &places {
                 let mut items = parts(*id).filter_map(|it| it.child(&Edge::Items)).flat_map(parts);
                 let object = items.find(|node| {

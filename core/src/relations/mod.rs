@@ -5,35 +5,33 @@ mod condition;
 mod embedded;
 mod faults;
 mod join;
+mod measures;
 mod path;
 mod places;
+mod role;
 mod unrolling;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ahash::{AHashMap, RandomState};
+use ahash::AHashMap;
 use indexmap::IndexMap;
 
-pub use advice::{Advice, Measures, Pattern, Spread};
+pub use advice::{Advice, Pattern};
 pub use embedded::Embedded;
 pub use faults::{Broken, BrokenExample, Fault, ReferenceReport};
 pub use join::{Join, JoinError, JoinSummary, Route};
+pub use measures::{Measures, Spread};
 pub use path::{Path, Step};
 use places::Places;
 pub(crate) use places::check_targets;
+pub use role::{Link, Role, target_hash};
 
-use crate::json::{Document, Kind, Node};
-use crate::schema::ENVELOPE_FIELDS;
-use crate::set::{Catalog, Release, Tags};
-use crate::validate::{Issue, Segment};
+use crate::set::{Catalog, Release, SCHEMA_FIELD, Tags};
 
 pub const KEYWORD: &str = "x-references";
 /// At the top of a schema with two references: whether each pair of keys may occur only once.
 pub const RELATIONSHIP_KEYWORD: &str = "x-relationship";
-
-/// Hashes are compared only within one run.
-const HASHER: RandomState = RandomState::with_seeds(1, 2, 3, 4);
 
 /// A place in one schema's documents that holds keys.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -64,48 +62,20 @@ impl Reference {
     /// Why a key is no good here, if it is not. `found` is the schema of its document, if there is one.
     pub fn complaint(&self, key: &str, found: Option<Option<&str>>) -> Option<String> {
         let expected = || self.targets.join(" or ");
-        Some(match found {
-            Some(Some(schema)) if self.accepts(schema) => return None,
-            Some(Some(schema)) => format!("{key:?} has the schema {schema}, not {}", expected()),
-            Some(None) => format!("{key:?} has no schema, but should have {}", expected()),
-            None => format!("there is no {} with the key {key:?}", expected()),
-        })
-    }
-}
-
-/// One key that a document holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Link<'a> {
-    /// An index into [`Relations::references`].
-    pub reference: usize,
-    pub key: &'a str,
-    address: usize,
-}
-
-impl Link<'_> {
-    /// An issue at the place in `document` where the link was found.
-    pub fn issue(&self, document: &Document<'_>, message: String) -> Issue {
-        let (mut path, mut node) = (Vec::new(), document.root());
-        while let Some((index, child)) =
-            node.children().enumerate().take_while(|(_, it)| it.address() <= self.address).last()
-        {
-            path.push(match node.kind() {
-                Kind::Array => Segment::Index(index as u64),
-                _ => Segment::Field(child.name().to_owned()),
-            });
-            node = child;
+        match found {
+            Some(Some(schema)) if self.accepts(schema) => None,
+            Some(schema) => Some(wrong_kind(key, schema, &expected())),
+            None => Some(format!("there is no {} with the key {key:?}", expected())),
         }
-        Issue { path, keyword: KEYWORD.into(), message }
     }
 }
 
-/// The part that the documents of one major version of a schema play in relations.
-#[derive(Default)]
-pub struct Role {
-    pub schema: Arc<str>,
-    /// Whether any reference points at this schema.
-    pub is_target: bool,
-    places: Places,
+/// Says that the document under `key` has the schema `found` instead.
+pub fn wrong_kind(key: &str, found: Option<&str>, expected: &str) -> String {
+    match found {
+        Some(schema) => format!("{key:?} has the schema {schema}, not {expected}"),
+        None => format!("{key:?} has no schema, but should have {expected}"),
+    }
 }
 
 /// The references of a whole bucket.
@@ -196,51 +166,6 @@ impl Relations {
         let settings = self.catalog.settings();
         let kinds = settings.kinds.iter().filter(|(_, mapped)| *mapped == schema);
         let kinds = kinds.map(|(kind, _)| (settings.kind_field.clone(), kind.clone()));
-        std::iter::once(("docSchema".to_owned(), schema.to_owned())).chain(kinds).collect()
+        std::iter::once((SCHEMA_FIELD.to_owned(), schema.to_owned())).chain(kinds).collect()
     }
-}
-
-impl Role {
-    /// The keys that `document` holds, in the order of its schema's fields.
-    pub fn links<'a>(&self, document: &'a Document<'_>) -> Vec<Link<'a>> {
-        self.places.links(document.root())
-    }
-
-    /// For a relationship document, a hash that its duplicates share.
-    ///
-    /// Two flights between the same airports are no duplicates, so unless the schema says that
-    /// pairs are unique, the other fields count too. Those that only identify a document do not.
-    pub fn fingerprint(
-        &self,
-        key: &str,
-        document: &Document<'_>,
-        links: &[Link<'_>],
-    ) -> Option<u64> {
-        let (unique, [first, second]) = (self.places.pair?.unique, links) else { return None };
-        let pair = HASHER.hash_one((&*self.schema, first.key, second.key));
-        let counts = |member: &Node<'_>| {
-            let is_link = member.address() == first.address || member.address() == second.address;
-            let is_envelope = || {
-                member.name().starts_with(['_', 'd']) && ENVELOPE_FIELDS.contains(&member.name())
-            };
-            let identifies = member.text() == key || member.name() == "id";
-            !unique && !is_link && !identifies && !is_envelope()
-        };
-        let others = document.root().children().filter(counts).map(digest);
-        Some(others.fold(pair, u64::wrapping_add))
-    }
-}
-
-/// The same for values that differ only in the order of their members.
-fn digest(value: Node<'_>) -> u64 {
-    let is_list = value.kind() == Kind::Array;
-    let children = value.children().enumerate();
-    let inside =
-        children.map(|(index, it)| HASHER.hash_one((is_list.then_some(index), digest(it))));
-    HASHER.hash_one((value.name(), value.text(), inside.fold(0, u64::wrapping_add)))
-}
-
-/// The same for a document of `schema` under `key`, and for a link that it satisfies.
-pub fn target_hash(schema: &str, key: &str) -> u64 {
-    HASHER.hash_one((schema, key))
 }

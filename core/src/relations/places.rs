@@ -1,5 +1,7 @@
 //! Where one schema's documents hold keys.
 
+use std::borrow::Cow;
+
 use ahash::AHashSet;
 use serde_json::{Value, json};
 
@@ -9,6 +11,9 @@ use crate::json::{self, Kind, Node};
 use crate::schema::graph::{Graph, NodeId};
 use crate::schema::{Schema, SchemaError};
 use crate::set::{OPTIONS, SchemaSet};
+
+/// Longer than any key, and short enough to parse at no cost.
+const MAX_SPELLING: usize = 400;
 
 /// The root comes first. Empty for a schema without references.
 #[derive(Default)]
@@ -121,11 +126,16 @@ impl Places {
     }
 }
 
-/// `7.0` is an integer to a schema, so it holds the key `7`.
-fn key_in(value: Node<'_>) -> Option<&str> {
+/// `7.0` and `7e0` are integers to a schema, so they hold the key `7`.
+fn key_in(value: Node<'_>) -> Option<Cow<'_, str>> {
+    let text = value.text();
     match value.kind() {
-        Kind::String | Kind::Integer => Some(value.text()),
-        Kind::Decimal => value.text().trim_end_matches('0').strip_suffix('.'),
+        Kind::String | Kind::Integer => Some(text.into()),
+        Kind::Decimal if text.contains(['e', 'E']) => Some(text)
+            .filter(|text| text.len() <= MAX_SPELLING)
+            .and_then(json::whole)
+            .map(Cow::from),
+        Kind::Decimal => text.trim_end_matches('0').strip_suffix('.').map(Cow::from),
         _ => None,
     }
 }
@@ -136,7 +146,9 @@ fn graph_with_references(schema: &Schema) -> Option<Graph> {
         match value {
             Value::Object(members) => members.iter().any(|(name, member)| {
                 let leads_out = || member.as_str().is_some_and(|uri| !uri.starts_with('#'));
-                name == KEYWORD || (name == "$ref" && leads_out()) || may_have(member)
+                name == KEYWORD
+                    || (matches!(&**name, "$ref" | "$dynamicRef") && leads_out())
+                    || may_have(member)
             }),
             Value::Array(items) => items.iter().any(may_have),
             _ => false,

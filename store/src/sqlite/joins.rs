@@ -50,6 +50,8 @@ const IS_KEY: &str = "held.type IN ('text', 'integer', 'real')";
 
 /// `value` rounds an integer past 64 bits, while `->` gives a number as it was written.
 const KEY: &str = "CASE \
+    WHEN held.type = 'real' AND held.json -> held.fullkey LIKE '%e%' \
+        THEN CAST(CAST(held.value AS INTEGER) AS TEXT) \
     WHEN held.type = 'real' THEN rtrim(rtrim(held.json -> held.fullkey, '0'), '.') \
     WHEN typeof(held.value) = 'real' THEN held.json -> held.fullkey \
     ELSE CAST(held.value AS TEXT) END";

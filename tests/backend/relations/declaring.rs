@@ -30,6 +30,9 @@ async fn references_are_found_wherever_a_schema_puts_them() {
     let shared = json!({"$defs": {"key": key}, "properties": {"a": {"$ref": "#/$defs/key"}, "b": {"$ref": "#/$defs/key"}, "c": {"$ref": "shared"}}});
     assert_eq!(dangling(shared, json!({"a": "t", "b": "x", "c": {"by": "y"}})).await, "b=x c.by=y");
 
+    let dynamic = object(json!({"c": {"$dynamicRef": "shared"}}));
+    assert_eq!(dangling(dynamic, json!({"c": {"by": "y"}})).await, "c.by=y");
+
     let thread = object(json!({"by": key, "replies": {"items": {"$ref": "#"}}}));
     assert_eq!(
         dangling(thread, json!({"by": "t", "replies": [{"replies": [{"by": "x"}]}]})).await,

@@ -308,6 +308,21 @@ async fn an_integer_with_a_zero_fraction_is_a_key() {
 }
 
 #[tokio::test]
+async fn an_integer_with_an_exponent_is_a_key() {
+    for (key, held) in [("7", "7e0"), ("15000000000", "1.5E10"), ("7", "700e-2")] {
+        assert_number_is_joined(key, held.parse().unwrap()).await;
+    }
+}
+
+#[tokio::test]
+async fn a_key_of_another_schema_is_named_as_such() {
+    let fixture = library(Folder::new()).await;
+    let ran = fixture.folder.run("join book credit --key a1");
+    assert_eq!(ran.status, 2);
+    assert!(ran.error.contains(r#""a1" has the schema author, not book"#), "{}", ran.error);
+}
+
+#[tokio::test]
 async fn via_names_a_map_by_its_field() {
     let fixture = Fixture::new().await;
     fixture.publish("author", object(json!({}))).await;

@@ -9,7 +9,7 @@ use docschema_api::{JoinGroup, JoinPage, JoinQuery};
 use docschema_core::relations::{Join, Route};
 use docschema_store::JoinIndex;
 
-use crate::documents::{DEFAULT_PAGE, MAX_PAGE};
+use crate::documents::page_size;
 use crate::{Bucket, Error, Progress, Result, Snapshot};
 use window::{Cursor, Family, Size};
 
@@ -39,7 +39,7 @@ pub struct Joining {
 impl Bucket {
     /// One page.
     pub async fn join(&self, query: JoinQuery, progress: &Progress) -> Result<JoinPage> {
-        let (rows, parents) = (query.rows, query.limit.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE));
+        let (rows, parents) = (query.rows, page_size(query.limit));
         let mut joining = self.joining(query, progress).await?;
         let families = joining.window(Size { parents, children: CHILDREN_PER_PAGE }).await?;
         let groups = joining.groups(families).await?;

@@ -3,10 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
+use docschema_core::relations::wrong_kind;
 use docschema_store::Lookup;
 
 use super::Joining;
-use crate::relations::{Known, Text};
+use crate::relations::{Known, Text, schema_under};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -62,66 +63,81 @@ impl Family {
 impl Joining {
     /// Moves the cursor past what it gives.
     pub(super) async fn window(&mut self, size: Size) -> Result<Vec<Family>> {
-        let Some(Cursor { parent, child }) = self.cursor.take() else { return Ok(Vec::new()) };
-        let (bucket, snapshot, from) = (&self.bucket, &self.snapshot, &self.join.summary.from);
-        let (mut families, mut more) = match self
-            .key
-            .clone()
-            .or(parent.clone().filter(|_| child.is_some()))
-        {
-            Some(key) => {
-                let found =
-                    bucket.know(snapshot, vec![key.as_str()], Text::Wanted).await?.remove(&key);
-                let family = Family::new(key, found.filter(|known| known.is_of(from)));
-                (vec![Family { continued: child.is_some(), ..family }], self.key.is_none())
-            }
-            None => {
-                let (parents, more) =
-                    bucket.documents_of(snapshot, from, parent, size.parents, |_| true).await?;
-                (
-                    parents.into_iter().map(|it| Family::new(it.key.clone(), Some(it))).collect(),
-                    more,
-                )
-            }
+        let Some(cursor) = self.cursor.take() else { return Ok(Vec::new()) };
+        let (mut families, mut more) = self.parents(&cursor, size.parents).await?;
+        let cut = match self.looks_up() {
+            true => self.add_referrers(&mut families, &cursor, size.children).await?,
+            false => self.add_held_keys(&mut families, size.children),
         };
-        let mut last_child = None;
-        let kept = if self.looks_up() {
-            let targets: Vec<_> =
-                families.iter().map(|it| bucket.held_as(&it.key).to_owned()).collect();
-            let lookup =
-                Lookup { targets: &targets, after: child.as_deref(), limit: size.children };
-            let found = bucket
-                .referrers(snapshot, &self.references, self.index.as_ref(), lookup, &self.progress)
-                .await?;
-            let cut = found.get(size.children - 1).cloned();
-            found.into_iter().for_each(|(position, key)| families[position].children.push(key));
-            last_child = cut.as_ref().map(|(_, key)| key.clone());
-            cut.map(|(position, _)| position)
-        } else {
-            let mut total = 0;
-            families.iter_mut().position(|family| {
-                family.children.extend(
-                    family
-                        .parent
-                        .iter()
-                        .flat_map(|it| it.keys(&self.references))
-                        .map(str::to_owned),
-                );
-                total += family.children.len();
-                total >= size.children
-            })
-        };
-        if let Some(last) = kept {
-            more |= last_child.is_some() || last + 1 < families.len();
-            families.truncate(last + 1);
+        if let Some(Cut { family, child }) = &cut {
+            more |= child.is_some() || family + 1 < families.len();
+            families.truncate(family + 1);
         }
         if let [Family { key, parent: None, children, continued: false }] = &families[..]
             && children.is_empty()
         {
-            return Err(Error::NoDocument(key.clone()));
+            return Err(self.no_parent(key).await?);
         }
         let parent = families.last().filter(|_| more).map(|last| last.key.clone());
-        self.cursor = parent.map(|parent| Cursor { parent: Some(parent), child: last_child });
+        let child = cut.and_then(|cut| cut.child);
+        self.cursor = parent.map(|parent| Cursor { parent: Some(parent), child });
         Ok(families)
     }
+
+    /// Without their children, and whether more may follow.
+    async fn parents(&self, cursor: &Cursor, limit: usize) -> Result<(Vec<Family>, bool)> {
+        let (bucket, snapshot, from) = (&self.bucket, &self.snapshot, &self.join.summary.from);
+        let (after, continued) = (cursor.parent.clone(), cursor.child.is_some());
+        if let Some(key) = self.key.as_ref().or(after.as_ref().filter(|_| continued)) {
+            let found = bucket.know(snapshot, vec![key.as_str()], Text::Wanted).await?.remove(key);
+            let family = Family::new(key.clone(), found.filter(|known| known.is_of(from)));
+            return Ok((vec![Family { continued, ..family }], self.key.is_none()));
+        }
+        let (parents, more) = bucket.documents_of(snapshot, from, after, limit, |_| true).await?;
+        Ok((parents.into_iter().map(|it| Family::new(it.key.clone(), Some(it))).collect(), more))
+    }
+
+    async fn add_referrers(
+        &self,
+        families: &mut [Family],
+        cursor: &Cursor,
+        limit: usize,
+    ) -> Result<Option<Cut>> {
+        let Self { bucket, snapshot, references, index, progress, .. } = self;
+        let targets: Vec<_> =
+            families.iter().map(|it| bucket.held_as(&it.key).to_owned()).collect();
+        let lookup = Lookup { targets: &targets, after: cursor.child.as_deref(), limit };
+        let found =
+            bucket.referrers(snapshot, references, index.as_ref(), lookup, progress).await?;
+        let last = found.get(limit - 1).cloned();
+        found.into_iter().for_each(|(position, key)| families[position].children.push(key));
+        Ok(last.map(|(family, child)| Cut { family, child: Some(child) }))
+    }
+
+    fn add_held_keys(&self, families: &mut [Family], limit: usize) -> Option<Cut> {
+        let mut total = 0;
+        let family = families.iter_mut().position(|Family { parent, children, .. }| {
+            let held = parent.iter().flat_map(|parent| parent.keys(&self.references));
+            children.extend(held.map(str::to_owned));
+            total += children.len();
+            total >= limit
+        })?;
+        Some(Cut { family, child: None })
+    }
+
+    /// Why `key` is no parent.
+    async fn no_parent(&self, key: &str) -> Result<Error> {
+        let fetched = self.bucket.know(&self.snapshot, vec![key], Text::Unwanted).await?;
+        Ok(match schema_under(&fetched, key) {
+            Some(found) => Error::Unusable(wrong_kind(key, found, &self.join.summary.from)),
+            None => Error::NoDocument(key.to_owned()),
+        })
+    }
+}
+
+/// Where a window has as many children as it may hold.
+struct Cut {
+    family: usize,
+    /// Its last child in the window, if more may follow.
+    child: Option<String>,
 }
