@@ -62,9 +62,11 @@ impl Publishing {
         let snapshot = bucket.snapshot().await?;
         let current = snapshot.catalog.history().current(&draft.name).map(|now| now.version);
         let request = Publish { draft, base: self.base.or(current), message: self.message };
+        let Publish { draft, base, .. } = &request;
         let outcome = with_progress(async |progress| match self.dry_run {
-            true if request.base == current => bucket.review_impact(&request.draft, progress).await,
-            _ => bucket.publish(&request, progress).await.map(warn),
+            false => bucket.publish(&request, progress).await.map(warn),
+            true if *base == current => bucket.review_impact(draft, progress).await,
+            true => Err(Error::StaleBase { name: draft.name.clone(), base: *base, current }),
         });
         let review = match outcome.await {
             Err(Error::Refused(review)) => *review,

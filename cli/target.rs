@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use docschema_bucket::Bucket;
 use docschema_core::select::Split;
-use docschema_core::set::Release;
+use docschema_core::set::{Catalog, Release};
 use docschema_store::{IfMissing, Store};
 
 const DEFAULT_STORE: &str = "docschema.db";
@@ -53,11 +53,12 @@ impl Target {
         Ok(bucket.acting_as(AUTHOR_VARIABLES.iter().find_map(|name| std::env::var(name).ok())))
     }
 
+    pub async fn catalog(&self) -> Result<Arc<Catalog>> {
+        Ok(self.open(IfMissing::Fail).await?.snapshot().await?.catalog.clone())
+    }
+
     /// The schema that `NAME` or `NAME@VERSION` names.
     pub async fn release(&self, reference: &str) -> Result<Release> {
-        let catalog = &self.open(IfMissing::Fail).await?.snapshot().await?.catalog;
-        let versioned = reference.rsplit_once('@');
-        let (name, version) = versioned.map_or((reference, None), |(name, at)| (name, Some(at)));
-        Ok(catalog.release(name, version)?.clone())
+        Ok(self.catalog().await?.referenced(reference)?.clone())
     }
 }

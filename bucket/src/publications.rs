@@ -4,12 +4,12 @@ use docschema_api::Publication;
 use docschema_core::json;
 use docschema_core::set::keys::PUBLICATION_PREFIX;
 use docschema_core::version::Version;
-use docschema_store::{Expect, Scan, Write};
+use docschema_store::{Expect, Outcome, Scan, Write};
 use futures_util::TryStreamExt;
 use serde_json::json;
 
 use crate::snapshot::corrupt;
-use crate::{Bucket, Result};
+use crate::{Bucket, Error, Result};
 
 impl Bucket {
     /// By name, then version.
@@ -44,7 +44,12 @@ impl Bucket {
             };
             Write::put(key, json!(publication).to_string(), Expect::Anything)
         };
-        self.store.write(&self.name, versions.into_iter().map(write).collect()).await?;
-        Ok(())
+        let writes = versions.into_iter().map(write).collect();
+        self.store.write(&self.name, writes).await?.into_iter().try_for_each(
+            |outcome| match outcome {
+                Outcome::Refused(cause) => Err(Error::Unusable(cause)),
+                _ => Ok(()),
+            },
+        )
     }
 }

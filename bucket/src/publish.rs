@@ -33,6 +33,20 @@ impl Bucket {
         Ok(plan(&*self.snapshot().await?, draft).await?.review(None))
     }
 
+    /// What publishing would do, with a scan just where a publish makes one.
+    pub async fn decide(&self, draft: &Draft, progress: &Progress) -> Result<Review> {
+        self.decision(&plan(&*self.snapshot().await?, draft).await?, progress).await
+    }
+
+    async fn decision(&self, plan: &Plan, progress: &Progress) -> Result<Review> {
+        let review = plan.review(None);
+        // A refusal is scanned for too, to say how many documents it is about.
+        if review.decision < Decision::NeedsScan {
+            return Ok(review);
+        }
+        Ok(plan.review(Some(&self.impacts(plan.probe(), progress).await?)))
+    }
+
     pub async fn publish(&self, request: &Publish, progress: &Progress) -> Result<Published> {
         let Publish { draft, base, message } = request;
         for _ in 0..MAX_ATTEMPTS {
@@ -42,11 +56,7 @@ impl Bucket {
                 return Err(Error::StaleBase { name: draft.name.clone(), base: *base, current });
             }
             let plan = plan(&snapshot, draft).await?;
-            let mut report = plan.review(None);
-            // A refusal is scanned for too, to say how many documents it is about.
-            if report.decision >= Decision::NeedsScan {
-                report = plan.review(Some(&self.impacts(plan.probe(), progress).await?));
-            }
+            let report = self.decision(&plan, progress).await?;
             progress.proceed()?;
             let warning = match report.decision {
                 Decision::NeedsScan | Decision::Refused => {

@@ -11,20 +11,20 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use docschema_bucket::{Draft, Error};
 use docschema_core::compat::{self, CheckError, Policy, Rule, SetError, Verdict};
-use docschema_core::evolution::{Decision, DraftError};
+use docschema_core::evolution::DraftError;
 use docschema_core::schema::{Options, Schema};
 use docschema_core::set::{self, SchemaSet};
+use docschema_core::version::titled_name;
 use docschema_store::IfMissing;
 use serde::Serialize;
-use serde::de::{Deserialize, IntoDeserializer, value};
 
 use crate::files::Reading;
 use crate::output::{self, Output, Status};
 use crate::progress::with_progress;
-use crate::publish;
 use crate::target::Target;
+use crate::{publish, values};
 use finding::{Finding, Judge};
-use side::{Content, Side, current_set};
+use side::{Content, Side};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,7 +35,7 @@ pub struct Arguments {
     /// the bucket
     new: Option<PathBuf>,
     /// Which questions must be answered yes: both, backward, forward or none [default: both]
-    #[arg(long, value_parser = policy)]
+    #[arg(long, value_parser = values::word::<Policy>)]
     policy: Option<Policy>,
     /// Judge all documents, not only those that hold declared fields
     #[arg(long)]
@@ -47,10 +47,6 @@ pub struct Arguments {
     reading: Reading,
     #[command(flatten)]
     target: Target,
-}
-
-fn policy(name: &str) -> Result<Policy, value::Error> {
-    Policy::deserialize(name.to_lowercase().into_deserializer())
 }
 
 struct Check {
@@ -75,11 +71,12 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 
     let side = Side::read(&new, &reading)?;
     match (&side.content, named) {
-        (Content::Set(_), None) => check.sides(&Side::stored_set(&target).await?, &side),
+        (Content::Set(_), None) => check.sides(&Side::stored_set(&*target.catalog().await?), &side),
         (Content::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
         (Content::One(_), Some(version)) if version.contains('@') => {
-            let old = Side::stored(&version, &target.release(&version).await?);
-            check.sides(&old, &side.with_resources(current_set(&target).await?.resources()))
+            let catalog = target.catalog().await?;
+            let old = Side::stored(&version, catalog.referenced(&version)?);
+            check.sides(&old, &side.with_resources(catalog.history().set().resources()))
         }
         (Content::One(schema), name) => {
             ensure!(
@@ -99,9 +96,8 @@ fn is_path(argument: &Path) -> bool {
 
 /// From the title `NAME | VERSION`, or else from the file's name.
 fn name_of(schema: &Schema, path: &Path) -> String {
-    let title = schema.value().get("title").and_then(|title| title.as_str()?.rsplit_once('|'));
     let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    title.map_or_else(stem, |(name, _)| name.trim().to_owned())
+    titled_name(schema.value()).map_or_else(stem, str::to_owned)
 }
 
 impl Check {
@@ -128,7 +124,7 @@ impl Check {
             .map_err(|error| invalid(sides, "", error))?;
         let findings = Judge::new(self.rule, sides).report("", &report);
         self.print(&report, &findings, summary::of_report(&report, self.rule))?;
-        Ok(self.rule.judge(&report.old_in_new, &report.new_in_old))
+        Ok(report.verdict(self.rule))
     }
 
     fn sets(&self, sides: [&Side; 2], old: &SchemaSet, new: &SchemaSet) -> Result<Verdict> {
@@ -147,10 +143,7 @@ impl Check {
         let catalog = &bucket.snapshot().await?.catalog;
         let current = catalog.release(&draft.name, None);
         let old = Side::stored(&draft.name, current.context("there is nothing to compare with")?);
-        let review = with_progress(async |progress| match bucket.review(&draft).await? {
-            review if review.decision < Decision::NeedsScan => Ok(review),
-            _ => bucket.review_impact(&draft, progress).await,
-        });
+        let review = with_progress(async |progress| bucket.decide(&draft, progress).await);
         let review = review.await.map_err(|error| match error {
             Error::Draft(DraftError::Schema(error)) => anyhow!(error).context(new.label.clone()),
             error => error.into(),

@@ -3,15 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Result, anyhow, ensure};
 use docschema_core::compat::{self, Place};
 use docschema_core::json::{Locator, Span, pointer};
 use docschema_core::schema::{Resources, Schema, SchemaError};
-use docschema_core::set::{Release, SchemaSet};
-use docschema_store::IfMissing;
+use docschema_core::set::{Catalog, Release, SchemaSet};
 
 use crate::files::{self, Reading};
-use crate::target::Target;
 
 pub enum Content {
     One(Schema),
@@ -39,11 +37,7 @@ impl Side {
         let (label, file) = (files::label(path), files::schema(path)?);
         let (content, homes) = match compat::as_set(file.value()) {
             Some(set) => {
-                let home = |name: &str| {
-                    let mut member = String::new();
-                    pointer::push(&mut member, name);
-                    (name.to_owned(), (0, member))
-                };
+                let home = |name: &str| (name.to_owned(), (0, pointer::join("", name)));
                 let homes = set.names().map(home).collect();
                 (Content::Set(set), homes)
             }
@@ -78,8 +72,8 @@ impl Side {
         Self::new(label.to_owned(), Content::One(release.schema()))
     }
 
-    pub async fn stored_set(target: &Target) -> Result<Self> {
-        Ok(Self::new("the bucket".to_owned(), Content::Set(current_set(target).await?)))
+    pub fn stored_set(catalog: &Catalog) -> Self {
+        Self::new("the bucket".to_owned(), Content::Set(catalog.history().set().clone()))
     }
 
     pub fn with_resources(mut self, resources: Resources) -> Self {
@@ -102,11 +96,6 @@ impl Side {
         let files = texts.map(|text| (Locator::new(text), text.lines().collect())).collect();
         Index { side: self, files }
     }
-}
-
-pub async fn current_set(target: &Target) -> Result<SchemaSet> {
-    let snapshot = target.open(IfMissing::Fail).await?.snapshot().await;
-    Ok(snapshot.context("cannot read the bucket's schemas")?.catalog.history().set().clone())
 }
 
 /// Finds places in a side's files.

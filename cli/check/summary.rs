@@ -10,18 +10,15 @@ use crate::output::count;
 const MAX_WITNESS_CHARACTERS: usize = 300;
 
 pub fn of_report(report: &Report, rule: Rule) -> Vec<String> {
-    let verdict = rule.judge(&report.old_in_new, &report.new_in_old);
     let mut lines = answers(report);
-    lines.push(outcome(verdict, report.bump).to_owned());
+    lines.push(outcome(report.verdict(rule), report.bump).to_owned());
     lines
 }
 
 pub fn of_sets(report: &SetReport, rule: Rule) -> Vec<String> {
     let changed = |report: &Report| report.bump != Bump::Patch || !report.changes.is_empty();
     let mut lines: Vec<_> = (report.schemas.iter().filter(|(_, report)| changed(report)))
-        .map(|(name, it)| {
-            format!("{name}: {}", outcome(rule.judge(&it.old_in_new, &it.new_in_old), it.bump))
-        })
+        .map(|(name, it)| format!("{name}: {}", outcome(it.verdict(rule), it.bump)))
         .collect();
     lines.push(format!(
         "{} compared, {} changed, {} added, {} removed.",

@@ -42,12 +42,21 @@ impl Version {
     }
 
     pub(crate) fn in_title(title: &str) -> Option<Self> {
-        title.rsplit_once('|')?.1.trim().parse().ok()
+        split_title(title)?.1.parse().ok()
     }
 
     pub fn title(self, name: &str) -> String {
         format!("{name} | {self}")
     }
+}
+
+/// The name in a schema's title, if it has one.
+pub fn titled_name(schema: &Value) -> Option<&str> {
+    Some(split_title(schema.get("title")?.as_str()?)?.0)
+}
+
+fn split_title(title: &str) -> Option<(&str, &str)> {
+    title.rsplit_once('|').map(|(name, version)| (name.trim(), version.trim()))
 }
 
 /// People who keep sets without a tool also write `2`, `1.1` and `v1.0.4`.

@@ -144,6 +144,7 @@ fn publish_says_what_it_did_in_its_status() {
         ("publish a b.json", 1, "new documents would not match a 1.0.0"),
         ("publish a b.json --major --dry-run", 0, "Would publish a 2.0.0"),
         ("publish a b.json --major --base 0.9.0", 2, "a is at 1.0.0"),
+        ("publish a b.json --major --base 0.9.0 --dry-run", 2, "a is at 1.0.0"),
         ("publish a b.json --major --base 1.0.0 -m textual", 0, "Published a 2.0.0"),
         ("restore a 1.0.0", 1, "Refused"),
         ("settings --policy a=none", 0, "policy of a: none"),

@@ -1,12 +1,14 @@
 //! The publishing rule, against a real store.
 
-use docschema_bucket::Error;
+use docschema_bucket::{Draft, Error, Progress, Publish};
 use docschema_core::compat::{Bump, Policy};
 use docschema_core::evolution::{Decision, DraftError, Standing};
+use docschema_core::schema::Schema;
 use docschema_core::set::Settings;
 use docschema_store::Expect;
 use serde_json::{Value, json};
 
+use crate::databases::couchdb;
 use crate::support::{Fixture, object, tagged};
 
 fn field(name: &str, kind: &str) -> Value {
@@ -166,4 +168,14 @@ async fn publishers_of_different_schemas_all_succeed() {
         assert_eq!(state.as_object().unwrap().len(), number);
     }
     assert_eq!(fixture.keys("docSchemas0").await.len(), 11);
+}
+
+#[tokio::test]
+async fn a_message_that_the_database_refuses_is_reported_as_lost() {
+    let fixture = Fixture::on(couchdb::shared().await.folder()).await;
+    let draft = Draft { name: "a".to_owned(), schema: Schema::new(json!({})), major: false };
+    let request = Publish { draft, base: None, message: Some("x".repeat(8_000_001)) };
+    let published = fixture.bucket.publish(&request, &Progress::default()).await.unwrap();
+    let warning = published.warning.unwrap();
+    assert!(warning.contains("message were lost") && warning.contains("too_large"), "{warning}");
 }

@@ -17,9 +17,7 @@ const MAX_FIELDS: usize = 10_000;
 impl Snapshot {
     /// The schema that `NAME` or `NAME@VERSION` names.
     fn referenced(&self, reference: &str) -> Result<&Release> {
-        let versioned = reference.rsplit_once('@');
-        let (name, version) = versioned.map_or((reference, None), |(name, at)| (name, Some(at)));
-        self.catalog.release(name, version).map_err(Error::NoSchema)
+        self.catalog.referenced(reference).map_err(Error::NoSchema)
     }
 
     /// The layout that a request asks for, and the layouts to add for it.

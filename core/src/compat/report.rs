@@ -177,6 +177,11 @@ pub struct Report {
 }
 
 impl Report {
+    /// Whether the policy of `rule` passes.
+    pub fn verdict(&self, rule: Rule) -> Verdict {
+        rule.judge(&self.old_in_new, &self.new_in_old)
+    }
+
     pub fn answer(&self, direction: Direction) -> &Answer {
         match direction {
             Direction::OldInNew => &self.old_in_new,
@@ -200,7 +205,7 @@ impl Rule {
     }
 
     /// Whether the policy passes.
-    pub fn judge(self, old_in_new: &Answer, new_in_old: &Answer) -> Verdict {
+    fn judge(self, old_in_new: &Answer, new_in_old: &Answer) -> Verdict {
         let answers = Direction::BOTH.into_iter().zip([old_in_new, new_in_old]);
         answers
             .filter(|(direction, _)| self.policy.guards(*direction))

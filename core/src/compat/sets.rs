@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Bump, CheckError, Direction, Lint, Report, Rule, Verdict, check, lint};
 use crate::schema::{Options, Schema};
 use crate::set::SchemaSet;
-use crate::version::Version;
+use crate::version::{Version, titled_name};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct SetReport {
@@ -54,7 +54,7 @@ pub fn check_sets(
 
     // The documents of a removed schema have nothing left to match.
     let orphaned = !removed.is_empty() && rule.policy.guards(Direction::OldInNew);
-    let verdicts = schemas.values().map(|it| rule.judge(&it.old_in_new, &it.new_in_old));
+    let verdicts = schemas.values().map(|it| it.verdict(rule));
     let verdict = verdicts.chain(orphaned.then_some(Verdict::No)).max().unwrap_or(Verdict::Yes);
     let membership = match (orphaned, added.len() + removed.len()) {
         (true, _) => Bump::Major,
@@ -70,11 +70,8 @@ pub fn check_sets(
 pub fn as_set(value: &Value) -> Option<SchemaSet> {
     let members = value.as_object()?;
     let schemas = || members.iter().filter(|(name, it)| it.is_object() && !name.starts_with('_'));
-    let titled_as_named = schemas().any(|(name, schema)| {
-        let title = schema.get("title").and_then(Value::as_str);
-        let named = title.and_then(|title| title.rsplit_once('|')).map(|(named, _)| named.trim());
-        named == Some(name) && Version::of(schema).is_some()
-    });
+    let titled_as_named = schemas()
+        .any(|(name, schema)| titled_name(schema) == Some(name) && Version::of(schema).is_some());
     let holds_schemas_only = !members.keys().any(|name| lint::is_keyword(name))
         && schemas().any(|(name, schema)| {
             let mut keys = schema.as_object().into_iter().flat_map(|it| it.keys());

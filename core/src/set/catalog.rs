@@ -77,6 +77,14 @@ impl Catalog {
             .ok_or_else(|| Unresolved::Version { name: name.into(), version: version.into() })
     }
 
+    /// The version that `NAME` or `NAME@VERSION` names.
+    pub fn referenced(&self, reference: &str) -> Result<&Release, Unresolved> {
+        match reference.rsplit_once('@') {
+            Some((name, version)) => self.release(name, Some(version)),
+            None => self.release(reference, None),
+        }
+    }
+
     /// The last version of a schema, even of one that was since removed.
     pub fn latest(&self, name: &str) -> Result<&Release, Unresolved> {
         self.history.latest(name).ok_or_else(|| Unresolved::Schema(name.to_owned()))
