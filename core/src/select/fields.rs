@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::json::{Document, Kind, Node, pointer};
+use crate::json::{Document, Kind, Node, Text, pointer};
 
 /// The paths that `field` may mean: a JSON Pointer, or dotted names, or one name with dots in it.
 pub(super) fn paths(field: &str) -> Vec<Vec<String>> {
@@ -36,38 +36,28 @@ impl Projection {
 
     /// Appends the kept fields as JSON, in the document's order and with its digits.
     pub fn write(&self, document: &Document<'_>, output: &mut Vec<u8>) {
-        self.write_value(document.root(), output);
+        let mut text = Text(Vec::with_capacity(256));
+        self.write_value(document.root(), &mut text);
+        output.append(&mut text.0);
     }
 
-    fn write_value(&self, value: Node<'_>, output: &mut Vec<u8>) {
-        let (open, close) = match value.kind() {
-            Kind::Object => (b'{', b'}'),
-            Kind::Array => (b'[', b']'),
-            Kind::Null => return output.extend(b"null"),
-            Kind::False => return output.extend(b"false"),
-            Kind::True => return output.extend(b"true"),
-            Kind::Integer | Kind::Decimal => return output.extend(value.text().as_bytes()),
-            Kind::String | Kind::NotFinite => return write_string(value.text(), output),
-        };
-        let is_object = value.kind() == Kind::Object;
-        let kept = value.children().filter_map(|child| {
-            let own = if is_object && !self.whole { self.members.get(child.name())? } else { self };
-            (own.whole || child.is_container()).then_some((child, own))
-        });
-        output.push(open);
-        for (index, (child, own)) in kept.enumerate() {
-            output.extend((index > 0).then_some(b','));
-            if is_object {
-                write_string(child.name(), output);
-                output.push(b':');
-            }
-            own.write_value(child, output);
+    fn write_value(&self, value: Node<'_>, out: &mut Text) {
+        match value.kind() {
+            _ if self.whole => out.value(value),
+            Kind::Object => out.object(|out| {
+                for member in value.children() {
+                    if let Some(own) = self.members.get(member.name())
+                        && (own.whole || member.is_container())
+                    {
+                        own.write_value(member, out.name(member.name()));
+                    }
+                }
+            }),
+            Kind::Array => out.list(|out| {
+                let items = value.children().filter(|item| item.is_container());
+                items.for_each(|item| self.write_value(item, out));
+            }),
+            _ => out.value(value),
         }
-        output.push(close);
     }
-}
-
-fn write_string(text: &str, output: &mut Vec<u8>) {
-    // Writing to memory cannot fail.
-    let _ = serde_json::to_writer(output, text);
 }

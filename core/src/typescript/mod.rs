@@ -14,7 +14,7 @@ use writer::Writer;
 use crate::relations::Relations;
 use crate::schema::SchemaError;
 use crate::schema::graph::Graph;
-use crate::set::OPTIONS;
+use crate::set::{OPTIONS, SCHEMA_FIELD, VERSION_FIELD};
 
 const UNION: &str = "BucketDocument";
 const INDEX: &str = "Schemas";
@@ -43,8 +43,8 @@ pub fn module(relations: &Relations) -> Result<String, TypesError> {
             relations.tags_of(name).into_iter().skip(1).map(|(_, kind)| literal(&kind.into()));
         let (schema, kinds): (_, Vec<_>) = (literal(&name.into()), kinds.collect());
         let tags = [
-            ("docSchema", schema.clone()),
-            ("docSchemaVersion", "string".to_owned()),
+            (SCHEMA_FIELD, schema.clone()),
+            (VERSION_FIELD, "string".to_owned()),
             (kind_field, if kinds.is_empty() { "string".to_owned() } else { union(kinds.clone()) }),
         ];
         parts.extend(Writer::new(&graph, own, &types, &mut names).declarations(&tags));

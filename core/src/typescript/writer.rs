@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ahash::AHashSet;
 use indexmap::IndexMap;
 use serde_json::Value;
 
@@ -152,11 +153,13 @@ impl<'a> Writer<'a> {
                 entry.or_default().push(id);
             }
         }
-        fields.extend(
-            node.required()
-                .filter(|it| node.properties().all(|(name, _)| name != *it))
-                .map(|it| (it, Vec::new())),
-        );
+        let required: AHashSet<&str> = node.required().collect();
+        for name in node.required() {
+            let entry = fields.entry(name);
+            if entry.index() >= declared {
+                entry.or_default().clear();
+            }
+        }
 
         let mut body = String::new();
         for (name, kind) in tags.iter().filter(|(name, _)| !fields.contains_key(name)) {
@@ -165,7 +168,7 @@ impl<'a> Writer<'a> {
         for (name, ids) in &fields {
             let kinds: Vec<_> = ids.iter().map(|id| self.type_of(*id, &inner, &[])).collect();
             let kind = if kinds.is_empty() { "unknown".to_owned() } else { union(kinds) };
-            let mark = if node.required().any(|it| it == *name) { "" } else { "?" };
+            let mark = if required.contains(name) { "" } else { "?" };
             body += &ids.first().map(|id| self.about(*id, &inner)).unwrap_or_default();
             body += &format!("{inner}{}{mark}: {kind};\n", member_name(name));
         }
