@@ -30,7 +30,13 @@ const TABLES: &str = "
         body BLOB NOT NULL,
         PRIMARY KEY (bucket, key)
     ) WITHOUT ROWID;
-    CREATE INDEX changes ON documents (bucket, revision);";
+    CREATE INDEX changes ON documents (bucket, revision);
+    CREATE TABLE bulky (
+        bucket INTEGER NOT NULL,
+        key TEXT NOT NULL,
+        body BLOB NOT NULL,
+        PRIMARY KEY (bucket, key)
+    );";
 
 pub fn connect(path: &Path, if_missing: IfMissing) -> Result<Connection, Failure> {
     let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;

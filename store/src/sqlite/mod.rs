@@ -1,9 +1,11 @@
 //! The embedded store: one SQLite file, which several processes may use at once.
 
+mod bulky;
 mod file;
 mod joins;
 mod writer;
 
+use std::borrow::Cow;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -106,12 +108,15 @@ impl Sqlite {
         bucket: &str,
         keys: &[&str],
         sql: &'static str,
-        read: fn(&Row<'_>) -> rusqlite::Result<T>,
+        read: fn(&Connection, i64, &str, &Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<Option<T>>> {
         let keys: Vec<String> = keys.iter().map(|key| (*key).to_owned()).collect();
         self.query_bucket(bucket, move |connection, bucket| {
             let mut select = connection.prepare_cached(sql)?;
-            let find = |key| Ok(select.query_row(params![bucket.id, key], read).optional()?);
+            let find = |key: &String| {
+                let read = |row: &Row<'_>| read(connection, bucket.id, key, row);
+                Ok(select.query_row(params![bucket.id, key], read).optional()?)
+            };
             keys.iter().map(find).collect()
         })
         .await
@@ -148,15 +153,16 @@ impl Store for Sqlite {
 
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
         let sql = "SELECT revision, body FROM documents WHERE bucket = ?1 AND key = ?2";
-        let read = |row: &Row<'_>| {
-            Ok(Stored { revision: revision(row)?, text: row.get_ref(1)?.as_bytes()?.to_vec() })
+        let read = |connection: &Connection, bucket, key: &str, row: &Row<'_>| {
+            let text = bulky::read(connection, bucket, key, row.get_ref(1)?.as_bytes()?)?;
+            Ok(Stored { revision: revision(row)?, text: text.into_owned() })
         };
         self.each_key(bucket, keys, sql, read).await
     }
 
     async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
         let sql = "SELECT revision FROM documents WHERE bucket = ?1 AND key = ?2";
-        self.each_key(bucket, keys, sql, revision).await
+        self.each_key(bucket, keys, sql, |_, _, _, row| revision(row)).await
     }
 
     async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
@@ -170,7 +176,7 @@ impl Store for Sqlite {
             Bound::Included(key) => (">=", key),
             Bound::Unbounded => (">=", String::new()),
         };
-        let body = if keys_only { "x''" } else { "body" };
+        let body = if keys_only { "NULL" } else { "body" };
         let sql = format!(
             "SELECT key, revision, {body} FROM documents
              WHERE bucket = ?1 AND key {operator} ?2 AND key < ?3 ORDER BY key"
@@ -178,7 +184,8 @@ impl Store for Sqlite {
         self.query_bucket(bucket, move |connection, bucket| {
             // SQLite sorts every blob after every text.
             let end = end.as_deref().map_or(ValueRef::Blob(&[]), ValueRef::from);
-            fill(connection.prepare_cached(&sql)?.query(params![bucket.id, start, end])?, limit)
+            let mut select = connection.prepare_cached(&sql)?;
+            fill(connection, bucket.id, select.query(params![bucket.id, start, end])?, limit)
         })
         .await
     }
@@ -205,7 +212,8 @@ impl Store for Sqlite {
         self.query_bucket(bucket, move |connection, bucket| {
             let since = since.transpose()?.unwrap_or(bucket.revision);
             let mut select = connection.prepare_cached(sql)?;
-            let batch = fill(select.query([bucket.id, since])?, Scan::ALL.limit)?;
+            let batch =
+                fill(connection, bucket.id, select.query([bucket.id, since])?, Scan::ALL.limit)?;
             let last = batch.iter().next_back().map(|entry| entry.revision.to_owned());
             Ok(Some(Changes { mark: last.unwrap_or_else(|| since.to_string()), batch }))
         })
@@ -231,15 +239,20 @@ fn revision(row: &Row<'_>) -> rusqlite::Result<Revision> {
     Ok(row.get::<_, i64>(0)?.to_string())
 }
 
-/// From rows of key, revision and body.
-fn fill(mut rows: Rows<'_>, limit: usize) -> Attempt<Batch> {
-    let mut batch = Batch::default();
+/// From rows of key, revision and, if it is wanted, body.
+fn fill(connection: &Connection, bucket: i64, mut rows: Rows<'_>, limit: usize) -> Attempt<Batch> {
+    let (mut batch, mut digits) = (Batch::default(), itoa::Buffer::new());
     while let Some(row) = rows.next()? {
         if batch.is_full(limit.max(1)) {
             batch.more = true;
             break;
         }
-        batch.push(row.get_ref(0)?.as_str()?, row.get::<_, i64>(1)?, row.get_ref(2)?.as_bytes()?);
+        let (key, revision) = (row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_i64()?);
+        let text = match row.get_ref(2)?.as_bytes_or_null()? {
+            Some(inline) => bulky::read(connection, bucket, key, inline)?,
+            None => Cow::default(),
+        };
+        batch.push(key, digits.format(revision), &text);
     }
     Ok(batch)
 }

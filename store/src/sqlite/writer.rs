@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 use tokio::sync::oneshot;
 
-use super::{Failure, bucket_row};
+use super::{Failure, bucket_row, bulky};
 use crate::{Expect, Outcome, Write};
 
 const MAX_REQUESTS_PER_TRANSACTION: usize = 256;
@@ -83,7 +83,8 @@ fn apply(connection: &Connection, request: &Request) -> Answer {
     let mut outcomes = Vec::with_capacity(request.writes.len());
     for Write { key, text, expect } in &request.writes {
         bucket.revision += 1;
-        let row = params![bucket.id, key, bucket.revision, text];
+        let body = text.as_ref().map(|text| bulky::inline(key, text));
+        let row = params![bucket.id, key, bucket.revision, body];
         if text.is_some() && expect.holds(None) && insert.execute(row)? == 1 {
             bucket.documents += 1;
             outcomes.push(Outcome::Created(bucket.revision.to_string()));
@@ -101,6 +102,11 @@ fn apply(connection: &Connection, request: &Request) -> Answer {
             bucket.documents -= 1;
             Outcome::Deleted
         });
+    }
+    for (Write { key, text, .. }, outcome) in request.writes.iter().zip(&outcomes) {
+        if matches!(outcome, Outcome::Created(_) | Outcome::Replaced(_) | Outcome::Deleted) {
+            bulky::write(connection, bucket.id, key, text.as_deref())?;
+        }
     }
     prepare("UPDATE buckets SET revision = ?2, documents = ?3 WHERE id = ?1")?.execute([
         bucket.id,
