@@ -36,6 +36,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use output::{Output, Status};
 
+/// Scans allocate on one thread and free on another, which the system allocators do slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[derive(Parser)]
 #[command(version, about, after_help = output::STATUS_HELP)]
 struct Arguments {
