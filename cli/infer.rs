@@ -122,7 +122,7 @@ async fn survey(
     sample: Option<Sample>,
     couchbase: bool,
 ) -> Result<Survey> {
-    let (mut survey, mut draw) = (Survey::new(options.clone()), sample.map(Draw::new));
+    let (mut survey, mut draw) = (Survey::new(options.clone()), sample.map(Draw::new).transpose()?);
     for path in paths {
         if files::has_extension(path, &["csv", "tsv"]) {
             bail!(

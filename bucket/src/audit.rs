@@ -1,7 +1,7 @@
 //! Validates a bucket's documents against the versions they name.
 
 use docschema_api::AuditRequest;
-use docschema_core::audit::{AuditReport, Failing, Scope, Tally};
+use docschema_core::audit::{AuditReport, Detail, Failing, Scope, Tally};
 use docschema_core::select::{Filter, Sample};
 use docschema_store::Batch;
 use futures_util::{StreamExt, TryStreamExt, stream};
@@ -22,7 +22,17 @@ pub struct Audit {
 }
 
 impl Bucket {
+    /// An audit that only counts, which spares wording each failure.
     pub async fn audit(&self, request: AuditRequest, progress: &Progress) -> Result<Audit> {
+        self.audit_in(Detail::Counts, request, progress).await
+    }
+
+    pub async fn audit_in(
+        &self,
+        detail: Detail,
+        request: AuditRequest,
+        progress: &Progress,
+    ) -> Result<Audit> {
         let AuditRequest { kinds, schemas, sample, seed, split, resume } = request;
         let unusable = |cause: &str| Err(Error::Unusable(cause.to_owned()));
         let (only, sample) =
@@ -52,7 +62,7 @@ impl Bucket {
         let references = ReferenceAudit::new(check, resumed, progress);
         let observer = references.observer();
         let work = move |reader: &Reader<'_>, batch: &Batch| {
-            Ok(examine(reader, batch, &only, observer.as_ref()))
+            Ok(examine(reader, batch, &only, detail, observer.as_ref()))
         };
         let parts = self.map_selected(selection, progress, work).await?;
         progress.advance(report.scanned as usize)?;
@@ -72,10 +82,11 @@ fn examine(
     reader: &Reader<'_>,
     batch: &Batch,
     only: &Filter,
+    detail: Detail,
     observer: Option<&Observer>,
 ) -> Findings {
     let mut notes = Notes::default();
-    let mut tally = Tally::new(reader.catalog, only);
+    let mut tally = Tally::new(reader.catalog, only, detail);
     for entry in scan::data(batch) {
         match reader.open(entry.text) {
             Ok(document) => {
@@ -93,7 +104,8 @@ fn examine(
 }
 
 impl Audit {
-    /// Adds one more batch to the report, and gives its failing documents. `None` at the end.
+    /// Adds one more batch to the report, and gives its failing documents if they were asked for.
+    /// `None` at the end.
     pub async fn advance(&mut self) -> Result<Option<Vec<Failing>>> {
         let Some(((found, failing, notes), step)) = self.parts.try_next().await? else {
             // Frees the scan's slot.

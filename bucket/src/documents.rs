@@ -82,8 +82,7 @@ impl Bucket {
         for _ in 0..MAX_BATCHES_PER_PAGE {
             let start = page.next.take().map_or(Bound::Unbounded, Bound::Excluded);
             let read = if only.is_empty() { limit + 1 } else { Scan::ALL.limit };
-            let batch =
-                self.store.scan(&self.name, &Scan { start, limit: read, ..Scan::ALL }).await?;
+            let batch = self.data_batch(Scan { start, limit: read, ..Scan::ALL }).await?;
             let (only, room) = (only.clone(), limit - page.documents.len());
             let work = move |reader: &Reader<'_>| page_of(reader, &batch, &only, room);
             let DocumentPage { documents, next } = self.with_reader(snapshot.clone(), work).await?;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use docschema_core::audit::Failing;
+use docschema_core::audit::{Detail, Failing};
 use docschema_core::evolution::{Impacts, Probe, Probed, Review};
 use docschema_store::Batch;
 use futures_util::TryStreamExt;
@@ -26,15 +26,18 @@ impl Bucket {
         progress: &Progress,
     ) -> Result<Results<Vec<Failing>>> {
         let probe = plan(&*self.snapshot().await?, draft).await?.probe();
-        let work =
-            move |reader: &Reader<'_>, batch: &Batch| Ok(run(&probe, reader, batch).affected);
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            Ok(run(&probe, reader, batch, Detail::Documents).affected)
+        };
         self.map_batches(progress, work).await
     }
 
     pub(crate) async fn impacts(&self, probe: Probe, progress: &Progress) -> Result<Impacts> {
-        let mut impacts = probe.run([]).impacts;
+        let mut impacts = probe.run([], Detail::Counts).impacts;
         let probe = Arc::new(probe);
-        let work = move |reader: &Reader<'_>, batch: &Batch| Ok(run(&probe, reader, batch).impacts);
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            Ok(run(&probe, reader, batch, Detail::Counts).impacts)
+        };
         let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
 
         let everything = Selection::Ranges(self.ranges().await?, None);
@@ -57,7 +60,7 @@ impl Bucket {
 }
 
 /// What cannot be read is valid under no version, so no draft can break it.
-fn run(probe: &Probe, reader: &Reader<'_>, batch: &Batch) -> Probed {
-    probe
-        .run(scan::data(batch).filter_map(|entry| Some((entry.key, reader.open(entry.text).ok()?))))
+fn run(probe: &Probe, reader: &Reader<'_>, batch: &Batch, detail: Detail) -> Probed {
+    let open = scan::data(batch).filter_map(|it| Some((it.key, reader.open(it.text).ok()?)));
+    probe.run(open, detail)
 }

@@ -9,7 +9,14 @@ use futures_util::TryStreamExt;
 use serde_json::json;
 
 use crate::snapshot::corrupt;
-use crate::{Bucket, Error, Result};
+use crate::{Bucket, Error, Result, Snapshot};
+
+/// A note follows its commit at once, so only those of the last few states can still be on the way.
+const STATES_AWAITING_NOTES: usize = 16;
+
+fn key_of(name: &str, version: Version) -> String {
+    format!("{PUBLICATION_PREFIX}{name}@{version}")
+}
 
 impl Bucket {
     /// By name, then version.
@@ -25,6 +32,15 @@ impl Bucket {
         Ok(publications)
     }
 
+    /// How many of the newest versions have their note. While that and the set stay the same, so do
+    /// the [publications](Bucket::publications).
+    pub async fn recent_publications(&self, snapshot: &Snapshot) -> Result<usize> {
+        let recent = snapshot.catalog.history().recent(STATES_AWAITING_NOTES);
+        let keys: Vec<String> = recent.map(|(name, version)| key_of(name, version)).collect();
+        let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
+        Ok(self.store.revisions(&self.name, &keys).await?.iter().flatten().count())
+    }
+
     /// Written after the commit, so that a publisher who loses a race leaves no note.
     pub(crate) async fn note(
         &self,
@@ -32,8 +48,8 @@ impl Bucket {
         message: Option<&str>,
     ) -> Result<()> {
         let time = format!("{:.0}", jiff::Timestamp::now());
-        let write = |(name, version)| {
-            let key = format!("{PUBLICATION_PREFIX}{name}@{version}");
+        let write = |(name, version): (String, Version)| {
+            let key = key_of(&name, version);
             let message = message.filter(|text| !text.is_empty()).map(str::to_owned);
             let publication = Publication {
                 name,

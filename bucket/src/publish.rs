@@ -71,6 +71,8 @@ impl Bucket {
                     let noted = self.note(versions.collect(), message.as_deref()).await;
                     let lost =
                         noted.err().map(|it| format!("the time and message were lost: {it}"));
+                    // Without digests the bucket only opens more slowly.
+                    self.digest(&snapshot.earlier).await.ok();
                     let outdated = self.keep_validator_in_step().await.err();
                     outdated.map(|error| error.to_string()).or(lost)
                 }

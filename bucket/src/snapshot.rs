@@ -5,17 +5,15 @@ use std::sync::{Arc, OnceLock};
 use docschema_core::compact::FormError;
 use docschema_core::json;
 use docschema_core::relations::Relations;
-use docschema_core::set::keys::{self, HistoryKey};
-use docschema_core::set::{Catalog, History};
-use docschema_store::{Revision, Scan, Stored};
-use futures_util::TryStreamExt;
+use docschema_core::set::{Catalog, keys};
+use docschema_store::{Revision, Stored};
 
+use crate::earlier::Earlier;
 use crate::forms::Storage;
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result};
 
 const WATCHED: [&str; 3] = [keys::SET, keys::SETTINGS, keys::FORMS];
-const STATES_PER_READ: usize = 16;
 const MAX_ATTEMPTS: usize = 100;
 
 /// A bucket's schemas and settings at one moment.
@@ -27,21 +25,6 @@ pub struct Snapshot {
     forms_revision: Option<Revision>,
     pub(crate) earlier: Earlier,
     relations: OnceLock<Relations>,
-}
-
-/// The history documents, which never change and so are read once.
-#[derive(Clone, Default)]
-pub(crate) struct Earlier {
-    pub documents: Vec<Listed>,
-    history: History,
-}
-
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Listed {
-    pub position: HistoryKey,
-    /// As stored, which may be with more or fewer zeros than we would write.
-    pub key: String,
-    revision: Revision,
 }
 
 impl Snapshot {
@@ -117,45 +100,5 @@ impl Bucket {
             })
         })
         .await
-    }
-
-    async fn load_earlier(&self, known: Earlier) -> Result<Earlier> {
-        let documents = self.list_history().await?;
-        let known =
-            if documents.starts_with(&known.documents) { known } else { Earlier::default() };
-        let mut history = known.history;
-        for group in documents[known.documents.len()..].chunks(STATES_PER_READ) {
-            let keys: Vec<&str> = group.iter().map(|listed| listed.key.as_str()).collect();
-            let states = self.store.get(&self.name, &keys).await?;
-            let group = group.to_vec();
-            history = blocking(move || {
-                for (Listed { key, .. }, state) in group.iter().zip(states) {
-                    let Some(state) = state else { continue };
-                    history.push(&state.text).map_err(corrupt(key))?;
-                }
-                Ok(history)
-            })
-            .await?;
-        }
-        Ok(Earlier { documents, history })
-    }
-
-    async fn list_history(&self) -> Result<Vec<Listed>> {
-        let mut documents = Vec::new();
-        for prefix in keys::HISTORY_PREFIXES {
-            let mut batches = self.batches(Scan { keys_only: true, ..Scan::prefix(prefix) });
-            while let Some(batch) = batches.try_next().await? {
-                documents.extend(batch.iter().filter_map(|entry| {
-                    let position = HistoryKey::parse(entry.key)?;
-                    Some(Listed {
-                        position,
-                        key: entry.key.into(),
-                        revision: entry.revision.into(),
-                    })
-                }));
-            }
-        }
-        documents.sort();
-        Ok(documents)
     }
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail, ensure};
 use docschema_api::AuditRequest;
 use docschema_bucket::{Audit, Progress, failures};
-use docschema_core::audit::{AuditReport, Scope};
+use docschema_core::audit::{AuditReport, Detail};
 use docschema_store::IfMissing;
 
 use crate::files;
@@ -72,8 +72,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let (mut journal, resume) = Journal::open(checkpoint, failures.as_deref())?;
     let Only { kinds, schemas, split } = only;
     let request = AuditRequest { kinds, schemas, sample, seed, split, resume };
+    let detail = if lists || failures.is_some() { Detail::Documents } else { Detail::Counts };
     let scan = async |progress: &Progress| {
-        let mut audit = bucket.audit(request, progress).await?;
+        let mut audit = bucket.audit_in(detail, request, progress).await?;
         let outcome = follow(&mut audit, &mut journal, lists).await;
         anyhow::Ok((audit.report, outcome))
     };
@@ -119,16 +120,8 @@ fn conclude(report: &AuditReport, format: Format) -> Result<Status> {
     if !report.complete {
         bail!("the audit did not finish");
     }
-    // A misspelt kind would otherwise pass any audit.
-    let Scope { only, sample, split, .. } = &report.scope;
-    if report.scanned == 0 && !only.kinds.is_empty() && sample.is_none() && split.is_none() {
-        bail!("no document is of the kind {}", only.kinds.join(" or "));
-    }
-    Ok(if report.failed() == 0 && report.relations.is_clean() {
-        Status::Fine
-    } else {
-        Status::Rejected
-    })
+    report.check_kinds()?;
+    Ok(if report.passes() { Status::Fine } else { Status::Rejected })
 }
 
 fn print(report: &AuditReport, format: Format) -> Result<()> {

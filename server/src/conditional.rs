@@ -25,13 +25,17 @@ fn tags(headers: &HeaderMap, name: HeaderName) -> Vec<&str> {
     listed.map(|tag| tag.trim().trim_start_matches("W/").trim_matches('"')).collect()
 }
 
+pub fn is_known(headers: &HeaderMap, tag: &str) -> bool {
+    tags(headers, IF_NONE_MATCH).iter().any(|known| [tag, "*"].contains(known))
+}
+
 /// 304 if the client has `tag` already.
 pub fn cached<R: IntoResponse>(
     headers: &HeaderMap,
     tag: &str,
     body: impl FnOnce() -> R,
 ) -> Response {
-    match tags(headers, IF_NONE_MATCH).iter().any(|known| [tag, "*"].contains(known)) {
+    match is_known(headers, tag) {
         true => (StatusCode::NOT_MODIFIED, etag(tag)).into_response(),
         false => (etag(tag), body()).into_response(),
     }

@@ -10,6 +10,7 @@ mod convention;
 mod databases;
 mod faults;
 mod forms;
+mod history;
 mod inference;
 mod publishing;
 mod relations;

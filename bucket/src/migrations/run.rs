@@ -85,7 +85,7 @@ impl Bucket {
         .await?;
 
         let (_slot, mut preview) = (progress.slot().await?, Preview::default());
-        let mut batches = self.batches(Scan::ALL);
+        let mut batches = self.data_batches(Scan::ALL);
         while preview.documents.len() < limit
             && let Some(batch) = batches.try_next().await?
         {

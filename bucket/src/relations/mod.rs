@@ -158,7 +158,7 @@ impl Bucket {
     ) -> Result<(Vec<Known>, bool)> {
         let start = after.map_or(Bound::Unbounded, Bound::Excluded);
         let (mut batches, mut found, mut bytes) =
-            (self.batches(Scan { start, ..Scan::ALL }), Vec::new(), 0);
+            (self.data_batches(Scan { start, ..Scan::ALL }), Vec::new(), 0);
         while let Some(batch) = batches.try_next().await? {
             let (shared, schema, chosen) = (snapshot.clone(), schema.to_owned(), chosen.clone());
             let (more, room) = (batch.more, limit + 1 - found.len());

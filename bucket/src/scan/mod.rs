@@ -24,13 +24,43 @@ pub(crate) fn data(batch: &Batch) -> impl Iterator<Item = Entry<'_>> {
 
 impl Bucket {
     pub(crate) fn batches(&self, scan: Scan) -> Results<Batch> {
-        let next = |(bucket, scan): (Self, Option<Scan>)| async move {
+        self.paged(scan, |it, scan| async move { Ok(it.store.scan(&it.name, &scan).await?) })
+    }
+
+    /// Like [`Bucket::batches`], for those who want only the [`data`].
+    pub(crate) fn data_batches(&self, scan: Scan) -> Results<Batch> {
+        self.paged(scan, |bucket, scan| async move { bucket.data_batch(scan).await })
+    }
+
+    fn paged<F: Future<Output = Result<Batch>> + Send + 'static>(
+        &self,
+        scan: Scan,
+        read: fn(Self, Scan) -> F,
+    ) -> Results<Batch> {
+        let next = move |(bucket, scan): (Self, Option<Scan>)| async move {
             let Some(scan) = scan else { return Ok(None) };
-            let batch = bucket.store.scan(&bucket.name, &scan).await?;
+            let batch = read(bucket.clone(), scan.clone()).await?;
             let rest = scan.rest(&batch);
             Ok(Some((batch, (bucket, rest))))
         };
         stream::try_unfold((self.clone(), Some(scan)), next).boxed()
+    }
+
+    /// A batch that ends among reserved keys gets those that follow without their text, as
+    /// history and originals can outweigh the data.
+    pub(crate) async fn data_batch(&self, scan: Scan) -> Result<Batch> {
+        let mut batch = self.store.scan(&self.name, &scan).await?;
+        let is_reserved = |entry: &Entry<'_>| keys::is_reserved(entry.key);
+        if !scan.keys_only
+            && batch.iter().next_back().as_ref().is_some_and(is_reserved)
+            && let Some(rest) = scan.rest(&batch)
+        {
+            let rest = Scan { keys_only: true, limit: Scan::ALL.limit, ..rest };
+            for entry in self.store.scan(&self.name, &rest).await?.iter().take_while(is_reserved) {
+                batch.push(entry.key, entry.revision, &[]);
+            }
+        }
+        Ok(batch)
     }
 
     /// Gives every batch of the bucket to `work`. The results come in key order.

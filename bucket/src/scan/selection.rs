@@ -3,19 +3,18 @@
 //! Splits and samples go by a hash of the key. Workers so agree on their shares without talking
 //! to each other, whatever is written meanwhile.
 
-use std::collections::BinaryHeap;
 use std::ops::Bound;
 
 use docschema_core::audit::KeyRange;
 use docschema_core::select::{Sample, Split};
-use docschema_store::{Batch, Scan};
+use docschema_store::{Batch, Entry, Scan};
 use futures_util::{StreamExt, TryStreamExt, stream};
-use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Results, data};
+use crate::lottery::Lottery;
 use crate::{Bucket, Error, Progress, Result};
 
-const MAX_SAMPLE: usize = 1_000_000;
 const MAX_RANGES: usize = 64;
 const MIN_RANGE_DOCUMENTS: u64 = 5000;
 const KEYS_PER_GET: usize = 250;
@@ -115,35 +114,19 @@ impl Bucket {
                 Ok(Read { batch: bucket.fetch(&own).await?, step: Some(step) })
             }
         };
-        self.batches(scan).and_then(read).boxed()
+        self.data_batches(scan).and_then(read).boxed()
     }
 
-    /// The keys with the lowest hashes.
-    async fn sample(
-        &self,
-        Sample { size, seed }: Sample,
-        progress: &Progress,
-    ) -> Result<Results<Read>> {
-        if !(1..=MAX_SAMPLE).contains(&size) {
-            return Err(Error::Unusable(format!("a sample has 1 to {MAX_SAMPLE} documents")));
-        }
-        let mut lowest: BinaryHeap<(u64, String)> = BinaryHeap::new();
+    async fn sample(&self, sample: Sample, progress: &Progress) -> Result<Results<Read>> {
+        let mut lottery = Lottery::new(sample)?;
         let mut batches = self.batches(Scan { keys_only: true, ..Scan::ALL });
         while let Some(batch) = batches.try_next().await? {
-            for entry in data(&batch) {
-                let hash = xxh3_64_with_seed(entry.key.as_bytes(), seed);
-                if lowest.len() == size && lowest.peek().is_some_and(|(highest, _)| hash < *highest)
-                {
-                    lowest.pop();
-                }
-                if lowest.len() < size {
-                    lowest.push((hash, entry.key.to_owned()));
-                }
+            for Entry { key, .. } in data(&batch) {
+                lottery.offer(key.as_bytes(), || Ok(key.to_owned()))?;
             }
             progress.advance(batch.iter().len())?;
         }
-        let mut keys: Vec<String> = lowest.into_iter().map(|(_, key)| key).collect();
-        keys.sort_unstable();
+        let keys = lottery.into_sorted();
         progress.begin(keys.len() as u64);
         let (bucket, progress) = (self.clone(), progress.clone());
         let read = move |keys: Vec<String>| {

@@ -4,6 +4,10 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Detail, Outline};
+use crate::json::Document;
+use crate::validate::{Fault, Issue, Messages, Validator};
+
 const EXAMPLES: usize = 5;
 /// The most groups in one list of a report.
 pub const MAX_GROUPS: usize = 1000;
@@ -51,6 +55,14 @@ impl Group {
     }
 }
 
+/// Which document fails which schema.
+pub(crate) struct Rejection<'a> {
+    pub key: &'a str,
+    pub schema: &'a str,
+    pub validator: &'a Validator,
+    pub outline: &'a Outline,
+}
+
 /// The groups of one batch of documents.
 #[derive(Default)]
 pub(crate) struct Groups {
@@ -59,18 +71,26 @@ pub(crate) struct Groups {
 }
 
 impl Groups {
-    pub fn count(&mut self, cause: Cause<'_>, key: &str, message: Option<&str>) {
+    /// Only a group's first document is asked for its `message`.
+    pub fn count(&mut self, cause: Cause<'_>, key: &str, message: impl FnOnce() -> Option<String>) {
         let index = match self.sorted.binary_search_by(|(group, _)| group.cause().cmp(&cause)) {
             Ok(index) if self.sorted[index].1 == key => return,
             Ok(index) => index,
             // One more than a list holds, so that merging notices the loss.
             Err(_) if self.sorted.len() > MAX_GROUPS => return,
             Err(index) => {
-                let [schema, version, kind, field, keyword, message] =
-                    [cause.schema, cause.version, cause.kind, cause.field, cause.keyword, message]
+                let [schema, version, kind, field, keyword] =
+                    [cause.schema, cause.version, cause.kind, cause.field, cause.keyword]
                         .map(|text| text.map(str::to_owned));
-                let group =
-                    Group { schema, version, kind, field, keyword, message, ..Group::default() };
+                let group = Group {
+                    schema,
+                    version,
+                    kind,
+                    field,
+                    keyword,
+                    message: message(),
+                    ..Group::default()
+                };
                 self.sorted.insert(index, (group, String::new()));
                 index
             }
@@ -81,6 +101,25 @@ impl Groups {
         if group.examples.len() < EXAMPLES {
             group.examples.push(key.to_owned());
         }
+    }
+
+    /// Counts a document that `validator` rejects, under each of its causes. Wording them costs more
+    /// than finding them, so the issues are given only if `detail` asks.
+    pub fn explain(
+        &mut self,
+        Rejection { key, schema, validator, outline }: Rejection<'_>,
+        document: &Document<'_>,
+        detail: Detail,
+    ) -> Option<Vec<Issue>> {
+        let word = |fault: &Fault| fault.issue(validator, &Messages::default());
+        let faults = validator.faults(document);
+        for fault in &faults {
+            let field = outline.field(&fault.path);
+            let [schema, field, keyword] = [schema, &field, fault.keyword].map(Some);
+            let cause = Cause { schema, field, keyword, ..Cause::default() };
+            self.count(cause, key, || Some(word(fault).message));
+        }
+        (detail == Detail::Documents).then(|| faults.iter().map(word).collect())
     }
 
     pub fn into_list(self) -> Vec<Group> {

@@ -4,15 +4,15 @@ pub(crate) mod groups;
 mod outline;
 mod report;
 
-use groups::{Cause, Groups};
+use groups::{Cause, Groups, Rejection};
 pub use groups::{Group, MAX_GROUPS};
 pub(crate) use outline::Outline;
-pub use report::{AuditReport, Estimate, KeyRange, MergeError, Scope, VersionUse};
+pub use report::{AuditReport, Estimate, KeyRange, MergeError, NoSuchKind, Scope, VersionUse};
 
 use crate::json::Document;
 use crate::select::Filter;
 use crate::set::{Catalog, Release, Tags, Unresolved};
-use crate::validate::{Issue, Messages, Validator};
+use crate::validate::{Issue, Validator};
 
 /// One document that fails, for listing them all.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,12 +24,25 @@ pub struct Failing {
     pub issues: Vec<Issue>,
 }
 
+/// Whether each failing document is wanted with its issues, or only the counts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detail {
+    Counts,
+    Documents,
+}
+
 /// The findings for one batch of documents.
 pub struct Tally<'c> {
     catalog: &'c Catalog,
     only: &'c Filter,
+    detail: Detail,
     /// Sorted by their tags.
     in_use: Vec<InUse<'c>>,
+    found: Found,
+}
+
+#[derive(Default)]
+struct Found {
     failures: Groups,
     undeclared: Groups,
     unknown_versions: Groups,
@@ -49,20 +62,8 @@ struct InUse<'c> {
 }
 
 impl<'c> Tally<'c> {
-    pub fn new(catalog: &'c Catalog, only: &'c Filter) -> Self {
-        let (in_use, failures, undeclared, unknown_versions, untagged_kinds, report, failing) =
-            Default::default();
-        Self {
-            catalog,
-            only,
-            in_use,
-            failures,
-            undeclared,
-            unknown_versions,
-            untagged_kinds,
-            report,
-            failing,
-        }
+    pub fn new(catalog: &'c Catalog, only: &'c Filter, detail: Detail) -> Self {
+        Self { catalog, only, detail, in_use: Vec::new(), found: Found::default() }
     }
 
     pub fn examine(&mut self, key: &str, document: &Document<'_>) {
@@ -70,11 +71,11 @@ impl<'c> Tally<'c> {
         if !self.only.passes(&tags, settings) {
             return;
         }
-        self.report.scanned += 1;
+        self.found.report.scanned += 1;
         let Some(name) = tags.schema_name(settings) else {
-            self.report.untagged += 1;
+            self.found.report.untagged += 1;
             let cause = Cause { kind: tags.kind.as_deref(), ..Cause::default() };
-            return self.untagged_kinds.count(cause, key, None);
+            return self.found.untagged_kinds.count(cause, key, || None);
         };
         match self.resolve(name, &tags) {
             Ok(index) => self.validate(index, key, document),
@@ -82,7 +83,7 @@ impl<'c> Tally<'c> {
         }
     }
 
-    /// A report to [add](AuditReport::add) to another, and every document that failed.
+    /// A report to [add](AuditReport::add) to another, and the documents that failed.
     pub fn finish(self) -> (AuditReport, Vec<Failing>) {
         let versions =
             self.in_use.into_iter().map(|InUse { release, valid, invalid, .. }| VersionUse {
@@ -93,13 +94,13 @@ impl<'c> Tally<'c> {
             });
         let report = AuditReport {
             versions: versions.collect(),
-            failures: self.failures.into_list(),
-            undeclared: self.undeclared.into_list(),
-            unknown_versions: self.unknown_versions.into_list(),
-            untagged_kinds: self.untagged_kinds.into_list(),
-            ..self.report
+            failures: self.found.failures.into_list(),
+            undeclared: self.found.undeclared.into_list(),
+            unknown_versions: self.found.unknown_versions.into_list(),
+            untagged_kinds: self.found.untagged_kinds.into_list(),
+            ..self.found.report
         };
-        (report, self.failing)
+        (report, self.found.failing)
     }
 
     fn resolve(&mut self, name: &str, tags: &Tags<'_>) -> Result<usize, Unresolved> {
@@ -123,54 +124,45 @@ impl<'c> Tally<'c> {
         let name = &*own.release.name;
         own.outline.undeclared(document, &self.catalog.settings().kind_field, |field| {
             let cause = Cause { schema: Some(name), field: Some(field), ..Cause::default() };
-            self.undeclared.count(cause, key, None);
+            self.found.undeclared.count(cause, key, || None);
         });
         if own.validator.accepts(document) {
             own.valid += 1;
-            self.report.valid += 1;
+            self.found.report.valid += 1;
             return;
         }
         own.invalid += 1;
-        self.report.invalid += 1;
-        let issues = own.validator.explain(document, &Messages::default());
-        let (schema, version) = (Some(name.to_owned()), Some(own.release.version.to_string()));
-        let failing = Failing { key: key.to_owned(), schema, version, issues };
-        failing.count_in(&mut self.failures, own.outline);
-        self.failing.push(failing);
+        self.found.report.invalid += 1;
+        let rejection =
+            Rejection { key, schema: name, validator: own.validator, outline: own.outline };
+        if let Some(issues) = self.found.failures.explain(rejection, document, self.detail) {
+            let (schema, version) = (Some(name.to_owned()), Some(own.release.version.to_string()));
+            self.found.failing.push(Failing { key: key.to_owned(), schema, version, issues });
+        }
     }
 
     /// Counts as invalid. It may be of any kind, so no filter excuses it.
     pub fn unreadable(&mut self, key: &str, message: String) {
-        self.report.scanned += 1;
-        self.report.invalid += 1;
-        let issues = about_whole("syntax", message);
-        let failing = Failing { key: key.to_owned(), schema: None, version: None, issues };
-        failing.count_in(&mut self.failures, &Outline::default());
-        self.failing.push(failing);
+        self.found.report.scanned += 1;
+        self.found.report.invalid += 1;
+        let cause = Cause { field: Some(""), keyword: Some("syntax"), ..Cause::default() };
+        self.found.failures.count(cause, key, || Some(message.clone()));
+        self.list(key, cause, "syntax", || message);
     }
 
     fn unknown(&mut self, key: &str, name: &str, version: Option<&str>, why: &Unresolved) {
-        self.report.unknown += 1;
-        let (schema, message) = (Some(name), why.to_string());
-        let cause = Cause { schema, version, ..Cause::default() };
-        self.unknown_versions.count(cause, key, Some(&message));
-        let [schema, version] = [schema, version].map(|tag| tag.map(str::to_owned));
-        let issues = about_whole("unknown", message);
-        self.failing.push(Failing { key: key.to_owned(), schema, version, issues });
+        self.found.report.unknown += 1;
+        let cause = Cause { schema: Some(name), version, ..Cause::default() };
+        self.found.unknown_versions.count(cause, key, || Some(why.to_string()));
+        self.list(key, cause, "unknown", || why.to_string());
     }
-}
 
-impl Failing {
-    pub(crate) fn count_in(&self, groups: &mut Groups, outline: &Outline) {
-        for Issue { path, keyword, message } in &self.issues {
-            let (schema, field) = (self.schema.as_deref(), outline.field(path));
-            let cause =
-                Cause { schema, field: Some(&field), keyword: Some(keyword), ..Cause::default() };
-            groups.count(cause, &self.key, Some(message));
+    /// Lists a document that fails as a whole.
+    fn list(&mut self, key: &str, cause: Cause<'_>, keyword: &str, why: impl FnOnce() -> String) {
+        if self.detail == Detail::Documents {
+            let [schema, version] = [cause.schema, cause.version].map(|tag| tag.map(str::to_owned));
+            let issues = vec![Issue { path: Vec::new(), keyword: keyword.into(), message: why() }];
+            self.found.failing.push(Failing { key: key.to_owned(), schema, version, issues });
         }
     }
-}
-
-fn about_whole(keyword: &str, message: String) -> Vec<Issue> {
-    vec![Issue { path: Vec::new(), keyword: keyword.to_owned(), message }]
 }

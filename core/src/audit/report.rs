@@ -98,9 +98,26 @@ pub enum MergeError {
     Missing(Split),
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("no document is of the kind {0}")]
+pub struct NoSuchKind(String);
+
 impl AuditReport {
     pub fn failed(&self) -> u64 {
         self.invalid.saturating_add(self.unknown)
+    }
+
+    pub fn passes(&self) -> bool {
+        self.failed() == 0 && self.relations.is_clean()
+    }
+
+    /// Refuses a whole audit of kinds that no document has, as a misspelt one would pass any audit.
+    pub fn check_kinds(&self) -> Result<(), NoSuchKind> {
+        let Scope { only, sample, split, .. } = &self.scope;
+        if self.scanned == 0 && !only.kinds.is_empty() && sample.is_none() && split.is_none() {
+            return Err(NoSuchKind(only.kinds.join(" or ")));
+        }
+        Ok(())
     }
 
     /// Adds the findings for other documents.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::audit::groups::{self, Groups};
-use crate::audit::{Failing, Group, Outline};
+use crate::audit::groups::{self, Groups, Rejection};
+use crate::audit::{Detail, Failing, Group, Outline};
 use crate::json::Document;
 use crate::set::{Catalog, Release, Tags};
 use crate::validate::{Issue, Messages, Validator};
@@ -97,54 +97,64 @@ pub struct Probe {
 pub struct Probed {
     /// With an entry for every draft.
     pub impacts: Impacts,
-    /// Every affected document.
+    /// Every affected document, if they were asked for.
     pub affected: Vec<Failing>,
+}
+
+struct Trial<'p> {
+    detail: Detail,
+    impacts: BTreeMap<&'p str, (Impact, Groups)>,
+    affected: Vec<Failing>,
 }
 
 impl Probe {
     /// Takes documents with their keys.
-    pub fn run<'a>(&self, documents: impl IntoIterator<Item = (&'a str, Document<'a>)>) -> Probed {
-        let impacts = self.drafts.keys().map(|name| (name.clone(), Impact::default())).collect();
-        let mut found = Probed { impacts, affected: Vec::new() };
+    pub fn run<'a>(
+        &self,
+        documents: impl IntoIterator<Item = (&'a str, Document<'a>)>,
+        detail: Detail,
+    ) -> Probed {
+        let each = self.drafts.keys().map(|name| (name.as_str(), Default::default()));
+        let mut trial = Trial { detail, impacts: each.collect(), affected: Vec::new() };
         for (key, document) in documents {
-            self.try_on(key, &document, &mut found);
+            self.try_on(key, &document, &mut trial);
         }
-        for ((name, (_, outline)), impact) in self.drafts.iter().zip(found.impacts.values_mut()) {
-            let mut causes = Groups::default();
-            let own = found.affected.iter().filter(|each| each.schema.as_ref() == Some(name));
-            own.for_each(|failing| failing.count_in(&mut causes, outline));
+        let finish = |(name, (mut impact, causes)): (&str, (Impact, Groups))| {
             groups::merge(&mut impact.causes, causes.into_list());
+            (name.to_owned(), impact)
+        };
+        Probed {
+            impacts: trial.impacts.into_iter().map(finish).collect(),
+            affected: trial.affected,
         }
-        found
     }
 
-    fn try_on(&self, key: &str, document: &Document<'_>, found: &mut Probed) -> Option<()> {
+    fn try_on(&self, key: &str, document: &Document<'_>, trial: &mut Trial<'_>) -> Option<()> {
         let tags = Some(self.catalog.tags(document)).filter(|tags| !tags.deleted)?;
         let name = tags.schema_name(self.catalog.settings())?;
-        let ((draft, _), impact) = (self.drafts.get(name)?, found.impacts.get_mut(name)?);
+        let ((draft, outline), (impact, causes)) =
+            (self.drafts.get(name)?, trial.impacts.get_mut(name)?);
         impact.scanned += 1;
         if draft.accepts(document) {
             return Some(());
         }
         let standing = self.standing(name, &tags, document);
-        let explain = || draft.explain(document, &Messages::default());
         match standing {
             Standing::Affected => {
                 impact.affected += 1;
-                let (schema, version) =
-                    (Some(name.into()), tags.version.as_deref().map(Into::into));
-                found.affected.push(Failing {
-                    key: key.into(),
-                    schema,
-                    version,
-                    issues: explain(),
-                });
+                let rejection = Rejection { key, schema: name, validator: draft, outline };
+                if let Some(issues) = causes.explain(rejection, document, trial.detail) {
+                    let (schema, version) =
+                        (Some(name.into()), tags.version.as_deref().map(Into::into));
+                    trial.affected.push(Failing { key: key.into(), schema, version, issues });
+                }
             }
             Standing::Drifted => impact.drifted += 1,
             Standing::EarlierMajor => impact.earlier_major += 1,
         }
         impact.offer(standing, || {
-            let issues = explain().into_iter().take(ISSUES_PER_EXAMPLE).collect();
+            let mut issues = draft.explain(document, &Messages::default());
+            issues.truncate(ISSUES_PER_EXAMPLE);
             Rejected { key: key.to_owned(), standing, issues }
         });
         Some(())

@@ -26,7 +26,7 @@ use shape::Shape;
 
 use crate::json::{Document, Kind, Node};
 use crate::schema::ENVELOPE_FIELDS;
-use crate::set::Settings;
+use crate::set::{SCHEMA_FIELD, Settings};
 
 /// More kinds than this mean that the kind field holds something else.
 pub const MAX_KINDS: usize = 1000;
@@ -182,7 +182,7 @@ impl Options {
     fn kind_of<'a>(&self, document: Node<'a>) -> &'a str {
         let Some(field) = &self.kind_field else { return "" };
         let tag = document.member(field).filter(|kind| kind.kind() != Kind::Null);
-        tag.or_else(|| document.member("docSchema")).map_or("", Node::text)
+        tag.or_else(|| document.member(SCHEMA_FIELD)).map_or("", Node::text)
     }
 }
 

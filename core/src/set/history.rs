@@ -1,6 +1,7 @@
 //! Every version of every schema, worked out from the successive states of a set.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -48,6 +49,15 @@ struct Lineage {
     releases: BTreeMap<Version, Release>,
 }
 
+impl Lineage {
+    /// Notes that `state` still holds the latest version.
+    fn hold(&mut self, state: &Arc<SchemaSet>) {
+        if let Some(latest) = self.releases.get_mut(&self.latest) {
+            latest.state = state.clone();
+        }
+    }
+}
+
 impl History {
     /// Appends a state, given as its stored document. Members that are not schemas are skipped.
     pub fn push(&mut self, document: &[u8]) -> Result<(), SyntaxError> {
@@ -59,42 +69,83 @@ impl History {
 
         let removed = self.current.names().filter(|name| !members.contains_key(*name));
         let mut step: Step = removed.map(|name| (name.to_owned(), None)).collect();
-        let mut texts = BTreeMap::new();
         for (name, member) in members {
-            let known = self.texts.get(&name).filter(|text| ***text == *member.get());
-            if known.is_none() {
-                let schema = serde_json::from_str(member.get()).map_err(syntax)?;
-                step.insert(name.clone(), Some(schema));
+            let known = self.texts.get(&name).map(|text| &**text);
+            if known == Some(member.get()) {
+                continue;
             }
-            texts.insert(name, known.cloned().unwrap_or_else(|| member.get().into()));
+            let schema: Value = serde_json::from_str(member.get()).map_err(syntax)?;
+            // A digest has its own spelling of the same schema.
+            if known.is_none_or(|known| known.as_bytes() != schema.to_string().as_bytes()) {
+                step.insert(name.clone(), Some(schema.into()));
+            }
+            self.texts.insert(name, member.get().into());
         }
-        self.texts = texts;
-        self.apply(step);
+        self.extend([step]);
         Ok(())
     }
 
+    /// How many states have changed something.
+    pub fn steps(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The versions that the last `states` brought.
+    pub fn recent(&self, states: usize) -> impl Iterator<Item = (&str, Version)> {
+        let changes = self.steps.iter().rev().take(states).flatten();
+        changes.filter_map(|(name, schema)| Some((name.as_str(), Version::of(schema.as_ref()?)?)))
+    }
+
+    /// What some states changed, for [`History::replay`].
+    pub fn digest(&self, steps: Range<usize>) -> String {
+        serde_json::to_string(&self.steps[steps]).unwrap_or_default()
+    }
+
+    /// Appends the states of a digest, or else changes nothing.
+    pub fn replay(&mut self, digest: &str) -> serde_json::Result<()> {
+        let steps: Vec<Step> = serde_json::from_str(digest)?;
+        let texts: Vec<IndexMap<String, &RawValue>> = serde_json::from_str(digest)?;
+        for (step, texts) in steps.into_iter().zip(texts) {
+            self.texts.extend(texts.into_iter().map(|(name, text)| (name, text.get().into())));
+            self.apply(step);
+        }
+        self.extend([]);
+        Ok(())
+    }
+
+    fn extend(&mut self, steps: impl IntoIterator<Item = Step>) {
+        steps.into_iter().for_each(|step| self.apply(step));
+        for name in self.current.names() {
+            self.lineages.get_mut(name).into_iter().for_each(|own| own.hold(&self.current));
+        }
+    }
+
+    /// Leaves the `state` of the versions that stay current to [`History::extend`].
     fn apply(&mut self, step: Step) {
         if step.is_empty() {
             return;
         }
         let mut state = SchemaSet::clone(&self.current);
         for (name, schema) in &step {
-            match schema {
-                Some(schema) => state.insert(name, schema.clone()),
-                None => drop(state.0.shift_remove(name)),
+            if let Some(outgoing) = self.current.get(name).and(self.lineages.get_mut(name)) {
+                outgoing.hold(&self.current);
             }
+            let Some(value) = schema.clone() else {
+                state.0.shift_remove(name.as_str());
+                self.texts.remove(name);
+                continue;
+            };
+            state.insert(name, value.clone());
+            let lineage = (self.lineages.entry(name.clone()))
+                .or_insert_with(|| Lineage { latest: Version::FIRST, releases: BTreeMap::new() });
+            // A title without a version continues the version before it.
+            let version = Version::of(&value).unwrap_or(lineage.latest);
+            let (name, state) = (name.as_str().into(), self.current.clone());
+            lineage.latest = version;
+            lineage.releases.insert(version, Release { name, version, value, state });
         }
         self.current = Arc::new(state);
         self.steps.push(step);
-        for (name, value) in self.current.iter() {
-            let lineage = (self.lineages.entry(name.to_owned()))
-                .or_insert_with(|| Lineage { latest: Version::FIRST, releases: BTreeMap::new() });
-            // A title without a version continues the version before it.
-            let version = Version::of(value).unwrap_or(lineage.latest);
-            let (value, state) = (value.clone(), self.current.clone());
-            lineage.latest = version;
-            lineage.releases.insert(version, Release { name: name.into(), version, value, state });
-        }
     }
 
     /// The current state.
@@ -136,7 +187,7 @@ impl Serialize for History {
 impl<'de> Deserialize<'de> for History {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut history = Self::default();
-        Vec::deserialize(deserializer)?.into_iter().for_each(|step| history.apply(step));
+        history.extend(Vec::<Step>::deserialize(deserializer)?);
         Ok(history)
     }
 }

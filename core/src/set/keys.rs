@@ -7,6 +7,8 @@ pub const SET: &str = "docSchemas";
 pub const SETTINGS: &str = "docschema:settings";
 /// Followed by `NAME@VERSION`: when and why that version was published.
 pub const PUBLICATION_PREFIX: &str = "docschema:publication:";
+/// Followed by a hash: what a run of history documents changed.
+pub const DIGEST_PREFIX: &str = "docschema:digest:";
 /// The form that each schema's documents are written in.
 pub const FORMS: &str = "docschema:forms";
 /// The table of short names.

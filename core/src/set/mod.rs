@@ -27,7 +27,7 @@ const MAX_NAME_BYTES: usize = 128;
 /// One state of the set: schemas by name, in stored order.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(transparent)]
-pub struct SchemaSet(IndexMap<String, Arc<Value>>);
+pub struct SchemaSet(IndexMap<Arc<str>, Arc<Value>>);
 
 impl SchemaSet {
     pub fn get(&self, name: &str) -> Option<&Arc<Value>> {
@@ -35,19 +35,19 @@ impl SchemaSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Arc<Value>)> {
-        self.0.iter().map(|(name, schema)| (name.as_str(), schema))
+        self.0.iter().map(|(name, schema)| (&**name, schema))
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.0.keys().map(String::as_str)
+        self.0.keys().map(|name| &**name)
     }
 
     pub fn insert(&mut self, name: &str, schema: Arc<Value>) {
-        self.0.insert(name.to_owned(), schema);
+        self.0.insert(name.into(), schema);
     }
 
     pub fn resources(&self) -> Resources {
-        self.0.clone().into_iter().collect()
+        self.iter().map(|(name, schema)| (name.to_owned(), schema.clone())).collect()
     }
 }
 

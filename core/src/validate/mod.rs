@@ -10,7 +10,7 @@ mod structure;
 
 use std::sync::OnceLock;
 
-pub(crate) use explain::first_issue;
+pub(crate) use explain::{Fault, first_issue};
 pub(crate) use form::field::{checkbox as typed_boolean, number as typed_number};
 pub use form::{FormError, FormOptions, Submission};
 pub use issue::{Issue, MAX_ISSUES, Segment};
@@ -82,6 +82,11 @@ impl Validator {
             return Vec::new();
         }
         explain::issues(self, document, explain::not_finite(document), messages, &<[_]>::to_vec)
+    }
+
+    /// The issues of a document known to be invalid, not yet in words.
+    pub(crate) fn faults(&self, document: &Document<'_>) -> Vec<Fault> {
+        explain::faults(self, document, explain::not_finite(document))
     }
 
     #[inline]

@@ -12,6 +12,8 @@ use crate::schema::graph::{Edge, Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
 
 type Matcher = OnceLock<Option<jsonschema::Validator<Representation>>>;
+/// A field, and the subschema that lists its values.
+type Tag = (Box<str>, NodeId);
 
 pub struct Structure {
     graph: Graph,
@@ -19,6 +21,8 @@ pub struct Structure {
     depth_limit: OnceLock<Option<usize>>,
     /// For each pattern of `patternProperties`, compiled on first use.
     matchers: AHashMap<String, Matcher>,
+    /// By node, each found on first use.
+    tags: Vec<OnceLock<Box<[Tag]>>>,
 }
 
 impl Structure {
@@ -28,7 +32,8 @@ impl Structure {
             Edge::PatternProperty(pattern) => Some((pattern.clone(), Matcher::new())),
             _ => None,
         });
-        Self { matchers: matchers.collect(), graph, options, depth_limit: OnceLock::new() }
+        let tags = graph.nodes().map(|_| OnceLock::new()).collect();
+        Self { matchers: matchers.collect(), tags, graph, options, depth_limit: OnceLock::new() }
     }
 
     pub fn depth_limit(&self) -> Option<usize> {
@@ -91,11 +96,15 @@ impl Structure {
     }
 
     /// The fields that `branch` limits to listed values, which is how branches are told apart.
-    pub fn tags(&self, branch: NodeId) -> Vec<(&str, &[Value])> {
-        let fields = self.certain(&[branch]).into_iter().flat_map(|id| self[id].properties());
-        let listed =
-            |field| self.certain(&[field]).into_iter().find_map(|id| self[id].listed_values());
-        fields.filter_map(|(name, field)| Some((name, listed(field)?))).collect()
+    pub fn tags(&self, branch: NodeId) -> impl Iterator<Item = (&str, &[Value])> {
+        let find = || {
+            let fields = self.certain(&[branch]).into_iter().flat_map(|id| self[id].properties());
+            let lists = |id: &NodeId| self[*id].listed_values().is_some();
+            let listing = |field| self.certain(&[field]).into_iter().find(lists);
+            fields.filter_map(|(name, field)| Some((name.into(), listing(field)?))).collect()
+        };
+        let tags = self.tags[branch.index()].get_or_init(find).iter();
+        tags.filter_map(|(name, id)| Some((&**name, self[*id].listed_values()?)))
     }
 
     /// Whether a subschema in `scope` lists `name` in its `properties`.

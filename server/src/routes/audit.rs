@@ -8,8 +8,8 @@ use axum::extract::{OriginalUri, Path, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use docschema_api::{AffectedRequest, AuditRequest, Job};
-use docschema_bucket::{Audit, Bucket, Progress, Results, failures};
-use docschema_core::audit::{AuditReport, Failing};
+use docschema_bucket::{Audit, Bucket, Error, Progress, Results, failures};
+use docschema_core::audit::{AuditReport, Detail, Failing};
 use futures_util::{StreamExt, stream};
 
 use super::publish::draft;
@@ -42,6 +42,7 @@ pub async fn audit(
                 due = Instant::now() + NOTE_EVERY;
             }
         }
+        audit.report.check_kinds().map_err(|error| Error::Unusable(error.to_string()))?;
         Ok((StatusCode::OK, audit.report))
     };
     app.run_job("audit", bucket, uri, work).await
@@ -58,7 +59,8 @@ pub async fn list_failures(
 ) -> Result {
     let next =
         |mut audit: Audit| async move { Ok(audit.advance().await?.map(|found| (found, audit))) };
-    Ok(table(stream::try_unfold(bucket.audit(request, &app.progress()).await?, next).boxed()))
+    let audit = bucket.audit_in(Detail::Documents, request, &app.progress()).await?;
+    Ok(table(stream::try_unfold(audit, next).boxed()))
 }
 
 /// List every document that is valid today and that a draft would reject.

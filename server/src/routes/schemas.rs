@@ -9,7 +9,7 @@ use docschema_bucket::{Bucket, Error, Snapshot};
 use docschema_core::set::Release;
 use serde::{Deserialize, Serialize};
 
-use crate::conditional::{cached, tag_of};
+use crate::conditional::{cached, is_known, tag_of};
 use crate::extract::InBucket;
 use crate::problem::Result;
 
@@ -82,9 +82,11 @@ pub async fn resources(
 #[utoipa::path(get, path = "/api/buckets/{bucket}/history", params(("bucket" = String, Path)),
     responses((status = OK, description = "With an ETag", body = BucketHistory)))]
 pub async fn history(InBucket(bucket): InBucket, headers: HeaderMap) -> Result {
-    let (snapshot, publications) = (bucket.snapshot().await?, bucket.publications().await?);
+    let snapshot = bucket.snapshot().await?;
     let revisions = [snapshot.set_revision(), snapshot.settings_revision()].map(tag_of);
-    let tag = format!("{}.{}", revisions.join("."), publications.len());
+    let tag = format!("{}.{}", revisions.join("."), bucket.recent_publications(&snapshot).await?);
+    let publications =
+        if is_known(&headers, &tag) { Vec::new() } else { bucket.publications().await? };
     let body = move || {
         let (history, settings) = (snapshot.catalog.history(), snapshot.catalog.settings());
         Json(BucketHistory { history: history.clone(), settings: settings.clone(), publications })

@@ -158,6 +158,7 @@ impl<'a> Node<'a> {
         Children { next: Self(unsafe { self.0.add(1) }, PhantomData), remaining }
     }
 
+    #[inline]
     pub fn member(self, name: &str) -> Option<Self> {
         let name = Name::new(name);
         (self.kind() == Kind::Object).then(|| self.children().find(|child| child.is_named(name)))?

@@ -63,13 +63,16 @@ impl<'a> Context<'a> {
         Some(&self.structure?[fault.trail.last()?.1])
     }
 
-    pub(super) fn faults(self, errors: &[ValidationError<'_>]) -> Vec<Fault> {
+    pub(super) fn faults<'e>(
+        self,
+        errors: impl IntoIterator<Item = &'e ValidationError<'e>>,
+    ) -> Vec<Fault> {
         let mut faults = Vec::new();
         for error in errors {
             if faults.len() >= MAX_FAULTS {
                 break;
             }
-            faults.extend(self.read(error));
+            faults.append(&mut self.read(error));
         }
         one_per_cause(self.without_unevaluated_echoes(faults))
     }

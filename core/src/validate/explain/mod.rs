@@ -13,7 +13,7 @@ use jsonschema::ValidationError;
 use super::structure::Structure;
 use super::{Issue, MAX_ISSUES, Messages, Segment, Validator};
 use crate::json::{Document, Kind, Node};
-use fault::Fault;
+pub use fault::Fault;
 
 /// What errors are read against.
 #[derive(Clone, Copy)]
@@ -33,6 +33,18 @@ pub fn issues(
     messages: &Messages,
     shown: &dyn Fn(&[Segment]) -> Vec<Segment>,
 ) -> Vec<Issue> {
+    let faults = faults(validator, document, not_finite).into_iter();
+    faults
+        .map(|fault| Fault { path: shown(&fault.path), ..fault }.issue(validator, messages))
+        .collect()
+}
+
+/// The same, before they are put into words.
+pub fn faults(
+    validator: &Validator,
+    document: &Document<'_>,
+    not_finite: Vec<Vec<Segment>>,
+) -> Vec<Fault> {
     let structure = validator.structure();
     let mut faults: Vec<_> = not_finite.into_iter().map(Fault::not_finite).collect();
     if validator.fits_stack(document) {
@@ -48,12 +60,15 @@ pub fn issues(
     } else {
         faults.push(Fault::too_deep(validator.depth_limit()));
     }
-    let faults = one_per_cause(faults).into_iter().take(MAX_ISSUES);
+    let mut faults = one_per_cause(faults);
+    faults.truncate(MAX_ISSUES);
     faults
-        .map(|fault| {
-            wording::issue(&Fault { path: shown(&fault.path), ..fault }, structure, messages)
-        })
-        .collect()
+}
+
+impl Fault {
+    pub fn issue(&self, validator: &Validator, messages: &Messages) -> Issue {
+        wording::issue(self, validator.structure(), messages)
+    }
 }
 
 /// The main cause of `error`, which validating `document` against a meta-schema gave.
@@ -86,12 +101,14 @@ pub fn not_finite(document: &Document<'_>) -> Vec<Vec<Segment>> {
 fn one_per_cause(mut faults: Vec<Fault>) -> Vec<Fault> {
     if faults.len() > 1 {
         let mistyped = faults.iter().filter(|fault| fault.keyword == "type");
-        let mistyped: AHashSet<_> = mistyped.map(|fault| fault.path.clone()).collect();
-        let mut seen = AHashSet::new();
-        faults.retain(|fault| {
+        let mistyped: AHashSet<_> = mistyped.map(|fault| &fault.path).collect();
+        let mut seen = AHashSet::with_capacity(faults.len());
+        let kept = faults.iter().map(|fault| {
             (fault.keyword == "type" || !mistyped.contains(&fault.path))
-                && seen.insert((fault.path.clone(), fault.keyword))
+                && seen.insert((&fault.path, fault.keyword))
         });
+        let mut kept = kept.collect::<Vec<_>>().into_iter();
+        faults.retain(|_| kept.next() == Some(true));
     }
     faults
 }

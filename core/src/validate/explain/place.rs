@@ -36,7 +36,8 @@ pub fn children(value: Node<'_>) -> impl Iterator<Item = (Segment, Node<'_>)> {
 /// `location` is an error's evaluation path.
 pub fn trail(structure: &Structure, location: &Location) -> Trail {
     let (mut depth, mut id) = (0, NodeId::ROOT);
-    let mut trail = vec![(depth, id)];
+    let mut trail = Vec::with_capacity(8);
+    trail.push((depth, id));
     let mut segments = pointer::segments(location.as_str()).peekable();
     while let Some(keyword) = segments.next() {
         let next = segments.peek().map(|segment| segment.to_string()).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use jsonschema::ValidationError;
+use jsonschema::error::ValidationErrorKind as Error;
 
 use super::fault::{Expected, Fault};
 use super::{Context, place};
@@ -11,12 +12,14 @@ use crate::schema::graph::{Edge, NodeId};
 use crate::validate::Segment;
 use crate::validate::structure::Structure;
 
-struct Branch {
+struct Branch<'e> {
     id: Option<NodeId>,
     faults: Vec<Fault>,
+    /// All its errors, while `faults` has only those that can rule it out.
+    unread: Option<&'e [ValidationError<'e>]>,
 }
 
-impl Branch {
+impl Branch<'_> {
     fn fault(&self, path: &[Segment], keywords: &[&str]) -> Option<&Fault> {
         self.faults.iter().find(|fault| keywords.contains(&fault.keyword) && fault.path == path)
     }
@@ -36,22 +39,57 @@ impl Context<'_> {
         let holder = self.holder(&union);
         let mut ids = holder.into_iter().flat_map(|holder| holder.children(edge));
         let branches =
-            errors.iter().map(|errors| Branch { id: ids.next(), faults: self.faults(errors) });
+            errors.iter().map(|errors| self.branch(ids.next(), errors, union.path.len()));
         let mut branches: Vec<_> = branches.collect();
         branches.retain(|branch| branch.fault(&union.path, &["falseSchema"]).is_none());
         let faults = self.choose(&union.path, branches);
         if faults.is_empty() { vec![union] } else { faults }
     }
 
+    /// Most branches are ruled out by a fault on the value at `depth` or on one of its fields, so
+    /// their other errors are left unread.
+    fn branch<'e>(
+        self,
+        id: Option<NodeId>,
+        errors: &'e [ValidationError<'e>],
+        depth: usize,
+    ) -> Branch<'e> {
+        let near = errors.iter().filter(|error| {
+            error.instance_path().as_str().bytes().filter(|byte| *byte == b'/').count() <= depth + 1
+        });
+        let is_union = |error: &ValidationError<'_>| {
+            matches!(error.kind(), Error::AnyOf { .. } | Error::OneOfNotValid { .. })
+        };
+        // Reading a union twice would double the work with each level of them.
+        if errors.len() == 1 || near.clone().any(is_union) {
+            return Branch { id, faults: self.faults(errors), unread: None };
+        }
+        let telling = near.filter(|error| {
+            use Error::{Constant, Enum, FalseSchema, Required, Type};
+            matches!(
+                error.kind(),
+                Type { .. } | Constant { .. } | Enum { .. } | Required { .. } | FalseSchema
+            )
+        });
+        Branch { id, faults: self.faults(telling), unread: Some(errors) }
+    }
+
+    fn read_on(self, branches: &mut [Branch<'_>]) {
+        for branch in branches {
+            if let Some(errors) = branch.unread.take() {
+                branch.faults = self.faults(errors);
+            }
+        }
+    }
+
     /// Rules branches out by type, by value and by tag, then takes the nearest miss.
-    fn choose(self, path: &[Segment], mut branches: Vec<Branch>) -> Vec<Fault> {
+    fn choose(self, path: &[Segment], mut branches: Vec<Branch<'_>>) -> Vec<Fault> {
         if let Some(merged) = self
             .rule_out(&mut branches, path, &["type"])
             .or_else(|| self.rule_out(&mut branches, path, &["const", "enum"]))
         {
             return vec![merged];
         }
-        let value = place::value_at(self.root, path);
         for tag in self.structure.map(|structure| tags(structure, &branches)).unwrap_or_default() {
             let tag_path = [path, &[Segment::Field(tag.to_owned())]].concat();
             if let Some(merged) =
@@ -61,16 +99,22 @@ impl Context<'_> {
             }
             // Until the tag is given, nothing says which other fields are wanted.
             if branches.iter().all(|branch| branch.fault(&tag_path, &["required"]).is_some()) {
+                self.read_on(&mut branches);
                 return shared(&branches);
             }
         }
-        let fit = |branch: &Branch| Reverse(self.fields_known(branch, value));
-        let best = branches.iter().map(fit).min();
-        branches.retain(|branch| Some(fit(branch)) == best);
+        if branches.len() > 1 {
+            let value = place::value_at(self.root, path);
+            let fit = |branch: &Branch<'_>| Reverse(self.fields_known(branch, value));
+            let best = branches.iter().map(fit).min();
+            branches.retain(|branch| Some(fit(branch)) == best);
+        }
+        self.read_on(&mut branches);
         if let Some(either) = either_field(&branches, path) {
             return vec![either];
         }
-        let deepest = |branch: &Branch| branch.faults.iter().map(|fault| fault.path.len()).min();
+        let deepest =
+            |branch: &Branch<'_>| branch.faults.iter().map(|fault| fault.path.len()).min();
         let nearest = branches
             .into_iter()
             .min_by_key(|branch| (branch.faults.len(), Reverse(deepest(branch))));
@@ -81,7 +125,7 @@ impl Context<'_> {
     /// fault that lists what any of them expects.
     fn rule_out(
         self,
-        branches: &mut Vec<Branch>,
+        branches: &mut Vec<Branch<'_>>,
         path: &[Segment],
         keywords: &[&str],
     ) -> Option<Fault> {
@@ -131,7 +175,7 @@ impl Context<'_> {
     }
 
     /// How many of the value's fields the branch mentions.
-    fn fields_known(self, branch: &Branch, value: Option<Node<'_>>) -> usize {
+    fn fields_known(self, branch: &Branch<'_>, value: Option<Node<'_>>) -> usize {
         let Some(((structure, id), value)) = self.structure.zip(branch.id).zip(value) else {
             return 0;
         };
@@ -144,7 +188,7 @@ impl Context<'_> {
 }
 
 /// The fields to which two branches give different lists of values, the shortest lists first.
-fn tags<'a>(structure: &'a Structure, branches: &[Branch]) -> Vec<&'a str> {
+fn tags<'a>(structure: &'a Structure, branches: &[Branch<'_>]) -> Vec<&'a str> {
     let mut listed: Vec<_> =
         branches.iter().filter_map(|branch| branch.id).flat_map(|id| structure.tags(id)).collect();
     let mut tags = Vec::new();
@@ -158,7 +202,7 @@ fn tags<'a>(structure: &'a Structure, branches: &[Branch]) -> Vec<&'a str> {
 }
 
 /// The faults that every branch has.
-fn shared(branches: &[Branch]) -> Vec<Fault> {
+fn shared(branches: &[Branch<'_>]) -> Vec<Fault> {
     let faults = branches.iter().take(1).flat_map(|first| &first.faults);
     let is_shared = |fault: &&Fault| {
         branches.iter().all(|branch| branch.fault(&fault.path, &[fault.keyword]).is_some())
@@ -167,7 +211,7 @@ fn shared(branches: &[Branch]) -> Vec<Fault> {
 }
 
 /// One fault for branches that each lack just one field: "Email or Phone is required".
-fn either_field(branches: &[Branch], path: &[Segment]) -> Option<Fault> {
+fn either_field(branches: &[Branch<'_>], path: &[Segment]) -> Option<Fault> {
     let mut expected = Vec::new();
     for branch in branches {
         let [fault] = &branch.faults[..] else { return None };

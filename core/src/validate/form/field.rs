@@ -19,7 +19,7 @@ impl<'a> Field<'a> {
     pub fn new(structure: &'a Structure, seeds: &[NodeId], input: Option<Node<'_>>) -> Self {
         // For each tag of a subschema that the form fills in, whether it has one of its values.
         let agreement = |id| {
-            let tags = structure.tags(id).into_iter();
+            let tags = structure.tags(id);
             tags.filter_map(|(name, values)| {
                 let given = input?.member(name).filter(|given| !given.text().trim().is_empty())?;
                 Some(values.iter().any(|value| means(given.text(), value)))

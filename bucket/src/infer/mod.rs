@@ -1,6 +1,7 @@
-//! Infers schemas from a bucket's documents, or from a file's.
+//! Infers schemas from a bucket's documents.
 
-use std::collections::{BinaryHeap, HashSet};
+mod files;
+
 use std::pin::pin;
 
 use docschema_api::{ExportRequest, InferRequest};
@@ -8,14 +9,13 @@ use docschema_core::infer::{Inferred, Options, Survey};
 use docschema_core::json::Document;
 use docschema_core::select::Sample;
 use docschema_core::set::{Settings, Tags};
-
 use docschema_store::{Batch, Entry};
 use futures_util::{Stream, TryStreamExt};
 use serde_json::Value;
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use files::{Draw, find_targets_in, survey_file};
 
 use crate::documents::check_key;
-use crate::input::{Chunk, Input};
 use crate::scan::{self, Selection};
 use crate::snapshot::corrupt;
 use crate::stored::Reader;
@@ -30,83 +30,6 @@ async fn merged(options: &Options, parts: impl Stream<Item = Result<Survey>>) ->
         survey.merge(part)?;
     }
     Ok(survey)
-}
-
-pub async fn survey_file(input: Input, options: &Options) -> Result<Survey> {
-    let shared = options.clone();
-    let work = move |chunk: Chunk| {
-        let mut survey = Survey::new(shared.clone());
-        for record in chunk.records() {
-            survey.add(&Document::parse(record.text).map_err(|error| record.in_file(error))?)?;
-        }
-        Ok(survey)
-    };
-    merged(options, parallel::ordered(input.chunks(), work)).await
-}
-
-/// Shows the survey which of its sample values are keys, in a file whose keys are in `field`.
-pub async fn find_targets_in(input: Input, field: &str, survey: &mut Survey) -> Result<()> {
-    let wanted: HashSet<String> = survey.possible_keys().into_iter().map(str::to_owned).collect();
-    let field = field.to_owned();
-    let work = move |chunk: Chunk| {
-        let target = |text: &[u8]| {
-            let key = match Document::parse(text).ok()?.member(&field)? {
-                Value::String(key) => key,
-                other => other.to_string(),
-            };
-            wanted.contains(&key).then(|| (key, text.to_vec()))
-        };
-        Ok(chunk.records().filter_map(|record| target(record.text)).collect::<Vec<_>>())
-    };
-    let mut parts = pin!(parallel::ordered(input.chunks(), work));
-    while let Some(part) = parts.try_next().await? {
-        for (key, text) in part {
-            survey.add_target(&key, &Document::parse(&text)?, None);
-        }
-    }
-    Ok(())
-}
-
-/// Draws documents at random from files of unknown length.
-pub struct Draw {
-    sample: Sample,
-    read: u64,
-    /// The documents with the lowest lots so far, each with its place.
-    drawn: BinaryHeap<(u64, u64, Vec<u8>)>,
-}
-
-impl Draw {
-    pub fn new(sample: Sample) -> Self {
-        Self { sample, read: 0, drawn: BinaryHeap::new() }
-    }
-
-    pub async fn add(&mut self, input: Input) -> Result<()> {
-        let mut chunks = pin!(input.chunks());
-        while let Some(chunk) = chunks.try_next().await? {
-            for record in chunk.records() {
-                self.read += 1;
-                let lot = xxh3_64_with_seed(&self.read.to_le_bytes(), self.sample.seed);
-                if self.drawn.len() == self.sample.size {
-                    if self.drawn.peek().is_none_or(|(highest, ..)| lot >= *highest) {
-                        continue;
-                    }
-                    self.drawn.pop();
-                }
-                Document::parse(record.text).map_err(|error| record.in_file(error))?;
-                self.drawn.push((lot, self.read, record.text.to_vec()));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn survey(self, options: &Options) -> Result<Survey> {
-        let (mut survey, mut drawn) = (Survey::new(options.clone()), self.drawn.into_vec());
-        drawn.sort_unstable_by_key(|(_, place, _)| *place);
-        for (.., text) in drawn {
-            survey.add(&Document::parse(&text)?)?;
-        }
-        Ok(survey)
-    }
 }
 
 impl Bucket {

@@ -1,0 +1,85 @@
+//! Infers schemas from the documents in files.
+
+use std::collections::HashSet;
+use std::pin::pin;
+
+use docschema_core::infer::{Options, Survey};
+use docschema_core::json::Document;
+use docschema_core::select::Sample;
+use futures_util::TryStreamExt;
+use serde_json::Value;
+
+use super::merged;
+use crate::input::{Chunk, Input};
+use crate::lottery::Lottery;
+use crate::{Result, parallel};
+
+pub async fn survey_file(input: Input, options: &Options) -> Result<Survey> {
+    let shared = options.clone();
+    let work = move |chunk: Chunk| {
+        let mut survey = Survey::new(shared.clone());
+        for record in chunk.records() {
+            survey.add(&Document::parse(record.text).map_err(|error| record.in_file(error))?)?;
+        }
+        Ok(survey)
+    };
+    merged(options, parallel::ordered(input.chunks(), work)).await
+}
+
+/// Shows the survey which of its sample values are keys, in a file whose keys are in `field`.
+pub async fn find_targets_in(input: Input, field: &str, survey: &mut Survey) -> Result<()> {
+    let wanted: HashSet<String> = survey.possible_keys().into_iter().map(str::to_owned).collect();
+    let field = field.to_owned();
+    let work = move |chunk: Chunk| {
+        let target = |text: &[u8]| {
+            let key = match Document::parse(text).ok()?.member(&field)? {
+                Value::String(key) => key,
+                other => other.to_string(),
+            };
+            wanted.contains(&key).then(|| (key, text.to_vec()))
+        };
+        Ok(chunk.records().filter_map(|record| target(record.text)).collect::<Vec<_>>())
+    };
+    let mut parts = pin!(parallel::ordered(input.chunks(), work));
+    while let Some(part) = parts.try_next().await? {
+        for (key, text) in part {
+            survey.add_target(&key, &Document::parse(&text)?, None);
+        }
+    }
+    Ok(())
+}
+
+/// Draws documents at random from files of unknown length.
+pub struct Draw {
+    read: u64,
+    /// Each document with its place.
+    lottery: Lottery<(u64, Vec<u8>)>,
+}
+
+impl Draw {
+    pub fn new(sample: Sample) -> Result<Self> {
+        Ok(Self { read: 0, lottery: Lottery::new(sample)? })
+    }
+
+    pub async fn add(&mut self, input: Input) -> Result<()> {
+        let mut chunks = pin!(input.chunks());
+        while let Some(chunk) = chunks.try_next().await? {
+            for record in chunk.records() {
+                self.read += 1;
+                self.lottery.offer(&self.read.to_le_bytes(), || {
+                    Document::parse(record.text).map_err(|error| record.in_file(error))?;
+                    Ok((self.read, record.text.to_vec()))
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn survey(self, options: &Options) -> Result<Survey> {
+        let mut survey = Survey::new(options.clone());
+        for (_, text) in self.lottery.into_sorted() {
+            survey.add(&Document::parse(&text)?)?;
+        }
+        Ok(survey)
+    }
+}

@@ -1,0 +1,98 @@
+//! Lays an outline out from a schema's graph.
+
+use std::sync::Arc;
+
+use ahash::AHashMap;
+use indexmap::{IndexMap, IndexSet};
+use serde_json::json;
+
+use super::{Link, Outline, Place};
+use crate::schema::Schema;
+use crate::schema::graph::{self, Edge, Graph, NodeId};
+use crate::set::OPTIONS;
+use crate::validate::Validator;
+
+/// Recursive unions can combine without end. Places past this many are not looked into.
+const MAX_PLACES: usize = 10_000;
+
+impl Outline {
+    pub fn new(schema: &Schema) -> Self {
+        let Ok(graph) = Graph::new(schema, OPTIONS) else { return Self::default() };
+        let mut builder =
+            Builder { graph: &graph, scopes: IndexSet::new(), patterns: AHashMap::new() };
+        builder.scopes.insert(builder.scope([NodeId::ROOT]));
+        let mut places = Vec::new();
+        while let Some(scope) = builder.scopes.get_index(places.len()).cloned() {
+            places.push(builder.place(&scope));
+        }
+        Self(places)
+    }
+}
+
+struct Builder<'a> {
+    graph: &'a Graph,
+    /// The subschemas of each place.
+    scopes: IndexSet<Vec<NodeId>>,
+    patterns: AHashMap<&'a str, Option<Arc<Validator>>>,
+}
+
+impl<'a> Builder<'a> {
+    /// Of `seeds` and what may apply with them, those that describe contents.
+    fn scope(&self, seeds: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+        let mut scope = self.graph.applying(seeds);
+        scope.retain(|id| {
+            let node = &self.graph[*id];
+            node.fields().next().is_some() || node.edges.iter().any(|(edge, _)| !edge.is_in_place())
+        });
+        scope.sort_unstable();
+        scope.dedup();
+        scope
+    }
+
+    fn link(&mut self, seeds: Vec<NodeId>) -> Link {
+        let scope = Some(self.scope(seeds)).filter(|scope| !scope.is_empty())?;
+        match self.scopes.len() < MAX_PLACES {
+            true => Some(self.scopes.insert_full(scope).0),
+            false => self.scopes.get_index_of(&scope),
+        }
+    }
+
+    fn place(&mut self, scope: &[NodeId]) -> Place {
+        let (graph, mut place) = (self.graph, Place::default());
+        let mut fields: IndexMap<&str, Vec<NodeId>> = IndexMap::new();
+        let (mut entries, mut items) = (Vec::new(), Vec::new());
+        for node in scope.iter().map(|id| &graph[*id]) {
+            for name in node.fields() {
+                fields.entry(name).or_default();
+            }
+            for (edge, child) in &node.edges {
+                match edge {
+                    Edge::Property(name) => fields.entry(name).or_default().push(*child),
+                    Edge::PatternProperty(pattern) => {
+                        place.patterns.extend(self.matcher(pattern));
+                        entries.push(*child);
+                    }
+                    Edge::AdditionalProperties | Edge::UnevaluatedProperties => {
+                        place.takes_any_name |= !is_boolean(&graph[*child]);
+                        entries.push(*child);
+                    }
+                    Edge::Item(_) | Edge::Items | Edge::UnevaluatedItems => items.push(*child),
+                    _ => {}
+                }
+            }
+        }
+        place.fields =
+            fields.into_iter().map(|(name, seeds)| (name.to_owned(), self.link(seeds))).collect();
+        Place { entries: self.link(entries), items: self.link(items), ..place }
+    }
+
+    fn matcher(&mut self, pattern: &'a str) -> Option<Arc<Validator>> {
+        let compile = || Validator::new(&Schema::new(json!({ "pattern": pattern })), OPTIONS).ok();
+        self.patterns.entry(pattern).or_insert_with(|| compile().map(Arc::new)).clone()
+    }
+}
+
+/// `true` and `false` open or close an object, but declare nothing.
+fn is_boolean(node: &graph::Node) -> bool {
+    node.keywords.is_empty() && node.edges.is_empty()
+}
