@@ -2,7 +2,7 @@
 import { deepStrictEqual } from "node:assert";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { flights, movies, ofKind, program, real, run, writeFiles } from "./support.mjs";
+import { countFor, flights, movies, ofKind, program, real, run, writeFiles } from "./support.mjs";
 
 const BYTES = 100e6;
 const ROUNDS = 2;
@@ -14,7 +14,7 @@ if (existsSync("../shared/data/documents")) for (const name of REAL) sets[name] 
 
 const table = {};
 for (const [name, set] of Object.entries(sets)) {
-  const count = Math.round((BYTES / set.lines.join("\n").length) * set.lines.length);
+  const count = countFor(BYTES, set);
   const store = ["--store", `${name}.db`];
   writeFiles("data", ofKind(name, set), count);
   run(program, "publish", name, "data.json", ...store);

@@ -1,8 +1,8 @@
 // Times `infer` beside Python's genson and genson-rs, start-up included. Memory needs GNU time.
 import { strictEqual } from "node:assert";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { flights, folder, movies, program, real, run, writeFiles } from "./support.mjs";
+import { countFor, flights, folder, movies, program, real, records, run, runWithMemory, writeFiles } from "./support.mjs";
 
 const BYTES = 50e6;
 const ROUNDS = 5;
@@ -14,7 +14,7 @@ for line in open(sys.argv[1], encoding="utf-8"):
 print(builder.to_json())`;
 
 const linesOf = (documents) => ({ schema: {}, lines: documents.map((document) => JSON.stringify(document)) });
-const quakes = JSON.parse(readFileSync("node_modules/vega-datasets/data/earthquakes.json", "utf8")).features;
+const quakes = records("earthquakes.json").features;
 const sets = { movies: movies(), flights: flights(), earthquakes: linesOf(quakes) };
 if (existsSync("../shared/data/documents")) {
   for (const name of ["babelrc", "cmake-presets", "helm-chart-lock"]) sets[name] = real(name);
@@ -22,7 +22,7 @@ if (existsSync("../shared/data/documents")) {
 
 const times = {};
 for (const [name, set] of Object.entries(sets)) {
-  const documents = Math.round((BYTES / set.lines.join("\n").length) * set.lines.length);
+  const documents = countFor(BYTES, set);
   writeFiles("data", set, documents);
   const best = { ours: Infinity, rust: Infinity };
   for (let round = 0; round < ROUNDS; round++) {
@@ -43,8 +43,8 @@ console.table(times);
 const EVER_NEW = `{ printf "{\\"id\\":\\"d%d\\",\\"stock\\":{\\"sku-%d\\":%d}}\\n", $1, $1, $1 }`;
 const memory = {};
 for (const count of [1e6, 1e7]) {
-  const { error } = run("sh", "-c", `seq ${count} | awk '${EVER_NEW}' > new.jsonl; env time -f "%e %M" "$0" infer new.jsonl`, program);
-  const [seconds, kibibytes] = error.trim().split(" ").map(Number);
-  memory[`${count / 1e6} million`] = { seconds, megabytes: Math.round((kibibytes * 1024) / 1e6) };
+  run("sh", "-c", `seq ${count} | awk '${EVER_NEW}' > new.jsonl`);
+  const { seconds, megabytes } = runWithMemory(program, "infer", "new.jsonl");
+  memory[`${count / 1e6} million`] = { seconds: seconds.toFixed(2), megabytes };
 }
 console.table(memory);

@@ -3,7 +3,7 @@ import { strictEqual } from "node:assert";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startServer } from "../../tests/support/server.mjs";
-import { folder, program, run } from "./support.mjs";
+import { folder, program, run, runWithMemory } from "./support.mjs";
 
 const ROUNDS = 5;
 const JOINS = 300;
@@ -58,10 +58,9 @@ fill(1e6, { "1000000.db": reference, "plain.db": () => text });
 const audits = {};
 for (let round = 0; round < ROUNDS; round++) {
   for (const [name, store, dangling] of [["plain", "plain.db", 0], ["with references", "1000000.db", 500]]) {
-    const { seconds, out, error } = run("env", "time", "-f", "%M", program, "audit", "--json", "--store", store);
+    const { seconds, out, megabytes } = runWithMemory(program, "audit", "--json", "--store", store);
     const report = JSON.parse(out);
     strictEqual(`${report.valid} ${report.dangling} ${report.duplicates}`, `1000000 ${dangling} 0`);
-    const megabytes = Math.round((Number(error.trim().split("\n").at(-1)) * 1024) / 1e6);
     audits[name] = { references: report.references, seconds: Math.min(audits[name]?.seconds ?? Infinity, seconds), megabytes };
   }
 }

@@ -1,16 +1,15 @@
 // Time and peak memory at one and at ten million documents. Needs GNU time and 4 GB of disk.
 import { strictEqual } from "node:assert";
-import { flights, ofKind, program, run, writeFiles } from "./support.mjs";
+import { flights, ofKind, program, run, runWithMemory, writeFiles } from "./support.mjs";
 
 const table = {};
 for (const count of [1e6, 1e7]) {
   const store = `--store ${count}.db`;
   writeFiles("data", ofKind("flight", flights()), count);
   const measure = (name, line, counted) => {
-    const { seconds, out, error } = run("sh", "-c", `env time -f %M "$0" ${line}`, program);
+    const { seconds, out, megabytes } = runWithMemory("sh", "-c", `"$0" ${line}`, program);
     strictEqual(counted(JSON.parse(out)), count, name);
-    const megabytes = (Number(error.trim().split("\n").at(-1)) * 1024) / 1e6;
-    (table[name] ??= {})[`${count / 1e6} million`] = `${seconds.toFixed(1)} s, ${megabytes.toFixed(0)} MB`;
+    (table[name] ??= {})[`${count / 1e6} million`] = `${seconds.toFixed(1)} s, ${megabytes} MB`;
   };
   run(program, "publish", "flight", "data.json", ...store.split(" "));
   measure("validate", "validate data.json data.jsonl --json", (it) => it.valid + it.invalid);

@@ -18,6 +18,21 @@ export function run(command, ...words) {
   return { seconds: (performance.now() - start) / 1000, out: ran.stdout, error: ran.stderr };
 }
 
+/** Like `run`, with the peak resident memory as GNU time gives it. */
+export function runWithMemory(...command) {
+  const ran = run("env", "time", "-f", "%M", ...command);
+  return { ...ran, megabytes: Math.round((Number(ran.error.trim().split("\n").at(-1)) * 1024) / 1e6) };
+}
+
+export async function seconds(work) {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+/** How many documents, with the lines repeated, make that many bytes. */
+export const countFor = (bytes, { lines }) => Math.round((bytes / lines.join("\n").length) * lines.length);
+
 /** Writes NAME.json, and NAME.jsonl with the lines repeated to `count`. */
 export function writeFiles(name, { schema, lines }, count) {
   writeFileSync(join(folder, `${name}.json`), JSON.stringify(schema));
@@ -30,10 +45,11 @@ export function writeFiles(name, { schema, lines }, count) {
   closeSync(file);
 }
 
+export const records = (file) => JSON.parse(readFileSync(`node_modules/vega-datasets/data/${file}`, "utf8"));
+
 function vega(file, properties) {
-  const records = JSON.parse(readFileSync(`node_modules/vega-datasets/data/${file}`, "utf8"));
   const schema = { type: "object", properties, required: Object.keys(properties) };
-  return { schema, lines: records.map((record) => JSON.stringify(record)) };
+  return { schema, lines: records(file).map((record) => JSON.stringify(record)) };
 }
 
 const optional = (type, more) => ({ type: [type, "null"], ...more });

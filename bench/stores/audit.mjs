@@ -1,15 +1,9 @@
 // Times `audit` on CouchDB and MongoDB, start-up included, beside only reading the same documents.
 import { ok, strictEqual } from "node:assert";
-import { flights, movies, ofKind, program, run, writeFiles } from "../backend/support.mjs";
+import { flights, movies, ofKind, program, run, runWithMemory, seconds, writeFiles } from "../backend/support.mjs";
 import { couchdb, mongodb } from "./servers.mjs";
 
 const ROUNDS = 3;
-
-async function seconds(work) {
-  const start = performance.now();
-  await work();
-  return (performance.now() - start) / 1000;
-}
 
 const table = {};
 for (const [start, count] of [[couchdb, 30_000], [mongodb, 300_000]]) {
@@ -20,15 +14,15 @@ for (const [start, count] of [[couchdb, 30_000], [mongodb, 300_000]]) {
     run(program, "publish", name, "data.json", ...store);
     const imported = run(program, "import", "data.jsonl", ...store);
     run(program, "settings", "--kind", `${name}=${name}`, ...store);
-    let kilobytes;
+    let megabytes;
     const contenders = {
       bytes: () => server.bytes(name),
       decoded: async () => ok((await server.decoded(name)) > count),
       audit() {
-        const { out, error } = run("env", "time", "-f", "%M", program, "audit", "--json", ...store);
-        const { valid, invalid } = JSON.parse(out);
+        const ran = runWithMemory(program, "audit", "--json", ...store);
+        const { valid, invalid } = JSON.parse(ran.out);
         strictEqual(valid + invalid, count);
-        kilobytes = Number(error.trim().split("\n").at(-1));
+        ({ megabytes } = ran);
       },
     };
     const best = {};
@@ -39,7 +33,7 @@ for (const [start, count] of [[couchdb, 30_000], [mongodb, 300_000]]) {
     table[`${start.name} ${name}`] = {
       documents: count,
       import: `${imported.seconds.toFixed(1)} s`,
-      audit: `${best.audit.toFixed(2)} s, ${((kilobytes * 1024) / 1e6).toFixed(0)} MB`,
+      audit: `${best.audit.toFixed(2)} s, ${megabytes} MB`,
       "read and decode": against("decoded"),
       "read bytes": against("bytes"),
     };

@@ -27,6 +27,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("batches", batches),
     // The editor
     ("editor", editor),
+    // Every feature through every interface
+    ("breadth", breadth),
 ];
 
 const REAL_PAIRS: &str = "../shared/data/evolution";
@@ -65,6 +67,12 @@ fn batches(project: &Project) -> Result<()> {
 fn editor(project: &Project) -> Result<()> {
     crate::editor::build(project)?;
     with_program(project, "editor")?.env("CHROMIUM", setup::browser(project)?).run()
+}
+
+fn breadth(project: &Project) -> Result<()> {
+    crate::editor::build(project)?;
+    let program = dist::program(project, "release")?;
+    with_package(project, "breadth/main")?.env("DOCSCHEMA", program).run()
 }
 
 fn script(project: &Project, name: &str) -> Result<Command> {
