@@ -83,7 +83,7 @@ fn script(project: &Project, name: &str) -> Result<Command> {
 
 fn with_program(project: &Project, name: &str) -> Result<Command> {
     let mut node = script(project, name)?;
-    node.env("DOCSCHEMA", dist::program(project, "release")?);
+    node.env("DOCSCHEMA", dist::program(project)?);
     Ok(node)
 }
 

@@ -9,20 +9,24 @@ use anyhow::Result;
 use crate::project::{Project, Run, progress};
 
 pub fn run(project: &Project) -> Result<()> {
-    let folder = project.path("target/dist");
-    crate::editor::build(project)?;
-    // Cargo's `dist` profile writes the program straight into that folder.
-    program(project, "dist")?;
+    let folder = project.cleared("target/dist")?;
     fs::create_dir_all(&folder)?;
+    fs::copy(with_editor(project)?, folder.join(format!("docschema{EXE_SUFFIX}")))?;
     fs::copy(crate::npm::pack(project)?, folder.join("docschema.tgz"))?;
     progress(&format!("Built into {}", folder.display()));
     Ok(())
 }
 
-/// Builds the `docschema` program under a cargo profile, with the editor as it was last built.
-pub fn program(project: &Project, profile: &str) -> Result<PathBuf> {
+/// Builds the editor, and the program that serves it.
+pub fn with_editor(project: &Project) -> Result<PathBuf> {
+    crate::editor::build(project)?;
+    program(project)
+}
+
+/// Builds the `docschema` program, with the editor as it was last built.
+pub fn program(project: &Project) -> Result<PathBuf> {
     progress("Building docschema");
+    let (profile, folder) = if project.quick { ("dev", "debug") } else { ("release", "release") };
     project.cargo().args(["build", "--profile", profile]).run()?;
-    let folder = if profile == "dev" { "debug" } else { profile };
     Ok(project.path(format!("target/{folder}/docschema{EXE_SUFFIX}")))
 }

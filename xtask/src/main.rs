@@ -40,7 +40,7 @@ enum Task {
     /// Lint and run every test, or only the named parts
     Test {
         parts: Vec<test::Part>,
-        /// Test the WebAssembly that users get, which takes far longer to build
+        /// Have Node and Chromium test the builds that users get, which take far longer
         #[arg(long)]
         optimised: bool,
     },
@@ -68,8 +68,7 @@ fn run(Arguments { quick, task }: Arguments) -> Result<()> {
     let project = &Project::locate(quick || matches!(task, Task::Test { optimised: false, .. }))?;
     match task {
         Task::Serve { options } => {
-            editor::build(project)?;
-            let program = dist::program(project, if quick { "dev" } else { "release" })?;
+            let program = dist::with_editor(project)?;
             project.command(program).args(["serve", "--demo"]).args(options).run()
         }
         Task::Test { parts, .. } => test::run(project, &parts),

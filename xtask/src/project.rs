@@ -10,7 +10,7 @@ use crate::setup;
 
 pub struct Project {
     root: PathBuf,
-    /// Whether WebAssembly is left unoptimised.
+    /// Whether the code is left unoptimised.
     pub quick: bool,
 }
 

@@ -66,7 +66,7 @@ fn node_tests(project: &Project, folder: &str) -> Result<Command> {
     let mut files = project.files(folder)?;
     files.retain(|file| file.to_string_lossy().ends_with(".test.mjs"));
     let mut node = project.node()?;
-    node.env("CHROMIUM", setup::browser(project)?).env("DOCSCHEMA", dist::program(project, "dev")?);
+    node.env("CHROMIUM", setup::browser(project)?).env("DOCSCHEMA", dist::program(project)?);
     node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"]).args(files);
     Ok(node)
 }
