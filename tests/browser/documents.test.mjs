@@ -84,6 +84,66 @@ test(
 );
 
 test(
+  "Back asks before it drops unsaved edits",
+  visit(async ({ page, see }) => {
+    const name = page.getByLabel("name", { exact: true });
+    const back = async (answer) => {
+      const asked = page.waitForEvent("dialog");
+      await page.evaluate(() => history.back());
+      await (await asked)[answer]();
+    };
+    await page.goto("/buckets/demo/documents?schema=hr-person");
+    await page.getByRole("link", { name: "person-001" }).click();
+    await name.fill("Edited");
+    await back("dismiss");
+    await page.waitForURL(/person-001$/);
+    assert.equal(await name.inputValue(), "Edited");
+    await back("accept");
+    await see("on this page");
+    await page.goForward();
+    assert.equal(await name.inputValue(), "Sample Worker 1");
+  }),
+);
+
+test(
+  "in a narrow window, a message does not cover the page",
+  visit(async ({ page, button, see }) => {
+    await page.setViewportSize({ width: 700, height: 600 });
+    await page.goto("/buckets/demo/documents/person-001");
+    await button("Save document").click();
+    await see("Saved person-001");
+    const [main, toast] = await Promise.all(["main", ".toast"].map((it) => page.locator(it).boundingBox()));
+    assert.ok(toast.y >= main.y + main.height);
+  }),
+);
+
+test(
+  "a refusal is titled by its cause",
+  visit(async ({ page, errors, button, see }) => {
+    await page.goto("/buckets/demo/documents/person-001");
+    await page.getByLabel("department", { exact: true }).fill("department-none");
+    await button("Save document").click();
+    await see(/The document is not valid.*no hr-department with the key "department-none"/);
+    assert.match(errors.splice(0).join(), /status of 422/);
+  }),
+);
+
+test(
+  "the text editor is fetched only when it is shown",
+  visit(async ({ page, button }) => {
+    const scripts = [];
+    page.on("request", (request) => scripts.push(request.url()));
+    const isFetched = () => scripts.some((url) => /editor-\w+\.js$/.test(url));
+    await page.goto("/buckets/demo/documents/person-001");
+    await button("Save document").waitFor();
+    assert.ok(!isFetched());
+    await button("JSON").click();
+    await page.locator(".cm-line", { hasText: "Sample Worker 1" }).waitFor();
+    assert.ok(isFetched());
+  }),
+);
+
+test(
   "related documents lead both ways, and guard against deletion",
   visit(async ({ page, errors, button, dialog, inspect, see }) => {
     const related = page.getByRole("region", { name: "Related" });

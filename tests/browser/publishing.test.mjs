@@ -28,6 +28,7 @@ test("a safe change is published, a breaking one refused, and a form follows", a
       await row("grade").click();
       await setting("Type").selectOption("Text");
       await see("Breaking change");
+      await page.getByRole("region", { name: "Changes" }).locator(".muted").first().waitFor();
       await button("Check stored documents").click();
       await see(/^253 of 300 stored/);
       await inspect("breaking-change");
@@ -101,6 +102,11 @@ test(
     await page.getByRole("link", { name: "Lineage" }).click();
     await see("renamed from hired", page.getByRole("row", { name: "started" }));
     await inspect("lineage");
+
+    await page.getByRole("link", { name: "History" }).click();
+    const changes = page.getByRole("region", { name: "Changes" });
+    await see("grade", changes);
+    assert.equal(await changes.locator(".muted").count(), 0, "advice on what is already published");
   }),
 );
 

@@ -7,14 +7,19 @@ import { launchChromium, openPage } from "../support/chromium.mjs";
 import { startServer } from "../support/server.mjs";
 
 export const PERSON = "/buckets/demo/schemas/hr-person";
+const NARROW = { width: 700, height: 900 };
 
 const browser = await launchChromium();
 after(() => browser.close());
 
-/** Runs `steps` on a fresh server, and fails on any error in the console. */
+/** Runs `steps` on a fresh server, and fails on any error or warning in the console. */
 export const visit = (steps, options) => async (context) => {
   const server = await startServer(options);
   const { page, errors } = await openPage(browser, { baseURL: server.url });
+  // Unoptimised builds warn of signals that are read where nothing follows them.
+  page.on("console", (message) => {
+    if (message.type() === "warning") errors.push(message.text());
+  });
   try {
     await steps({ ...actions(page, server), page, server, errors, context });
     assert.deepEqual(errors, []);
@@ -66,20 +71,30 @@ function actions(page, server) {
     return text && JSON.parse(text);
   }
 
-  /** Checks accessibility in both themes. With SCREENSHOTS set to a folder, pictures both. */
+  async function picture(name) {
+    const folder = process.env.SCREENSHOTS;
+    if (folder) await page.screenshot({ path: join(folder, `${name}.png`) });
+  }
+
+  /** Checks accessibility in both themes, and the fit in a narrow window. */
   async function inspect(name) {
     await page.waitForFunction(() => !document.querySelector("[aria-busy=true], .waiting"));
     await page.evaluate(axe.source);
     for (const colorScheme of ["dark", "light"]) {
       await page.emulateMedia({ colorScheme });
-      const folder = process.env.SCREENSHOTS;
-      if (folder) await page.screenshot({ path: join(folder, `${name}-${colorScheme}.png`) });
+      await picture(`${name}-${colorScheme}`);
       const only = colorScheme === "dark" ? { runOnly: ["color-contrast"] } : {};
       const { violations } = await page.evaluate((options) => window.axe.run(options), only);
       const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
       const places = serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
       assert.deepEqual(places, [], `${name}, ${colorScheme}`);
     }
+    const size = page.viewportSize();
+    await page.setViewportSize(NARROW);
+    await picture(`${name}-narrow`);
+    const width = await page.evaluate(() => document.documentElement.scrollWidth);
+    assert.equal(width, NARROW.width, `${name} is wider than a narrow window`);
+    await page.setViewportSize(size);
   }
 
   const dialog = page.getByRole("dialog");

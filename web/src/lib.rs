@@ -4,6 +4,7 @@
 mod analyst;
 mod bucket;
 mod client;
+mod fetched;
 mod navigation;
 mod pages;
 mod parts;

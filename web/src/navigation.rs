@@ -5,7 +5,7 @@ use std::cell::Cell;
 use docschema_web_model::route::Route;
 use leptos::ev;
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlAnchorElement, MouseEvent};
 
 use crate::ui::{confirm, focus};
@@ -13,6 +13,8 @@ use crate::ui::{confirm, focus};
 thread_local! {
     static CURRENT: ArcRwSignal<Route> = ArcRwSignal::new(in_address_bar());
     static GUARD: Cell<Option<Signal<bool>>> = const { Cell::new(None) };
+    /// Of the entry of the tab's history that is on show. Each entry holds its own as its state.
+    static POSITION: Cell<i32> = const { Cell::new(0) };
 }
 
 pub fn current() -> Route {
@@ -27,7 +29,7 @@ pub fn set_title(title: &str) {
     document().set_title(&format!("{title} · docschema"));
 }
 
-/// Asks before a link or a reload leaves the view that calls this, while it has unsaved work.
+/// Asks before a link, Back or a reload leaves the view that calls this, while it has unsaved work.
 pub fn guard(is_unsaved: impl Fn() -> bool + Send + Sync + 'static) {
     GUARD.set(Some(Signal::derive(is_unsaved)));
 }
@@ -36,28 +38,52 @@ fn is_guarded() -> bool {
     GUARD.get().and_then(|guard| guard.try_get_untracked()) == Some(true)
 }
 
+fn may_leave() -> bool {
+    !is_guarded() || confirm("Leave without saving?")
+}
+
 pub fn listen() {
+    POSITION.set(position_in_history());
     window_event_listener_untyped("beforeunload", |leaving| {
         if is_guarded() {
             leaving.prevent_default();
         }
     });
-    window_event_listener(ev::popstate, |_| CURRENT.with(|route| route.set(in_address_bar())));
+    window_event_listener(ev::popstate, |_| follow_history());
     window_event_listener(ev::click, |click| {
         if let Some(href) = followed_link(&click) {
             click.prevent_default();
-            if !is_guarded() || confirm("Leave without saving?") {
+            if may_leave() {
                 visit(&href);
             }
         }
     });
 }
 
+/// The browser tells of Back and Forward only afterwards, so staying means going the other way.
+fn follow_history() {
+    let return_trip = POSITION.get() - position_in_history();
+    if return_trip == 0 || may_leave() {
+        arrive();
+    } else {
+        drop(window().history().and_then(|history| history.go_with_delta(return_trip)));
+    }
+}
+
+fn arrive() {
+    POSITION.set(position_in_history());
+    CURRENT.with(|route| route.set(in_address_bar()));
+}
+
+fn position_in_history() -> i32 {
+    let state = window().history().and_then(|history| history.state());
+    state.ok().and_then(|state| state.as_f64()).unwrap_or(0.0) as i32
+}
+
 fn visit(href: &str) {
-    let pushed =
-        window().history().and_then(|it| it.push_state_with_url(&JsValue::NULL, "", Some(href)));
-    match pushed {
-        Ok(()) => CURRENT.with(|route| route.set(in_address_bar())),
+    let next = (POSITION.get() + 1).into();
+    match window().history().and_then(|it| it.push_state_with_url(&next, "", Some(href))) {
+        Ok(()) => arrive(),
         Err(_) => drop(window().location().assign(href)),
     }
     // If the link has gone with its page, the keyboard goes on from the top of the new one.

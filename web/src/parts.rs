@@ -8,8 +8,7 @@ use leptos::prelude::*;
 use wasm_split_helpers::SplitLoaderError;
 
 use crate::client;
-use crate::task::Task;
-use crate::ui::loading;
+use crate::fetched::Fetched;
 
 pub type Part = Result<ViewFn, SplitLoaderError>;
 
@@ -24,21 +23,14 @@ pub fn part<V: IntoView + 'static>(view: impl Fn() -> V + Send + Sync + 'static)
 pub fn lazy<F: Future<Output = Part> + 'static>(
     fetch: impl Fn() -> F + Send + Sync + 'static,
 ) -> AnyView {
-    shown(Callback::new(move |()| -> Fetch { Box::pin(fetch()) }))
+    shown(Box::new(move || Box::pin(fetch())))
 }
 
-fn shown(fetch: Callback<(), Fetch>) -> AnyView {
-    let (fetched, task) = (RwSignal::new(None::<ViewFn>), Task::new());
-    let load = move || {
-        let part = fetch.run(());
-        task.start(async { part.await.map_err(|_| client::no_connection()) }, move |view| {
-            fetched.set(Some(view))
-        });
-    };
-    load();
-    let content = move || match fetched.get() {
-        Some(view) => untrack(|| view.run()),
-        None => loading(task, load),
-    };
-    content.into_any()
+/// Not generic, so that each page does not add a copy of it to the first download.
+fn shown(fetch: Box<dyn Fn() -> Fetch + Send + Sync>) -> AnyView {
+    let fetched = Fetched::new(move || {
+        let part = fetch();
+        async { part.await.map_err(|_| client::no_connection()) }
+    });
+    fetched.show(|view| untrack(|| view.run()))
 }

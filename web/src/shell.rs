@@ -8,7 +8,7 @@ use crate::bucket::Bucket;
 use crate::pages::{self, Buckets};
 use crate::parts::lazy;
 use crate::task::Task;
-use crate::ui::{Toasts, icon, loading};
+use crate::ui::{Toasts, focus, icon, loading};
 use crate::{analyst, navigation, session, storage};
 
 #[component]
@@ -29,8 +29,13 @@ pub fn App() -> impl IntoView {
         Route::Bucket(name, _) => view! { <OpenBucket name /> }.into_any(),
         Route::Unknown => frame(None, pages::not_found("There is no page at this address.")),
     };
+    // Following the link would add an entry to the history that has no position.
+    let skip = |click: ev::MouseEvent| {
+        click.prevent_default();
+        focus("main");
+    };
     view! {
-        <a class="skip" href="#main">"Skip to the content"</a>
+        <a class="skip" href="#main" on:click=skip>"Skip to the content"</a>
         {content}
         <Toasts />
     }
@@ -56,7 +61,7 @@ fn OpenBucket(name: String) -> impl IntoView {
         _ => None,
     });
     let content = move || match page.get().filter(|_| bucket.ready.get()) {
-        None => loading(task, reload),
+        None => loading(task, Callback::new(move |()| reload())),
         Some(page) => untrack(|| pages::page(bucket, page)),
     };
     frame(Some(bucket), content.into_any())
@@ -99,7 +104,10 @@ fn bucket_links(bucket: Bucket) -> impl IntoView {
                 view! { <span class="note">{version}</span> }.into_any()
             }
         };
-        let is_open = move |route: &Route| matches!(route, Route::Bucket(_, Page::Schema(open, _)) if *open == *own.read_value());
+        let is_open = move |route: &Route| match route {
+            Route::Bucket(_, Page::Schema(open, _)) => *open == *own.read_value(),
+            _ => false,
+        };
         noted_link(href, "braces", name, is_open, note.into_any())
     };
     let on_fields = |route: &Route| matches!(route, Route::Bucket(_, Page::Fields { .. }));

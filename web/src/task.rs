@@ -48,7 +48,7 @@ impl Task {
             let answer = work.await;
             if self.run.try_get_untracked() == Some(run) {
                 self.abandon();
-                answer.map_or_else(|problem| self.problem.set(Some(problem)), then);
+                untrack(|| answer.map_or_else(|problem| self.problem.set(Some(problem)), then));
             }
         });
     }

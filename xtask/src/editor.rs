@@ -37,6 +37,7 @@ const BUNDLE: &[&str] = &[
     "worker=web/script/worker.ts",
     "style=web/style/main.css",
     "--bundle",
+    "--splitting",
     "--minify",
     "--format=esm",
     "--target=es2022",

@@ -4,17 +4,15 @@ use docschema_web_model::route::{Page, Route};
 use leptos::prelude::*;
 
 use crate::client::{self, Client};
+use crate::fetched::Fetched;
 use crate::navigation;
 use crate::task::Task;
 use crate::ui::controls::NameForm;
-use crate::ui::{Dialog, empty, heading, icon, loading};
+use crate::ui::{Dialog, empty, heading, icon};
 
 #[component]
 pub fn Buckets() -> impl IntoView {
-    let (names, task) = (RwSignal::new(None::<Vec<String>>), Task::new());
-    let load = move || task.start(client::buckets(), move |listed| names.set(Some(listed)));
-    load();
-
+    let names = Fetched::new(client::buckets);
     let (naming, creating) = (RwSignal::new(false), Task::new());
     let create = move |name: String| {
         let route = Route::Bucket(name.clone(), Page::Overview);
@@ -28,29 +26,25 @@ pub fn Buckets() -> impl IntoView {
             </button>
         </div>
     };
-    let card = |name: String| {
+    let card = |name: &String| {
         let href = Route::Bucket(name.clone(), Page::Overview).href();
         view! {
             <li>
                 <a href=href>
                     {icon("database")}
-                    <span class="name">{name}</span>
+                    <span class="name">{name.clone()}</span>
                     {icon("arrow")}
                 </a>
             </li>
         }
     };
-    let listed = move || match names.get() {
-        None => loading(task, load),
-        Some(names) if names.is_empty() => {
+    let listed = names.show(move |names| {
+        if names.is_empty() {
             let advice = "A bucket holds documents, together with the schemas that describe them.";
-            empty("database", "No buckets yet", advice, ().into_any())
+            return empty("database", "No buckets yet", advice, ().into_any());
         }
-        Some(names) => {
-            view! { <ul class="buckets">{names.into_iter().map(card).collect_view()}</ul> }
-                .into_any()
-        }
-    };
+        view! { <ul class="buckets">{names.iter().map(card).collect_view()}</ul> }.into_any()
+    });
     view! {
         {heading("Buckets".into(), new_bucket.into_any())}
         <div class="page">

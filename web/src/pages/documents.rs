@@ -1,7 +1,5 @@
 //! A bucket's documents, a page at a time, each with its validity.
 
-use std::sync::Arc;
-
 use docschema_api::{DocumentPage, ListedDocument};
 use docschema_core::json::Document;
 use docschema_core::schema::ENVELOPE_FIELDS;
@@ -14,10 +12,10 @@ use serde_json::{Map, Value};
 use super::document::validity_badge;
 use crate::analyst::analyse;
 use crate::bucket::Bucket;
+use crate::fetched::Fetched;
 use crate::navigation;
-use crate::task::Task;
 use crate::ui::controls::{Menu, options};
-use crate::ui::{count, empty, heading, icon, loading};
+use crate::ui::{count, empty, heading, icon};
 
 const PAGE_SIZE: usize = 50;
 const PREVIEW_FIELDS: usize = 5;
@@ -29,21 +27,19 @@ pub fn Documents(bucket: Bucket) -> impl IntoView {
         Route::Bucket(_, Page::Documents { schema, after }) => (schema, after),
         _ => (None, None),
     });
-    let (page, task) = (RwSignal::new(None::<Arc<DocumentPage>>), Task::new());
-    let load = move || {
+    let page = Fetched::new(move || {
         let (schema, after) = query.get();
-        page.set(None);
-        task.start(bucket.client().documents(schema, after, PAGE_SIZE), move |it| {
-            page.set(Some(it.into()))
-        });
-    };
-    Effect::new(move |_| load());
+        bucket.client().documents(schema, after, PAGE_SIZE)
+    });
     let analysis = analyse(Some(bucket), move || {
         Some(Examine(page.get()?.documents.iter().map(|it| it.document.get().to_owned()).collect()))
     });
 
     let at =
         move |after: Option<String>| bucket.href(Page::Documents { schema: query.get().0, after });
+    let next_page = move |after: String| {
+        view! { <a class="button" href=at(Some(after))>"Next page"{icon("arrow")}</a> }
+    };
     let table = move |page: &DocumentPage| {
         let rows = page.documents.iter().enumerate().map(|(index, listed)| {
             row(bucket, listed, Signal::derive(move || analysis.answer.get()?.get(index).cloned()))
@@ -61,21 +57,18 @@ pub fn Documents(bucket: Bucket) -> impl IntoView {
                     " on this page"
                 </p>
                 {query.get().1.map(|_| view! { <a class="button" href=at(None)>"First page"</a> })}
-                {page.next.clone().map(|next| view! { <a class="button" href=at(Some(next))>"Next page"{icon("arrow")}</a> })}
+                {page.next.clone().map(next_page)}
             </nav>
         }
         .into_any()
     };
-    let content = move || match page.get() {
-        None => loading(task, load),
-        Some(page)
-            if page.documents.is_empty() && page.next.is_none() && query.read().1.is_none() =>
-        {
-            let advice = "Add one with a schema's form, or load a file with docschema import.";
-            empty("files", "No documents here", advice, ().into_any())
+    let content = page.show(move |page| {
+        if !page.documents.is_empty() || page.next.is_some() || query.read().1.is_some() {
+            return table(page);
         }
-        Some(page) => table(&page),
-    };
+        let advice = "Add one with a schema's form, or load a file with docschema import.";
+        empty("files", "No documents here", advice, ().into_any())
+    });
     let filter = move |schema: String| {
         let schema = Some(schema).filter(|name| !name.is_empty());
         navigation::go(&bucket.route(Page::Documents { schema, after: None }));

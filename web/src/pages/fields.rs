@@ -9,8 +9,8 @@ use super::open_as_draft;
 use crate::bucket::Bucket;
 use crate::navigation;
 use crate::scan::Scan;
-use crate::ui::chart::{meter, percent};
-use crate::ui::{Tone, badge, count, digits, empty, heading, icon};
+use crate::ui::chart::meter;
+use crate::ui::{Tone, badge, digits, empty, heading, icon, others, percent};
 
 const MAX_ROWS: usize = 1000;
 /// The length of a full bar, in steps too small to see.
@@ -49,7 +49,6 @@ fn kinds(bucket: Bucket, inferred: &Inferred) -> AnyView {
     };
     let name = schema_name(open.kind.as_deref().unwrap_or(&bucket.name()));
     let schema = format!("{:#}", open.schema);
-    let more = open.fields.len().saturating_sub(MAX_ROWS) as u64;
     view! {
         <section aria-label="Fields">
             <header>
@@ -75,7 +74,7 @@ fn kinds(bucket: Bucket, inferred: &Inferred) -> AnyView {
                 </thead>
                 <tbody>{open.fields.iter().take(MAX_ROWS).map(row).collect_view()}</tbody>
             </table>
-            {(more > 0).then(|| view! { <p class="muted">"And " {count(more, "other")} "."</p> })}
+            {others(open.fields.len(), MAX_ROWS)}
         </section>
     }
     .into_any()

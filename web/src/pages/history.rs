@@ -4,7 +4,6 @@ use docschema_core::compat::{Bump, Report};
 use docschema_core::set::Release;
 use docschema_core::version::Version;
 use docschema_web_model::analysis::CompareVersions;
-
 use docschema_web_model::route::{Page, Route, Tab};
 use leptos::prelude::*;
 
@@ -12,7 +11,6 @@ use super::{open_as_draft, schema_heading};
 use crate::analyst::analyse;
 use crate::bucket::Bucket;
 use crate::navigation;
-
 use crate::ui::controls::Menu;
 use crate::ui::outcome::bump_between;
 use crate::ui::text::diff;
@@ -109,6 +107,9 @@ pub fn History(bucket: Bucket, name: String) -> impl IntoView {
         nothing.into_iter().chain(choices.get()).collect::<Vec<_>>()
     });
     let from_text = move || from.get().map(String::from);
+    let choose_from =
+        move |from: String| navigation::go(&versions.route(Some(from), to.get().into()));
+    let choose_to = move |to: String| navigation::go(&versions.route(from_text(), to));
     view! {
         {schema_heading(bucket, &name, &Tab::HISTORY, ().into_any())}
         <div class="panes history">
@@ -127,7 +128,7 @@ pub fn History(bucket: Bucket, name: String) -> impl IntoView {
                         <Menu
                             options=from_choices
                             value=Signal::derive(move || from_text().unwrap_or_default())
-                            choose=move |from: String| navigation::go(&versions.route(Some(from), to.get().into()))
+                            choose=choose_from
                         />
                     </label>
                     <label class="inline grow">
@@ -135,7 +136,7 @@ pub fn History(bucket: Bucket, name: String) -> impl IntoView {
                         <Menu
                             options=choices
                             value=Signal::derive(move || to.get().to_string())
-                            choose=move |to: String| navigation::go(&versions.route(from_text(), to))
+                            choose=choose_to
                         />
                     </label>
                     <Show when=move || versions.current() != Some(to.get())>

@@ -6,26 +6,18 @@ use leptos::prelude::*;
 
 use super::schema_heading;
 use crate::bucket::Bucket;
-use crate::task::Task;
+use crate::fetched::Fetched;
 use crate::ui::controls::field_search;
 use crate::ui::report::field_name;
-use crate::ui::{Tone, badge, loading};
+use crate::ui::{Tone, badge};
 
 const MAX_ROWS: usize = 300;
 
 #[component]
 pub fn FieldLineage(bucket: Bucket, name: String) -> impl IntoView {
-    let (own, task) = (StoredValue::new(name.clone()), Task::new());
-    let (lineage, search) = (RwSignal::new(None::<Lineage>), RwSignal::new(String::new()));
-    let load = move || {
-        task.start(bucket.client().lineage(own.get_value()), move |it| lineage.set(Some(it)))
-    };
-    load();
-    let content = move || match &*lineage.read() {
-        Some(lineage) => table(lineage, &search.read().to_lowercase()),
-        None => loading(task, load),
-    };
-
+    let (own, search) = (name.clone(), RwSignal::new(String::new()));
+    let lineage = Fetched::new(move || bucket.client().lineage(own.clone()));
+    let content = lineage.show(move |lineage| table(lineage, &search.read().to_lowercase()));
     view! {
         {schema_heading(bucket, &name, &Tab::Lineage, field_search(search))}
         <div class="page" tabindex="0">{content}</div>

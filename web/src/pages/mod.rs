@@ -26,12 +26,13 @@ use crate::bucket::Bucket;
 use crate::navigation;
 use crate::parts::{Part, lazy, part};
 use crate::storage::{SavedDraft, draft, keep_draft};
+use crate::ui::text::with_editor;
 use crate::ui::{Tone, badge, confirm, empty, heading, toast};
 
 pub fn page(bucket: Bucket, page: Page) -> AnyView {
     match page {
         Page::Overview => lazy(move || overview(bucket)),
-        Page::Schema(name, Tab::Edit) => lazy(move || editor(bucket, name.clone())),
+        Page::Schema(name, Tab::Edit) => lazy(move || with_editor(editor(bucket, name.clone()))),
         Page::Schema(name, _) if bucket.current(&name).is_none() => {
             not_found(&format!("The bucket has no published schema named {name}."))
         }

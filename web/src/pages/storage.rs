@@ -6,11 +6,12 @@ use docschema_web_model::route::Page;
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
+use crate::fetched::Fetched;
 use crate::scan::Scan;
 use crate::task::Task;
-use crate::ui::chart::{bytes, meter, percent};
+use crate::ui::chart::meter;
 use crate::ui::outcome::not_rewritten;
-use crate::ui::{Tone, badge, confirm, count, empty, heading, loading, toast};
+use crate::ui::{Tone, badge, bytes, confirm, count, empty, heading, percent, toast};
 
 const FORMS: [Form; 4] = [Form::Plain, Form::ShortNames, Form::Positional, Form::Bytes];
 
@@ -26,11 +27,8 @@ pub fn describe(form: Form) -> (&'static str, &'static str) {
 
 #[component]
 pub fn Storage(bucket: Bucket, name: Option<String>) -> impl IntoView {
-    let (forms, task) = (RwSignal::new(None::<BucketForms>), Task::new());
-    let load = move || task.start(bucket.client().forms(), move |found| forms.set(Some(found)));
-    load();
-    let content = move || {
-        let Some(forms) = forms.get() else { return loading(task, load) };
+    let fetched = Fetched::new(move || bucket.client().forms::<BucketForms>());
+    let content = fetched.show(move |forms| {
         let own: Vec<_> =
             forms.layouts.iter().filter(|(_, it)| it.derived_from.is_none()).collect();
         let mut names = bucket.schema_names();
@@ -42,10 +40,9 @@ pub fn Storage(bucket: Bucket, name: Option<String>) -> impl IntoView {
             return empty("storage", "Nothing to compact yet", advice, ().into_any());
         };
         let current = forms.schemas.get(&open).map(|target| target.form);
-        let savings =
-            untrack(|| savings(bucket, &names, open, current, Callback::new(move |()| load())));
+        let savings = untrack(|| savings(bucket, &names, open, current, fetched.reload()));
         (savings, (!own.is_empty()).then(|| layouts(bucket, &own))).into_any()
-    };
+    });
     view! { {heading("Storage".into(), ().into_any())}<div class="page">{content}</div> }
 }
 

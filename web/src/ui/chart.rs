@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{Tone, count, digits};
+use super::{Tone, digits, others};
 
 /// A chart is for the eye; the commands list everything.
 const MAX_BARS: usize = 50;
@@ -55,11 +55,11 @@ pub fn bars(bars: impl IntoIterator<Item = Bar>) -> AnyView {
             None => view! { <div class="bar">{cells}</div> }.into_any(),
         }
     };
-    let more = Some(bars.count() as u64).filter(|more| *more > 0);
+    let more = others(shown.len() + bars.count(), MAX_BARS);
     view! {
         <div class="bars" tabindex="0">
             {shown.into_iter().map(row).collect_view()}
-            {more.map(|more| view! { <p class="muted">"And " {count(more, "other")} "."</p> })}
+            {more}
         </div>
     }
     .into_any()
@@ -80,21 +80,4 @@ pub fn card(title: &str, note: &'static str, content: AnyView) -> AnyView {
 pub fn tile(label: &'static str, number: u64, tone: Option<Tone>) -> AnyView {
     let class = tone.filter(|_| number > 0).map(|tone| tone.class("toned"));
     view! { <div class=class><dt>{label}</dt><dd>{digits(number)}</dd></div> }.into_any()
-}
-
-/// Never rounds to all or nothing.
-pub fn percent(share: f64) -> String {
-    match share * 100.0 {
-        points if points > 0.0 && points < 1.0 => "<1%".into(),
-        points if points > 99.0 && points < 100.0 => ">99%".into(),
-        points => format!("{points:.0}%"),
-    }
-}
-
-pub fn bytes(number: u64) -> String {
-    let units = [(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "KB")];
-    match units.into_iter().find(|(size, _)| number as f64 >= *size) {
-        Some((size, unit)) => format!("{:.1} {unit}", number as f64 / size),
-        None => count(number, "byte"),
-    }
 }

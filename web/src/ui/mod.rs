@@ -1,5 +1,6 @@
 //! Pieces that several pages use.
 
+mod browser;
 pub mod chart;
 pub mod controls;
 mod dialog;
@@ -7,14 +8,16 @@ pub mod outcome;
 pub mod report;
 pub mod text;
 mod toast;
+mod words;
 
 use docschema_api::Publication;
 use leptos::prelude::*;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{Blob, HtmlAnchorElement, HtmlElement, Url};
+use wasm_bindgen::JsValue;
 
+pub use browser::{confirm, download, focus};
 pub use dialog::Dialog;
 pub use toast::{Toasts, toast};
+pub use words::{bytes, count, digits, percent, sentence};
 
 use crate::task::Task;
 
@@ -66,6 +69,17 @@ pub fn notice(tone: Tone, title: &str, detail: &str) -> AnyView {
     .into_any()
 }
 
+/// For when the worker failed, rather than found a fault.
+pub fn no_answer(cause: &str) -> AnyView {
+    notice(Tone::Bad, "The engine gave no answer", cause)
+}
+
+/// Ends a list that shows only `shown` of its `total` items.
+pub fn others(total: usize, shown: usize) -> Option<AnyView> {
+    let more = count(total.saturating_sub(shown) as u64, "other");
+    (total > shown).then(|| view! { <p class="muted">"And " {more} "."</p> }.into_any())
+}
+
 pub fn empty(symbol: &str, title: &str, advice: &str, action: AnyView) -> AnyView {
     view! {
         <div class="empty">
@@ -83,8 +97,7 @@ pub fn waiting(what: &'static str) -> AnyView {
 }
 
 /// Stands in for what `task` is fetching, or says why it failed.
-pub fn loading(task: Task, retry: impl Fn() + Copy + Send + Sync + 'static) -> AnyView {
-    let retry = Callback::new(move |()| retry());
+pub fn loading(task: Task, retry: Callback<()>) -> AnyView {
     let state = move || match task.problem.get() {
         None => waiting("Loading…"),
         Some(problem) => {
@@ -103,15 +116,6 @@ pub fn heading(title: String, beside: AnyView) -> AnyView {
     view! { <header class="heading"><h1>{title}</h1>{beside}</header> }.into_any()
 }
 
-/// Such as `1 document` or `12,000 documents`.
-pub fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", digits(number), if number == 1 { "" } else { "s" })
-}
-
-pub fn digits(number: u64) -> String {
-    js_sys::Number::from(number as f64).to_locale_string("en").into()
-}
-
 /// Why, when and by whom, with the time in the reader's zone.
 pub fn published(Publication { message, time, author, .. }: Publication) -> AnyView {
     let options = js_sys::JSON::parse(r#"{"dateStyle":"medium","timeStyle":"short"}"#);
@@ -128,41 +132,6 @@ pub fn published(Publication { message, time, author, .. }: Publication) -> AnyV
     .into_any()
 }
 
-/// The engine words its messages in lower case, to follow a colon.
-pub fn sentence(message: &str) -> String {
-    // A first word such as `maxLength` or `hr-person` is a name, and keeps its case.
-    if message.chars().take_while(|letter| *letter != ' ').any(|letter| !letter.is_lowercase()) {
-        return message.to_owned();
-    }
-    let mut letters = message.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
-}
-
-/// Focuses an element once the view has caught up with its signals.
-pub fn focus(id: &str) {
-    let id = id.to_owned();
-    request_animation_frame(move || {
-        let Some(element) = document().get_element_by_id(&id) else { return };
-        drop(element.unchecked_ref::<HtmlElement>().focus());
-        element.dyn_ref().inspect(|input: &&web_sys::HtmlInputElement| input.select());
-    });
-}
-
-/// Has the browser save `text` as a file.
-pub fn download(name: &str, text: &str) {
-    let save = || {
-        let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
-        let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-        link.set_href(&Url::create_object_url_with_blob(&blob)?);
-        link.set_download(name);
-        link.click();
-        Url::revoke_object_url(&link.href())
-    };
-    if save().is_err() {
-        toast(Tone::Bad, format!("The browser could not save {name}"));
-    }
-}
-
 /// A message as a sentence, with what the engine quotes in backticks set as code.
 pub fn prose(message: &str) -> AnyView {
     let piece = |(index, piece): (usize, &str)| match index % 2 {
@@ -170,8 +139,4 @@ pub fn prose(message: &str) -> AnyView {
         _ => view! { <code>{piece.to_owned()}</code> }.into_any(),
     };
     sentence(message).split('`').enumerate().map(piece).collect_view().into_any()
-}
-
-pub fn confirm(question: &str) -> bool {
-    window().confirm_with_message(question) == Ok(true)
 }

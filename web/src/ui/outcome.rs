@@ -4,7 +4,6 @@ use docschema_api::{NotRewritten, Rewritten};
 use docschema_core::compat::{Bump, Verdict};
 use docschema_core::evolution::{Decision, Impact, Rejected, Review, Standing};
 use docschema_core::version::Version;
-
 use leptos::prelude::*;
 
 use super::report::{bump_name, tone_of};

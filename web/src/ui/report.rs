@@ -6,7 +6,7 @@ use docschema_web_model::analysis::Fault;
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::{Tone, badge, count, notice, prose, waiting};
+use super::{Tone, badge, no_answer, notice, others, prose, waiting};
 use crate::analyst::Analysis;
 
 /// A panel is no place for more; the diff has them all.
@@ -44,7 +44,7 @@ pub fn analysed<T: Send + Sync>(
                 &fault.cause,
             )
         }
-        (None, Some(cause)) => notice(Tone::Bad, "The engine gave no answer", &cause),
+        (None, Some(cause)) => no_answer(&cause),
         (None, None) => waiting("Analysing…"),
     }
 }
@@ -76,7 +76,6 @@ fn answer(direction: Direction, answer: &Answer) -> AnyView {
             <p class=tone.class("verdict")>{tone.icon()}{word}</p>
             {meaning.map(|meaning| view! { <p>{meaning}</p> })}
             {reason.map(|reason| view! { <p>{reason}</p> })}
-
         </section>
     }
     .into_any()
@@ -128,12 +127,11 @@ fn findings(title: &'static str, total: usize, items: impl Iterator<Item = AnyVi
     if total == 0 {
         return ().into_any();
     }
-    let more = (total > MAX_LISTED).then(|| count((total - MAX_LISTED) as u64, "other"));
     view! {
         <section class="findings" aria-label=title>
             <h3>{title}{badge(Tone::Plain, total.to_string())}</h3>
             <ul>{items.take(MAX_LISTED).collect_view()}</ul>
-            {more.map(|more| view! { <p class="muted">"And " {more} "."</p> })}
+            {others(total, MAX_LISTED)}
         </section>
     }
     .into_any()

@@ -79,6 +79,8 @@ impl Analyst {
         let mut report = check(&schema(from)?, &schema(to)?, set::OPTIONS, rule)?;
         // Every version has a title of its own, which is no news.
         report.changes.retain(|change| change.new.pointer != "/title");
+        // Advice is on how to publish, and both versions are published.
+        report.changes.iter_mut().for_each(|change| change.advice = None);
         Ok(report)
     }
 

@@ -7,7 +7,7 @@ use leptos::attr;
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::values::Slot;
+use super::slot::Slot;
 use crate::task::Task;
 use crate::ui::controls::{Menu, options};
 

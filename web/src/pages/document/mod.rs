@@ -1,10 +1,12 @@
 //! One document, as a form generated from its schema or as JSON, validated as it is typed.
 
 mod deletion;
+mod groups;
 mod inputs;
 mod new;
 mod related;
 mod sheet;
+mod slot;
 mod stored;
 mod values;
 
@@ -22,7 +24,7 @@ use crate::task::Task;
 use crate::ui::controls::Switch;
 use crate::ui::report::field_name;
 use crate::ui::text::TextArea;
-use crate::ui::{Tone, badge, count, focus, notice, waiting};
+use crate::ui::{Tone, badge, count, focus, no_answer, notice, waiting};
 use sheet::Sheet;
 
 pub fn validity_badge(validity: &Validity) -> AnyView {
@@ -118,7 +120,7 @@ fn validity(sheet: Sheet) -> AnyView {
         sheet.analysis.failure.get(),
     ) {
         (None, None) => waiting("Validating…"),
-        (None, Some(cause)) => notice(Tone::Bad, "The engine gave no answer", &cause),
+        (None, Some(cause)) => no_answer(&cause),
         (Some(Validity::Untagged), _) => {
             notice(Tone::Plain, "No schema", "It names none, and its kind is mapped to none.")
         }

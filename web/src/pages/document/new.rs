@@ -13,10 +13,11 @@ use super::panes;
 use super::sheet::Sheet;
 use crate::bucket::Bucket;
 use crate::client::{self, Answer};
+use crate::fetched::Fetched;
 use crate::navigation;
 use crate::pages::schema_heading;
 use crate::task::Task;
-use crate::ui::{Tone, heading, loading, notice, toast};
+use crate::ui::{Tone, heading, notice, toast};
 
 #[component]
 pub fn SchemaForm(bucket: Bucket, release: Release) -> impl IntoView {
@@ -26,15 +27,9 @@ pub fn SchemaForm(bucket: Bucket, release: Release) -> impl IntoView {
 
 #[component]
 pub fn LayoutForm(bucket: Bucket, id: String) -> impl IntoView {
-    let (forms, task) = (RwSignal::new(None::<Forms>), Task::new());
-    let load = move || task.start(bucket.client().forms(), move |found| forms.set(Some(found)));
-    load();
+    let forms = Fetched::new(move || bucket.client().forms::<Forms>());
     let title = heading(format!("New {id} document"), ().into_any());
-    let content = move || match forms.get() {
-        Some(forms) => untrack(|| in_layout(bucket, forms, id.clone())),
-        None => loading(task, load),
-    };
-    (title, content)
+    (title, forms.show(move |forms| untrack(|| in_layout(bucket, forms.clone(), id.clone()))))
 }
 
 fn in_layout(bucket: Bucket, forms: Forms, id: String) -> AnyView {

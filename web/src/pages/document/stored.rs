@@ -1,7 +1,5 @@
 //! A stored document, with its stored form and its related documents.
 
-use std::sync::Arc;
-
 use docschema_api::Written;
 use docschema_core::compact::{Form, Forms, LayoutId};
 use docschema_core::json::Document;
@@ -16,10 +14,10 @@ use super::related::Related;
 use super::sheet::Sheet;
 use crate::bucket::Bucket;
 use crate::client::{Answer, Client};
+use crate::fetched::Fetched;
 use crate::pages::storage::describe;
 use crate::task::Task;
-use crate::ui::chart::bytes;
-use crate::ui::{Dialog, Tone, heading, icon, loading, toast};
+use crate::ui::{Dialog, Tone, bytes, heading, icon, toast};
 
 struct Opened {
     document: Value,
@@ -41,25 +39,18 @@ async fn open(client: Client, key: String) -> Answer<Opened> {
 
 #[component]
 pub fn StoredDocument(bucket: Bucket, key: String) -> impl IntoView {
-    let (own, reading) = (StoredValue::new(key.clone()), Task::new());
-    let (opened, asking) = (RwSignal::new(None::<Arc<Opened>>), RwSignal::new(false));
-    let load = move || {
-        reading.start(open(bucket.client(), own.get_value()), move |it| opened.set(Some(it.into())))
-    };
-    load();
-    let content = move || match opened.get() {
-        Some(opened) => {
-            untrack(|| editing(bucket, own.get_value(), &opened, Callback::new(move |()| load())))
-        }
-        None => loading(reading, load),
-    };
-    let revision = move || opened.get_untracked().map(|it| it.revision.clone()).unwrap_or_default();
+    let (own, asking) = (StoredValue::new(key.clone()), RwSignal::new(false));
+    let opened = Fetched::new(move || open(bucket.client(), own.get_value()));
+    let reload = opened.reload();
+    let content = opened.show(move |it| untrack(|| editing(bucket, own.get_value(), it, reload)));
+    let revision =
+        move || untrack(|| opened.get()).map(|it| it.revision.clone()).unwrap_or_default();
     let actions = view! {
         <div class="actions">
             <a class="button" href=bucket.href(Page::DOCUMENTS)>"All documents"</a>
             <button
                 type="button"
-                disabled=move || opened.read().is_none()
+                disabled=move || opened.get().is_none()
                 on:click=move |_| asking.set(true)
             >
                 {icon("trash")}

@@ -38,6 +38,10 @@ pub fn Merge(draft: Draft) -> impl IntoView {
         };
         notice(Tone::Caution, &format!("Someone published {} first", version()), &detail)
     };
+    let difference = move || {
+        let captions = [format!("{} (current)", version()), "Your draft, merged".into()];
+        diff(captions, draft.text_of(current.get()), text())
+    };
     let is_undecided =
         move || conflicts.read().iter().any(|it| !choices.read().contains_key(&it.pointer));
     view! {
@@ -46,7 +50,7 @@ pub fn Merge(draft: Draft) -> impl IntoView {
                 {explanation}
                 {move || conflicts.get().into_iter().map(|it| conflict(it, choices)).collect_view()}
             </div>
-            {move || diff([format!("{} (current)", version()), "Your draft, merged".into()], draft.text_of(current.get()), text())}
+            {difference}
         </div>
         <footer>
             <button

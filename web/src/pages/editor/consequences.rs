@@ -29,6 +29,13 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
             scanning.start(check, move |review| scanned.set(Some(review.into())));
         }
     };
+    let label =
+        move || if scanning.is_running() { "Checking…" } else { "Check stored documents" };
+    let stored = move || match scanned.get() {
+        Some(review) => (impacts(draft.bucket, &review), affected_list(draft, &review)).into_any(),
+        None => view! { <button type="button" on:click=scan>{icon("search")}{label}</button> }
+            .into_any(),
+    };
     let locate = Callback::new(move |(place, path): (Place, String)| {
         let (parsed, at) =
             (draft.parsed(), if place.document.is_some() { "" } else { &place.pointer });
@@ -39,23 +46,18 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
         if review.decision == Decision::Unchanged {
             return (outcome(review, false), lint).into_any();
         }
-        let (local, bucket) = (Arc::new(review.clone()), draft.bucket);
+        let local = Arc::new(review.clone());
         let compared = review.current.map(|_| {
             (
                 report::changes(&review.report.changes, Some(locate)),
                 report::witnesses(&review.report),
             )
         });
-        let label =
-            move || if scanning.is_running() { "Checking…" } else { "Check stored documents" };
         view! {
             {move || outcome(&scanned.get().unwrap_or_else(|| local.clone()), false)}
             {review.current.map(|_| report::answers(&review.report))}
             <section class="stack" aria-label="Stored documents">
-                {move || match scanned.get() {
-                    Some(review) => (impacts(bucket, &review), affected_list(draft, &review)).into_any(),
-                    None => view! { <button type="button" on:click=scan>{icon("search")}{label}</button> }.into_any(),
-                }}
+                {stored}
                 {scanning.status()}
             </section>
             {compared}

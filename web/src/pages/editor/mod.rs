@@ -25,7 +25,7 @@ use draft::Draft;
 
 #[component]
 pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
-    let draft = Draft::open(bucket, name.clone());
+    let draft = untrack(|| Draft::open(bucket, name.clone()));
     let buffer = draft.buffer;
     Effect::new(move |_| match draft.analysis.answer.get().as_deref() {
         Some(Ok(review)) => buffer.mark(None, &review.report.lint),

@@ -41,7 +41,7 @@ pub fn Publishing(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
     move || {
         let Some(review) = review.get() else {
             let progress = move || task.problem.read().is_none().then(|| task.status());
-            return (loading(task, check), progress).into_any();
+            return (loading(task, Callback::new(move |()| check())), progress).into_any();
         };
         untrack(|| form(Publisher { draft, task, message, reviewing }, &review))
     }
@@ -116,11 +116,10 @@ fn form(publisher: Publisher, review: &Review) -> AnyView {
         migrating.set(major.get() && plan.is_some());
     };
     let steps = plan.map(|plan| {
-let schema = Arc::new(draft.parsed().root.clone());
-view! {
-    <div class="scroll card padded" hidden=move || !migrating.get()><Steps plan schema /></div>
-}
-});
+        let schema = Arc::new(draft.parsed().root.clone());
+        let is_hidden = move || !migrating.get();
+        view! { <div class="scroll card padded" hidden=is_hidden><Steps plan schema /></div> }
+    });
     view! {
         <div class="review">
             <div class="scroll" tabindex="0">

@@ -1,6 +1,8 @@
 //! The migrations between a schema's major versions, and running them on the stored documents.
 
+mod plan;
 mod steps;
+mod trial;
 
 use docschema_api::{MigrateRequest, Migrated};
 use docschema_core::migrate::Migration;
@@ -8,33 +10,31 @@ use docschema_core::version::Version;
 use docschema_web_model::route::Tab;
 use leptos::prelude::*;
 
-pub use steps::{Plan, Steps};
+pub use plan::Plan;
+pub use steps::Steps;
 
 use super::schema_heading;
 use crate::bucket::Bucket;
+use crate::fetched::Fetched;
 use crate::scan::Scan;
 use crate::task::Task;
 use crate::ui::chart::tile;
 use crate::ui::outcome::not_rewritten;
-use crate::ui::{Tone, badge, confirm, count, loading, toast};
+use crate::ui::{Tone, badge, confirm, count, toast};
 
 #[component]
 pub fn Migrations(bucket: Bucket, name: String) -> impl IntoView {
-    let (own, stored, task) = (StoredValue::new(name.clone()), RwSignal::new(None), Task::new());
-    let load = move || task.start(bucket.client().migrations(), move |all| stored.set(Some(all)));
-    load();
-    let changed = Trigger::new();
-    let majors = move || {
-        let Some(stored) = stored.get() else { return loading(task, load) };
+    let (own, changed) = (StoredValue::new(name.clone()), Trigger::new());
+    let majors = Fetched::new(move || bucket.client().migrations()).show(move |stored| {
         let loaded = bucket.loaded();
         let versions: Vec<Version> =
             loaded.catalog.history().releases(&own.read_value()).map(|it| it.version).collect();
         let steps = versions.array_windows().filter(|[from, to]| from.major != to.major).rev();
         steps
-            .map(|ends| untrack(|| major(bucket, own.get_value(), *ends, &stored, changed)))
+            .map(|ends| untrack(|| major(bucket, own.get_value(), *ends, stored, changed)))
             .collect_view()
             .into_any()
-    };
+    });
     view! {
         {schema_heading(bucket, &name, &Tab::Migration, ().into_any())}
         <div class="page"><Run bucket name changed />{majors}</div>

@@ -10,7 +10,7 @@ use crate::bucket::Bucket;
 use crate::pages::open_as_draft;
 use crate::task::Task;
 use crate::ui::controls::NameForm;
-use crate::ui::{Tone, count, notice};
+use crate::ui::{Tone, count, no_answer, notice};
 use crate::{client, navigation};
 
 #[component]
@@ -38,7 +38,7 @@ pub fn NewSchema(bucket: Bucket) -> impl IntoView {
             Some(notice(Tone::Good, &title, "You can refine it before you publish."))
         }
         (Some(Err(cause)), _) => Some(notice(Tone::Bad, "The examples cannot be read", cause)),
-        (None, cause) => cause.map(|cause| notice(Tone::Bad, "The engine gave no answer", &cause)),
+        (None, cause) => cause.map(|cause| no_answer(&cause)),
     };
     view! {
         <NameForm

@@ -1,14 +1,15 @@
 //! The field tree. Only the rows in view exist, so its cost does not grow with the schema.
 
+mod row;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use docschema_web_model::edit::{Edit, is_within};
 use docschema_web_model::kind::Kind;
 use docschema_web_model::outline::{Role, Row, row_of_change, visible};
-use leptos::attr::custom::custom_attribute;
 use leptos::prelude::*;
 use leptos::{ev, html};
-use web_sys::{DragEvent, KeyboardEvent};
+use web_sys::KeyboardEvent;
 
 use super::draft::Draft;
 use crate::ui::controls::field_search;
@@ -17,7 +18,6 @@ use crate::ui::{Tone, focus, icon};
 
 /// In pixels, as in web/style/editor.css.
 const ROW_HEIGHT: usize = 30;
-const INDENT: usize = 16;
 
 #[derive(Clone, Copy)]
 struct TreeState {
@@ -168,102 +168,6 @@ impl TreeState {
             _ => return,
         }
         key.prevent_default();
-    }
-
-    /// What a drop on `target` would do. The middle of an object's row nests; its edges reorder.
-    fn drop_on(self, target: &Row, drag: &DragEvent) -> Option<(Row, Edit)> {
-        let dragged = self.dragged.get()?;
-        let list = |row: &Row| row.pointer.rsplit_once('/').map(|(list, _)| list.to_owned());
-        let is_sibling = list(&dragged) == list(target) && dragged != *target;
-        let is_middle = (ROW_HEIGHT / 4..ROW_HEIGHT * 3 / 4).contains(&(drag.offset_y() as usize));
-        let edit = match dragged.can_move_into(target) && (is_middle || !is_sibling) {
-            true => Edit::MoveInto(target.pointer.clone()),
-            false if is_sibling => Edit::Reorder(target.siblings.0),
-            false => return None,
-        };
-        Some((dragged, edit))
-    }
-
-    fn end_drag(self) {
-        self.dragged.set(None);
-        self.landing.set(None);
-    }
-
-    fn row(self, position: usize, row: Row) -> AnyView {
-        let own = StoredValue::new(row.clone());
-        let pointer = move || own.read_value().pointer.clone();
-        let is_open = move || !self.folded.read().contains(&pointer());
-        let start_drag = move |drag: DragEvent| {
-            drag.data_transfer().inspect(|data| drop(data.set_data("application/x-field", "")));
-            self.dragged.set(Some(own.get_value()));
-        };
-        let offer = move |drag: DragEvent| {
-            let way = self.drop_on(&own.get_value(), &drag).map(|(dragged, edit)| match edit {
-                Edit::Reorder(to) if to < dragged.siblings.0 => "before",
-                Edit::Reorder(_) => "after",
-                _ => "inside",
-            });
-            way.inspect(|_| drag.prevent_default());
-            self.landing.set(way.map(|way| (position, way)));
-        };
-        let land = move |drag: DragEvent| {
-            let dropped = self.drop_on(&own.get_value(), &drag);
-            self.end_drag();
-            dropped.inspect(|(row, edit)| _ = self.draft.edit_at(&row.pointer, edit));
-        };
-        let landing =
-            move || self.landing.get().filter(|(at, _)| *at == position).map(|(_, way)| way);
-        let mark = move || {
-            let tone = *self.tones.read().get(&pointer())?;
-            let meaning = if tone == Tone::Bad { "breaking change" } else { "changed" };
-            Some(view! {
-                <span class=tone.class("mark") role="img" aria-label=meaning title=meaning>
-                    {tone.icon()}
-                </span>
-            })
-        };
-        let kind = row.kind.type_name().unwrap_or(match row.kind {
-            Kind::Shared => "shared",
-            Kind::Variants | Kind::Mixed => "variants",
-            _ => "any",
-        });
-        let (has_children, is_named) = (row.has_children, row.is_named());
-        let level = custom_attribute("aria-level", row.depth + 1);
-        let note = match row.role {
-            Role::Field { required: true } => Some("required"),
-            Role::Definition => Some("definition"),
-            _ => None,
-        };
-        view! {
-            <div
-                role="treeitem"
-                id=format!("row-{position}")
-                draggable=row.is_movable().to_string()
-                {..level}
-                aria-posinset=row.siblings.0 + 1
-                aria-setsize=row.siblings.1
-                aria-selected=move || (self.position.get() == Some(position)).to_string()
-                aria-expanded=move || has_children.then(|| is_open().to_string())
-                style:top=format!("{}px", position * ROW_HEIGHT)
-                style:padding-left=format!("{}px", row.depth * INDENT)
-                on:click=move |_| self.draft.select(&pointer())
-                data-landing=landing
-                on:dragstart=start_drag
-                on:dragover=offer
-                on:drop=land
-                on:dragend=move |_| self.end_drag()
-            >
-                <span class="fold" on:click=move |_| self.fold(&pointer(), is_open())>
-                    {has_children.then(|| icon("chevron"))}
-                </span>
-                {icon(kind)}
-                <span class="label" class:named=is_named>{row.label.clone()}</span>
-                {note.map(|note| view! { <span class="note">{note}</span> })}
-                <span class="summary">{row.summary.clone()}</span>
-                {mark}
-            </div>
-        }
-        .into_any()
     }
 }
 

@@ -1,20 +1,23 @@
-//! CodeMirror, as components. Its own side is web/script/text.ts.
+//! Editable text. Its own side is web/script/editor.ts.
 
 use docschema_core::compat::Lint;
 use docschema_core::json::{Position, Span, pointer};
 use docschema_web_model::analysis::Fault;
-use leptos::html;
 use leptos::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlElement;
 
-#[wasm_bindgen(raw_module = "editor-text")]
+use super::{Script, View, hosted, load_editor};
+
+#[wasm_bindgen]
 extern "C" {
     #[derive(Clone)]
+    #[wasm_bindgen(extends = View)]
     type TextEditor;
-    #[wasm_bindgen(constructor)]
-    fn new(
+    #[wasm_bindgen(method, js_name = open)]
+    fn open_editor(
+        this: &Script,
         host: &HtmlElement,
         text: &str,
         label: &str,
@@ -32,14 +35,6 @@ extern "C" {
     fn reveal(this: &TextEditor, first: usize, last: usize);
     #[wasm_bindgen(method)]
     fn mark(this: &TextEditor, marks: &str);
-    #[wasm_bindgen(method)]
-    fn destroy(this: &TextEditor);
-
-    type DiffView;
-    #[wasm_bindgen(constructor)]
-    fn new(host: &HtmlElement, old: &str, new: &str) -> DiffView;
-    #[wasm_bindgen(method)]
-    fn destroy(this: &DiffView);
 }
 
 /// Text, and the editor that shows it once there is one.
@@ -97,7 +92,6 @@ impl Buffer {
 
     /// Underlines a fault and lint in place of any before.
     pub fn mark(self, fault: Option<&Fault>, lint: &[Lint]) {
-        let mark = |start: Position, end: Option<Position>, severity: &str, message: &str| json!({"start": start, "end": end, "severity": severity, "message": message});
         let error =
             fault.and_then(|fault| Some(mark(fault.position?, None, "error", &fault.cause)));
         let warnings =
@@ -106,9 +100,13 @@ impl Buffer {
                     .span
                     .map(|span| mark(span.start, Some(span.end), "warning", &lint.message))
             });
-        let marks: serde_json::Value = error.into_iter().chain(warnings).collect();
+        let marks: Value = error.into_iter().chain(warnings).collect();
         self.editor.get().inspect(|editor| editor.mark(&marks.to_string()));
     }
+}
+
+fn mark(start: Position, end: Option<Position>, severity: &str, message: &str) -> Value {
+    json!({"start": start, "end": end, "severity": severity, "message": message})
 }
 
 #[component]
@@ -122,17 +120,15 @@ pub fn TextArea(
     #[prop(optional, into)]
     vocabulary: Option<Callback<(), String>>,
 ) -> impl IntoView {
-    let host = NodeRef::<html::Div>::new();
     let on_text = move |text: String| buffer.changed(text);
     let on_cursor = move |path: Vec<String>| {
         let at = path.iter().fold(String::new(), |at, step| pointer::join(&at, step));
         cursor.inspect(|cursor| cursor.run(at));
     };
-    let words = move || vocabulary.map(|words| words.run(()));
-    Effect::new(move |_| {
-        let Some(host) = host.get() else { return };
-        let editor = TextEditor::new(
-            &host,
+    let words = move || vocabulary.map(|words| untrack(|| words.run(())));
+    hosted("text", load_editor, move |script, host| {
+        let editor = script.open_editor(
+            host,
             &buffer.text.get_untracked(),
             label,
             Closure::<dyn Fn(String)>::new(on_text).into_js_value(),
@@ -140,29 +136,7 @@ pub fn TextArea(
             Closure::<dyn Fn() -> Option<String>>::new(words).into_js_value(),
         );
         buffer.editor.set(Some(editor.clone()));
-        let editor = StoredValue::new_local(editor);
-        on_cleanup(move || {
-            editor.try_with_value(TextEditor::destroy);
-            buffer.editor.try_set(None);
-        });
-    });
-    view! { <div class="text" node_ref=host></div> }.into_any()
-}
-
-/// Two texts side by side, each under its caption.
-pub fn diff(captions: [String; 2], old: String, new: String) -> AnyView {
-    let host = NodeRef::<html::Div>::new();
-    Effect::new(move |_| {
-        let Some(host) = host.get() else { return };
-        let view = StoredValue::new_local(DiffView::new(&host, &old, &new));
-        on_cleanup(move || view.try_with_value(DiffView::destroy).unwrap_or_default());
-    });
-    let [before, after] = captions;
-    view! {
-        <div class="diff">
-            <p><span>{before}</span><span>{after}</span></p>
-            <div node_ref=host></div>
-        </div>
-    }
-    .into_any()
+        on_cleanup(move || _ = buffer.editor.try_set(None));
+        editor.into()
+    })
 }

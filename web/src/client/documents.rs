@@ -1,0 +1,88 @@
+//! Listing, reading and writing documents.
+
+use docschema_api::{DocumentPage, Written};
+use gloo_net::http::{Method, RequestBuilder};
+use serde_json::Value;
+
+use super::http::{Reply, request, send};
+use super::{Answer, Client, problem};
+
+const MAX_REQUESTS_PER_PAGE: usize = 10;
+const PRECONDITION_FAILED: u16 = 412;
+
+impl Client {
+    /// Tries to fill a page of `limit`, as the server's own may be short.
+    pub async fn documents(
+        self,
+        schema: Option<String>,
+        after: Option<String>,
+        limit: usize,
+    ) -> Answer<DocumentPage> {
+        let mut page = DocumentPage { documents: Vec::new(), next: after };
+        for _ in 0..MAX_REQUESTS_PER_PAGE {
+            let wanted = (limit - page.documents.len()).to_string();
+            let query = [
+                ("schema", schema.as_deref()),
+                ("after", page.next.as_deref()),
+                ("limit", Some(&wanted)),
+            ];
+            let DocumentPage { documents, next } = self.get(&["docs"], &query).await?;
+            page.documents.extend(documents);
+            page.next = next;
+            if page.next.is_none() || page.documents.len() >= limit {
+                break;
+            }
+        }
+        Ok(page)
+    }
+
+    /// As the database holds it.
+    pub async fn raw(self, key: String) -> Answer<String> {
+        let url = self.url(&["docs", &key], &[("raw", Some("true"))]);
+        send(request(Method::GET, &url), None).await?.text()
+    }
+
+    /// With its revision.
+    pub async fn document(self, key: String) -> Answer<(Value, String)> {
+        let reply = send(self.request(Method::GET, &["docs", &key]), None).await?;
+        let revision = reply.tag.trim_start_matches("W/").trim_matches('"').to_owned();
+        Ok((reply.json()?, revision))
+    }
+
+    /// Replaces that revision and no other; with none, never replaces anything.
+    pub async fn save(
+        self,
+        key: String,
+        text: String,
+        revision: Option<String>,
+    ) -> Answer<Written> {
+        let request = self.request(Method::PUT, &["docs", &key]);
+        write(request, Some(text), revision).await?.json()
+    }
+
+    pub async fn delete(self, key: String, revision: String, force: bool) -> Answer<()> {
+        let url = self.url(&["docs", &key], &[("force", force.then_some("true"))]);
+        write(request(Method::DELETE, &url), None, Some(revision)).await?.text().map(drop)
+    }
+}
+
+async fn write(
+    request: RequestBuilder,
+    body: Option<String>,
+    revision: Option<String>,
+) -> Answer<Reply> {
+    let (request, title, detail) = match revision {
+        Some(revision) => (
+            request.header("If-Match", &format!("\"{revision}\"")),
+            "Changed meanwhile",
+            "It changed after you opened it. Copy any edits, then reload.",
+        ),
+        None => (
+            request.header("If-None-Match", "*"),
+            "The key is taken",
+            "Another document is stored under it. Choose a different key.",
+        ),
+    };
+    let reply = send(request, body).await?;
+    if reply.status == PRECONDITION_FAILED { Err(problem(title, detail)) } else { Ok(reply) }
+}

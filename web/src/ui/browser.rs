@@ -1,0 +1,36 @@
+//! What views ask of the browser itself.
+
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Blob, HtmlAnchorElement, HtmlElement, Url};
+
+use super::{Tone, toast};
+
+/// Focuses an element once the view has caught up with its signals.
+pub fn focus(id: &str) {
+    let id = id.to_owned();
+    request_animation_frame(move || {
+        let Some(element) = document().get_element_by_id(&id) else { return };
+        drop(element.unchecked_ref::<HtmlElement>().focus());
+        element.dyn_ref().inspect(|input: &&web_sys::HtmlInputElement| input.select());
+    });
+}
+
+/// Has the browser save `text` as a file.
+pub fn download(name: &str, text: &str) {
+    let save = || {
+        let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
+        let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
+        link.set_href(&Url::create_object_url_with_blob(&blob)?);
+        link.set_download(name);
+        link.click();
+        Url::revoke_object_url(&link.href())
+    };
+    if save().is_err() {
+        toast(Tone::Bad, format!("The browser could not save {name}"));
+    }
+}
+
+pub fn confirm(question: &str) -> bool {
+    window().confirm_with_message(question) == Ok(true)
+}
