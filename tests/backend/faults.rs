@@ -7,12 +7,10 @@ use std::time::Duration;
 
 use docschema_bucket::Bucket;
 use docschema_server::Config;
-use docschema_store::{
-    Batch, Changes, Expect, IfMissing, Outcome, Result, Revision, Scan, Store, StoreError, Stored,
-    Write, async_trait,
-};
+use docschema_store::{Batch, Expect, IfMissing, Outcome, Result, Scan, Store, Write, async_trait};
 use serde_json::{Value, json};
 
+use crate::staged::{Script, Staged, crash};
 use crate::support::{BUCKET, Fixture, Server, object, tagged};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -29,38 +27,38 @@ enum Fault {
     PublishDuringScan,
 }
 
-struct Staged {
-    store: Arc<dyn Store>,
+struct Armed {
     fault: Fault,
     active: AtomicBool,
 }
 
-impl Staged {
+impl Armed {
     fn strikes(&self, fault: Fault) -> bool {
         self.fault == fault && self.active.load(Relaxed)
     }
 }
 
-fn crash() -> StoreError {
-    StoreError::Unavailable { store: "staged".into(), cause: "crash".into() }
-}
-
 #[async_trait]
-impl Store for Staged {
-    async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
+impl Script for Armed {
+    async fn write(
+        &self,
+        store: &dyn Store,
+        bucket: &str,
+        writes: Vec<Write>,
+    ) -> Result<Vec<Outcome>> {
         if self.strikes(Fault::CrashBeforeSwap) && writes[0].key == "docSchemas" {
             return Err(crash());
         }
         if self.strikes(Fault::LostInWrite) && writes.iter().any(|it| it.key.ends_with("010")) {
-            return self.store.write(bucket, writes[..2].to_vec()).await.and(Err(crash()));
+            return store.write(bucket, writes[..2].to_vec()).await.and(Err(crash()));
         }
-        self.store.write(bucket, writes).await
+        store.write(bucket, writes).await
     }
 
-    async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
+    async fn scan(&self, store: &dyn Store, bucket: &str, scan: &Scan) -> Result<Batch> {
         if scan.end.is_none() && self.strikes(Fault::SlowScan) {
             tokio::time::sleep(Duration::from_millis(20)).await;
-            return self.store.scan(bucket, &Scan { limit: 1, ..scan.clone() }).await;
+            return store.scan(bucket, &Scan { limit: 1, ..scan.clone() }).await;
         }
         if scan.end.is_none() && scan.start != Bound::Unbounded && self.strikes(Fault::LostInScan) {
             return Err(crash());
@@ -70,56 +68,31 @@ impl Store for Staged {
             let documents = [("docSchemas", set), ("new", tagged("a", "2.0.0", json!({})))];
             let writes =
                 documents.map(|(key, it)| Write::put(key, it.to_string(), Expect::Anything));
-            self.store.write(bucket, writes.into()).await?;
+            store.write(bucket, writes.into()).await?;
         }
-        let batch = self.store.scan(bucket, scan).await;
+        let batch = store.scan(bucket, scan).await;
         if scan.end.is_none() && self.strikes(Fault::WriteBehindScan) {
             let late = tagged("a", "1.0.0", json!({"bin": "top"})).to_string();
-            self.store.write(bucket, vec![Write::put("late", late, Expect::Anything)]).await?;
+            store.write(bucket, vec![Write::put("late", late, Expect::Anything)]).await?;
         }
         batch
-    }
-
-    async fn buckets(&self) -> Result<Vec<String>> {
-        self.store.buckets().await
-    }
-
-    async fn create_bucket(&self, bucket: &str) -> Result<bool> {
-        self.store.create_bucket(bucket).await
-    }
-
-    async fn count(&self, bucket: &str) -> Result<u64> {
-        self.store.count(bucket).await
-    }
-
-    async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
-        self.store.get(bucket, keys).await
-    }
-
-    async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
-        self.store.revisions(bucket, keys).await
-    }
-
-    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
-        self.store.key_at(bucket, from, skip).await
-    }
-
-    async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
-        self.store.changes(bucket, since).await
     }
 }
 
 /// A bucket that holds `a` 1.0.0, with the fault about to strike.
-async fn stage(fault: Fault) -> (Fixture, Arc<Staged>) {
+async fn stage(fault: Fault) -> (Fixture, Arc<Staged<Armed>>) {
     let mut fixture = Fixture::new().await;
     fixture.publish("a", object(json!({}))).await;
-    let staged = Arc::new(Staged { store: fixture.store.clone(), fault, active: true.into() });
+    let staged = Arc::new(Staged {
+        store: fixture.store.clone(),
+        script: Armed { fault, active: true.into() },
+    });
     fixture.bucket = Bucket::open(staged.clone(), BUCKET, IfMissing::Fail).await.unwrap();
     (fixture, staged)
 }
 
 /// Over 5,000 documents. It runs one job at a time, and soon answers with 202.
-async fn serve(fixture: &Fixture, staged: &Arc<Staged>) -> Server {
+async fn serve(fixture: &Fixture, staged: &Arc<Staged<Armed>>) -> Server {
     let version = |number| if number % 7 == 0 { "0.0.1" } else { "1.0.0" };
     fixture
         .plant_all((0..5000).map(|it| (format!("k{it}"), tagged("a", version(it), json!({})))))
@@ -144,7 +117,7 @@ async fn a_crash_between_history_and_swap_loses_nothing() {
         assert_eq!(fixture.stored("docSchemas").await, before);
         assert_eq!(fixture.stored("docSchemas0001").await, before);
 
-        staged.active.store(false, Relaxed);
+        staged.script.active.store(false, Relaxed);
         if restarts {
             fixture.bucket = Bucket::open(staged, BUCKET, IfMissing::Fail).await.unwrap();
         }
@@ -176,7 +149,7 @@ async fn a_long_scan_becomes_a_job_that_can_be_followed_or_cancelled() {
     assert_eq!(server.get("schemas/a").body["title"], "a | 1.0.0");
 
     let followed = start();
-    staged.active.store(false, Relaxed);
+    staged.script.active.store(false, Relaxed);
     let job = server.ending(&followed);
     assert_eq!((&job["status"], &job["result"]["version"]), (&json!(201), &json!("1.1.0")));
 }
@@ -193,7 +166,7 @@ async fn jobs_past_the_limit_are_refused_while_other_requests_go_on() {
 
     server.send(&format!("DELETE {running}"), "");
     let resume = server.ending(&running)["result"]["partial"].take();
-    staged.active.store(false, Relaxed);
+    staged.script.active.store(false, Relaxed);
     assert_eq!(
         server.finish(server.send("POST audit", json!({"resume": resume})))["scanned"],
         5001
@@ -211,7 +184,7 @@ async fn an_audit_that_loses_its_store_fails_and_can_be_resumed() {
     let export = export.post(format!("{}/api/buckets/{BUCKET}/export", server.url)).send_empty();
     assert!(export.and_then(|mut answer| answer.body_mut().read_to_string()).is_err());
 
-    staged.active.store(false, Relaxed);
+    staged.script.active.store(false, Relaxed);
     let whole = fixture.folder.run("audit --json").json();
     assert_eq!(server.finish(server.send("POST audit", json!({"resume": partial}))), whole);
     assert_eq!(server.send("POST audit", json!({"resume": partial, "kinds": ["k"]})).status, 422);

@@ -15,6 +15,7 @@ mod inference;
 mod publishing;
 mod relations;
 mod rest;
+mod staged;
 mod stores;
 mod support;
 mod transfer;

@@ -5,78 +5,51 @@ use std::sync::{Arc, Mutex};
 use docschema_api::MigrateRequest;
 use docschema_bucket::{Bucket, Progress};
 use docschema_core::compact::Form;
-use docschema_store::{
-    Batch, Changes, Expect, IfMissing, Outcome, Result, Revision, Scan, Store, StoreError, Stored,
-    Write, async_trait,
-};
+use docschema_store::{Batch, Expect, IfMissing, Outcome, Result, Scan, Store, Write, async_trait};
 use serde_json::json;
 
 use super::migrating::people;
 use super::{compact, documents};
+use crate::staged::{Script, Staged, crash};
 use crate::support::{BUCKET, Fixture, tagged};
 
 /// Lets so many single writes through. Then it is dead, as a killed process is.
 struct Mortal {
-    store: Arc<dyn Store>,
     writes_left: Mutex<usize>,
     /// Another program's write, which comes just before ours to the same key.
     rival: Mutex<Option<Write>>,
 }
 
 #[async_trait]
-impl Store for Mortal {
-    async fn write(&self, bucket: &str, mut writes: Vec<Write>) -> Result<Vec<Outcome>> {
+impl Script for Mortal {
+    async fn write(
+        &self,
+        store: &dyn Store,
+        bucket: &str,
+        mut writes: Vec<Write>,
+    ) -> Result<Vec<Outcome>> {
         let rival =
             self.rival.lock().unwrap().take_if(|it| writes.iter().any(|own| own.key == it.key));
-        self.store.write(bucket, Vec::from_iter(rival)).await?;
+        store.write(bucket, Vec::from_iter(rival)).await?;
         let wanted = writes.len();
         {
             let mut left = self.writes_left.lock().unwrap();
             writes.truncate(*left);
             *left -= writes.len();
         }
-        let outcomes = self.store.write(bucket, writes).await?;
-        let killed = StoreError::Unavailable { store: "mortal".into(), cause: "killed".into() };
-        if outcomes.len() == wanted { Ok(outcomes) } else { Err(killed) }
+        let outcomes = store.write(bucket, writes).await?;
+        if outcomes.len() == wanted { Ok(outcomes) } else { Err(crash()) }
     }
 
-    async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
-        self.store.scan(bucket, &Scan { limit: 2, ..scan.clone() }).await
-    }
-
-    async fn buckets(&self) -> Result<Vec<String>> {
-        self.store.buckets().await
-    }
-
-    async fn create_bucket(&self, bucket: &str) -> Result<bool> {
-        self.store.create_bucket(bucket).await
-    }
-
-    async fn count(&self, bucket: &str) -> Result<u64> {
-        self.store.count(bucket).await
-    }
-
-    async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
-        self.store.get(bucket, keys).await
-    }
-
-    async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
-        self.store.revisions(bucket, keys).await
-    }
-
-    async fn key_at(&self, bucket: &str, from: Option<&str>, skip: u64) -> Result<Option<String>> {
-        self.store.key_at(bucket, from, skip).await
-    }
-
-    async fn changes(&self, bucket: &str, since: Option<&str>) -> Result<Option<Changes>> {
-        self.store.changes(bucket, since).await
+    async fn scan(&self, store: &dyn Store, bucket: &str, scan: &Scan) -> Result<Batch> {
+        store.scan(bucket, &Scan { limit: 2, ..scan.clone() }).await
     }
 }
 
 async fn mortal(fixture: &Fixture, writes: usize, rival: Option<Write>) -> Bucket {
-    let store =
-        Mortal { store: fixture.store.clone(), writes_left: writes.into(), rival: rival.into() };
-    Bucket::open(Arc::new(store), BUCKET, IfMissing::Fail).await.unwrap()
+    let script = Mortal { writes_left: writes.into(), rival: rival.into() };
+    let staged = Staged { store: fixture.store.clone(), script };
+    Bucket::open(Arc::new(staged), BUCKET, IfMissing::Fail).await.unwrap()
 }
 
 fn applied() -> MigrateRequest {
