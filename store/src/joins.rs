@@ -46,8 +46,8 @@ pub trait JoinIndexes: Send + Sync {
     /// Returns once the index is built. From then on the database keeps it up to date.
     async fn install(&self, bucket: &str, index: &JoinIndex) -> Result<()>;
 
-    /// Removes the indexes that were installed here but are not among `kept`, and counts them.
-    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<usize>;
+    /// Removes the indexes that were installed here but are not among `kept`.
+    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<()>;
 
     /// By target, then in key order. Fewer than the limit means that there are no more.
     async fn referrers(

@@ -13,14 +13,13 @@ mod error;
 mod joins;
 #[cfg(feature = "drivers")]
 mod mongodb;
+mod open;
 #[cfg(feature = "drivers")]
 mod remote;
 mod sqlite;
 mod write;
 
 use std::ops::Bound;
-use std::path::Path;
-use std::sync::Arc;
 
 pub use async_trait::async_trait;
 
@@ -28,13 +27,11 @@ pub use batch::{Batch, Entry};
 pub use enforcer::{Enforcer, Installed};
 pub use error::StoreError;
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
+pub use open::{IfMissing, open};
 pub use sqlite::Sqlite;
 pub use write::{Expect, Outcome, Write};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
-
-const SCHEMES: [&str; 6] =
-    ["couchdb", "couchdbs", "mongodb", "mongodb+srv", "couchbase", "couchbases"];
 
 /// Skipping takes time for each key, and one request must not run into its time limit.
 const MAX_SKIP: u64 = 250_000;
@@ -69,6 +66,10 @@ impl Scan {
         Self { start: Bound::Included(prefix.to_owned()), end, ..Self::ALL }
     }
 
+    pub fn is_prefix(&self) -> bool {
+        self.end.as_ref().is_some_and(|end| end.ends_with(char::MAX))
+    }
+
     /// What is left of this scan after `batch`, its first.
     pub fn rest(self, batch: &Batch) -> Option<Self> {
         let last = batch.iter().next_back().filter(|_| batch.more)?;
@@ -92,6 +93,11 @@ pub struct Changes {
 pub trait Store: Send + Sync {
     /// Sorted.
     async fn buckets(&self) -> Result<Vec<String>>;
+
+    /// Succeeds if the store answers. It needs no rights beyond those to one bucket.
+    async fn ping(&self) -> Result<()> {
+        self.buckets().await.map(drop)
+    }
 
     /// Whether the bucket is new.
     async fn create_bucket(&self, bucket: &str) -> Result<bool>;
@@ -170,24 +176,4 @@ pub trait Store: Send + Sync {
     fn enforcer(&self) -> Option<&dyn Enforcer> {
         None
     }
-}
-
-/// What opening does about a store or bucket that does not exist.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum IfMissing {
-    Create,
-    Fail,
-}
-
-/// Opens the store at `location`: a database's URL, or a file path for the embedded one.
-pub async fn open(location: &str, if_missing: IfMissing) -> Result<Arc<dyn Store>> {
-    // A mistyped URL must not become a file with a password in its name.
-    let scheme = location.split_once(':').map(|(scheme, _)| scheme.trim().to_lowercase());
-    if !location.contains("://") && !scheme.is_some_and(|it| SCHEMES.contains(&it.as_str())) {
-        return Ok(Arc::new(Sqlite::open(Path::new(location), if_missing).await?));
-    }
-    #[cfg(feature = "drivers")]
-    return remote::open(location).await;
-    #[cfg(not(feature = "drivers"))]
-    Err(StoreError::Invalid("this build has only the embedded store, and takes no URL".to_owned()))
 }

@@ -1,5 +1,11 @@
 //! Conditional writes.
 
+use std::sync::LazyLock;
+
+use docschema_core::json::Document;
+use memchr::memmem::Finder;
+use serde_json::Value;
+
 use crate::Revision;
 
 /// What must be stored under a key for a write to happen.
@@ -43,6 +49,28 @@ impl Write {
     pub fn delete(key: impl Into<String>, expect: Expect) -> Self {
         Self { key: key.into(), text: None, expect }
     }
+
+    /// The refusal of a document whose `_id` is another key, by a store that keeps keys apart from
+    /// documents. An import takes `_id` for the key, so its export would replace that other one.
+    pub(crate) fn misnamed(&self) -> Option<Outcome> {
+        const NAME: &str = r#""_id""#;
+        static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME));
+        let (text, key) = (self.text.as_deref()?, self.key.as_str());
+        let is_key = |at: usize| {
+            let value = text[at + NAME.len()..].trim_ascii_start().strip_prefix(b":")?;
+            let rest =
+                value.trim_ascii_start().strip_prefix(b"\"")?.strip_prefix(key.as_bytes())?;
+            (rest.starts_with(b"\"") && !key.contains(['"', '\\'])).then_some(())
+        };
+        // Most documents need no parsing.
+        FINDER.find_iter(text).find(|at| is_key(*at).is_none())?;
+        let id = Document::parse(text).ok()?.member("_id").filter(|id| match id {
+            Value::String(id) => id != key,
+            Value::Number(id) => id.as_str() != key,
+            _ => false,
+        })?;
+        Some(Outcome::Refused(other_id(&id, key)))
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -54,4 +82,9 @@ pub enum Outcome {
     Conflict,
     /// The database does not take this document, or would alter it. Nothing changed.
     Refused(String),
+}
+
+/// Why a document is refused that gives itself another key.
+pub(crate) fn other_id(id: &Value, key: &str) -> String {
+    format!("its _id {id} is not its key {key:?}")
 }

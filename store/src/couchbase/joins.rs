@@ -122,7 +122,7 @@ impl JoinIndexes for Couchbase {
         self.execute(bucket, Field::required(index)?.create(&Keyspace::parse(bucket)?)).await
     }
 
-    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<usize> {
+    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<()> {
         let kept: Vec<_> =
             kept.iter().filter_map(|it| Some(Field::of(&it.path)?.index_name())).collect();
         let mut names = self.join_indexes(bucket).await?;
@@ -134,7 +134,7 @@ impl JoinIndexes for Couchbase {
             )
             .await?;
         }
-        Ok(names.len())
+        Ok(())
     }
 
     async fn referrers(

@@ -174,7 +174,7 @@ impl Store for Couchbase {
 
     async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {
         // Scans by prefix find a bucket's history, which must never be stale.
-        let consistency = match scan.end.as_ref().is_some_and(|end| end.ends_with(char::MAX)) {
+        let consistency = match scan.is_prefix() {
             true => ScanConsistency::RequestPlus,
             false => self.session.tuning.consistency.clone(),
         };

@@ -34,6 +34,9 @@ impl Couchbase {
         write: &Write,
     ) -> Attempt<Option<Outcome>> {
         let Write { key, text, .. } = write;
+        if let Some(refusal) = write.misnamed() {
+            return Ok(Some(refusal));
+        }
         let cas = self.cas(bucket, collection, key).await?;
         if !write.applies_to(cas.map(|cas| cas.to_string()).as_deref()) {
             return Ok(Some(Outcome::Conflict));

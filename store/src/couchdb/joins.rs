@@ -1,11 +1,13 @@
 //! Join indexes: a collated view for each reference, in a design document of its own.
 
+use std::collections::HashMap;
+
 use docschema_core::relations::{Path, Step};
 use reqwest::{Method, StatusCode};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::http::Request;
+use super::view::Row;
 use super::{CouchDb, database};
 use crate::remote::link::Failure;
 use crate::{JoinIndex, JoinIndexes, Lookup, Referrer, Result, Scan, Store, async_trait};
@@ -58,17 +60,16 @@ fn name(index: &JoinIndex) -> String {
     format!("{PREFIX}{}", index.label)
 }
 
-#[derive(Deserialize)]
-struct View {
-    rows: Vec<Row>,
-    /// Set when the listing broke off after the status was sent.
-    error: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct Row {
-    id: String,
-    key: (String, u8),
+/// What a view emits for an integer with these digits, if that differs: JavaScript reads it as a
+/// double.
+fn rounded(key: &str) -> Option<String> {
+    let is_integer = key.strip_prefix('-').unwrap_or(key).bytes().all(|it| it.is_ascii_digit());
+    let double = key.parse::<f64>().ok().filter(|it| is_integer && it.abs() >= 2f64.powi(53))?;
+    let spelt = match double.abs() < 1e21 {
+        true => double.to_string(),
+        false => format!("{double:e}").replace('e', "e+"),
+    };
+    Some(spelt).filter(|spelt| spelt != key)
 }
 
 impl CouchDb {
@@ -90,6 +91,42 @@ impl CouchDb {
             }
         }
         Ok(())
+    }
+
+    /// The first rows of the view for each target that `spell` gives a key for.
+    async fn emitted(
+        &self,
+        bucket: &str,
+        index: &JoinIndex,
+        lookup: Lookup<'_>,
+        spell: fn(&str) -> Option<String>,
+    ) -> Result<Vec<Referrer>> {
+        let (mut keys, mut positions) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
+        for (position, target) in lookup.targets.iter().enumerate() {
+            let Some(key) = spell(target) else { continue };
+            if !positions.contains_key(&key) {
+                keys.push(json!([key, 1]));
+            }
+            positions.entry(key).or_default().push(position);
+        }
+        let query = match (lookup.after, keys.first()) {
+            (_, None) => return Ok(Vec::new()),
+            // Ids sort by their bytes, so this is the very next one.
+            (Some(after), Some(key)) => {
+                json!({"start_key": key, "end_key": key, "start_key_doc_id": format!("{after}\0")})
+            }
+            (None, _) => json!({"keys": keys}),
+        };
+        let view = ["_design", &name(index), "_view", "join"];
+        let request =
+            Request::post(database(bucket)?, &view, query.to_string()).with("limit", lookup.limit);
+        let rows = self.view::<(String, u8)>(request).await?;
+        let mut found: Vec<(usize, &String)> = Vec::new();
+        for Row { id, key } in &rows {
+            found.extend(positions.get(&key.0).into_iter().flatten().map(|at| (*at, id)));
+        }
+        found.sort_unstable();
+        Ok(found.into_iter().take(lookup.limit).map(|(at, id)| (at, id.clone())).collect())
     }
 }
 
@@ -118,9 +155,8 @@ impl JoinIndexes for CouchDb {
         self.await_view(bucket, &name).await
     }
 
-    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<usize> {
+    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<()> {
         let designs = self.scan(bucket, &Scan::prefix(&format!("_design/{PREFIX}"))).await?;
-        let mut removed = 0;
         for design in designs.iter() {
             let own = design.key.trim_start_matches("_design/");
             if kept.iter().all(|index| name(index) != own) {
@@ -128,10 +164,9 @@ impl JoinIndexes for CouchDb {
                 self.http
                     .read(delete.with("rev", design.revision).tolerating(&[StatusCode::NOT_FOUND]))
                     .await?;
-                removed += 1;
             }
         }
-        Ok(removed)
+        Ok(())
     }
 
     async fn referrers(
@@ -140,22 +175,11 @@ impl JoinIndexes for CouchDb {
         index: &JoinIndex,
         lookup: Lookup<'_>,
     ) -> Result<Vec<Referrer>> {
-        let keys: Vec<_> = lookup.targets.iter().map(|target| json!([target, 1])).collect();
-        let query = match (lookup.after, keys.first()) {
-            // Ids sort by their bytes, so this is the very next one.
-            (Some(after), Some(key)) => {
-                json!({"start_key": key, "end_key": key, "start_key_doc_id": format!("{after}\0")})
-            }
-            _ => json!({"keys": keys}),
-        };
-        let view = ["_design", &name(index), "_view", "join"];
-        let request =
-            Request::post(database(bucket)?, &view, query.to_string()).with("limit", lookup.limit);
-        let View { rows, error } = self.http.parse(&self.http.read(request).await?)?;
-        if let Some(error) = error {
-            return Err(self.http.link.unavailable(format!("a view broke off: {error}")));
-        }
-        let position = |row: &Row| lookup.targets.iter().position(|target| *target == row.key.0);
-        Ok(rows.into_iter().filter_map(|row| Some((position(&row)?, row.id))).collect())
+        let mut found = self.emitted(bucket, index, lookup, |key| Some(key.to_owned())).await?;
+        found.extend(self.emitted(bucket, index, lookup, rounded).await?);
+        found.sort_unstable();
+        found.dedup();
+        found.truncate(lookup.limit);
+        Ok(found)
     }
 }

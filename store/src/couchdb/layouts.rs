@@ -1,7 +1,7 @@
 //! The view of documents by layout and version. It is installed when it is first needed.
 
 use reqwest::StatusCode;
-use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::CouchDb;
@@ -16,16 +16,6 @@ const MAP: &str = r#"function (doc) {
   var id = typeof doc.datatype === "string" && /^([\s\S]+)\/v([0-9]+)$/.exec(doc.datatype);
   if (id && doc.data !== undefined) emit([id[1], Number(id[2])], null);
 }"#;
-
-#[derive(Deserialize)]
-struct Listing {
-    rows: Vec<Row>,
-}
-
-#[derive(Deserialize)]
-struct Row {
-    id: String,
-}
 
 impl CouchDb {
     /// `None` when the view is missing and the user may not install it.
@@ -47,7 +37,7 @@ impl CouchDb {
                 (Request::get(database, &VIEW).with("start_key", &key).with("end_key", &key))
                     .with("start_key_doc_id", after.unwrap_or_default())
                     .with("limit", limit + 1);
-            let Listing { rows } = self.http.parse(&self.http.read(request).await?)?;
+            let rows = self.view::<IgnoredAny>(request).await?;
             keys.extend(rows.into_iter().map(|row| row.id).filter(|id| Some(id.as_str()) != after));
         }
         keys.sort_unstable();

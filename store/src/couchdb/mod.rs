@@ -7,6 +7,7 @@ mod http;
 mod joins;
 mod layouts;
 mod rows;
+mod view;
 mod write;
 
 use std::collections::HashMap;
@@ -75,6 +76,10 @@ impl Store for CouchDb {
         names.retain(|name| database(name).is_ok());
         names.sort();
         Ok(names)
+    }
+
+    async fn ping(&self) -> Result<()> {
+        self.http.read(Request::get("", &[])).await.map(drop)
     }
 
     async fn create_bucket(&self, bucket: &str) -> Result<bool> {

@@ -2,7 +2,7 @@
 
 use docschema_core::relations::Step;
 use mongodb::bson::raw::CString;
-use mongodb::bson::{RawArrayBuf, RawDocumentBuf, cstr, rawdoc};
+use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, cstr, rawdoc};
 use serde_json::json;
 
 use super::{MongoDb, collection, key};
@@ -33,6 +33,12 @@ fn field(index: &JoinIndex) -> Option<String> {
 
 fn required_field(index: &JoinIndex) -> Result<String> {
     field(index).ok_or_else(|| StoreError::Invalid(format!("MongoDB cannot index {}", index.label)))
+}
+
+/// An integer that is too long for a `long` is held as a `decimal`.
+fn decimal(target: &str) -> Option<RawBson> {
+    let is_long = target.parse::<i128>().is_ok() && target.parse::<i64>().is_err();
+    is_long.then(|| target.parse().ok().map(RawBson::Decimal128)).flatten()
 }
 
 impl MongoDb {
@@ -81,7 +87,7 @@ impl JoinIndexes for MongoDb {
         Ok(())
     }
 
-    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<usize> {
+    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<()> {
         let (indexes, kept) =
             (self.indexes(bucket).await?, kept.iter().filter_map(field).collect::<Vec<_>>());
         let mut names: Vec<_> =
@@ -94,7 +100,7 @@ impl JoinIndexes for MongoDb {
                 .read(rawdoc! {"dropIndexes": collection(bucket)?, "index": *name}, &[])
                 .await?;
         }
-        Ok(names.len())
+        Ok(())
     }
 
     async fn referrers(
@@ -106,7 +112,8 @@ impl JoinIndexes for MongoDb {
         let limit = i64::try_from(lookup.limit).unwrap_or(i64::MAX);
         // The same key may be held as a string, a number, an ObjectId or a UUID.
         let targets = lookup.targets.iter().zip(0..).map(|(target, position)| {
-            let values: RawArrayBuf = key::candidates(target).filter(key::is_storable).collect();
+            let values: RawArrayBuf =
+                key::candidates(target).chain(decimal(target)).filter(key::is_storable).collect();
             rawdoc! {"position": position, "values": values}
         });
         // Unlike `$gt` in a query, the expression compares ids of different types.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use percent_encoding::percent_decode_str;
 
 use super::link::Link;
-use crate::{Result, SCHEMES, StoreError};
+use crate::open::SCHEMES;
+use crate::{Result, StoreError};
 
 const DEFAULT_TIMEOUT_SECONDS: u32 = 60;
 /// Long enough for a replica set to elect a new primary.

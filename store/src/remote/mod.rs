@@ -17,6 +17,8 @@ use crate::mongodb::MongoDb;
 use crate::{Batch, Result, Store};
 use location::Location;
 
+pub(crate) use crate::write::other_id;
+
 pub type Members = Map<String, Value>;
 
 /// A value, or why the database must not be given the document.
@@ -41,10 +43,6 @@ pub fn members(text: &[u8]) -> Admitted<Members> {
         Value::Object(members) => Ok(members),
         _ => Err("a stored document is a JSON object".to_owned()),
     }
-}
-
-pub fn other_id(id: &Value, key: &str) -> String {
-    format!("its _id {id} is not its key {key:?}, and this database keeps the key in _id")
 }
 
 /// Those of `keys` that still hold a document.

@@ -35,11 +35,18 @@ impl Write {
 pub async fn write(store: &dyn Optimistic, bucket: &str, writes: &[Write]) -> Result<Vec<Outcome>> {
     let mut outcomes = vec![Outcome::Conflict; writes.len()];
     for mut open in requests(writes) {
-        let mut backoff = store.link().backoff();
-        for _ in 0..MAX_RACES {
+        let (mut backoff, mut races) = (store.link().backoff(), 0);
+        while let Some(first) = open.first() {
+            if races == MAX_RACES {
+                let cause = format!("others keep changing {:?}; try again", writes[*first].key);
+                return Err(store.link().unavailable(cause));
+            }
             let tried: Vec<&Write> = open.iter().map(|index| &writes[*index]).collect();
             let settled = match store.attempt(bucket, &tried).await {
-                Ok(settled) => settled,
+                Ok(settled) => {
+                    races += 1;
+                    settled
+                }
                 Err(failure) => {
                     backoff.after(failure).await?;
                     let keys: Vec<&str> = tried.iter().map(|write| write.key.as_str()).collect();
@@ -49,9 +56,6 @@ pub async fn write(store: &dyn Optimistic, bucket: &str, writes: &[Write]) -> Re
             };
             let mut settled = settled.into_iter();
             open.retain(|index| settled.next().flatten().map(|it| outcomes[*index] = it).is_none());
-            if open.is_empty() {
-                break;
-            }
         }
     }
     Ok(outcomes)

@@ -1,101 +1,116 @@
-//! The embedded store's file: opening it, and its format.
+//! The embedded store's file, and this process's connections to it.
 
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::UNIX_EPOCH;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
-use super::Failure;
+use super::failure::{Attempt, Failure};
+use super::format::{self, PATIENCE};
+use super::watch::Watch;
 use crate::IfMissing;
 
-/// The bytes `dsch`, which tell our files from other SQLite databases.
-const APPLICATION_ID: i32 = 0x6473_6368;
-const FORMAT: i32 = 1;
-/// How long to wait for another process to finish writing.
-const PATIENCE: Duration = Duration::from_secs(30);
-
-/// A bucket's `revision` counts its writes. It starts at random, so that an ETag from a store that
-/// was since replaced matches nothing.
-const TABLES: &str = "
-    CREATE TABLE buckets (
-        id INTEGER PRIMARY KEY,
-        name TEXT NOT NULL UNIQUE,
-        revision INTEGER NOT NULL DEFAULT (random() & 0x3fffffff),
-        documents INTEGER NOT NULL DEFAULT 0
-    );
-    CREATE TABLE documents (
-        bucket INTEGER NOT NULL,
-        key TEXT NOT NULL,
-        revision INTEGER NOT NULL,
-        body BLOB NOT NULL,
-        PRIMARY KEY (bucket, key)
-    ) WITHOUT ROWID;
-    CREATE INDEX changes ON documents (bucket, revision);
-    CREATE TABLE bulky (
-        bucket INTEGER NOT NULL,
-        key TEXT NOT NULL,
-        body BLOB NOT NULL,
-        PRIMARY KEY (bucket, key)
-    );";
-
-pub fn connect(path: &Path, if_missing: IfMissing) -> Result<Connection, Failure> {
-    let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    flags.set(OpenFlags::SQLITE_OPEN_CREATE, if_missing == IfMissing::Create);
-    let connection = Connection::open_with_flags(path, flags)?;
-    connection.busy_timeout(PATIENCE)?;
-    Ok(connection)
+pub struct File {
+    pub path: PathBuf,
+    watch: Watch,
+    idle: Mutex<Vec<Connection>>,
+    /// Set once the path no longer leads to the file that is open.
+    loss: OnceLock<Failure>,
 }
 
-/// The one connection that writes. It makes the tables of a new store.
-pub fn connect_writer(path: &Path, if_missing: IfMissing) -> Result<Connection, Failure> {
-    if if_missing == IfMissing::Fail && !path.exists() {
-        return Err(Failure::Unusable("there is no store at this path".to_owned()));
-    }
-    let mut connection = connect(path, if_missing)?;
-    if is_blank(&connection)? {
-        // Large pages keep documents of a few kilobytes out of overflow chains.
-        connection.pragma_update(None, "page_size", 16384)?;
-        enable_log(&connection)?;
-        let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        // Another process may have got here first.
-        if is_blank(&transaction)? {
-            transaction.execute_batch(TABLES)?;
-            transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
+impl File {
+    /// Also gives the one connection that writes.
+    pub fn open(path: &Path, if_missing: IfMissing) -> Attempt<(Self, Connection)> {
+        if if_missing == IfMissing::Fail && !path.exists() {
+            return Err(Failure::Unusable("there is no store at this path".to_owned()));
         }
-        transaction.commit()?;
+        let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
+        flags.set(OpenFlags::SQLITE_OPEN_CREATE, if_missing == IfMissing::Create);
+        // SQLite gives "", ":memory:" and "file:…" meanings that would lose what is written.
+        let mut writer = connect(&std::path::absolute(path)?, flags)?;
+        let path = path.canonicalize()?;
+        // Reading needs a log beside the file. Ours would keep out those who may write.
+        let frozen = !Watch::has_log(&path) && is_read_only(&writer)?;
+        if frozen {
+            writer = connect_frozen(&path)?;
+        }
+        format::prepare(&mut writer)?;
+        let watch = Watch::start(&path, frozen);
+        Ok((Self { path, watch, idle: Mutex::default(), loss: OnceLock::new() }, writer))
     }
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA cache_size = -32768")?;
-    Ok(connection)
-}
 
-/// Fails for a database that is neither empty nor in a format this release knows.
-fn is_blank(connection: &Connection) -> Result<bool, Failure> {
-    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
-        FROM pragma_application_id, pragma_user_version";
-    let found: (i32, i32, i64) = connection.query_row(query, [], |row| row.try_into())?;
-    match found {
-        (0, 0, 0) => Ok(true),
-        (APPLICATION_ID, ..=FORMAT, _) => Ok(false),
-        (APPLICATION_ID, format, _) => Err(Failure::Unusable(format!(
-            "the store has format {format} and this docschema reads up to {FORMAT}; upgrade it"
-        ))),
-        _ => Err(Failure::Unusable("this SQLite database is not a docschema store".to_owned())),
-    }
-}
-
-/// SQLite does not wait for the lock that changing the journal mode needs.
-fn enable_log(connection: &Connection) -> rusqlite::Result<()> {
-    let start = Instant::now();
-    loop {
-        match connection.pragma_update(None, "journal_mode", "WAL") {
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && start.elapsed() < PATIENCE =>
-            {
-                std::thread::sleep(Duration::from_millis(5));
+    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Attempt<T>) -> Attempt<T> {
+        let pooled = self.idle().pop();
+        let connection = match pooled {
+            Some(connection) => connection,
+            None if self.watch.frozen => connect_frozen(&self.path)?,
+            None => {
+                self.check()?;
+                connect(&self.path, OpenFlags::SQLITE_OPEN_READ_WRITE)?
             }
-            outcome => return outcome,
+        };
+        let answer = query(&connection);
+        self.check()?;
+        self.idle().push(connection);
+        answer
+    }
+
+    /// SQLite goes on writing to a file that was deleted, and all of that would be lost.
+    pub fn check(&self) -> Attempt<()> {
+        match self.loss.get() {
+            Some(loss) => Err(loss.clone()),
+            None if self.watch.is_unchanged() => Ok(()),
+            None => Err(Failure::Unusable(self.watch.complaint().to_owned())),
         }
     }
+
+    /// After a failed [`File::check`], saves what `writer` can still read and lets go of the file.
+    pub fn abandon(&self, writer: Connection) -> Failure {
+        self.idle().clear();
+        let advice = match self.watch.frozen {
+            true => "start again".to_owned(),
+            false => match self.rescue(&writer) {
+                Ok(copy) => format!("what it held is now in {copy}; start again on either"),
+                Err(error) => format!("what it held cannot be saved ({error}); restore a backup"),
+            },
+        };
+        let cause = format!("{}: {advice}", self.watch.complaint());
+        self.loss.get_or_init(|| Failure::Unusable(cause)).clone()
+    }
+
+    fn rescue(&self, connection: &Connection) -> rusqlite::Result<String> {
+        if !self.watch.has_foreign_log() {
+            // A file that was only moved gets its last writes. The copy has them in any case.
+            let _ = connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+        }
+        self.watch.remove_orphans();
+        // In a container, every run has the same process id.
+        let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let copy = format!("{}.rescued-{seconds}-{}", self.path.display(), std::process::id());
+        connection.execute("VACUUM INTO ?1", [&copy]).map(|_| copy)
+    }
+
+    fn idle(&self) -> MutexGuard<'_, Vec<Connection>> {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
+    let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(PATIENCE).map(|()| connection)
+}
+
+/// Without locks or a log, which is sound for as long as the file does not change.
+fn connect_frozen(path: &Path) -> rusqlite::Result<Connection> {
+    let path = percent_encode(path.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    connect(format!("file:{path}?immutable=1").as_ref(), flags)
+}
+
+/// The file, or else its folder, which shows when a read tries to create the log.
+fn is_read_only(connection: &Connection) -> rusqlite::Result<bool> {
+    let failure = || connection.execute_batch("PRAGMA schema_version").err()?.sqlite_error_code();
+    Ok(connection.is_readonly(MAIN_DB)? || failure() == Some(ErrorCode::ReadOnly))
 }

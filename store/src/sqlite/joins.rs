@@ -3,11 +3,18 @@
 //! An index on an expression would not do, as a list holds many keys.
 
 use docschema_core::relations::{Path, Step};
-use rusqlite::{Connection, OptionalExtension, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::Value;
+use tokio::sync::mpsc;
 
-use super::{Attempt, Sqlite, bucket_row};
+use super::Sqlite;
+use super::failure::{Attempt, Failure};
 use crate::{JoinIndex, JoinIndexes, Lookup, Referrer, Result, async_trait};
+
+/// Few enough that other writes hardly wait while an index is built.
+const LINKS_PER_COMMIT: usize = 10_000;
+/// Comes before the definition of an index that is not complete yet.
+const BUILDING: &str = "-- building\n";
 
 const TABLES: &str = "
     CREATE TABLE IF NOT EXISTS join_indexes (
@@ -91,22 +98,58 @@ fn find(connection: &Connection, bucket: i64, definition: &str) -> Attempt<Optio
         .optional()?)
 }
 
+fn removed() -> Failure {
+    Failure::Unusable("the join index was just removed".to_owned())
+}
+
+/// From here on, writes keep the index in step. `None` if it is complete.
+fn begin(connection: &Connection, bucket: i64, path: &Path) -> Attempt<Option<i64>> {
+    connection.execute_batch(TABLES)?;
+    if find(connection, bucket, &definition(path))?.is_some() {
+        return Ok(None);
+    }
+    let building = format!("{BUILDING}{}", definition(path));
+    let register = "INSERT OR IGNORE INTO join_indexes (bucket, definition) VALUES (?1, ?2)";
+    if connection.execute(register, params![bucket, building])? == 1 {
+        connection.execute_batch(&triggers(connection.last_insert_rowid(), bucket, path))?;
+    }
+    find(connection, bucket, &building)
+}
+
+fn add(connection: &Connection, id: i64, links: &[(String, String)]) -> Attempt<()> {
+    // Nothing is added to an index that was removed meanwhile.
+    let sql = "INSERT OR IGNORE INTO links SELECT id, ?2, ?3 FROM join_indexes WHERE id = ?1";
+    let mut insert = connection.prepare_cached(sql)?;
+    for (target, key) in links {
+        insert.execute(params![id, target, key])?;
+    }
+    Ok(())
+}
+
 impl Sqlite {
-    async fn alter<T: Send + 'static>(
-        &self,
-        bucket: &str,
-        change: impl FnOnce(&Connection, i64) -> Attempt<T> + Send + 'static,
-    ) -> Result<T> {
-        let bucket = bucket.to_owned();
-        self.query(move |connection| {
-            let transaction =
-                Transaction::new_unchecked(connection, TransactionBehavior::Immediate)?;
-            transaction.execute_batch(TABLES)?;
-            let outcome = change(&transaction, bucket_row(&transaction, &bucket)?.id)?;
-            transaction.commit()?;
-            Ok(outcome)
-        })
-        .await
+    /// Reads and sorts without the lock that writers need. A link that a write has undone
+    /// meanwhile stays, as one more candidate.
+    async fn add_existing(&self, bucket: &str, id: i64, definition: &str) -> Result<()> {
+        let sql = format!("{definition} AND documents.bucket = ?1 ORDER BY 1, 2");
+        let (sender, mut runs) = mpsc::channel(1);
+        let read = self.query_bucket(bucket, move |connection, bucket| {
+            let mut select = connection.prepare(&sql)?;
+            let mut links = select.query_map([bucket.id], |row| row.try_into())?;
+            loop {
+                let run = links.by_ref().take(LINKS_PER_COMMIT);
+                let run: Vec<(String, String)> = run.collect::<rusqlite::Result<_>>()?;
+                if run.is_empty() || sender.blocking_send(run).is_err() {
+                    return Ok(());
+                }
+            }
+        });
+        let write = async {
+            while let Some(run) = runs.recv().await {
+                self.change(move |connection| add(connection, id, &run)).await?;
+            }
+            Ok(())
+        };
+        tokio::try_join!(read, write).map(drop)
     }
 }
 
@@ -124,31 +167,30 @@ impl JoinIndexes for Sqlite {
 
     async fn install(&self, bucket: &str, index: &JoinIndex) -> Result<()> {
         let (path, definition) = (index.path.clone(), definition(&index.path));
-        self.alter(bucket, move |connection, bucket| {
-            let register =
-                "INSERT OR IGNORE INTO join_indexes (bucket, definition) VALUES (?1, ?2)";
-            if connection.execute(register, params![bucket, definition])? == 1 {
-                let id = connection.last_insert_rowid();
-                connection.execute_batch(&triggers(id, bucket, &path))?;
-                let all = format!("{definition} AND documents.bucket = ?2 ORDER BY 1, 2");
-                connection.execute(
-                    &format!("INSERT OR IGNORE INTO links SELECT ?1, * FROM ({all})"),
-                    [id, bucket],
-                )?;
-            }
-            Ok(())
+        let begun = self.change_bucket(bucket, move |it, bucket| begin(it, bucket.id, &path));
+        let Some(id) = begun.await? else { return Ok(()) };
+        self.add_existing(bucket, id, &definition).await?;
+        self.change_bucket(bucket, move |connection, bucket| {
+            let complete = "UPDATE join_indexes SET definition = ?3
+                WHERE id = ?1 AND definition = ?2 || ?3";
+            connection.execute(complete, params![id, BUILDING, definition])?;
+            Ok(find(connection, bucket.id, &definition)?.map(drop))
         })
-        .await
+        .await?
+        .ok_or_else(|| removed().at(&self.file.path))
     }
 
-    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<usize> {
-        let kept: Value = kept.iter().map(|index| definition(&index.path)).collect();
-        self.alter(bucket, move |connection, bucket| {
+    async fn remove_except(&self, bucket: &str, kept: &[JoinIndex]) -> Result<()> {
+        let kept = kept.iter().map(|index| definition(&index.path));
+        let kept: Value = kept.flat_map(|it| [format!("{BUILDING}{it}"), it]).collect();
+        self.change_bucket(bucket, move |connection, bucket| {
+            connection.execute_batch(TABLES)?;
             let mut delete = connection.prepare(
                 "DELETE FROM join_indexes WHERE bucket = ?1
                  AND definition NOT IN (SELECT value FROM json_each(?2)) RETURNING id",
             )?;
-            let removed = delete.query_map(params![bucket, kept.to_string()], |row| row.get(0))?;
+            let removed =
+                delete.query_map(params![bucket.id, kept.to_string()], |row| row.get(0))?;
             let removed: Vec<i64> = removed.collect::<rusqlite::Result<_>>()?;
             for id in &removed {
                 connection.execute_batch(&format!(
@@ -156,7 +198,7 @@ impl JoinIndexes for Sqlite {
                      DROP TRIGGER links_{id}_delete; DELETE FROM links WHERE join_index = {id};"
                 ))?;
             }
-            Ok(removed.len())
+            Ok(())
         })
         .await
     }
@@ -171,7 +213,6 @@ impl JoinIndexes for Sqlite {
             (definition(&index.path), lookup.targets.to_vec(), lookup.limit);
         let after = lookup.after.unwrap_or_default().to_owned();
         self.query_bucket(bucket, move |connection, bucket| {
-            let removed = || super::Failure::Unusable("the join index was just removed".to_owned());
             let id = find(connection, bucket.id, &definition)?.ok_or_else(removed)?;
             let mut select = connection.prepare_cached(
                 "SELECT key FROM links WHERE join_index = ?1 AND target = ?2 AND key > ?3 ORDER BY key",

@@ -1,93 +1,77 @@
 //! The embedded store: one SQLite file, which several processes may use at once.
 
 mod bulky;
+mod failure;
 mod file;
+mod format;
 mod joins;
+mod watch;
+mod write;
 mod writer;
 
 use std::borrow::Cow;
 use std::ops::Bound;
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row, Rows, params};
 use tokio::sync::Semaphore;
+use tokio::task::spawn_blocking;
 
 use crate::{
     Batch, Changes, IfMissing, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
     Stored, Write, async_trait,
 };
+use failure::{Attempt, Failure};
+use file::File;
 use writer::Writer;
 
 const MAX_READERS: usize = 16;
 const MAX_BUCKET_NAME: usize = 100;
 
 pub struct Sqlite {
-    path: PathBuf,
-    idle: Arc<Mutex<Vec<Connection>>>,
+    file: Arc<File>,
     readers: Semaphore,
     writer: Writer,
 }
 
-/// An error that does not yet name the file.
-#[derive(Debug, Clone)]
-enum Failure {
-    NoBucket(String),
-    Unusable(String),
-}
-
-impl<E: std::error::Error> From<E> for Failure {
-    fn from(error: E) -> Self {
-        Self::Unusable(error.to_string())
-    }
-}
-
-impl Failure {
-    fn at(self, path: &Path) -> StoreError {
-        match self {
-            Self::NoBucket(name) => StoreError::NoBucket(name),
-            Self::Unusable(cause) => {
-                StoreError::Unavailable { store: path.display().to_string(), cause }
-            }
-        }
-    }
-}
-
-type Attempt<T> = std::result::Result<T, Failure>;
-
 impl Sqlite {
     pub async fn open(path: &Path, if_missing: IfMissing) -> Result<Self> {
-        let open = async {
-            // SQLite gives "", ":memory:" and "file:…" meanings that would lose what is written.
-            let absolute = std::path::absolute(path)?;
-            let owned = absolute.clone();
-            let connect = move || file::connect_writer(&owned, if_missing);
-            let writer = Writer::start(tokio::task::spawn_blocking(connect).await??);
-            let readers = Semaphore::new(MAX_READERS);
-            Attempt::Ok(Self { path: absolute, idle: Arc::default(), readers, writer })
-        };
-        open.await.map_err(|failure| failure.at(path))
+        let owned = path.to_owned();
+        let open = async { spawn_blocking(move || File::open(&owned, if_missing)).await? };
+        let (file, connection) = open.await.map_err(|failure| failure.at(path))?;
+        let file = Arc::new(file);
+        let writer = Writer::start(file.clone(), connection);
+        Ok(Self { file, readers: Semaphore::new(MAX_READERS), writer })
     }
 
     async fn query<T: Send + 'static>(
         &self,
         query: impl FnOnce(&Connection) -> Attempt<T> + Send + 'static,
     ) -> Result<T> {
-        let (path, pool) = (self.path.clone(), self.idle.clone());
-        let borrow_connection = move || {
-            let idle = || pool.lock().unwrap_or_else(PoisonError::into_inner);
-            let pooled = idle().pop();
-            let connection = pooled.map_or_else(|| file::connect(&path, IfMissing::Fail), Ok)?;
-            let answer = query(&connection);
-            idle().push(connection);
-            answer
-        };
+        let file = self.file.clone();
         let run = async {
             let _permit = self.readers.acquire().await?;
-            tokio::task::spawn_blocking(borrow_connection).await?
+            spawn_blocking(move || file.read(query)).await?
         };
-        run.await.map_err(|failure: Failure| failure.at(&self.path))
+        run.await.map_err(|failure| failure.at(&self.file.path))
+    }
+
+    async fn change<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Connection) -> Attempt<T> + Send + 'static,
+    ) -> Result<T> {
+        self.writer.change(change).await.map_err(|failure| failure.at(&self.file.path))
+    }
+
+    async fn change_bucket<T: Send + 'static>(
+        &self,
+        bucket: &str,
+        change: impl FnOnce(&Connection, BucketRow) -> Attempt<T> + Send + 'static,
+    ) -> Result<T> {
+        let bucket = bucket.to_owned();
+        self.change(move |connection| change(connection, bucket_row(connection, &bucket)?)).await
     }
 
     async fn query_bucket<T: Send + 'static>(
@@ -142,9 +126,13 @@ impl Store for Sqlite {
                  digits, _, - or dots, and does not start with a dot"
             )));
         }
+        // The store may be read-only.
+        if self.count(bucket).await.is_ok() {
+            return Ok(false);
+        }
         let name = bucket.to_owned();
         let insert = "INSERT OR IGNORE INTO buckets (name) VALUES (?1)";
-        self.query(move |connection| Ok(connection.execute(insert, [name])? == 1)).await
+        self.change(move |connection| Ok(connection.execute(insert, [name])? == 1)).await
     }
 
     async fn count(&self, bucket: &str) -> Result<u64> {
@@ -166,7 +154,7 @@ impl Store for Sqlite {
     }
 
     async fn write(&self, bucket: &str, writes: Vec<Write>) -> Result<Vec<Outcome>> {
-        self.writer.write(bucket, writes).await.map_err(|failure| failure.at(&self.path))
+        self.change_bucket(bucket, move |it, bucket| write::apply(it, bucket, &writes)).await
     }
 
     async fn scan(&self, bucket: &str, scan: &Scan) -> Result<Batch> {

@@ -1,51 +1,55 @@
 //! The thread that writes. Requests that wait together share one transaction, and so one sync.
 
-use std::sync::mpsc;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread::JoinHandle;
+use std::time::Duration;
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, TransactionBehavior};
 use tokio::sync::oneshot;
 
-use super::{Failure, bucket_row, bulky};
-use crate::{Expect, Outcome, Write};
+use super::failure::{Attempt, Failure};
+use super::file::File;
 
 const MAX_REQUESTS_PER_TRANSACTION: usize = 256;
+/// How often an idle store looks whether its file is still there.
+const CHECK_EVERY: Duration = Duration::from_millis(100);
 
-type Answer = Result<Vec<Outcome>, Failure>;
-
-struct Request {
-    bucket: String,
-    writes: Vec<Write>,
-    reply: oneshot::Sender<Answer>,
-}
+type Change = Box<dyn FnOnce(&Connection) -> Attempt<()> + Send>;
+/// A change, and who waits for its commit.
+type Request = (Change, oneshot::Sender<Attempt<()>>);
 
 pub struct Writer(Option<(mpsc::Sender<Request>, JoinHandle<()>)>);
 
 impl Writer {
-    pub fn start(mut connection: Connection) -> Self {
-        let (sender, requests) = mpsc::channel::<Request>();
+    pub fn start(file: Arc<File>, mut connection: Connection) -> Self {
+        let (sender, requests) = mpsc::channel();
         let thread = std::thread::spawn(move || {
-            while let Ok(first) = requests.recv() {
-                let waiting = std::iter::once(first).chain(requests.try_iter());
-                let group: Vec<_> = waiting.take(MAX_REQUESTS_PER_TRANSACTION).collect();
-                let answers = commit(&mut connection, &group)
-                    .unwrap_or_else(|failure| vec![Err(failure); group.len()]);
-                for (request, answer) in group.into_iter().zip(answers) {
-                    // Whoever asked may have stopped waiting.
-                    let _ = request.reply.send(answer);
+            if let Some(unanswered) = serve(&file, &mut connection, &requests) {
+                let loss = file.abandon(connection);
+                for reply in unanswered.into_iter().chain(requests.iter().map(|(_, it)| it)) {
+                    let _ = reply.send(Err(loss.clone()));
                 }
             }
         });
         Self(Some((sender, thread)))
     }
 
-    pub async fn write(&self, bucket: &str, writes: Vec<Write>) -> Answer {
-        let (reply, answer) = oneshot::channel();
+    /// Gives the outcome of `change` once that is durable.
+    pub async fn change<T: Send + 'static>(
+        &self,
+        change: impl FnOnce(&Connection) -> Attempt<T> + Send + 'static,
+    ) -> Attempt<T> {
+        let ((give, outcome), (reply, committed)) = (oneshot::channel(), oneshot::channel());
+        let change: Change = Box::new(|it| change(it).map(|outcome| drop(give.send(outcome))));
         if let Some((sender, _)) = &self.0 {
             // If the thread is gone the reply is dropped, which is reported below.
-            let _ = sender.send(Request { bucket: bucket.to_owned(), writes, reply });
+            let _ = sender.send((change, reply));
         }
-        answer.await.map_err(|_| Failure::Unusable("the writing thread stopped".to_owned()))?
+        committed
+            .await
+            .map_err(|_| Failure::Unusable("the writing thread stopped".to_owned()))??;
+        Ok(outcome.await?)
     }
 }
 
@@ -59,59 +63,41 @@ impl Drop for Writer {
     }
 }
 
-fn commit(connection: &mut Connection, group: &[Request]) -> Result<Vec<Answer>, Failure> {
+/// Until the store is dropped, or else until its file is lost, with the replies that are then owed.
+fn serve(
+    file: &File,
+    connection: &mut Connection,
+    requests: &Receiver<Request>,
+) -> Option<Vec<oneshot::Sender<Attempt<()>>>> {
+    loop {
+        let first = match requests.recv_timeout(CHECK_EVERY) {
+            Ok(first) => first,
+            Err(_) if file.check().is_err() => return Some(Vec::new()),
+            Err(RecvTimeoutError::Timeout) => continue,
+            Err(RecvTimeoutError::Disconnected) => return None,
+        };
+        let waiting = std::iter::once(first).chain(requests.try_iter());
+        let (changes, replies): (_, Vec<_>) = waiting.take(MAX_REQUESTS_PER_TRANSACTION).unzip();
+        let answers = file.check().and_then(|()| commit(connection, changes));
+        if file.check().is_err() {
+            return Some(replies);
+        }
+        let answers = answers.unwrap_or_else(|failure| vec![Err(failure); replies.len()]);
+        for (reply, answer) in replies.into_iter().zip(answers) {
+            // Whoever asked may have stopped waiting.
+            let _ = reply.send(answer);
+        }
+    }
+}
+
+fn commit(connection: &mut Connection, changes: Vec<Change>) -> Attempt<Vec<Attempt<()>>> {
     // A deferred transaction could fail, not wait, when another process writes first.
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-    let answers = group.iter().map(|request| match apply(&transaction, request) {
+    let answers = changes.into_iter().map(|change| match change(&transaction) {
         Err(failure @ Failure::Unusable(_)) => Err(failure),
         answer => Ok(answer),
     });
-    let answers = answers.collect::<Result<_, _>>()?;
+    let answers = answers.collect::<Attempt<_>>()?;
     transaction.commit()?;
     Ok(answers)
-}
-
-fn apply(connection: &Connection, request: &Request) -> Answer {
-    let mut bucket = bucket_row(connection, &request.bucket)?;
-    let prepare = |sql| connection.prepare_cached(sql);
-    let mut insert = prepare("INSERT OR IGNORE INTO documents VALUES (?1, ?2, ?3, ?4)")?;
-    let mut select = prepare("SELECT revision FROM documents WHERE bucket = ?1 AND key = ?2")?;
-    let mut delete = prepare("DELETE FROM documents WHERE bucket = ?1 AND key = ?2")?;
-    let mut update =
-        prepare("UPDATE documents SET revision = ?3, body = ?4 WHERE bucket = ?1 AND key = ?2")?;
-
-    let mut outcomes = Vec::with_capacity(request.writes.len());
-    for Write { key, text, expect } in &request.writes {
-        bucket.revision += 1;
-        let body = text.as_ref().map(|text| bulky::inline(key, text));
-        let row = params![bucket.id, key, bucket.revision, body];
-        if text.is_some() && expect.holds(None) && insert.execute(row)? == 1 {
-            bucket.documents += 1;
-            outcomes.push(Outcome::Created(bucket.revision.to_string()));
-            continue;
-        }
-        let stored: Option<i64> = select.query_row(&row[..2], |row| row.get(0)).optional()?;
-        let matches = |stored: i64| Expect::holds(expect, Some(&stored.to_string()));
-        outcomes.push(if !stored.is_some_and(matches) {
-            Outcome::Conflict
-        } else if text.is_some() {
-            update.execute(row)?;
-            Outcome::Replaced(bucket.revision.to_string())
-        } else {
-            delete.execute(&row[..2])?;
-            bucket.documents -= 1;
-            Outcome::Deleted
-        });
-    }
-    for (Write { key, text, .. }, outcome) in request.writes.iter().zip(&outcomes) {
-        if matches!(outcome, Outcome::Created(_) | Outcome::Replaced(_) | Outcome::Deleted) {
-            bulky::write(connection, bucket.id, key, text.as_deref())?;
-        }
-    }
-    prepare("UPDATE buckets SET revision = ?2, documents = ?3 WHERE id = ?1")?.execute([
-        bucket.id,
-        bucket.revision,
-        bucket.documents,
-    ])?;
-    Ok(outcomes)
 }

@@ -24,6 +24,7 @@ contract!(
     makes_buckets_only_when_asked,
     writes_conditionally,
     applies_a_batch_in_order,
+    refuses_an_id_that_is_not_the_key,
     keeps_numbers_or_refuses_them,
     gives_our_own_documents_back_exactly,
     scans_in_key_order,
@@ -42,6 +43,15 @@ async fn a_store_of_your_own_keeps_the_contract() {
         format!("{}{}-{}", variable("BUCKET"), std::process::id(), crate::databases::fresh_name())
     };
     check(async || Folder::on(variable("STORE"), bucket())).await;
+}
+
+async fn refuses_an_id_that_is_not_the_key(folder: Folder) {
+    let it = Subject::new(&folder).await;
+    for id in [json!("other"), json!("77"), json!(8)] {
+        assert!(it.refusal("7", json!({"_id": id})).await.contains("is not its key"));
+    }
+    let own = it.put("7", json!({"_id": "7", "inner": {"_id": "other"}})).await;
+    assert!(matches!(own, Outcome::Created(_)));
 }
 
 async fn makes_buckets_only_when_asked(folder: Folder) {
