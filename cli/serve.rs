@@ -4,6 +4,7 @@ use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use docschema_bucket::demo;
@@ -38,6 +39,9 @@ pub struct Arguments {
     /// The most scans and imports to run at once
     #[arg(long, value_name = "N", default_value = "8")]
     max_jobs: NonZeroU16,
+    /// How long a client may stay silent, or leave an answer unread
+    #[arg(long, value_name = "SECONDS", default_value = "75")]
+    client_timeout: NonZeroU16,
     /// What to log: off, error, warn, info, or debug for every request
     #[arg(long, value_name = "LEVEL", default_value = "info", env = "DOCSCHEMA_LOG")]
     log: LevelFilter,
@@ -66,6 +70,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         allow_host,
         tokens,
         max_jobs,
+        client_timeout,
         log,
         log_format,
         target,
@@ -106,15 +111,20 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     if !docschema_server::has_editor() {
         tracing::warn!("this build has the REST API but no editor; `cargo xtask dist` builds both");
     }
-    let max_jobs = max_jobs.get().into();
-    let config =
-        Config { origins: allow_origin, hosts: allow_host, tokens, max_jobs, ..Config::default() };
+    let config = Config {
+        origins: allow_origin,
+        hosts: allow_host,
+        tokens,
+        max_jobs: max_jobs.get().into(),
+        client_timeout: Duration::from_secs(client_timeout.get().into()),
+        ..Config::default()
+    };
     let overdue = async {
         stop_signal().await;
-        tokio::time::sleep(GRACE).await;
+        let _ = tokio::time::timeout(GRACE, stop_signal()).await;
     };
     tokio::select! {
-        served = docschema_server::serve(listener, store, config, stop_signal()) => served?,
+        () = docschema_server::serve(listener, store, config, stop_signal()) => {}
         () = overdue => tracing::warn!("stopped with work still under way"),
     }
     Ok(Status::Fine)

@@ -32,9 +32,12 @@ const LESSER: &[(&str, Role)] = &[
 ];
 
 /// `route` is a path as the router spells it.
+pub fn within_bucket(route: &str) -> Option<&str> {
+    route.strip_prefix("/api/buckets/{bucket}")
+}
+
 pub fn needed(method: &Method, route: &str) -> Role {
-    let within = route.strip_prefix("/api/buckets/{bucket}");
-    let listed = LESSER.iter().find(|(own, _)| Some(*own) == within);
+    let listed = LESSER.iter().find(|(own, _)| Some(*own) == within_bucket(route));
     match *method {
         Method::GET | Method::HEAD => Role::Read,
         _ => listed.map_or(Role::Publish, |(_, role)| *role),

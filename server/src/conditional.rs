@@ -4,11 +4,39 @@ use axum::http::header::{ETAG, IF_MATCH, IF_NONE_MATCH};
 use axum::http::{HeaderMap, HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
 use docschema_store::Expect;
+use utoipa::IntoParams;
+use utoipa::openapi::path::{Parameter, ParameterBuilder, ParameterIn};
+use utoipa::openapi::{Object, Type};
 
 use crate::problem::{Failure, Result};
 
 /// The ETag of a set or of settings that were never written.
 const UNWRITTEN: &str = "none";
+
+/// Describes the header that [`cached`] reads.
+pub struct ReadCondition;
+/// Describes the headers that [`expectation`] reads.
+pub struct WriteCondition;
+
+fn header(name: &str, meaning: &str) -> Parameter {
+    let header = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Header);
+    header.description(Some(meaning)).schema(Some(Object::with_type(Type::String))).build()
+}
+
+impl IntoParams for ReadCondition {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        vec![header("If-None-Match", "Answer 304 if the ETag is still this one")]
+    }
+}
+
+impl IntoParams for WriteCondition {
+    fn into_params(_: impl Fn() -> Option<ParameterIn>) -> Vec<Parameter> {
+        vec![
+            header("If-Match", "Answer 412 unless the ETag is this one; `*` for any"),
+            header("If-None-Match", "`*` to answer 412 if there is something to replace"),
+        ]
+    }
+}
 
 pub fn tag_of(revision: Option<&String>) -> &str {
     revision.map_or(UNWRITTEN, String::as_str)

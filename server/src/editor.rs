@@ -7,7 +7,6 @@ use rust_embed::Embed;
 
 use crate::conditional::cached;
 use crate::problem::{Failure, Result};
-use crate::tokens::hex;
 
 const PAGE: &str = "index.html";
 
@@ -27,7 +26,7 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Result {
         return Err(missing("there is no such route; /api/openapi.json lists them"));
     }
     let accepted = headers.get(ACCEPT_ENCODING).and_then(|value| value.to_str().ok());
-    let takes_brotli = accepted.is_some_and(|list| list.split(',').any(|it| it.trim() == "br"));
+    let takes_brotli = accepted.is_some_and(lists_brotli);
     let is_asset = path.starts_with("assets/");
     let found = blocking(move || {
         let name = if is_asset || Files::get(&path).is_some() { &path } else { PAGE };
@@ -38,11 +37,26 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Result {
         true => missing("the editor has no such file"),
         false => missing("this program was built without the editor; `cargo xtask dist` adds it"),
     })?;
-    let tag = hex(&plain.metadata.sha256_hash()[..8]);
+    let tag = hex::encode(&plain.metadata.sha256_hash()[..8]);
     Ok(cached(&headers, &tag, || {
         let kind = plain.metadata.mimetype().to_owned();
         let encoding = packed.is_some().then_some([(CONTENT_ENCODING, "br")]);
         let described = [(CONTENT_TYPE, kind), (VARY, ACCEPT_ENCODING.to_string())];
         (described, encoding, packed.unwrap_or(plain).data)
     }))
+}
+
+/// A weight of zero is a refusal.
+fn lists_brotli(encodings: &str) -> bool {
+    encodings.split(',').any(|entry| {
+        let (name, weight) = entry.split_once(';').unwrap_or((entry, ""));
+        let weight = weight.split_once('=').and_then(|(_, it)| it.trim().parse::<f32>().ok());
+        name.trim().eq_ignore_ascii_case("br") && weight.is_none_or(|weight| weight > 0.0)
+    })
+}
+
+#[test]
+fn brotli_is_found_whatever_its_weight_unless_that_is_zero() {
+    assert!(["br", "gzip, br", "gzip;q=0.8, BR; q=1.0", "br;q=0.1"].into_iter().all(lists_brotli));
+    assert!(!["", "gzip", "br;q=0", "br; q=0.000, gzip", "brx"].into_iter().any(lists_brotli));
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Path, Request};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use docschema_bucket::Bucket;
-use docschema_bucket::parallel::blocking;
 use docschema_core::json;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -40,17 +40,22 @@ impl FromRequestParts<Arc<App>> for InBucket {
 }
 
 /// A JSON body, whose errors have a line and column. Any content type will do: the origin guard
-/// is what keeps other sites' forms out. No body reads as `{}`.
+/// is what keeps other sites' forms out. No body reads as `null`, for an `Option`.
 pub struct Body<T>(pub T);
 
-impl<T: DeserializeOwned + Send + 'static, S: Send + Sync> FromRequest<S> for Body<T> {
+impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for Body<T> {
     type Rejection = Response;
 
     async fn from_request(request: Request, state: &S) -> Result<Self, Response> {
         let text =
             Bytes::from_request(request, state).await.map_err(IntoResponse::into_response)?;
-        let parsed =
-            blocking(move || Ok(json::parse(if text.is_empty() { b"{}" } else { &text })?)).await;
-        parsed.map(Self).map_err(|error| Failure::from(error).into_response())
+        let missing = || Failure::new(StatusCode::BAD_REQUEST, "the body must be a JSON object");
+        let parsed = match json::without_byte_order_mark(&text).trim_ascii_start() {
+            [] => json::parse(b"null").map_err(|_| missing()),
+            // It would be read as the members in their order, and `[]` as every default.
+            [b'[', ..] => Err(missing()),
+            _ => json::parse(&text).map_err(Failure::from),
+        };
+        parsed.map(Self).map_err(IntoResponse::into_response)
     }
 }

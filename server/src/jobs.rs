@@ -5,16 +5,20 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::extract::OriginalUri;
+use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::header::LOCATION;
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
 use docschema_api::{Job, JobState};
 use docschema_bucket::{Bucket, Error, Progress};
+use futures_util::{FutureExt, TryFutureExt};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::Semaphore;
 
+use crate::aside::aside;
+use crate::extract::InBucket;
 use crate::problem::{Failure, Result};
 use crate::{App, lock};
 
@@ -39,21 +43,13 @@ pub struct Tracked {
 struct Ending {
     state: JobState,
     status: u16,
-    result: Option<Box<RawValue>>,
+    result: Box<RawValue>,
     time: Instant,
 }
 
 impl Jobs {
     pub fn new(at_once: usize) -> Self {
         Self { by_id: Mutex::default(), slots: Arc::new(Semaphore::new(at_once)) }
-    }
-
-    /// Returns once each has stopped at a step from which it can be resumed.
-    pub async fn cancel_all(&self) {
-        lock(&self.by_id).values().for_each(|job| job.progress.cancel());
-        while lock(&self.by_id).values().any(|job| job.ending.get().is_none()) {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
     }
 
     pub fn find(&self, bucket: &str, id: &str) -> Result<Arc<Tracked>> {
@@ -79,22 +75,19 @@ impl Tracked {
             total: self.progress.total(),
             partial: ending.map_or_else(|| self.progress.partial(), |_| None),
             status: ending.map(|ending| ending.status),
-            result: ending.and_then(|ending| ending.result.clone()),
+            result: ending.map(|ending| ending.result.clone()),
         }
     }
 
     fn end<T: Serialize>(&self, outcome: Outcome<T>) -> Response {
-        let cancelled = matches!(outcome, Err(Error::Cancelled));
-        let outcome = outcome.map_err(|error| {
-            let mut failure = Failure::from(error);
-            failure.0.partial = self.progress.partial();
-            failure
-        });
-        let (state, status, result) = match &outcome {
-            Ok((status, body)) => (JobState::Done, status.as_u16(), to_raw_value(body)),
-            Err(Failure(problem)) => {
+        let (state, status, result, failure) = match outcome {
+            Ok((status, body)) => (JobState::Done, status.as_u16(), to_raw_value(&body), None),
+            Err(error) => {
+                let cancelled = matches!(error, Error::Cancelled);
+                let Failure(mut problem) = error.into();
+                problem.partial = self.progress.partial();
                 let state = if cancelled { JobState::Cancelled } else { JobState::Failed };
-                (state, problem.status, to_raw_value(problem))
+                (state, problem.status, to_raw_value(&problem), Some(Failure(problem)))
             }
         };
         let (Self { id, kind, bucket, author, .. }, documents) = (self, self.progress.done());
@@ -105,13 +98,10 @@ impl Tracked {
             let resume = partial["resume"].as_str();
             tracing::info!(id, kind, bucket, author, status, documents, resume, "job ended");
         }
-        self.ending.get_or_init(|| Ending {
-            state,
-            status,
-            result: result.ok(),
-            time: Instant::now(),
-        });
-        outcome.map(|(status, body)| (status, Json(body))).into_response()
+        let (result, time) = (result.unwrap_or_default(), Instant::now());
+        let ending = self.ending.get_or_init(|| Ending { state, status, result, time });
+        let success = (StatusCode::from_u16(status).unwrap_or_default(), Json(&ending.result));
+        failure.map_or(Ok(success), Err).into_response()
     }
 }
 
@@ -131,37 +121,69 @@ impl App {
     pub fn progress(&self) -> Progress {
         Progress::limited(self.jobs.slots.clone())
     }
+}
 
+/// What a handler needs to start a job in the bucket that the path names.
+pub struct Runner {
+    app: Arc<App>,
+    pub bucket: Arc<Bucket>,
+    bucket_path: String,
+}
+
+impl FromRequestParts<Arc<App>> for Runner {
+    type Rejection = Response;
+
+    async fn from_request_parts(
+        parts: &mut Parts,
+        app: &Arc<App>,
+    ) -> std::result::Result<Self, Response> {
+        let InBucket(bucket) = InBucket::from_request_parts(parts, app).await?;
+        // The path starts /api/buckets/{bucket}, with the name encoded already.
+        let bucket_path = parts.uri.path().split('/').take(4).collect::<Vec<_>>().join("/");
+        Ok(Self { app: app.clone(), bucket, bucket_path })
+    }
+}
+
+impl Runner {
     /// Answers with the outcome of `work`, or with 202 and a job if it reads documents for long.
-    pub async fn run_job<
-        T: Serialize + Send + 'static,
-        F: Future<Output = Outcome<T>> + Send + 'static,
-    >(
-        &self,
+    pub async fn run<T, F>(
+        self,
         kind: &'static str,
-        bucket: Arc<Bucket>,
-        OriginalUri(uri): OriginalUri,
         work: impl FnOnce(Arc<Bucket>, Progress) -> F,
-    ) -> Response {
+    ) -> Response
+    where
+        T: Serialize + 'static,
+        F: Future<Output = docschema_bucket::Result<T>> + Send + 'static,
+    {
+        let work = |bucket, progress| work(bucket, progress).map_ok(|body| (StatusCode::OK, body));
+        self.run_with_status(kind, work).await
+    }
+
+    pub async fn run_with_status<T, F>(
+        self,
+        kind: &'static str,
+        work: impl FnOnce(Arc<Bucket>, Progress) -> F,
+    ) -> Response
+    where
+        T: Serialize,
+        F: Future<Output = Outcome<T>> + Send + 'static,
+    {
+        let Self { app, bucket, bucket_path } = self;
         let job = Arc::new(Tracked {
             id: uuid::Uuid::now_v7().to_string(),
             kind,
             bucket: bucket.name().to_owned(),
             author: bucket.author().map(str::to_owned),
-            progress: self.progress(),
+            progress: app.progress(),
             ending: OnceLock::new(),
         });
         let mut abandoned = CancelOnDrop(Some(job.progress.clone()));
-        let (reply, mut answer) = oneshot::channel();
-        // A task of its own, so that even a panic ends the job.
-        let (task, tracked) = (tokio::spawn(work(bucket, job.progress.clone())), job.clone());
-        tokio::spawn(async move {
-            let outcome =
-                task.await.unwrap_or_else(|error| Err(std::io::Error::other(error).into()));
-            reply.send(tracked.end(outcome))
-        });
+        let (work, tracked) = (work(bucket, job.progress.clone()), job.clone());
+        let (thread, tracked) = (aside(work.map(move |it| tracked.end(it))), job.clone());
+        let broke_off = move |error: std::io::Error| tracked.end::<()>(Err(error.into()));
+        let mut task = tokio::spawn(thread.unwrap_or_else(broke_off));
         loop {
-            if let Ok(answer) = tokio::time::timeout(self.config.patience, &mut answer).await {
+            if let Ok(answer) = tokio::time::timeout(app.config.patience, &mut task).await {
                 return answer.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR).into_response();
             }
             if job.progress.done() > 0 {
@@ -169,9 +191,16 @@ impl App {
             }
         }
         abandoned.0 = None;
-        self.jobs.add(job.clone());
-        // The path starts /api/buckets/{bucket}, with the name encoded already.
-        let bucket_path = uri.path().split('/').take(4).collect::<Vec<_>>().join("/");
+        app.jobs.add(job.clone());
+        let (mut stopping, progress) = (app.stopping.subscribe(), job.progress.clone());
+        tokio::spawn(async move {
+            tokio::select! {
+                _ = &mut task => return,
+                _ = stopping.wait_for(|stopping| *stopping) => progress.cancel(),
+            }
+            // The server stays until the job is at a step from which it can be resumed.
+            let _ = task.await;
+        });
         let location = [(LOCATION, format!("{bucket_path}/jobs/{}", job.id))];
         (StatusCode::ACCEPTED, location, Json(job.describe())).into_response()
     }

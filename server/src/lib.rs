@@ -1,16 +1,22 @@
 //! The REST backend and the editor's files. Apart from running jobs, all state is in the store.
 
 mod access;
+mod aside;
 mod conditional;
+mod connections;
+mod description;
 mod download;
 mod editor;
 mod extract;
 mod guard;
+mod intake;
 mod jobs;
 mod log;
 mod problem;
+mod query;
 mod routes;
 mod tokens;
+mod upload;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -20,9 +26,10 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH, LOCATION};
 use axum::http::{HeaderValue, Method};
 use axum::middleware::{from_fn, from_fn_with_state, map_response};
-use docschema_bucket::{Bucket, MAX_DOCUMENT_BYTES};
+use docschema_bucket::Bucket;
 use docschema_store::{IfMissing, Store};
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tower_http::CompressionLevel;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::compression::CompressionLayer;
@@ -44,6 +51,8 @@ pub struct Config {
     pub max_jobs: usize,
     /// How long a request may scan before it is answered with a job.
     pub patience: Duration,
+    /// How long a client may stay silent, or leave an answer unread.
+    pub client_timeout: Duration,
 }
 
 impl Default for Config {
@@ -54,6 +63,8 @@ impl Default for Config {
             tokens: None,
             max_jobs: 8,
             patience: Duration::from_secs(3),
+            // Load balancers keep an idle connection for a minute, and should close it first.
+            client_timeout: Duration::from_secs(75),
         }
     }
 }
@@ -64,6 +75,9 @@ struct App {
     /// Kept for their caches.
     buckets: Mutex<HashMap<String, Arc<Bucket>>>,
     jobs: jobs::Jobs,
+    room: intake::Room,
+    /// Each connection and each job holds a receiver until it has ended.
+    stopping: watch::Sender<bool>,
 }
 
 impl App {
@@ -81,13 +95,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Answers requests until `stop` resolves, then finishes those under way and cancels the jobs.
+/// Answers requests until `stop` resolves, then cancels the jobs and finishes the requests.
 pub async fn serve(
     listener: TcpListener,
     store: Arc<dyn Store>,
     config: Config,
-    stop: impl Future<Output = ()> + Send + 'static,
-) -> std::io::Result<()> {
+    stop: impl Future<Output = ()>,
+) {
     let origins: Vec<HeaderValue> = config.origins.iter().map(Origin::header).collect();
     let cors = CorsLayer::new()
         .allow_origin(origins)
@@ -95,10 +109,12 @@ pub async fn serve(
         .allow_headers([AUTHORIZATION, CONTENT_TYPE, IF_MATCH, IF_NONE_MATCH])
         .expose_headers([ETAG, LOCATION]);
     let jobs = jobs::Jobs::new(config.max_jobs);
-    let app = Arc::new(App { store, config, buckets: Mutex::default(), jobs });
+    let (buckets, room, stopping) = Default::default();
+    let app = Arc::new(App { store, config, buckets, jobs, room, stopping });
     let router = routes::router(&app)
         .fallback(editor::file)
-        .layer(DefaultBodyLimit::max(MAX_DOCUMENT_BYTES))
+        // `Upload` has the limits.
+        .layer(DefaultBodyLimit::disable())
         .layer(CatchPanicLayer::new())
         .layer(map_response(problem::from_plain_error))
         .layer(cors)
@@ -106,12 +122,9 @@ pub async fn serve(
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(from_fn(log::request))
         .with_state(app.clone());
-    let listener = axum::serve::ListenerExt::tap_io(listener, |stream| {
-        // Only latency is lost if this fails.
-        let _ = stream.set_nodelay(true);
-    });
-    axum::serve(listener, router).with_graceful_shutdown(stop).await?;
-    app.jobs.cancel_all().await;
+    tokio::select! { () = connections::accept(listener, router, &app) => {}, () = stop => {} }
+    tracing::info!("stopping");
+    app.stopping.send_replace(true);
+    app.stopping.closed().await;
     tracing::info!("stopped");
-    Ok(())
 }

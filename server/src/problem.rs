@@ -5,8 +5,9 @@ use axum::http::StatusCode;
 use axum::http::header::{ALLOW, CONTENT_TYPE, RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use docschema_api::Problem;
-use docschema_bucket::{Error, MAX_DOCUMENT_BYTES};
+use docschema_bucket::Error;
 use docschema_core::evolution::DraftError;
+use docschema_core::set::keys;
 use docschema_store::StoreError;
 
 pub const MEDIA_TYPE: &str = "application/problem+json";
@@ -79,8 +80,13 @@ fn status(error: &Error) -> StatusCode {
         | Error::Draft(_)
         | Error::Refused(_) => StatusCode::UNPROCESSABLE_ENTITY,
         Error::Record { error, .. } | Error::Document { error, .. } => status(error),
-        Error::Corrupt { .. } | Error::Io(_) => StatusCode::INTERNAL_SERVER_ERROR,
-        Error::Store(StoreError::Unavailable { .. }) => StatusCode::SERVICE_UNAVAILABLE,
+        // One document's state is in the way, and writing it anew mends that.
+        Error::Corrupt { key, .. } if !keys::is_reserved(key) => StatusCode::CONFLICT,
+        Error::Corrupt { .. } | Error::NoSet | Error::Store(StoreError::Unavailable { .. }) => {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
+        Error::NoRoom(_) => StatusCode::INSUFFICIENT_STORAGE,
+        Error::Io(_) => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
 
@@ -102,7 +108,6 @@ pub async fn from_plain_error(response: Response) -> Response {
     let (parts, body) = response.into_parts();
     let text = axum::body::to_bytes(body, 1 << 16).await.unwrap_or_default();
     let detail = match status {
-        StatusCode::PAYLOAD_TOO_LARGE => format!("a body has at most {MAX_DOCUMENT_BYTES} bytes"),
         StatusCode::METHOD_NOT_ALLOWED => "this path does not take that method".to_owned(),
         _ => String::from_utf8_lossy(&text).into_owned(),
     };

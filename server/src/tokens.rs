@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 /// In place of a bucket's name, every bucket.
-pub const EVERY_BUCKET: &str = "*";
+const EVERY_BUCKET: &str = "*";
 
 /// Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,8 +61,9 @@ impl Tokens {
     pub fn issue(&mut self, name: &str, roles: BTreeMap<String, Role>) -> std::io::Result<String> {
         let mut random = [0; 32];
         getrandom::fill(&mut random).map_err(|error| std::io::Error::other(error.to_string()))?;
-        let secret = format!("dsch_{}", hex(&random));
-        self.tokens.insert(name.to_owned(), Token { sha256: hex(&Sha256::digest(&secret)), roles });
+        let secret = format!("dsch_{}", hex::encode(random));
+        self.tokens
+            .insert(name.to_owned(), Token { sha256: hex::encode(Sha256::digest(&secret)), roles });
         Ok(secret)
     }
 
@@ -73,13 +74,9 @@ impl Tokens {
 
     /// Digests are compared, so the time this takes tells nothing about any token.
     pub(crate) fn holder(&self, secret: &str) -> Option<Caller> {
-        let digest = hex(&Sha256::digest(secret));
+        let digest = hex::encode(Sha256::digest(secret));
         let (name, token) =
             self.tokens.iter().find(|(_, own)| own.sha256.eq_ignore_ascii_case(&digest))?;
         Some(Caller { name: name.clone(), roles: token.roles.clone() })
     }
-}
-
-pub(crate) fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -1,6 +1,6 @@
-//! Tokens and roles, and what a server offers those who run it.
+//! Tokens and roles.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Answer, Folder, Server};
 
@@ -106,27 +106,6 @@ fn listening_beyond_loopback_is_refused_without_tokens() {
     folder.file("tokens.json", r#"{"tokens": {"a": {"sha256": "", "roles": {"*": "admin"}}}}"#);
     let ran = folder.run("serve --listen 127.0.0.1:0 --tokens tokens.json");
     assert!(ran.status == 2 && ran.error.contains("tokens.json: line 1"), "{}", ran.error);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_server_logs_json_and_stops_cleanly_on_a_signal() {
-    let folder = Folder::new();
-    let mut server = folder.serve("--bucket default --log debug --log-format json");
-    server.send("POST audit?private=1", "");
-    let process = server.process.take().unwrap();
-    std::process::Command::new("sh")
-        .args(["-c", &format!("kill {}", process.id())])
-        .status()
-        .unwrap();
-    let output = process.wait_with_output().unwrap();
-    assert_eq!(output.status.code(), Some(0));
-    let log = String::from_utf8(output.stderr).unwrap();
-    let events: Vec<Value> = log.lines().map(|line| line.parse().unwrap()).collect();
-    let event = |message| events.iter().find(|event| event["message"] == message).unwrap();
-    assert_eq!(event("job ended")["kind"], "audit");
-    assert_eq!(event("answered")["path"], "/api/buckets/default/audit");
-    assert_eq!(events.last().unwrap()["message"], "stopped");
 }
 
 #[test]

@@ -9,7 +9,9 @@ use docschema_bucket::Bucket;
 use docschema_server::Config;
 use docschema_store::{Batch, Expect, IfMissing, Outcome, Result, Scan, Store, Write, async_trait};
 use serde_json::{Value, json};
+use tokio::task::JoinHandle;
 
+use crate::databases::until;
 use crate::staged::{Script, Staged, crash};
 use crate::support::{BUCKET, Fixture, Server, object, tagged};
 
@@ -93,15 +95,20 @@ async fn stage(fault: Fault) -> (Fixture, Arc<Staged<Armed>>) {
 
 /// Over 5,000 documents. It runs one job at a time, and soon answers with 202.
 async fn serve(fixture: &Fixture, staged: &Arc<Staged<Armed>>) -> Server {
+    serve_until(fixture, staged, std::future::pending()).await.0
+}
+
+async fn serve_until(
+    fixture: &Fixture,
+    staged: &Arc<Staged<Armed>>,
+    stop: impl Future<Output = ()> + Send + 'static,
+) -> (Server, JoinHandle<()>) {
     let version = |number| if number % 7 == 0 { "0.0.1" } else { "1.0.0" };
     fixture
         .plant_all((0..5000).map(|it| (format!("k{it}"), tagged("a", version(it), json!({})))))
         .await;
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
     let config = Config { patience: Duration::from_millis(10), max_jobs: 1, ..Config::default() };
-    tokio::spawn(docschema_server::serve(listener, staged.clone(), config, std::future::pending()));
-    Server::at(url)
+    Server::within(staged.clone(), config, stop).await
 }
 
 fn with_bin() -> Value {
@@ -152,6 +159,21 @@ async fn a_long_scan_becomes_a_job_that_can_be_followed_or_cancelled() {
     staged.script.active.store(false, Relaxed);
     let job = server.ending(&followed);
     assert_eq!((&job["status"], &job["result"]["version"]), (&json!(201), &json!("1.1.0")));
+}
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn stopping_cancels_the_jobs() {
+    let ((fixture, staged), (stop, stopped)) =
+        (stage(Fault::SlowScan).await, tokio::sync::oneshot::channel());
+    let (server, serving) = serve_until(&fixture, &staged, async { stopped.await.unwrap() }).await;
+    let request = json!({"schema": with_bin(), "base": "1.0.0"});
+    assert_eq!(server.send("POST schemas/a", request).status, 202);
+    stop.send(()).unwrap();
+    serving.await.unwrap();
+    // Neither has the job run to its end, nor does it still hold the store.
+    assert_eq!(fixture.stored("docSchemas").await["a"]["title"], "a | 1.0.0");
+    drop(fixture.bucket);
+    until("the job to go", async || Arc::strong_count(&staged) == 1).await;
 }
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]

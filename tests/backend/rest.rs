@@ -77,6 +77,12 @@ fn every_error_is_a_problem() {
         ("POST schemas/_b", r#"{"schema": {}}"#, 422),
         ("POST schemas/b", r#"{"schema": {"$ref": "none"}}"#, 422),
         ("GET docs?limit=many", "", 400),
+        ("GET docs?limt=1", "", 400),
+        ("DELETE docs/none?froce=true", "", 400),
+        ("POST adopt?dry_run=true", "", 400),
+        ("PUT settings", "", 400),
+        ("PUT settings", "[]", 400),
+        ("PUT docs/k", r#"{"_id": "other"}"#, 422),
         ("GET docs/%ff", "", 400),
         ("PUT docs/k", "[]", 422),
         ("PUT docs/k", r#"{"docSchema": "none"}"#, 422),
@@ -99,7 +105,8 @@ fn documents_are_validated_and_written_conditionally() {
     let refused = server.send("PUT docs/a%2Fb", tagged("a", "1.0.0", json!({"n": "x"})));
     assert_eq!((refused.status, &refused.body["issues"][0]["path"]), (422, &json!(["n"])));
 
-    let text = r#"{"_id":"x","docType":"k","docSchema":"a","n":123456789012345678901234567890E0}"#;
+    let text =
+        r#"{"_id":"a/b","docType":"k","docSchema":"a","n":123456789012345678901234567890E0}"#;
     let created = server.ask("PUT docs/a%2Fb", &[("if-none-match", "*")], text);
     assert_eq!((created.status, &created.body["version"]), (201, &json!("1.0.0")));
     assert_eq!(server.get("docs/a%2Fb").text, text);

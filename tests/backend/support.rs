@@ -3,16 +3,21 @@
 use std::io::{BufRead, BufReader, Write as _};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
+use std::time::Duration;
 
 use docschema_api::Published;
 use docschema_bucket::{Bucket, Draft, Error, Progress, Publish};
 use docschema_core::evolution::Review;
 use docschema_core::schema::Schema;
+use docschema_server::Config;
 use docschema_store::{Expect, IfMissing, Scan, Store, Write};
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use tokio::task::JoinHandle;
 
 pub const BUCKET: &str = "default";
+/// Ends a test that would otherwise hang.
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn object(properties: Value) -> Value {
     json!({"type": "object", "properties": properties})
@@ -25,7 +30,10 @@ pub fn tagged(name: &str, version: &str, mut document: Value) -> Value {
 }
 
 /// A place to run commands in, and the store and bucket they use unless that is the embedded one.
-pub struct Folder(pub TempDir, Option<(String, String)>);
+pub struct Folder(pub TempDir, Option<(String, String)>, Launcher);
+
+/// A command line that starts the program under some restriction, or else nothing.
+type Launcher = &'static str;
 
 pub struct Ran {
     pub status: i32,
@@ -41,11 +49,15 @@ impl Ran {
 
 impl Folder {
     pub fn new() -> Self {
-        Self(tempfile::tempdir().unwrap(), None)
+        Self(tempfile::tempdir().unwrap(), None, "")
     }
 
     pub fn on(url: String, bucket: String) -> Self {
-        Self(tempfile::tempdir().unwrap(), Some((url, bucket)))
+        Self(tempfile::tempdir().unwrap(), Some((url, bucket)), "")
+    }
+
+    pub fn launcher(&mut self, launcher: Launcher) {
+        self.2 = launcher;
     }
 
     pub fn bucket(&self) -> &str {
@@ -68,8 +80,9 @@ impl Folder {
     }
 
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_docschema"));
-        command.args(line.split(' ')).current_dir(self.0.path());
+        let mut words = self.2.split_whitespace().chain([env!("CARGO_BIN_EXE_docschema")]);
+        let mut command = Command::new(words.next().unwrap());
+        command.args(words).args(line.split(' ')).current_dir(self.0.path());
         command.env_remove("DOCSCHEMA_STORE").env_remove("DOCSCHEMA_BUCKET");
         command.env_remove("DOCSCHEMA_TOKENS").env("DOCSCHEMA_AUTHOR", "tester");
         if let Some((url, bucket)) = &self.1 {
@@ -133,12 +146,29 @@ impl Answer {
 }
 
 impl Server {
-    pub fn at(url: String) -> Self {
-        Self { url, bucket: BUCKET.to_owned(), process: None }
+    /// A server inside the test, for a store that only the test has.
+    pub async fn within(
+        store: Arc<dyn Store>,
+        config: Config,
+        stop: impl Future<Output = ()> + Send + 'static,
+    ) -> (Self, JoinHandle<()>) {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let task = tokio::spawn(docschema_server::serve(listener, store, config, stop));
+        (Self { url, bucket: BUCKET.to_owned(), process: None }, task)
     }
 
     /// `route` is a method and a path, which is inside the bucket unless it starts with a slash.
     pub fn ask(&self, route: &str, headers: &[(&str, &str)], body: impl ToString) -> Answer {
+        self.try_ask(route, headers, body).expect(route)
+    }
+
+    pub fn try_ask(
+        &self,
+        route: &str,
+        headers: &[(&str, &str)],
+        body: impl ToString,
+    ) -> Result<Answer, ureq::Error> {
         let (method, path) = route.split_once(' ').unwrap();
         let inside = if path.starts_with('/') {
             "".into()
@@ -152,9 +182,10 @@ impl Server {
             request = request.header(*name, *value);
         }
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None);
+        let config = config.timeout_global(Some(PATIENCE));
         let response = config.build().new_agent().run(request.body(body.to_string()).unwrap());
-        let (parts, mut body) = response.unwrap().into_parts();
-        let text = body.read_to_string().unwrap();
+        let (parts, mut body) = response?.into_parts();
+        let text = body.read_to_string()?;
         let body = serde_json::from_str(&text).unwrap_or_default();
         let answer = Answer { status: parts.status.as_u16(), headers: parts.headers, text, body };
         if answer.status >= 400 {
@@ -162,7 +193,7 @@ impl Server {
             assert_eq!(answer.body["status"], answer.status);
             assert_ne!(answer.body["detail"], "");
         }
-        answer
+        Ok(answer)
     }
 
     pub fn send(&self, route: &str, body: impl ToString) -> Answer {

@@ -41,7 +41,7 @@ pub struct FieldReport {
     /// JSON types, with the kind of number or the format of string in place of those two.
     pub types: Vec<String>,
     /// The first few different values.
-    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Object>))]
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Value>))]
     pub samples: Vec<Value>,
 }
 

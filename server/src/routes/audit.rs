@@ -4,8 +4,7 @@ use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::extract::{OriginalUri, Path, State};
-use axum::http::StatusCode;
+use axum::extract::{Path, State};
 use axum::response::Response;
 use docschema_api::{AffectedRequest, AuditRequest, Job};
 use docschema_bucket::{Audit, Bucket, Error, Progress, Results, failures};
@@ -17,6 +16,7 @@ use super::schemas::SchemaPath;
 use crate::App;
 use crate::download::download;
 use crate::extract::{Body, InBucket};
+use crate::jobs::Runner;
 use crate::problem::Result;
 
 /// How stale the partial report of a running job may be.
@@ -24,16 +24,12 @@ const NOTE_EVERY: Duration = Duration::from_millis(500);
 
 /// Validate the stored documents against the versions they name.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/audit", params(("bucket" = String, Path)),
-    request_body = AuditRequest,
+    request_body = Option<AuditRequest>,
     responses(
         (status = OK, description = "The report, whatever it found", body = AuditReport),
         (status = ACCEPTED, description = "The scan is long", body = Job)))]
-pub async fn audit(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-    Body(request): Body<AuditRequest>,
-) -> Response {
+pub async fn audit(runner: Runner, Body(request): Body<Option<AuditRequest>>) -> Response {
+    let request = request.unwrap_or_default();
     let work = |bucket: Arc<Bucket>, progress: Progress| async move {
         let (mut audit, mut due) = (bucket.audit(request, &progress).await?, Instant::now());
         while audit.advance().await.inspect_err(|_| progress.note(&audit.report))?.is_some() {
@@ -43,20 +39,21 @@ pub async fn audit(
             }
         }
         audit.report.check_kinds().map_err(|error| Error::Unusable(error.to_string()))?;
-        Ok((StatusCode::OK, audit.report))
+        Ok(audit.report)
     };
-    app.run_job("audit", bucket, uri, work).await
+    runner.run("audit", work).await
 }
 
 /// List every issue that an audit finds.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/audit/failures", operation_id = "audit_failures",
-    params(("bucket" = String, Path)), request_body = AuditRequest,
+    params(("bucket" = String, Path)), request_body = Option<AuditRequest>,
     responses((status = OK, description = "A row for each issue", body = String, content_type = "text/csv")))]
 pub async fn list_failures(
     State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
-    Body(request): Body<AuditRequest>,
+    Body(request): Body<Option<AuditRequest>>,
 ) -> Result {
+    let request = request.unwrap_or_default();
     let next =
         |mut audit: Audit| async move { Ok(audit.advance().await?.map(|found| (found, audit))) };
     let audit = bucket.audit_in(Detail::Documents, request, &app.progress()).await?;
@@ -73,7 +70,7 @@ pub async fn affected(
     Path(path): Path<SchemaPath>,
     Body(request): Body<AffectedRequest>,
 ) -> Result {
-    let draft = draft(path.name, request.schema, false).await?;
+    let draft = draft(path.name, request.schema, false)?;
     Ok(table(bucket.affected(&draft, &app.progress()).await?))
 }
 

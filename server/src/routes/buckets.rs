@@ -10,7 +10,7 @@ use docschema_api::Buckets;
 use docschema_core::set::Settings;
 
 use crate::App;
-use crate::conditional::{cached, etag, expectation, tag_of};
+use crate::conditional::{ReadCondition, WriteCondition, cached, etag, expectation, tag_of};
 use crate::extract::{Body, InBucket};
 use crate::problem::Result;
 use crate::tokens::{Caller, Role};
@@ -36,15 +36,17 @@ pub async fn create(State(app): State<Arc<App>>, Path(bucket): Path<String>) -> 
 }
 
 /// Read the kind field, the schema of each kind and the policy of each schema.
-#[utoipa::path(get, path = "/api/buckets/{bucket}/settings", params(("bucket" = String, Path)),
-    responses((status = OK, description = "With an ETag", body = Settings)))]
+#[utoipa::path(get, path = "/api/buckets/{bucket}/settings", params(("bucket" = String, Path), ReadCondition),
+    responses(
+        (status = NOT_MODIFIED, description = "The client has it"),
+        (status = OK, description = "With an ETag", body = Settings)))]
 pub async fn settings(InBucket(bucket): InBucket, headers: HeaderMap) -> Result {
     let snapshot = bucket.snapshot().await?;
     Ok(cached(&headers, tag_of(snapshot.settings_revision()), || Json(snapshot.catalog.settings())))
 }
 
-/// Replace the settings. Takes `If-Match`.
-#[utoipa::path(put, path = "/api/buckets/{bucket}/settings", params(("bucket" = String, Path)),
+/// Replace the settings.
+#[utoipa::path(put, path = "/api/buckets/{bucket}/settings", params(("bucket" = String, Path), WriteCondition),
     request_body = Settings, responses((status = OK, description = "Saved", body = Settings)))]
 pub async fn put_settings(
     InBucket(bucket): InBucket,

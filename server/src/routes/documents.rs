@@ -14,7 +14,7 @@ use docschema_store::Stored;
 use serde::Deserialize;
 
 use crate::App;
-use crate::conditional::{cached, etag, expectation};
+use crate::conditional::{ReadCondition, WriteCondition, cached, etag, expectation};
 use crate::extract::InBucket;
 use crate::problem::Result;
 
@@ -36,8 +36,10 @@ pub async fn list(
 
 /// Read a document.
 #[utoipa::path(get, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "get_document",
-    params(("bucket" = String, Path), ("key" = String, Path), ReadOptions),
-    responses((status = OK, description = "With an ETag", body = Object)))]
+    params(("bucket" = String, Path), ("key" = String, Path), ReadOptions, ReadCondition),
+    responses(
+        (status = NOT_MODIFIED, description = "The client has it"),
+        (status = OK, description = "With an ETag", body = Object)))]
 pub async fn get(
     InBucket(bucket): InBucket,
     path: Path<DocumentPath>,
@@ -52,9 +54,9 @@ pub async fn get(
     Ok(cached(&headers, &revision, || ([(CONTENT_TYPE, "application/json")], text)))
 }
 
-/// Write a document, if it matches the version it names. Takes `If-Match` or `If-None-Match: *`.
+/// Write a document, if it matches the version it names.
 #[utoipa::path(put, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "put_document",
-    params(("bucket" = String, Path), ("key" = String, Path)),
+    params(("bucket" = String, Path), ("key" = String, Path), WriteCondition),
     request_body(content = Object, content_type = "application/json"),
     responses(
         (status = CREATED, description = "Created", body = Written),
@@ -73,9 +75,9 @@ pub async fn put(
     Ok((status, etag(&written.revision), Json(written)).into_response())
 }
 
-/// Delete a document. Takes `If-Match`.
+/// Delete a document.
 #[utoipa::path(delete, path = "/api/buckets/{bucket}/docs/{key}", operation_id = "delete_document",
-    params(("bucket" = String, Path), ("key" = String, Path), DeleteQuery),
+    params(("bucket" = String, Path), ("key" = String, Path), DeleteQuery, WriteCondition),
     responses(
         (status = NO_CONTENT, description = "Deleted"),
         (status = CONFLICT, description = "Other documents refer to it",

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{OriginalUri, Path, Query, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -11,7 +11,6 @@ use docschema_api::{
     BatchQuery, BucketForms, CompactRequest, Compaction, Job, LayoutPublished, LayoutRequest,
     TieRequest,
 };
-use docschema_bucket::{Bucket, Progress};
 use docschema_core::compact::Tie;
 use docschema_core::compact::batch::BatchForm;
 use serde::Deserialize;
@@ -19,6 +18,7 @@ use serde::Deserialize;
 use super::schemas::SchemaPath;
 use crate::App;
 use crate::extract::{Body, InBucket};
+use crate::jobs::Runner;
 use crate::problem::Result;
 
 /// The layouts, the short names, and the form of each compacted schema.
@@ -34,16 +34,10 @@ pub async fn forms(InBucket(bucket): InBucket) -> Result<Json<BucketForms>> {
     responses(
         (status = OK, description = "The counts and sizes", body = Compaction),
         (status = ACCEPTED, description = "The conversion is long", body = Job)))]
-pub async fn compact(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-    Body(request): Body<CompactRequest>,
-) -> Response {
-    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
-        Ok((StatusCode::OK, bucket.compact(&request, &progress).await?))
-    };
-    app.run_job("compact", bucket, uri, work).await
+pub async fn compact(runner: Runner, Body(request): Body<CompactRequest>) -> Response {
+    runner
+        .run("compact", |bucket, progress| async move { bucket.compact(&request, &progress).await })
+        .await
 }
 
 /// Read many documents as one batch that names each field once.

@@ -3,19 +3,19 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{OriginalUri, Path, Query, State};
+use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::Response;
 use docschema_api::{
     Job, MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, ProposalQuery, Proposed,
     SubjectQuery,
 };
-use docschema_bucket::{Bucket, Progress};
 use docschema_core::migrate::{Lineage, Migration};
 
 use super::schemas::SchemaPath;
 use crate::App;
 use crate::extract::{Body, InBucket};
+use crate::jobs::Runner;
 use crate::problem::Result;
 
 /// List the stored migrations.
@@ -80,16 +80,10 @@ pub async fn lineage(
     responses(
         (status = OK, description = "The counts", body = Migrated),
         (status = ACCEPTED, description = "The run is long", body = Job)))]
-pub async fn migrate(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-    Body(request): Body<MigrateRequest>,
-) -> Response {
-    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
-        Ok((StatusCode::OK, bucket.migrate(&request, &progress).await?))
-    };
-    app.run_job("migrate", bucket, uri, work).await
+pub async fn migrate(runner: Runner, Body(request): Body<MigrateRequest>) -> Response {
+    runner
+        .run("migrate", |bucket, progress| async move { bucket.migrate(&request, &progress).await })
+        .await
 }
 
 /// Restore the documents that a migration changed. A dry run unless `apply` is set.
@@ -98,16 +92,13 @@ pub async fn migrate(
     responses(
         (status = OK, description = "The counts", body = Migrated),
         (status = ACCEPTED, description = "The run is long", body = Job)))]
-pub async fn undo(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-    Body(request): Body<MigrateRequest>,
-) -> Response {
-    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
-        Ok((StatusCode::OK, bucket.undo_migration(&request, &progress).await?))
-    };
-    app.run_job("undo", bucket, uri, work).await
+pub async fn undo(runner: Runner, Body(request): Body<MigrateRequest>) -> Response {
+    runner
+        .run(
+            "undo",
+            |bucket, progress| async move { bucket.undo_migration(&request, &progress).await },
+        )
+        .await
 }
 
 /// Delete the originals that a migration kept. A dry run unless `apply` is set.
@@ -116,14 +107,10 @@ pub async fn undo(
     responses(
         (status = OK, description = "The counts", body = Migrated),
         (status = ACCEPTED, description = "The run is long", body = Job)))]
-pub async fn forget(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-    Body(request): Body<MigrateRequest>,
-) -> Response {
-    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
-        Ok((StatusCode::OK, bucket.forget_originals(&request, &progress).await?))
-    };
-    app.run_job("forget", bucket, uri, work).await
+pub async fn forget(runner: Runner, Body(request): Body<MigrateRequest>) -> Response {
+    runner
+        .run("forget", |bucket, progress| async move {
+            bucket.forget_originals(&request, &progress).await
+        })
+        .await
 }

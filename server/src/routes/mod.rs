@@ -16,25 +16,16 @@ mod transfer;
 
 use std::sync::Arc;
 
-use axum::http::Method;
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
 use axum::{Json, Router};
-use docschema_api::Problem;
-use utoipa::OpenApi;
-use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
-use utoipa::openapi::{Content, Ref, ResponseBuilder};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::{App, access, problem};
-
-#[derive(OpenApi)]
-#[openapi(info(title = "docschema"), components(schemas(Problem)))]
-struct Description;
+use crate::{App, access, description, intake, query};
 
 pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
-    let (router, mut description) = OpenApiRouter::with_openapi(Description::openapi())
+    let mut guarded = OpenApiRouter::with_openapi(description::base())
         .routes(routes!(buckets::list))
         .routes(routes!(buckets::create))
         .routes(routes!(buckets::settings, buckets::put_settings))
@@ -76,41 +67,16 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(relations::types))
         .routes(routes!(relations::find))
         .routes(routes!(relations::save))
-        .routes(routes!(enforcement::show, enforcement::install, enforcement::remove))
-        // Only the routes above need a token.
+        .routes(routes!(enforcement::show, enforcement::install, enforcement::remove));
+    description::add_roles(guarded.get_openapi_mut());
+    let parameters = Arc::new(guarded.get_openapi().clone());
+    let (router, mut whole) = guarded
+        .route_layer(from_fn_with_state(app.clone(), intake::admit))
+        .route_layer(from_fn_with_state(parameters, query::check))
         .route_layer(from_fn_with_state(app.clone(), access::authorize))
         .routes(routes!(health::health))
         .split_for_parts();
-    describe_roles(&mut description);
-    describe_errors(&mut description);
-    let description = Arc::new(description);
-    router.route("/api/openapi.json", get(async move || Json(description)))
-}
-
-/// Any operation can fail, and always with a problem.
-fn describe_errors(description: &mut utoipa::openapi::OpenApi) {
-    let content = Content::new(Some(Ref::from_schema_name("Problem")));
-    let failure = ResponseBuilder::new().description("The place and cause of the failure");
-    let failure = failure.content(problem::MEDIA_TYPE, content).build();
-    for path in description.paths.paths.values_mut() {
-        let operations = [&mut path.get, &mut path.put, &mut path.post, &mut path.delete];
-        for operation in operations.into_iter().flatten() {
-            operation.responses.responses.insert("default".to_owned(), failure.clone().into());
-        }
-    }
-}
-
-fn describe_roles(description: &mut utoipa::openapi::OpenApi) {
-    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    description.components.get_or_insert_default().add_security_scheme("token", bearer);
-    for (route, path) in description.paths.paths.iter_mut().filter(|(it, _)| *it != health::PATH) {
-        let methods = [Method::GET, Method::PUT, Method::POST, Method::DELETE];
-        let operations = [&mut path.get, &mut path.put, &mut path.post, &mut path.delete];
-        for (method, operation) in methods.iter().zip(operations) {
-            let Some(operation) = operation else { continue };
-            let role = SecurityRequirement::new("token", [access::needed(method, route).name()]);
-            // The empty requirement is a server without tokens.
-            operation.security = Some(vec![role, SecurityRequirement::default()]);
-        }
-    }
+    description::add_errors(&mut whole);
+    let whole = Arc::new(whole);
+    router.route("/api/openapi.json", get(async move || Json(whole)))
 }

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use axum::Json;
-use axum::extract::{OriginalUri, Query, State};
-use axum::http::StatusCode;
+use axum::extract::{Query, State};
+use axum::response::Response;
 use docschema_api::{
     BucketRelations, FindRequest, FoundPage, Job, JoinPage, JoinQuery, Problem, SaveOutcome,
     SaveRequest,
 };
-use docschema_bucket::Bucket;
 use docschema_core::relations::Advice;
 
 use crate::App;
 use crate::extract::{Body, InBucket};
+use crate::jobs::Runner;
 use crate::problem::Result;
 
 /// List the joins that the schemas allow, and the indexes for them.
@@ -29,15 +29,13 @@ pub async fn list(InBucket(bucket): InBucket) -> Result<Json<BucketRelations>> {
     responses(
         (status = OK, description = "They are built", body = BucketRelations),
         (status = ACCEPTED, description = "Building them is long", body = Job)))]
-pub async fn install_indexes(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-) -> Result {
-    let work = |bucket: Arc<Bucket>, progress| async move {
-        Ok((StatusCode::OK, bucket.install_join_indexes(&progress).await?))
-    };
-    Ok(app.run_job("index", bucket, uri, work).await)
+pub async fn install_indexes(runner: Runner) -> Response {
+    runner
+        .run(
+            "index",
+            |bucket, progress| async move { bucket.install_join_indexes(&progress).await },
+        )
+        .await
 }
 
 /// Remove the indexes that were installed for joins.
@@ -63,15 +61,8 @@ pub async fn join(
     responses(
         (status = OK, description = "One for each relation in use", body = Vec<Advice>),
         (status = ACCEPTED, description = "The scan is long", body = Job)))]
-pub async fn advice(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
-) -> Result {
-    let work = |bucket: Arc<Bucket>, progress| async move {
-        Ok((StatusCode::OK, bucket.advise(&progress).await?))
-    };
-    Ok(app.run_job("advice", bucket, uri, work).await)
+pub async fn advice(runner: Runner) -> Response {
+    runner.run("advice", |bucket, progress| async move { bucket.advise(&progress).await }).await
 }
 
 /// Get TypeScript types for the current schemas.

@@ -4,22 +4,23 @@ use std::fs::File;
 use std::io::Seek;
 use std::sync::Arc;
 
-use axum::extract::{OriginalUri, Query, State};
+use axum::extract::{Query, State};
+use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
-use axum::http::{HeaderMap, StatusCode};
 use docschema_api::{ExportRequest, ImportOptions, Imported, Job, Problem};
 use docschema_bucket::input::{Input, Shape, Source};
 use docschema_bucket::{Bucket, Ledger, Progress};
-use futures_util::StreamExt;
 use tokio::io::AsyncWriteExt;
 
 use crate::App;
 use crate::download::download;
 use crate::extract::{Body, InBucket};
-use crate::problem::{Failure, Result};
+use crate::jobs::Runner;
+use crate::problem::Result;
+use crate::upload::Upload;
 
 const JSON_LINES: &str = "application/x-ndjson";
-const MAX_UPLOAD_BYTES: usize = 4 << 30;
+const MAX_UPLOAD_BYTES: u64 = 4 << 30;
 
 /// Load a file of documents: JSON, JSON Lines or CSV, as its content type says.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/import",
@@ -32,13 +33,13 @@ const MAX_UPLOAD_BYTES: usize = 4 << 30;
             body = Problem, content_type = "application/problem+json")))]
 pub async fn import(
     State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    uri: OriginalUri,
+    runner: Runner,
     Query(options): Query<ImportOptions>,
     headers: HeaderMap,
     body: axum::body::Body,
 ) -> Result {
-    let file = receive(body).await?;
+    let file =
+        receive(Upload::new(&headers, body, MAX_UPLOAD_BYTES, app.config.client_timeout)?).await?;
     let media_type = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()?.split(';').next());
     let source = match media_type.unwrap_or_default().trim().to_ascii_lowercase().as_str() {
         "text/csv" | "text/tab-separated-values" => Source::Table(Box::new(file)),
@@ -49,23 +50,15 @@ pub async fn import(
         let mut ledger = Ledger::default();
         let outcome = bucket.import(source, &options, &progress, &mut ledger).await;
         progress.note(&ledger.counts);
-        outcome.map(|()| (StatusCode::OK, ledger.counts))
+        outcome.map(|()| ledger.counts)
     };
-    Ok(app.run_job("import", bucket, uri, work).await)
+    Ok(runner.run("import", work).await)
 }
 
 /// A job outlasts its request, so it cannot read from it.
-async fn receive(body: axum::body::Body) -> Result<File> {
+async fn receive(mut upload: Upload) -> Result<File> {
     let mut file = tokio::fs::File::from_std(tempfile::tempfile()?);
-    let (mut pieces, mut size) = (body.into_data_stream(), 0);
-    while let Some(piece) = pieces.next().await {
-        let piece =
-            piece.map_err(|error| Failure::new(StatusCode::BAD_REQUEST, error.to_string()))?;
-        size += piece.len();
-        if size > MAX_UPLOAD_BYTES {
-            let detail = format!("an import has at most {MAX_UPLOAD_BYTES} bytes");
-            return Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, detail));
-        }
+    while let Some(piece) = upload.next().await? {
         file.write_all(&piece).await?;
     }
     file.flush().await?;
@@ -76,13 +69,14 @@ async fn receive(body: axum::body::Body) -> Result<File> {
 
 /// Read documents as JSON Lines, in key order.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/export", params(("bucket" = String, Path)),
-    request_body = ExportRequest,
+    request_body = Option<ExportRequest>,
     responses((status = OK, description = "A document on each line", body = String,
         content_type = "application/x-ndjson")))]
 pub async fn export(
     State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
-    Body(request): Body<ExportRequest>,
+    Body(request): Body<Option<ExportRequest>>,
 ) -> Result {
+    let request = request.unwrap_or_default();
     Ok(download(JSON_LINES, bucket.export(request, &app.progress()).await?))
 }

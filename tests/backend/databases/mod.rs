@@ -7,6 +7,8 @@ pub mod relay;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+pub use process::until;
+
 /// Makes a test for each store out of each named `async fn(Folder)`.
 macro_rules! on_every_store {
     ($($test:ident),+ $(,)?) => {$(
