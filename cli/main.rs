@@ -20,6 +20,7 @@ mod output;
 mod progress;
 mod publish;
 mod references;
+mod repair;
 mod restore;
 mod serve;
 mod settings;
@@ -31,6 +32,7 @@ mod validate;
 mod values;
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -96,6 +98,8 @@ enum Command {
     Types(target::Target),
     /// Show or install a validator that CouchDB or MongoDB runs on every write
     Enforce(enforce::Arguments),
+    /// Print or replace a damaged schema set, or another of docschema's own documents
+    Repair(repair::Arguments),
     /// Issue or revoke a token for the REST API
     Token(token::Arguments),
     /// Print a script that completes commands in a shell
@@ -103,6 +107,9 @@ enum Command {
 }
 
 async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
+    // A limit on file size then fails the write, like a full disk, and does not end the program.
+    #[cfg(unix)]
+    drop(tokio::signal::unix::signal(libc::SIGXFSZ.into())?);
     match command {
         Command::Serve(arguments) => serve::run(arguments, output).await,
         Command::Check(arguments) => check::run(arguments, output).await,
@@ -126,6 +133,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Advise(target) => advise::run(target, output).await,
         Command::Types(target) => types::run(target).await,
         Command::Enforce(arguments) => enforce::run(arguments, output).await,
+        Command::Repair(arguments) => repair::run(arguments, output).await,
         Command::Token(arguments) => token::run(arguments, output),
         Command::Completions { shell } => completions(shell),
     }
@@ -138,10 +146,14 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
     Ok(Status::Fine)
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
+fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let output = Output { json };
-    let status = run(command, output).await.unwrap_or_else(|error| output.fail(&error));
-    ExitCode::from(status as u8)
+    let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command, output));
+        // Computing that nobody waits for any more must not keep the program.
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        outcome
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| output.fail(&error)) as u8)
 }

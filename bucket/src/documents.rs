@@ -50,6 +50,8 @@ impl Bucket {
         let (snapshot, replaced) = self.before_write(key, &text).await?;
         let shared = snapshot.clone();
         let (stored, against) = blocking(move || {
+            // Their first use works them out.
+            shared.relations();
             let Admitted { stored, against } =
                 shared.admit_over(&parse(&text)?, &text, &replaced)?;
             Ok((stored, against.map(|release| (release.name.to_string(), release.version))))

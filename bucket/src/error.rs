@@ -1,11 +1,13 @@
 //! Why an operation on a bucket did not happen.
 
+use std::io::{self, ErrorKind};
+
 use docschema_core::compact::FormError;
 use docschema_core::evolution::{DraftError, Review};
 use docschema_core::infer::InferError;
 use docschema_core::json::SyntaxError;
 use docschema_core::migrate::MigrationError;
-use docschema_core::set::Unresolved;
+use docschema_core::set::{Unresolved, keys};
 use docschema_core::validate::Issue;
 use docschema_core::version::Version;
 use docschema_store::StoreError;
@@ -17,9 +19,14 @@ pub enum Error {
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error(transparent)]
-    Io(#[from] std::io::Error),
-    #[error("the stored document {key:?} cannot be read: {error}")]
+    Io(io::Error),
+    /// Only temporary files are written, other than by the store.
+    #[error("{0}; make room in {folder}, or set TMPDIR to another folder", folder = std::env::temp_dir().display())]
+    NoRoom(io::Error),
+    #[error("the stored document {key:?} cannot be read: {error}{}", remedy(.key))]
     Corrupt { key: String, error: FormError },
+    #[error("the bucket has history, but its schema set is gone{}", remedy(keys::SET))]
+    NoSet,
     #[error("cancelled")]
     Cancelled,
     #[error("the server is running as many jobs as it may; try again later")]
@@ -72,6 +79,23 @@ pub enum Error {
     Refused(Box<Review>),
     #[error("others keep changing the bucket's schemas; try again")]
     Contended,
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        match error.kind() {
+            StorageFull | QuotaExceeded | FileTooLarge => Self::NoRoom(error),
+            _ => Self::Io(error),
+        }
+    }
+}
+
+fn remedy(key: &str) -> String {
+    match keys::is_reserved(key) {
+        true => format!("; `docschema repair {key} FILE` replaces it with a mended copy"),
+        false => String::new(),
+    }
 }
 
 fn first(issues: &[Issue]) -> String {

@@ -21,6 +21,7 @@ mod progress;
 mod publications;
 mod publish;
 mod relations;
+mod repair;
 mod rewrite;
 mod scan;
 mod set_document;

@@ -14,6 +14,13 @@ type Members = Map<String, Value>;
 /// What a database adds to a document, and so is no part of a state.
 const DATABASE_MEMBERS: [&str; 3] = ["_id", "_rev", "_attachments"];
 
+impl Snapshot {
+    /// Only another program deletes the set.
+    pub(crate) fn lacks_set(&self) -> bool {
+        self.set.is_none() && !self.earlier.documents.is_empty()
+    }
+}
+
 impl Bucket {
     /// False if the set or the settings are no longer those of `snapshot`.
     pub(crate) async fn commit(
@@ -23,6 +30,8 @@ impl Bucket {
     ) -> Result<bool> {
         let current = match &snapshot.set {
             Some(set) => parse(keys::SET, set.text.clone()).await?,
+            // Going on would drop every other schema, and give lost versions' numbers anew.
+            None if snapshot.lacks_set() => return Err(Error::NoSet),
             None => Members::new(),
         };
         let mut next = current.clone();

@@ -115,7 +115,7 @@ impl Bucket {
         }
         searches.extend((!unindexed.is_empty()).then_some((unindexed, None)));
 
-        let targets = [self.held_as(key).to_owned()];
+        let targets = self.targets(&[key]).await?;
         for (references, index) in searches {
             let mut after: Option<String> = None;
             loop {

@@ -118,6 +118,22 @@ impl Bucket {
         self.store.join_indexes().map_or(key, |indexes| indexes.held_as(key))
     }
 
+    /// Like [`Bucket::held_as`], but a text that leads to another document is that one's. On
+    /// MongoDB, `42` is the `_id` "42" if there is one, and only otherwise the `_id` 42.
+    async fn targets(&self, keys: &[&str]) -> Result<Vec<String>> {
+        let aliased = keys.iter().map(|key| [*key, self.held_as(key)]).filter(|[a, b]| a != b);
+        let aliased: Vec<&str> = aliased.flatten().collect();
+        let mut revisions = Vec::new().into_iter();
+        if !aliased.is_empty() {
+            revisions = self.store.revisions(&self.name, &aliased).await?.into_iter();
+        }
+        let target = |key: &&str| match self.held_as(key) {
+            held if held != *key && revisions.next() == revisions.next() => held.to_owned(),
+            _ => (*key).to_owned(),
+        };
+        Ok(keys.iter().map(target).collect())
+    }
+
     /// Those of the documents that exist and are data, in a few requests.
     async fn know(
         &self,

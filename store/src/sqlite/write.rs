@@ -2,8 +2,8 @@
 
 use rusqlite::{Connection, OptionalExtension, params};
 
-use super::{BucketRow, bulky};
 use super::failure::Attempt;
+use super::{BucketRow, bulky};
 use crate::{Expect, Outcome, Write};
 
 pub fn apply(

@@ -3,6 +3,7 @@
 use docschema_api::JoinQuery;
 use docschema_bucket::Progress;
 use docschema_store::Expect;
+use futures_util::FutureExt;
 use serde_json::{Value, json};
 
 use super::{
@@ -297,9 +298,88 @@ async fn assert_number_is_joined(key: &str, held: Value) {
     assert_eq!(children(&fixture.folder, &line), ["early", "late"]);
 }
 
+on_every_store!(long_integers_keep_their_digits);
+
+/// Neighbours that a double cannot tell apart, held as numbers and as text.
+async fn long_integers_keep_their_digits(folder: Folder) {
+    let fixture = Fixture::on(folder).await;
+    fixture.publish("box", object(json!({}))).await;
+    fixture.publish("item", object(json!({"box": {"x-references": "box"}}))).await;
+    let starts = [1 << 53, -(1 << 60), i128::from(u64::MAX), 10i128.pow(25) + 7];
+    let keys = starts.into_iter().flat_map(|start| (start..start + 3).map(|it| it.to_string()));
+    let mut expected = Vec::new();
+    for key in keys {
+        let held = [("n", key.parse().unwrap()), ("t", json!(key))];
+        let items =
+            held.map(|(kind, it)| entry("item", format!("{kind}{key}"), json!({"box": it})));
+        expected.extend(items.iter().map(|(child, _)| (key.clone(), child.clone())));
+        fixture.plant_all(items.into_iter().chain([entry("box", key, json!({}))])).await;
+    }
+    expected.sort();
+    for _ in ["scanned", "indexed"] {
+        assert_eq!(families(&paged(&fixture, "box", "item", None, 5).await.0), expected);
+        let guarded = fixture
+            .bucket
+            .delete_unreferenced("9007199254740993", Expect::Anything, &Progress::default())
+            .await;
+        assert!(guarded.unwrap_err().to_string().contains("n9007199254740993"));
+        fixture.bucket.install_join_indexes(&Progress::default()).await.unwrap();
+    }
+}
+
+/// The key of each child, after its parent's.
+fn families(groups: &[Value]) -> Vec<(String, String)> {
+    let family = |group: &Value| -> Vec<_> {
+        items(&group["children"]).map(|it| (text(&group["key"]), text(&it["key"]))).collect()
+    };
+    groups.iter().flat_map(family).collect()
+}
+
 #[tokio::test]
-async fn the_embedded_index_keeps_the_digits_of_a_long_integer() {
-    assert_number_is_joined("18446744073709551615", json!(u64::MAX)).await;
+async fn mongodb_ids_that_look_alike_do_not_share_children() {
+    let fixture = Fixture::on(mongodb::shared().await.folder()).await;
+    fixture.publish("box", object(json!({}))).await;
+    fixture.publish("item", object(json!({"box": {"x-references": "box"}}))).await;
+    // Written first, since the key 42 would otherwise find the other.
+    fixture.plant_all([entry("box", "42", json!({}))]).await;
+    let items = [entry("item", "i", json!({"box": "42"})), entry("item", "j", json!({"box": 7}))];
+    let boxes = ["id(42)", "id(7)"].map(|key| entry("box", key, json!({})));
+    fixture.plant_all(items.into_iter().chain(boxes)).await;
+    for _ in ["scanned", "indexed"] {
+        for limit in [1, 100] {
+            let groups = paged(&fixture, "box", "item", None, limit).await.0;
+            assert_eq!(
+                json!([groups.len(), families(&groups)]),
+                json!([3, [["id(7)", "j"], ["42", "i"]]])
+            );
+        }
+        fixture.bucket.install_join_indexes(&Progress::default()).await.unwrap();
+    }
+    fixture
+        .bucket
+        .delete_unreferenced("id(42)", Expect::Anything, &Progress::default())
+        .await
+        .unwrap();
+}
+
+#[tokio::test]
+async fn an_embedded_index_misses_nothing_that_is_written_while_it_is_built() {
+    let fixture = Fixture::new().await;
+    fixture.publish("box", object(json!({}))).await;
+    fixture.publish("item", object(json!({"box": key_of("box")}))).await;
+    let early =
+        |number| entry("item", format!("e{number}"), json!({"box": format!("b{}", number % 5000)}));
+    fixture.plant_all((0..25_000).map(early)).await;
+    let progress = Progress::default();
+    let mut build = std::pin::pin!(fixture.bucket.install_join_indexes(&progress));
+    let mut late = 0;
+    while (&mut build).now_or_never().is_none() {
+        fixture.plant_all([entry("item", format!("l{late}"), json!({"box": "b999"}))]).await;
+        late += 1;
+    }
+    assert!(fixture.bucket.relations().await.unwrap().indexes[0].installed);
+    let groups = printed(&fixture.folder, "join box item --key b999");
+    assert_eq!(families(&groups).len(), 5 + late);
 }
 
 #[tokio::test]

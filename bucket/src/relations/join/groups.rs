@@ -81,7 +81,6 @@ impl Joining {
         if !self.looks_up() {
             return keys.map(|key| Child { key, link: None }).collect();
         }
-        let parent = self.bucket.held_as(&family.key);
         let holders = keys.filter_map(|key| fetched.get(key));
         let child = |holder: &'a Known| match beyond {
             None => Some(Child { key: &holder.key, link: None }),
@@ -91,7 +90,7 @@ impl Joining {
             }),
         };
         holders
-            .filter(|holder| holder.keys(&self.references).any(|key| key == parent))
+            .filter(|holder| holder.keys(&self.references).any(|key| key == family.target))
             .filter_map(child)
             .collect()
     }

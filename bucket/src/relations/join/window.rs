@@ -42,6 +42,8 @@ impl FromStr for Cursor {
 
 pub struct Family {
     pub key: String,
+    /// The key as children hold it.
+    pub target: String,
     pub(in crate::relations) parent: Option<Known>,
     /// The keys that the parent holds, or those of the documents that may hold the parent's.
     pub children: Vec<String>,
@@ -50,13 +52,14 @@ pub struct Family {
 
 impl Family {
     fn new(key: String, parent: Option<Known>) -> Self {
-        Self { key, parent, children: Vec::new(), continued: false }
+        Self { target: key.clone(), key, parent, children: Vec::new(), continued: false }
     }
 
     /// Keeps `count` children, and gives a continuation with the others.
     pub fn split_off(&mut self, count: usize) -> Option<Self> {
         let children = (self.children.len() > count).then(|| self.children.split_off(count))?;
-        Some(Self { key: self.key.clone(), parent: self.parent.clone(), children, continued: true })
+        let (key, target, parent) = (self.key.clone(), self.target.clone(), self.parent.clone());
+        Some(Self { key, target, parent, children, continued: true })
     }
 }
 
@@ -73,7 +76,7 @@ impl Joining {
             more |= child.is_some() || family + 1 < families.len();
             families.truncate(family + 1);
         }
-        if let [Family { key, parent: None, children, continued: false }] = &families[..]
+        if let [Family { key, parent: None, children, continued: false, .. }] = &families[..]
             && children.is_empty()
         {
             return Err(self.no_parent(key).await?);
@@ -104,8 +107,9 @@ impl Joining {
         limit: usize,
     ) -> Result<Option<Cut>> {
         let Self { bucket, snapshot, references, index, progress, .. } = self;
-        let targets: Vec<_> =
-            families.iter().map(|it| bucket.held_as(&it.key).to_owned()).collect();
+        let keys: Vec<_> = families.iter().map(|family| family.key.as_str()).collect();
+        let targets = bucket.targets(&keys).await?;
+        families.iter_mut().zip(&targets).for_each(|(it, target)| it.target.clone_from(target));
         let lookup = Lookup { targets: &targets, after: cursor.child.as_deref(), limit };
         let found =
             bucket.referrers(snapshot, references, index.as_ref(), lookup, progress).await?;

@@ -1,0 +1,42 @@
+//! `docschema repair`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use docschema_core::set::keys;
+use docschema_store::IfMissing;
+use serde_json::json;
+
+use crate::files;
+use crate::output::{self, Output, Status};
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// One of docschema's own documents, such as docSchemas
+    key: String,
+    /// The mended document. Without it, the stored text is printed and nothing changes
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(Arguments { key, file, target }: Arguments, output: Output) -> Result<Status> {
+    ensure!(keys::is_reserved(&key), "{key:?} is data: replace it with `import --mode replace`");
+    let bucket = target.open(IfMissing::Fail).await?;
+    let Some(file) = file else {
+        output::write(&bucket.document(&key).await?.text)?;
+        return Ok(Status::Fine);
+    };
+    let kept = bucket.repair(&key, files::json(&file)?).await?;
+    let lost = bucket.lost_versions().await?;
+    output.print(&json!({"kept": kept, "lost": lost}), || {
+        let mut lines = vec![format!("Replaced {key}")];
+        lines.extend(kept.iter().map(|kept| format!("Its damaged text is kept as {kept}")));
+        lines.extend(
+            lost.iter().map(|it| format!("Missing from history: {} {}", it.name, it.version)),
+        );
+        lines
+    })?;
+    Ok(Status::Fine)
+}
