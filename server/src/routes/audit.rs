@@ -70,7 +70,7 @@ pub async fn affected(
     Path(path): Path<SchemaPath>,
     Body(request): Body<AffectedRequest>,
 ) -> Result {
-    let draft = draft(path.name, request.schema, false)?;
+    let draft = draft(path.name, &request.schema, false)?;
     Ok(table(bucket.affected(&draft, &app.progress()).await?))
 }
 

@@ -16,7 +16,7 @@ use crate::extract::Body;
 use crate::jobs::Runner;
 use crate::problem::Result;
 
-pub fn draft(name: String, schema: Box<RawValue>, major: bool) -> Result<Draft> {
+pub fn draft(name: String, schema: &RawValue, major: bool) -> Result<Draft> {
     let schema = Schema::parse(schema.get().as_bytes()).map_err(DraftError::from)?;
     Ok(Draft { name, schema, major })
 }
@@ -41,7 +41,7 @@ pub async fn check(
     Path(path): Path<SchemaPath>,
     Body(request): Body<CheckRequest>,
 ) -> Result {
-    let draft = draft(path.name, request.schema, request.major)?;
+    let draft = draft(path.name, &request.schema, request.major)?;
     let work = move |bucket: Arc<Bucket>, progress| async move {
         match request.impact {
             true => bucket.review_impact(&draft, &progress).await,
@@ -67,7 +67,7 @@ pub async fn publish(
     Path(path): Path<SchemaPath>,
     Body(PublishRequest { schema, base, major, message }): Body<PublishRequest>,
 ) -> Result {
-    let request = Publish { draft: draft(path.name, schema, major)?, base, message };
+    let request = Publish { draft: draft(path.name, &schema, major)?, base, message };
     Ok(commit(runner, request).await)
 }
 

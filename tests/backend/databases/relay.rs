@@ -1,4 +1,4 @@
-//! Passes connections on to one of our servers, and breaks one at a chosen request.
+//! Passes connections on to one of our servers, and breaks all, or one at a chosen request.
 
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -16,16 +16,22 @@ struct Trap {
 pub struct Relay {
     pub port: u16,
     trap: Arc<Mutex<Option<Trap>>>,
+    /// The clients so far, or `None` while none is let through.
+    clients: Arc<Mutex<Option<Vec<TcpStream>>>>,
 }
 
 impl Relay {
     pub fn to(port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let relay = Self { port: listener.local_addr().unwrap().port(), trap: Arc::default() };
-        let trap = relay.trap.clone();
+        let (trap, clients) = (Arc::default(), Arc::new(Mutex::new(Some(Vec::new()))));
+        let relay = Self { port: listener.local_addr().unwrap().port(), trap, clients };
+        let (trap, clients) = (relay.trap.clone(), relay.clients.clone());
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
-                if let Ok(server) = TcpStream::connect(("127.0.0.1", port)) {
+                if let Some(clients) = clients.lock().unwrap().as_mut()
+                    && let Ok(server) = TcpStream::connect(("127.0.0.1", port))
+                {
+                    clients.push(client.try_clone().unwrap());
                     connect(client, server, trap.clone());
                 }
             }
@@ -43,6 +49,12 @@ impl Relay {
     ) {
         let trap = Trap { marker: marker.as_bytes(), passes, action: Box::new(action) };
         *self.trap.lock().unwrap() = Some(trap);
+    }
+
+    /// Breaks the connections there are, and while down those that come.
+    pub fn set_down(&self, down: bool) {
+        let broken = std::mem::replace(&mut *self.clients.lock().unwrap(), (!down).then(Vec::new));
+        broken.into_iter().flatten().for_each(|client| _ = client.shutdown(Shutdown::Both));
     }
 
     pub fn has_struck(&self) -> bool {
