@@ -15,6 +15,7 @@ pub struct AuditRequest {
     pub schemas: Vec<String>,
     /// Only this many documents, drawn at random before `kinds` and `schemas` apply.
     pub sample: Option<usize>,
+    #[cfg_attr(feature = "openapi", schema(format = "uint64"))]
     pub seed: u64,
     /// Only the share `K/N` of the keys.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<String>))]

@@ -14,6 +14,7 @@ pub struct InferRequest {
     pub kind_field: Option<String>,
     /// Only this many documents, drawn at random before `kind` applies.
     pub sample: Option<usize>,
+    #[cfg_attr(feature = "openapi", schema(format = "uint64"))]
     pub seed: u64,
     /// Never write an `enum`.
     pub no_enums: bool,
@@ -34,6 +35,7 @@ pub struct AdoptRequest {
     pub name: Option<String>,
     /// Infer from only this many documents, drawn at random.
     pub sample: Option<usize>,
+    #[cfg_attr(feature = "openapi", schema(format = "uint64"))]
     pub seed: u64,
     pub no_enums: bool,
 }

@@ -2,16 +2,19 @@
 
 use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use docschema_bucket::Results;
-use futures_util::{TryStreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::sync::mpsc;
 
 use crate::aside::aside;
+use crate::problem::Result;
 
-/// A failure after the status has gone out breaks the connection, so that a part never passes for
-/// the whole. Hanging up cancels the scan.
-pub fn download(media_type: &'static str, mut pieces: Results<Vec<u8>>) -> Response {
+/// The status waits for the first piece. A later failure breaks the connection, so that a part never
+/// passes for the whole. Hanging up cancels the scan.
+pub async fn download(kind: &'static str, head: &[u8], pieces: Results<Vec<u8>>) -> Result {
+    let mut pieces = pieces.fuse();
+    let first = [head, &pieces.try_next().await?.unwrap_or_default()].concat();
     let (sender, receiver) = mpsc::channel(1);
     let scan = aside(async move {
         while let Some(piece) = pieces.try_next().await? {
@@ -27,5 +30,6 @@ pub fn download(media_type: &'static str, mut pieces: Results<Vec<u8>>) -> Respo
         }
     });
     let body = body.inspect_err(|error| tracing::error!(%error, "a download broke off"));
-    ([(CONTENT_TYPE, media_type)], Body::from_stream(body)).into_response()
+    let body = Body::from_stream(stream::iter([Ok(first)]).chain(body));
+    Ok(([(CONTENT_TYPE, kind)], body).into_response())
 }

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::{Bytes, HttpBody, to_bytes};
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{Method, StatusCode};
 use axum::middleware::Next;
+use axum::response::Response;
 use docschema_bucket::MAX_DOCUMENT_BYTES;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
 use crate::App;
@@ -16,21 +18,30 @@ use crate::aside::aside;
 use crate::problem::{Failure, Result};
 use crate::upload::Upload;
 
-/// A body up to this size is always taken, and is too small to keep a thread for long.
+/// A body or answer up to this size always has room, and is too small to keep a thread for long.
 const SMALL_BYTES: usize = 64 << 10;
-/// For all larger bodies together.
+/// For all larger bodies together, and again for all larger answers.
 const MAX_HELD_BYTES: usize = 256 << 20;
+/// Parsing takes many times a body's size. No one body can keep another waiting.
+const MAX_PARSED_BYTES: usize = 2 * MAX_DOCUMENT_BYTES;
 const MAX_THREADS: usize = 256;
 const THREAD_WAIT: Duration = Duration::from_secs(3);
 
 pub struct Room {
-    bytes: Semaphore,
+    bodies: Semaphore,
+    parsed: Semaphore,
     threads: Semaphore,
+    answers: Arc<Semaphore>,
 }
 
 impl Default for Room {
     fn default() -> Self {
-        Self { bytes: Semaphore::new(MAX_HELD_BYTES), threads: Semaphore::new(MAX_THREADS) }
+        Self {
+            bodies: Semaphore::new(MAX_HELD_BYTES),
+            parsed: Semaphore::new(MAX_PARSED_BYTES),
+            threads: Semaphore::new(MAX_THREADS),
+            answers: Arc::new(Semaphore::new(MAX_HELD_BYTES)),
+        }
     }
 }
 
@@ -45,7 +56,7 @@ pub async fn admit(
     request: Request,
     next: Next,
 ) -> Result {
-    let route = within_bucket(route.as_str());
+    let (route, room) = (within_bucket(route.as_str()), &app.room);
     // An import goes to a file, and from there to a job.
     if route == Some("/import") {
         return Ok(next.run(request).await);
@@ -58,20 +69,53 @@ pub async fn admit(
     while let Some(piece) = upload.next().await? {
         body.extend_from_slice(&piece);
         if body.len() > SMALL_BYTES {
-            let room = app.room.bytes.try_acquire_many(piece.len() as u32);
-            held.push(room.map_err(|_| busy("large bodies"))?);
+            let taken = room.bodies.try_acquire_many(piece.len() as u32);
+            held.push(taken.map_err(|_| busy("large bodies"))?);
         }
+    }
+    if !held.is_empty() {
+        held.extend(room.parsed.acquire_many(body.len() as u32).await);
     }
     // These come by the thousand, and hand their validating to the runtime's pool.
     let is_light = match route {
         Some("/docs/{key}") => parts.method != Method::DELETE && parts.uri.query().is_none(),
         other => other == Some("/jobs/{id}"),
     };
+    let is_read = parts.method == Method::GET;
     let answer = next.run(Request::from_parts(parts, body.into()));
-    if is_light && held.is_empty() {
-        return Ok(answer.await);
+    let answer = if is_light && held.is_empty() {
+        answer.await
+    } else {
+        let turn = timeout(THREAD_WAIT, room.threads.acquire()).await;
+        let _turn = turn.map_err(|_| busy("requests"))?;
+        aside(answer).await?
+    };
+    // Only a read can still be refused, as it has changed nothing.
+    if is_read { room.hold(answer).await } else { Ok(answer) }
+}
+
+/// An answer that keeps its room until the last byte is sent.
+struct Unsent {
+    bytes: Bytes,
+    _room: OwnedSemaphorePermit,
+}
+
+impl AsRef<[u8]> for Unsent {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
     }
-    let _turn =
-        timeout(THREAD_WAIT, app.room.threads.acquire()).await.map_err(|_| busy("requests"))?;
-    Ok(aside(answer).await?)
+}
+
+impl Room {
+    async fn hold(&self, answer: Response) -> Result {
+        let size = answer.body().size_hint().exact().unwrap_or_default() as usize;
+        if size <= SMALL_BYTES {
+            return Ok(answer);
+        }
+        let taken = self.answers.clone().try_acquire_many_owned(size.min(MAX_HELD_BYTES) as u32);
+        let _room = taken.map_err(|_| busy("unread answers"))?;
+        let (parts, body) = answer.into_parts();
+        let bytes = to_bytes(body, size).await.map_err(std::io::Error::other)?;
+        Ok(Response::from_parts(parts, Bytes::from_owner(Unsent { bytes, _room }).into()))
+    }
 }

@@ -1,6 +1,5 @@
 //! Auditing a bucket, and listing the documents that fail a schema or a draft.
 
-use std::future::ready;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -57,7 +56,7 @@ pub async fn list_failures(
     let next =
         |mut audit: Audit| async move { Ok(audit.advance().await?.map(|found| (found, audit))) };
     let audit = bucket.audit_in(Detail::Documents, request, &app.progress()).await?;
-    Ok(table(stream::try_unfold(audit, next).boxed()))
+    table(stream::try_unfold(audit, next).boxed()).await
 }
 
 /// List every document that is valid today and that a draft would reject.
@@ -71,11 +70,10 @@ pub async fn affected(
     Body(request): Body<AffectedRequest>,
 ) -> Result {
     let draft = draft(path.name, &request.schema, false)?;
-    Ok(table(bucket.affected(&draft, &app.progress()).await?))
+    table(bucket.affected(&draft, &app.progress()).await?).await
 }
 
-fn table(documents: Results<Vec<Failing>>) -> Response {
-    let header = stream::once(ready(Ok(failures::HEADER.to_vec())));
+async fn table(documents: Results<Vec<Failing>>) -> Result {
     let rows = documents.map(|documents| failures::rows(&documents?));
-    download("text/csv; charset=utf-8", header.chain(rows).boxed())
+    download("text/csv; charset=utf-8", failures::HEADER, rows.boxed()).await
 }

@@ -78,5 +78,5 @@ pub async fn export(
     Body(request): Body<Option<ExportRequest>>,
 ) -> Result {
     let request = request.unwrap_or_default();
-    Ok(download(JSON_LINES, bucket.export(request, &app.progress()).await?))
+    download(JSON_LINES, &[], bucket.export(request, &app.progress()).await?).await
 }

@@ -94,6 +94,38 @@ fn large_bodies_past_the_room_for_them_are_refused_while_small_ones_go_on() {
     assert!((0..100).any(|_| server.send("PUT docs/k", document_of(MIB)).status == 201));
 }
 
+#[test]
+fn large_answers_that_go_unread_are_held_only_as_far_as_there_is_room() {
+    let folder = Folder::new();
+    let server = folder.serve("--bucket default --log off");
+    server.send("PUT docs/k", document_of(16 * MIB));
+    let ask = || {
+        let stream = begin(&server, "GET docs/k", "Accept: */*");
+        (status(&stream), stream)
+    };
+    let unread: Vec<_> = std::iter::repeat_with(ask).take(48).collect();
+    assert_eq!([unread[15].0, unread[47].0], [200, 429]);
+    assert_eq!(server.get("schemas").status, 200);
+    assert_memory_stayed_under(700, &server);
+
+    drop(unread);
+    assert!((0..100).any(|_| ask().0 == 200));
+}
+
+#[test]
+fn large_bodies_take_turns_at_being_parsed() {
+    let folder = Folder::new();
+    let server = folder.serve("--bucket default --log off");
+    // Each takes over 250 MiB before its last byte shows that it is malformed.
+    let dense = format!("[{}", "0,".repeat(8 * MIB - 1));
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| assert_eq!(server.send("PUT docs/k", &dense).status, 400));
+        }
+    });
+    assert_memory_stayed_under(1100, &server);
+}
+
 #[tokio::test]
 async fn slow_and_idle_clients_are_let_go() {
     let fixture = Fixture::new().await;

@@ -20,13 +20,18 @@ async fn unreadable_schemas_stop_all_changes_until_they_are_repaired() {
         let fixture = Fixture::new().await;
         let folder = &fixture.folder;
         fill(folder);
-        let (server, repair) = (folder.serve("--log off"), format!("repair {key}"));
+        let (mut server, repair) = (folder.serve("--log off"), format!("repair {key}"));
         assert_eq!(server.get("docs/k").status, 200);
         let sound = folder.run(&repair).out;
         assert_failed(folder.pipe("{}", &format!("{repair} -")), "is not a damaged document");
 
         let damaged = &sound[..sound.len() - 1];
         overwrite(&fixture, key, damaged).await;
+        if key != "docSchemas" {
+            // History never changes, so a running server goes on with what it has read.
+            assert_eq!(server.get("schemas/a/1.0.0").body["description"], "first");
+            server = folder.serve("--log off");
+        }
         for line in ["audit", "publish b -", "import -", "history"] {
             assert_failed(folder.pipe("{}", line), &repair);
         }
@@ -76,6 +81,7 @@ async fn unreadable_data_fails_only_the_reads_that_meet_it() {
     overwrite(&fixture, "torn", r#"{"name": "#).await;
     let server = fixture.folder.serve("--log off");
     assert_problem(server.get("docs"), 409, "torn");
+    assert_problem(server.send("POST export", r#"{"schemas": ["a"]}"#), 409, "torn");
     assert_eq!(server.get("docs/k").status, 200);
     assert_eq!(server.send("PUT docs/torn", "{}").status, 200);
     assert_eq!(server.get("docs").status, 200);
