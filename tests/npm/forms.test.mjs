@@ -25,7 +25,7 @@ test("fields are read without changing the caller's object", async () => {
   assert.deepEqual(validateJson(JSON.stringify(fields)), validate(fields));
   assert.equal(isValid(fields), true);
   assert.deepEqual(places(validate({ qty: 1, gift: { to: "", note: "hi" } })), ["gift.to:required"]);
-  for (const [qty, keyword] of [["", "required"], [" ", "required"], ["7x", "type"], [NaN, "type"]]) {
+  for (const [qty, keyword] of [["", "required"], [" ", "required"], ["7x", "type"], [NaN, "required"], [Infinity, "type"]]) {
     assert.deepEqual(places(validate({ qty })), [`qty:${keyword}`]);
   }
   assert.equal(validate({ qty: "9007199254740993" }).value.qty, 9007199254740993n);

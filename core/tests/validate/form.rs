@@ -78,7 +78,8 @@ fn text_becomes_a_number_only_when_it_spells_one() {
     let exact =
         fill(&json!({"items": {"type": "number"}}), r#"["-.50","0","9007199254740993"]"#, KEEP);
     assert_eq!(exact.value.to_string(), "[-0.50,0,9007199254740993]");
-    expect(fill(&json!({}), r#"{"n":NaN}"#, KEEP), json!({"n": "NaN"}), &["n type"]);
+    expect(fill(&json!({}), r#"{"n":Infinity}"#, KEEP), json!({"n": "Infinity"}), &["n type"]);
+    expect(fill(&json!({}), r#"{"n":NaN}"#, KEEP), json!({}), &[]);
 }
 
 #[test]
@@ -182,4 +183,22 @@ fn a_required_box_that_was_not_sent_is_unchecked() {
 fn a_list_of_itself_ends() {
     let schema = json!({"type": "array", "items": {"$ref": "#"}});
     assert_eq!(fill(&schema, r#""a""#, KEEP).issues.len(), 1);
+}
+
+#[test]
+fn messages_spare_people_patterns_and_null() {
+    let schema = json!({"properties": {
+        "zip": {"pattern": "^[0-9]{5}$"}, "age": {"type": ["integer", "null"]}, "size": {"enum": ["S", null]},
+    }});
+    let fields = r#"{"zip":"1","age":"x","size":"L"}"#;
+    let mut lines = lines_of(&fill(&schema, fields, FormOptions::default()).issues);
+    lines.sort();
+    assert_eq!(
+        lines,
+        [
+            "age type: age must be a whole number",
+            "size enum: size must be \"S\"",
+            "zip pattern: zip is not in the expected format"
+        ]
+    );
 }

@@ -50,6 +50,19 @@ impl Fault {
         Self { limit: limit.to_string(), ..Self::new(Vec::new(), "depth", Trail::new()) }
     }
 
+    /// People who fill in a form neither read patterns nor type `null`.
+    pub fn word_for_form(&mut self) {
+        if self.keyword == "pattern" && self.case.is_empty() {
+            self.case = "form".into();
+        }
+        let is_typed = |it: &Expected| {
+            !matches!(it, Expected::Type("null") | Expected::Value(Value::Null, None))
+        };
+        if self.expected.iter().any(is_typed) {
+            self.expected.retain(is_typed);
+        }
+    }
+
     fn on(&self, segment: Segment) -> Self {
         let mut moved = self.clone();
         moved.path.push(segment);

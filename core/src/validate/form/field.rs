@@ -60,21 +60,11 @@ impl<'a> Field<'a> {
 
     /// Whether some subschema asks for this type, by name or by describing its contents.
     pub fn takes(&self, kind: &str) -> bool {
-        self.nodes().any(|node| match (node.listed_values(), node.keywords.get("type")) {
-            (Some(values), _) => values.iter().any(|value| match value {
-                Value::Null => kind == "null",
-                Value::Bool(_) => kind == "boolean",
-                Value::Number(_) => kind == "number",
-                _ => false,
-            }),
-            (None, Some(Value::Array(kinds))) => kinds.iter().any(|own| own == kind),
-            (None, Some(own)) => own == kind,
-            (None, None) => node.edges.iter().any(|(edge, _)| match edge {
-                Edge::Property(_) => kind == "object",
-                Edge::Item(_) | Edge::Items => kind == "array",
-                _ => false,
-            }),
-        })
+        // Listed texts and lists are choices, and take no others.
+        let is_open = |node: &&graph::Node| {
+            node.listed_values().is_none() || matches!(kind, "null" | "boolean" | "number")
+        };
+        self.nodes().filter(is_open).any(|node| node.types().any(|own| own == kind))
     }
 
     pub fn takes_scalar(&self) -> bool {

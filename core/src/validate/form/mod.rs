@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{Issue, Messages, Validator, explain};
 use crate::json::Document;
 use crate::schema::graph::NodeId;
-use reader::Reader;
+pub(super) use reader::Reader;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct FormOptions {
@@ -78,9 +78,7 @@ impl Validator {
         let mut issues = Vec::new();
         if !(reader.not_finite.is_empty() && self.accepts(&document)) {
             let not_finite = std::mem::take(&mut reader.not_finite);
-            issues = explain::issues(self, &document, not_finite, messages, &|path| {
-                reader.input_path(path)
-            });
+            issues = explain::issues(self, &document, not_finite, messages, Some(&reader));
         }
         Ok(Submission { value, issues })
     }

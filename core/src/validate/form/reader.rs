@@ -21,7 +21,7 @@ enum Reading {
 
 pub struct Reader<'a> {
     pub structure: &'a Structure,
-    /// Where the output has the name of `NaN` or an infinity.
+    /// Where the output has the name of an infinity.
     pub not_finite: Vec<Vec<Segment>>,
     options: FormOptions,
     from_entries: bool,
@@ -85,6 +85,8 @@ impl<'a> Reader<'a> {
             // Form libraries give null for a radio group, and false for checkboxes, left alone.
             Kind::Null if !field.takes("null") && !field.takes_anything() => blank(field),
             Kind::False if wants_list() => blank(field),
+            // A blank input's `valueAsNumber`.
+            Kind::NotFinite if input.text() == "NaN" => blank(field),
             Kind::NotFinite => {
                 if self.not_finite.len() < MAX_ISSUES {
                     self.not_finite.push(self.path.clone());
