@@ -14,6 +14,23 @@ pub struct Position {
     pub column: usize,
 }
 
+impl Position {
+    pub const START: Self = Self { line: 1, column: 1 };
+
+    /// The position just past `text`, which begins here.
+    #[must_use]
+    pub fn after(self, text: &[u8]) -> Self {
+        let characters = |bytes: &[u8]| bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count();
+        match memchr::memrchr(b'\n', text) {
+            None => Self { column: self.column + characters(text), ..self },
+            Some(last) => Self {
+                line: self.line + memchr::memchr_iter(b'\n', text).count(),
+                column: characters(&text[last..]),
+            },
+        }
+    }
+}
+
 /// `end` is just past the last character.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -22,23 +39,27 @@ pub struct Span {
     pub end: Position,
 }
 
+/// Bytes between the positions that a locator keeps. A minified text has no lines to count from.
+const STRIDE: usize = 512;
+
 /// Finds values in one JSON text.
 pub struct Locator<'a> {
     text: &'a str,
     root: Option<Value<'a>>,
-    line_starts: Vec<usize>,
+    marks: Vec<Position>,
 }
 
 impl<'a> Locator<'a> {
     pub fn new(text: &'a str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let parsed = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
-        let breaks = text.match_indices('\n').map(|(offset, _)| offset + 1);
-        Self {
-            text,
-            root: parsed.ok().and_then(|parsed| parsed.value),
-            line_starts: std::iter::once(0).chain(breaks).collect(),
+        let mut root = parsed.ok().and_then(|parsed| parsed.value);
+        root.iter_mut().for_each(sort_members);
+        let mut marks = vec![Position::START];
+        for stretch in text.as_bytes().chunks(STRIDE) {
+            marks.push(marks[marks.len() - 1].after(stretch));
         }
+        Self { text, root, marks }
     }
 
     /// The member (name and value) or item at `pointer`, or its nearest ancestor that exists.
@@ -53,9 +74,20 @@ impl<'a> Locator<'a> {
     }
 
     fn position(&self, offset: usize) -> Position {
-        let line = self.line_starts.partition_point(|start| *start <= offset);
-        let before = &self.text[self.line_starts[line - 1]..offset];
-        Position { line, column: before.chars().count() + 1 }
+        self.marks[offset / STRIDE].after(&self.text.as_bytes()[offset - offset % STRIDE..offset])
+    }
+}
+
+fn sort_members(value: &mut Value<'_>) {
+    match value {
+        Value::Object(object) => {
+            object.properties.sort_unstable_by(|a, b| {
+                (a.name.as_str(), a.range().start).cmp(&(b.name.as_str(), b.range().start))
+            });
+            object.properties.iter_mut().for_each(|member| sort_members(&mut member.value));
+        }
+        Value::Array(array) => array.elements.iter_mut().for_each(sort_members),
+        _ => {}
     }
 }
 
@@ -63,8 +95,9 @@ fn child<'v, 'a>(parent: &'v Value<'a>, segment: &str) -> Option<(&'v Value<'a>,
     match parent {
         Value::Object(object) => {
             // Of repeated names, the parser keeps the last.
+            let end = object.properties.partition_point(|member| member.name.as_str() <= segment);
             let member =
-                object.properties.iter().rfind(|member| member.name.as_str() == segment)?;
+                object.properties[..end].last().filter(|it| it.name.as_str() == segment)?;
             Some((&member.value, member.range()))
         }
         Value::Array(array) => {

@@ -12,13 +12,23 @@ use crate::validate::first_issue;
 const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 impl SchemaError {
-    pub(crate) fn from_compiler(schema: &Schema, error: &ValidationError<'_>) -> Self {
+    /// `member` is part of `schema`.
+    pub(super) fn on(schema: &Schema, member: &Value, cause: String) -> Self {
+        let place = find(schema.value(), &|_, value| std::ptr::eq(value, member));
+        Self::at(schema, &place.unwrap_or_default(), cause)
+    }
+
+    pub(super) fn from_compiler(
+        schema: &Schema,
+        respelt: &Value,
+        error: &ValidationError<'_>,
+    ) -> Self {
         let root = schema.value();
         let place = error.instance_path().as_str();
         let (place, cause) = match error.kind() {
             ValidationErrorKind::Referencing(error) => unresolved(root, error),
             ValidationErrorKind::Format { format } if format == "regex" => bad_pattern(root, error),
-            _ if pattern::respell_all(root).pointer(place) != Some(error.instance()) => (
+            _ if respelt.pointer(place) != Some(error.instance()) => (
                 String::new(),
                 format!("a schema that this one refers to is invalid at {place}: {error}"),
             ),

@@ -16,7 +16,9 @@ pub use error::SchemaError;
 pub use options::{Dialect, ENVELOPE_FIELDS, Options};
 pub use resources::Resources;
 
-use crate::json::{self, Locator};
+use crate::json::{self, Document, Locator};
+
+pub const MAX_SCHEMA_BYTES: usize = 16 << 20;
 
 /// A JSON Schema. Cloning is cheap. It is checked when it is first compiled or compared.
 #[derive(Debug, Clone)]
@@ -33,8 +35,13 @@ impl Schema {
 
     /// Keeps the text, so that errors and changes carry lines and columns.
     pub fn parse(text: &[u8]) -> Result<Self, SchemaError> {
-        let value: Value = json::parse(text)?;
+        let value: Value = json::parse(within_limit(text)?)?;
         Ok(Self { text: Some(String::from_utf8_lossy(text).into()), ..Self::new(value) })
+    }
+
+    /// For text that a program made, whose lines nobody has seen.
+    pub fn parse_generated(text: &[u8]) -> Result<Self, SchemaError> {
+        Ok(Self::new(Document::parse(within_limit(text)?)?.to_value()))
     }
 
     #[must_use]
@@ -57,4 +64,12 @@ impl Schema {
     pub fn locator(&self) -> Option<Locator<'_>> {
         self.text().map(Locator::new)
     }
+}
+
+fn within_limit(text: &[u8]) -> Result<&[u8], SchemaError> {
+    (text.len() <= MAX_SCHEMA_BYTES).then_some(text).ok_or_else(|| SchemaError {
+        pointer: String::new(),
+        position: None,
+        cause: format!("the schema is larger than {} MiB", MAX_SCHEMA_BYTES >> 20),
+    })
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jsonschema::json::Json;
 use jsonschema::{Draft, Retrieve, ValidationOptions, formats};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::{Schema, SchemaError, pattern};
 
@@ -40,18 +40,29 @@ const DRAFT_DEPENDENT_FORMATS: [(&str, FormatCheck); 9] = [
     ("uuid", formats::is_valid_uuid),
 ];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
 pub enum Dialect {
-    #[serde(rename = "4")]
     Draft4,
-    #[serde(rename = "6")]
     Draft6,
-    #[serde(rename = "7")]
     Draft7,
-    #[serde(rename = "2019-09")]
     Draft201909,
-    #[serde(rename = "2020-12")]
     Draft202012,
+}
+
+impl TryFrom<String> for Dialect {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        Ok(match name.as_str() {
+            "4" => Self::Draft4,
+            "6" => Self::Draft6,
+            "7" => Self::Draft7,
+            "2019-09" => Self::Draft201909,
+            "2020-12" => Self::Draft202012,
+            _ => return Err(format!("draft must be 4, 6, 7, 2019-09 or 2020-12, not {name}")),
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,8 +100,10 @@ impl Options {
         self,
         schema: &Schema,
     ) -> Result<jsonschema::Validator<F>, SchemaError> {
-        let compiled = self.compiler(schema).build(&pattern::respell_all(schema.value()));
-        compiled.map_err(|error| SchemaError::from_compiler(schema, &error))
+        let respelt = pattern::respell_all(schema.value())
+            .map_err(|(holder, cause)| SchemaError::on(schema, holder, cause))?;
+        let compiled = self.compiler(schema).build(&respelt);
+        compiled.map_err(|error| SchemaError::from_compiler(schema, &respelt, &error))
     }
 
     /// The one place where `jsonschema` is configured.

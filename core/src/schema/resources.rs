@@ -48,6 +48,6 @@ impl Retrieve for Resources {
         let (_, schema) = self
             .find(uri.as_str())
             .ok_or("no schema has that name or $id, and references are never fetched")?;
-        Ok(super::pattern::respell_all(schema).into_owned())
+        Ok(super::pattern::respell_all(schema).map_err(|(_, cause)| cause)?.into_owned())
     }
 }

@@ -5,7 +5,7 @@
 //! chain, the less deeply documents may nest.
 
 use ahash::AHashMap;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::json::MAX_DEPTH;
 use crate::schema::graph::{Edge, Graph, Node, NodeId};
@@ -13,6 +13,9 @@ use crate::schema::{Schema, SchemaError};
 
 /// Subschemas entered at once. Tests run this many on half of WebAssembly's 1 MiB stack.
 const MAX_ENTERED: usize = 1024;
+
+/// Each value of a schema may be a subschema, which takes a few kilobytes once compiled.
+const MAX_VALUES: usize = 500_000;
 
 /// A subschema with an `unevaluated` keyword takes the stack of this many others.
 const UNEVALUATED_WEIGHT: usize = 8;
@@ -63,7 +66,7 @@ fn weight(node: &Node) -> usize {
 }
 
 /// The subschemas, each after those it applies in place; and the rest, which lead to a cycle.
-fn children_first(graph: &Graph) -> (Vec<NodeId>, Vec<NodeId>) {
+pub fn children_first(graph: &Graph) -> (Vec<NodeId>, Vec<NodeId>) {
     let mut parents = vec![Vec::new(); graph.nodes().len()];
     let mut waiting = vec![0_usize; parents.len()];
     for (id, node) in graph.nodes() {
@@ -95,6 +98,10 @@ pub fn estimate(schema: &Schema) -> Result<Option<usize>, SchemaError> {
             format!("nested more than {MAX_DEPTH} levels deep"),
         ));
     }
+    if survey.values > MAX_VALUES {
+        let cause = format!("the schema holds more than {MAX_VALUES} values");
+        return Err(SchemaError::at(schema, "", cause));
+    }
     if survey.leaves_document || (survey.has_inner_base && !survey.references.is_empty()) {
         return Ok(None);
     }
@@ -107,6 +114,7 @@ pub fn estimate(schema: &Schema) -> Result<Option<usize>, SchemaError> {
 /// Chains are counted within the text of the schema, up to each reference.
 #[derive(Default)]
 struct Survey<'a> {
+    values: usize,
     longest: usize,
     unevaluated: usize,
     references: AHashMap<&'a str, usize>,
@@ -125,6 +133,7 @@ impl<'a> Survey<'a> {
         by_field: bool,
     ) -> Option<()> {
         self.longest = self.longest.max(chain + 1);
+        self.values += value.as_object().map_or(0, Map::len) + value.as_array().map_or(0, Vec::len);
         match value {
             Value::Array(_) | Value::Object(_) if depth == MAX_DEPTH => None,
             Value::Array(items) => {

@@ -19,7 +19,8 @@ pub struct Failure {
     pub issues: Vec<Issue>,
 }
 
-/// The state between chunks, which may end anywhere. Blank lines are skipped.
+/// The state between chunks, which may end anywhere. A line ends in LF, CRLF or CR, and blank
+/// ones are skipped.
 #[derive(Debug, Default)]
 pub struct Lines {
     pub valid: u64,
@@ -27,6 +28,7 @@ pub struct Lines {
     pub invalid: u64,
     line: u64,
     unfinished: Vec<u8>,
+    ended_in_return: bool,
 }
 
 impl Lines {
@@ -39,8 +41,12 @@ impl Lines {
     ) -> Vec<Failure> {
         let mut failures = Vec::new();
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
-            if self.unfinished.is_empty() {
+        for end in memchr::memchr2_iter(b'\n', b'\r', chunk) {
+            let follows_return =
+                chunk[..end].last().map_or(self.ended_in_return, |it| *it == b'\r');
+            if follows_return && chunk[end] == b'\n' {
+                // The line was checked at its CR.
+            } else if self.unfinished.is_empty() {
                 failures.extend(self.check(validator, messages, &chunk[start..end]));
             } else {
                 self.hold(&chunk[start..end]);
@@ -49,6 +55,7 @@ impl Lines {
             start = end + 1;
         }
         self.hold(&chunk[start..]);
+        self.ended_in_return = chunk.last().map_or(self.ended_in_return, |it| *it == b'\r');
         failures
     }
 
@@ -78,7 +85,7 @@ impl Lines {
         } else if json::without_byte_order_mark(text).trim_ascii_start().is_empty() {
             return None;
         } else {
-            match Document::parse(text.strip_suffix(b"\r").unwrap_or(text)) {
+            match Document::parse(text) {
                 Ok(document) => (None, validator.explain(&document, messages)),
                 Err(error) => malformed(error.column, error.cause),
             }

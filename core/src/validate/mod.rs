@@ -1,6 +1,7 @@
 //! Validation of documents and forms, with issues fit to show a person.
 
 mod depth;
+mod expansion;
 mod explain;
 mod form;
 mod issue;
@@ -81,7 +82,7 @@ impl Validator {
         if self.accepts(document) {
             return Vec::new();
         }
-        explain::issues(self, document, explain::not_finite(document), messages, &<[_]>::to_vec)
+        explain::issues(self, document, explain::not_finite(document), messages, None)
     }
 
     /// The issues of a document known to be invalid, not yet in words.

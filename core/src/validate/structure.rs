@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use ahash::{AHashMap, AHashSet};
 use serde_json::{Value, json};
 
-use super::{Segment, depth};
+use super::{Segment, depth, expansion};
 use crate::json::{Document, Representation};
 use crate::schema::graph::{Edge, Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
@@ -19,6 +19,7 @@ pub struct Structure {
     graph: Graph,
     options: Options,
     depth_limit: OnceLock<Option<usize>>,
+    multiplies: OnceLock<bool>,
     /// For each pattern of `patternProperties`, compiled on first use.
     matchers: AHashMap<String, Matcher>,
     /// By node, each found on first use.
@@ -33,11 +34,17 @@ impl Structure {
             _ => None,
         });
         let tags = graph.nodes().map(|_| OnceLock::new()).collect();
-        Self { matchers: matchers.collect(), tags, graph, options, depth_limit: OnceLock::new() }
+        let (depth_limit, multiplies) = Default::default();
+        Self { matchers: matchers.collect(), tags, graph, options, depth_limit, multiplies }
     }
 
     pub fn depth_limit(&self) -> Option<usize> {
         *self.depth_limit.get_or_init(|| depth::limit(&self.graph))
+    }
+
+    /// Whether collecting the errors of one value could take too long.
+    pub fn multiplies(&self) -> bool {
+        *self.multiplies.get_or_init(|| expansion::is_excessive(&self.graph))
     }
 
     /// `seeds` and, nearest first, what they always bring along or `also` picks.

@@ -16,7 +16,7 @@ fn run<'a>(chunks: impl Iterator<Item = &'a [u8]>) -> (Lines, Vec<Failure>) {
 
 #[test]
 fn chunks_may_end_anywhere() {
-    let text = "\u{feff}{\"é\":1}\r\n\r\n  \n{}\n{\"é\":}\r\n{\"é\":2}".as_bytes();
+    let text = "\u{feff}{\"é\":1}\r\n\r  \n{}\r{\"é\":}\r\n{\"é\":2}".as_bytes();
     for size in 1..=text.len() {
         let (lines, failures) = run(text.chunks(size));
         let found: Vec<_> =

@@ -53,16 +53,33 @@ impl Node<'_> {
         let hasher = const { ahash::RandomState::with_seeds(1, 2, 3, 4) };
         let children = self.children();
         match self.kind() {
-            // Adding zero makes the two zeros one.
-            Kind::Integer | Kind::Decimal => {
-                (self.text().parse().unwrap_or(0.0_f64) + 0.0).to_bits()
-            }
+            Kind::Integer | Kind::Decimal => hasher.hash_one(figures(self.text())),
             Kind::Array => children.fold(1, |sum, item| hasher.hash_one((sum, item.digest()))),
             Kind::Object => children.fold(2, |sum: u64, member| {
                 sum.wrapping_add(hasher.hash_one((member.name(), member.digest())))
             }),
             _ => BuildHasher::hash_one(&hasher, self.text()),
         }
+    }
+}
+
+/// A number's significant digits and its power of ten, both wrapped. A float would make all long
+/// numbers that are near each other alike.
+fn figures(number: &str) -> (u64, u64) {
+    let wrapped = |text: &str, base: u64| {
+        let digits = text.bytes().filter(u8::is_ascii_digit);
+        let size = digits
+            .fold(0, |sum, digit| base.wrapping_mul(sum).wrapping_add(u64::from(digit - b'0')));
+        if text.starts_with('-') { size.wrapping_neg() } else { size }
+    };
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, ""));
+    let significant = mantissa.trim_end_matches(['0', '.']);
+    let point = mantissa.find('.').unwrap_or(mantissa.len());
+    let shift = point.wrapping_sub(significant.len() - usize::from(significant.len() > point));
+    // An odd base, so that no digit is shifted out.
+    match wrapped(significant, 11) {
+        0 => (0, 0),
+        digits => (digits, wrapped(exponent, 10).wrapping_add_signed(shift.cast_signed() as i64)),
     }
 }
 
@@ -257,10 +274,12 @@ impl<'a> json::Array<'a, Representation> for Container<'a> {
         if items.len() < 2 {
             return true;
         }
-        let mut digests: Vec<_> = items.clone().map(Node::digest).collect();
-        digests.sort_unstable();
-        digests.windows(2).all(|pair| pair[0] != pair[1])
-            || unique::is_unique(&items.map(Node::value).collect::<Vec<_>>())
+        let mut digests: Vec<_> = items.map(|item| (item.digest(), item)).collect();
+        digests.sort_unstable_by_key(|(digest, _)| *digest);
+        let mut alike = digests.chunk_by(|a, b| a.0 == b.0).filter(|run| run.len() > 1);
+        alike.all(|run| {
+            unique::is_unique(&run.iter().map(|(_, item)| item.value()).collect::<Vec<_>>())
+        })
     }
 }
 

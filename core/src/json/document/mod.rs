@@ -21,7 +21,7 @@ pub(crate) use representation::Representation;
 use tokenizer::{Refusal, Tokenizer};
 pub(crate) use write::Text;
 
-use super::{SyntaxError, without_byte_order_mark};
+use super::{Position, SyntaxError, without_byte_order_mark};
 
 /// How deeply lists and objects may nest. It is `serde_json`'s limit, so both read the same texts.
 pub const MAX_DEPTH: usize = 127;
@@ -161,13 +161,11 @@ fn is_worth_keeping(tokens: &Vec<Token>) -> bool {
 fn describe(refusal: Refusal, text: &[u8]) -> SyntaxError {
     let (offset, cause) = match refusal {
         Refusal::TooLong => (0, "the document is larger than 4 GiB".to_owned()),
-        Refusal::TooDeep(offset) => (offset, format!("nested more than {MAX_DEPTH} levels deep")),
+        Refusal::TooDeep(offset) => (offset, super::error::too_deep()),
         Refusal::Malformed => match serde_json::from_slice::<Value>(text) {
             Err(error) => return SyntaxError::new(&error, text),
             Ok(_) => (0, "not well-formed JSON".to_owned()),
         },
     };
-    let before = String::from_utf8_lossy(&text[..offset]);
-    let line = before.rsplit('\n').next().unwrap_or_default();
-    SyntaxError { line: before.split('\n').count(), column: line.chars().count() + 1, cause }
+    SyntaxError::at(Position::START.after(&text[..offset]), cause)
 }

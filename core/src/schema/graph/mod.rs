@@ -8,7 +8,7 @@ mod edges;
 use std::ops::Index;
 
 use ahash::AHashSet;
-use jsonschema::Draft;
+use jsonschema::{Draft, JsonType};
 use serde_json::{Map, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -139,6 +139,22 @@ impl Node {
         constant.map(std::slice::from_ref).or_else(|| Some(self.keywords.get("enum")?.as_array()?))
     }
 
+    /// The types it asks for: those of its listed values, or else by name, or else by describing
+    /// their contents. A type may come twice.
+    pub fn types(&self) -> impl Iterator<Item = &str> {
+        let listed = self.listed_values();
+        let named = self.keywords.get("type").filter(|_| listed.is_none());
+        let described = if listed.is_none() && named.is_none() { &self.edges[..] } else { &[] };
+        let of_values = listed.into_iter().flatten().map(|value| JsonType::from(value).as_str());
+        let of_contents = described.iter().filter_map(|(edge, _)| match edge {
+            Edge::Property(_) => Some("object"),
+            Edge::Item(_) | Edge::Items => Some("array"),
+            _ => None,
+        });
+        let known = of_values.chain(of_contents).map(|name| -> &str { name });
+        known.chain(named.and_then(Value::as_str)).chain(strings(named))
+    }
+
     /// The examples, with their index, and then the default.
     pub fn samples(&self) -> impl Iterator<Item = (Option<usize>, &Value)> {
         let examples =
@@ -207,6 +223,12 @@ impl Graph {
                 || node.patterns().next().is_some()
                 || node.child(&Edge::PropertyNames).is_some()
         })
+    }
+
+    /// Whether the schema says that a whole document is, or may be, a list.
+    pub fn describes_arrays(&self) -> bool {
+        let always = self.reach(NodeId::ROOT, |edge| matches!(edge, Edge::Ref | Edge::AllOf));
+        always.into_iter().any(|id| self[id].types().any(|name| name == "array"))
     }
 
     /// The names of the resources this schema refers to, directly or not.

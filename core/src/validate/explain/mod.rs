@@ -10,6 +10,7 @@ mod wording;
 use ahash::AHashSet;
 use jsonschema::ValidationError;
 
+use super::form::Reader;
 use super::structure::Structure;
 use super::{Issue, MAX_ISSUES, Messages, Segment, Validator};
 use crate::json::{Document, Kind, Node};
@@ -25,18 +26,21 @@ struct Context<'a> {
 }
 
 /// The issues of an invalid document, or of one that held `NaN` or an infinity at `not_finite`.
-/// `shown` gives the path by which the user knows a value.
 pub fn issues(
     validator: &Validator,
     document: &Document<'_>,
     not_finite: Vec<Vec<Segment>>,
     messages: &Messages,
-    shown: &dyn Fn(&[Segment]) -> Vec<Segment>,
+    form: Option<&Reader<'_>>,
 ) -> Vec<Issue> {
-    let faults = faults(validator, document, not_finite).into_iter();
-    faults
-        .map(|fault| Fault { path: shown(&fault.path), ..fault }.issue(validator, messages))
-        .collect()
+    let issue = |mut fault: Fault| {
+        if let Some(form) = form {
+            fault.path = form.input_path(&fault.path);
+            fault.word_for_form();
+        }
+        fault.issue(validator, messages)
+    };
+    faults(validator, document, not_finite).into_iter().map(issue).collect()
 }
 
 /// The same, before they are put into words.
@@ -49,8 +53,11 @@ pub fn faults(
     let mut faults: Vec<_> = not_finite.into_iter().map(Fault::not_finite).collect();
     if validator.fits_stack(document) {
         faults.extend(document.hiding(&validator.hidden, |root| {
+            let is_excessive = structure.is_some_and(Structure::multiplies);
             #[cfg(feature = "small")]
-            if structure.is_some_and(|structure| effort::is_excessive(structure, root)) {
+            let is_excessive = is_excessive
+                || structure.is_some_and(|structure| effort::is_excessive(structure, root));
+            if is_excessive {
                 return vec![Fault::new(Vec::new(), "invalid", Vec::new())];
             }
             root.with_errors(&validator.compiled, |errors, has_branches| {

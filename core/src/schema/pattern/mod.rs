@@ -2,90 +2,17 @@
 //!
 //! Most are what JavaScript tolerates without the `u` flag: `[\w-.]`, a bare `{`, a needless escape.
 
+mod all;
+mod cost;
+
 use std::borrow::Cow;
 
-use serde_json::Value;
+pub(crate) use all::original;
+pub(super) use all::respell_all;
 
 /// The engine's own word boundaries know all letters, where JavaScript's know only ASCII.
 const BOUNDARY: &str = r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))";
 const NOT_BOUNDARY: &str = r"(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))";
-
-const PADDING: &str = "(?:)";
-
-/// Which of the `written` patterns of one `patternProperties` became `respelt`.
-pub(crate) fn original<'a>(written: &[&'a str], respelt: &str) -> Option<&'a str> {
-    let became = |pattern: &&&str| respell(pattern) == respelt.trim_end_matches(PADDING);
-    written
-        .iter()
-        .find(|pattern| **pattern == respelt)
-        .or_else(|| written.iter().find(became))
-        .copied()
-}
-
-/// `schema` with all its patterns respelt.
-pub(super) fn respell_all(schema: &Value) -> Cow<'_, Value> {
-    let mut changes = Vec::new();
-    find_changes(schema, false, &mut changes);
-    if changes.is_empty() {
-        return Cow::Borrowed(schema);
-    }
-    Cow::Owned(copy_with(schema, &changes.into_iter().collect()))
-}
-
-/// Collects the addresses of the `pattern` and `patternProperties` values to respell. With
-/// `by_name`, the members of `value` are schemas, whatever they are called.
-fn find_changes(value: &Value, by_name: bool, changes: &mut Vec<*const Value>) {
-    let differs = |pattern: &String| respell(pattern) != **pattern;
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| find_changes(item, false, changes)),
-        Value::Object(members) => {
-            for (name, member) in members {
-                let keyword = if by_name { "" } else { name.as_str() };
-                match (keyword, member) {
-                    ("const" | "enum" | "default" | "examples", _) => continue,
-                    ("pattern", Value::String(pattern)) if differs(pattern) => changes.push(member),
-                    ("patternProperties", Value::Object(map)) if map.keys().any(differs) => {
-                        changes.push(member)
-                    }
-                    _ => {}
-                }
-                let by_name = matches!(
-                    keyword,
-                    "properties"
-                        | "patternProperties"
-                        | "definitions"
-                        | "$defs"
-                        | "dependencies"
-                        | "dependentSchemas"
-                );
-                find_changes(member, by_name, changes);
-            }
-        }
-        _ => {}
-    }
-}
-
-fn copy_with(value: &Value, changes: &ahash::AHashSet<*const Value>) -> Value {
-    let is_changed = changes.contains(&std::ptr::from_ref(value));
-    match value {
-        Value::String(pattern) if is_changed => respell(pattern).into(),
-        Value::Array(items) => items.iter().map(|item| copy_with(item, changes)).collect(),
-        Value::Object(members) => {
-            let mut copy = serde_json::Map::new();
-            for (original, member) in members {
-                let mut name = if is_changed { respell(original) } else { original.clone() };
-                // Two patterns may come to be spelt alike, and both must still apply.
-                while name != *original && (members.contains_key(&name) || copy.contains_key(&name))
-                {
-                    name.push_str(PADDING);
-                }
-                copy.insert(name, copy_with(member, changes));
-            }
-            copy.into()
-        }
-        _ => value.clone(),
-    }
-}
 
 /// A pattern that `jsonschema` reads as JavaScript reads `pattern`.
 pub(crate) fn respell(pattern: &str) -> String {
@@ -169,7 +96,7 @@ fn next_atom<'a>(rest: &mut &'a str, groups: Option<usize>) -> Option<Cow<'a, st
 fn escape(escaped: char, text: &str, groups: Option<usize>) -> (usize, Option<String>) {
     let after = &text[escaped.len_utf8()..];
     let digits = |text: &str, radix| text.chars().take_while(|digit| digit.is_digit(radix)).count();
-    let closed_by = |close| after.find(close).map_or(2, |end| end + 3);
+    let closed_by = |close| before(after, close).map_or(2, |inside| inside.len() + 3);
     let is_group =
         |number: &str| number.parse().is_ok_and(|n| (1..=groups.unwrap_or(0)).contains(&n));
     let length = match escaped {
@@ -197,11 +124,17 @@ fn escape(escaped: char, text: &str, groups: Option<usize>) -> (usize, Option<St
     (length, None)
 }
 
+/// The text up to `close`, unless another escape comes first.
+fn before(text: &str, close: char) -> Option<&str> {
+    let end = text.find([close, '\\'])?;
+    text[end..].starts_with(close).then(|| &text[..end])
+}
+
 /// Whether `{Age=3.0}` or the like follows. JavaScript refuses these, and so does every build here:
 /// the small one has no tables for them.
 fn is_foreign_property(after: &str) -> bool {
     const KNOWN: [&str; 6] = ["gc", "General_Category", "sc", "Script", "scx", "Script_Extensions"];
-    let inside = after.strip_prefix('{').and_then(|rest| Some(rest.split_once('}')?.0));
+    let inside = after.strip_prefix('{').and_then(|rest| before(rest, '}'));
     let property = inside.and_then(|inside| inside.split_once(['=', ':']));
     property.is_some_and(|(name, _)| !KNOWN.contains(&name))
 }
