@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use docschema_bucket::input::{self, Input, Shape};
-use docschema_core::schema::{Options, Resources, Schema};
+use anyhow::{Context, Result, ensure};
+use docschema_bucket::input::{self, Input, MAX_RECORD_BYTES, Shape};
+use docschema_core::schema::{MAX_SCHEMA_BYTES, Options, Resources, Schema};
 use docschema_core::set;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -48,18 +48,22 @@ pub fn open(path: &Path) -> Result<Box<dyn Read + Send>> {
     Ok(Box::new(File::open(path).with_context(|| label(path))?))
 }
 
-fn text(path: &Path) -> Result<Vec<u8>> {
+fn text(path: &Path, most: usize) -> Result<Vec<u8>> {
     let mut text = Vec::new();
-    input::decoded(open(path)?).read_to_end(&mut text).with_context(|| label(path))?;
+    let mut source = input::decoded(open(path)?).take(most as u64 + 1);
+    source.read_to_end(&mut text).with_context(|| label(path))?;
+    ensure!(text.len() <= most, "{}: the file is larger than {} MiB", label(path), most >> 20);
+    // Errors count lines by LF.
+    input::feed_lone_returns(&mut text);
     Ok(text)
 }
 
 pub fn schema(path: &Path) -> Result<Schema> {
-    Schema::parse(&text(path)?).with_context(|| label(path))
+    Schema::parse(&text(path, MAX_SCHEMA_BYTES)?).with_context(|| label(path))
 }
 
 pub fn json<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    docschema_core::json::parse(&text(path)?).with_context(|| label(path))
+    docschema_core::json::parse(&text(path, MAX_RECORD_BYTES)?).with_context(|| label(path))
 }
 
 /// Writes JSON so that a crash leaves either the old file or the new one.
@@ -75,6 +79,10 @@ pub fn replace(path: &Path, value: &impl Serialize) -> Result<()> {
         anyhow::Ok(file.persist(&path).map(drop)?)
     };
     write().with_context(|| label(path))
+}
+
+pub fn is_table(path: &Path) -> bool {
+    has_extension(path, &["csv", "tsv"])
 }
 
 pub fn has_extension(path: &Path, known: &[&str]) -> bool {

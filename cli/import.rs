@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use docschema_api::{ImportMode, ImportOptions, Imported, OnError};
 use docschema_bucket::input::{Shape, Source};
 use docschema_bucket::{Error, Ledger};
+use docschema_core::table::DecimalMark;
 use docschema_store::IfMissing;
 
 use crate::output::{Output, Status, count};
@@ -30,6 +31,12 @@ pub struct Arguments {
     /// Read CSV, although the file's name does not end in .csv or .tsv
     #[arg(long)]
     csv: bool,
+    /// The decimal mark of the numbers in CSV: point or comma
+    #[arg(long, value_name = "MARK", value_parser = values::word::<DecimalMark>)]
+    decimal: Option<DecimalMark>,
+    /// Read MongoDB's Extended JSON [default: if the first _id is such as {"$oid": ...}]
+    #[arg(long, conflicts_with = "csv")]
+    extended_json: bool,
     /// insert (keys must be free), replace (keys must be taken) or upsert
     #[arg(long, default_value = "insert", value_parser = values::word::<ImportMode>)]
     mode: ImportMode,
@@ -55,6 +62,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         key,
         schema,
         csv,
+        decimal,
+        extended_json,
         mode,
         on_error,
         error_file,
@@ -62,12 +71,13 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         resume,
         target,
     } = arguments;
-    let source = match csv || files::has_extension(&file, &["csv", "tsv"]) {
+    let source = match csv || files::is_table(&file) {
         true => Source::Table(files::open(&file)?),
         false => Source::Documents(files::documents(&file, Shape::ValuesOrList)?),
     };
     let on_error = if error_file.is_some() { OnError::Skip } else { on_error };
-    let options = ImportOptions { key, schema, mode, on_error, batch_size, resume };
+    let options =
+        ImportOptions { key, schema, mode, on_error, batch_size, decimal, extended_json, resume };
     let bucket = target.open(IfMissing::Create).await?;
     let create = |path: PathBuf| {
         let same =

@@ -124,7 +124,7 @@ async fn survey(
 ) -> Result<Survey> {
     let (mut survey, mut draw) = (Survey::new(options.clone()), sample.map(Draw::new).transpose()?);
     for path in paths {
-        if files::has_extension(path, &["csv", "tsv"]) {
+        if files::is_table(path) {
             bail!(
                 "{}: CSV does not say what is a number; infer reads JSON and JSON Lines",
                 files::label(path)

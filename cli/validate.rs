@@ -5,12 +5,11 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use docschema_bucket::input::{Chunk, Record, Shape};
 use docschema_bucket::parallel;
 use docschema_core::json::Position;
-use docschema_core::schema::graph::{Edge, Graph, NodeId};
-use docschema_core::schema::{Options, Schema};
+use docschema_core::schema::graph::Graph;
 use docschema_core::validate::{Issue, Validator};
 use futures_util::TryStreamExt;
 use serde::Serialize;
@@ -29,6 +28,9 @@ pub struct Arguments {
     /// What a file that is an array holds [default: documents, unless the schema is of arrays]
     #[arg(long, value_name = "HOLDS")]
     array: Option<ArrayHolds>,
+    /// Read MongoDB's Extended JSON [default: if the first _id is such as {"$oid": ...}]
+    #[arg(long)]
+    extended_json: bool,
     /// Explain at most this many invalid documents; all are counted
     #[arg(long, default_value_t = 100, value_name = "N")]
     limit: usize,
@@ -60,13 +62,13 @@ struct Failure {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { schema: name, files, array, limit, reading, target } = arguments;
+    let Arguments { schema: name, files, array, extended_json, limit, reading, target } = arguments;
     let schema = match target.is_given() && !Path::new(&name).is_file() {
         true => target.release(&name).await?.schema(),
         false => files::schema(name.as_ref())?.with_resources(reading.resources()?),
     };
     let validator = Arc::new(Validator::new(&schema, reading.options()).context(name)?);
-    let whole = || describes_arrays(&schema, reading.options());
+    let whole = || Graph::new(&schema, reading.options()).is_ok_and(|it| it.describes_arrays());
     let shape = match array.map_or_else(whole, |holds| holds == ArrayHolds::OneDocument) {
         true => Shape::Values,
         false => Shape::ValuesOrList,
@@ -77,7 +79,13 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     for path in &files {
         let (validator, left, file) = (validator.clone(), room.clone(), files::label(path));
         let work = move |chunk| Ok(check(&validator, &chunk, &file, left.load(Relaxed)));
-        let mut parts = pin!(parallel::ordered(files::documents(path, shape)?.chunks(), work));
+        ensure!(
+            !files::is_table(path),
+            "{}: validate reads JSON; import checks CSV",
+            files::label(path)
+        );
+        let input = files::documents(path, shape)?.extended_if(extended_json);
+        let mut parts = pin!(parallel::ordered(input.chunks(), work));
         while let Some(part) = parts.try_next().await.with_context(|| files::label(path))? {
             tally.valid += part.valid;
             tally.invalid += part.invalid;
@@ -87,19 +95,6 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     }
     output.print(&tally, || lines(&tally))?;
     Ok(if tally.invalid == 0 { Status::Fine } else { Status::Rejected })
-}
-
-fn describes_arrays(schema: &Schema, options: Options) -> bool {
-    Graph::new(schema, options).is_ok_and(|graph| {
-        let always = graph.reach(NodeId::ROOT, |edge| matches!(edge, Edge::Ref | Edge::AllOf));
-        always.into_iter().any(|id| match graph[id].keywords.get("type") {
-            Some(kind) => {
-                kind == "array"
-                    || kind.as_array().is_some_and(|kinds| kinds.contains(&"array".into()))
-            }
-            None => graph[id].child(&Edge::Items).is_some(),
-        })
-    })
 }
 
 fn check(validator: &Validator, chunk: &Chunk, file: &str, room: usize) -> Tally {

@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 
 use docschema_core::relations::ReferenceReport;
 use docschema_core::select::Split;
+use docschema_core::table::DecimalMark;
 use serde::{Deserialize, Serialize};
 
 /// What an import requires of each key.
@@ -46,6 +47,11 @@ pub struct ImportOptions {
     /// The most documents in one write to the store.
     #[cfg_attr(feature = "openapi", param(value_type = Option<usize>, minimum = 1))]
     pub batch_size: Option<NonZeroUsize>,
+    /// Of the numbers in CSV. Without it, a cell that could be read either way is an error.
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub decimal: Option<DecimalMark>,
+    /// Read MongoDB's Extended JSON, even if the first `_id` does not show that it is.
+    pub extended_json: bool,
     /// The `resume` of an import of the same file that did not finish.
     pub resume: Option<String>,
 }

@@ -29,7 +29,31 @@ pub fn rows(documents: &[Failing]) -> Result<Vec<u8>> {
 
 /// A spreadsheet would run a cell that starts like a formula.
 fn as_text(cell: &str) -> Cow<'_, str> {
-    let is_formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
+        || cell.starts_with(['\t', '\r']);
     if is_formula { format!("'{cell}").into() } else { cell.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use docschema_core::validate::Issue;
+
+    use super::*;
+
+    #[test]
+    fn no_cell_is_read_as_a_formula_whatever_the_delimiter() {
+        let formulas = ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\t1", "\r1", "\n=1", "＝1"];
+        let harmless = ["a=1", "a;=1", "a\",=1", "a\r\n=1"];
+        for (texts, guard) in [(&formulas[..], "'"), (&harmless[..], "")] {
+            for text in texts {
+                let own = || (*text).to_owned();
+                let issues = vec![Issue { path: Vec::new(), keyword: own(), message: own() }];
+                let failing =
+                    Failing { key: own(), schema: Some(own()), version: Some(own()), issues };
+                let cell = format!("\"{guard}{}\"", text.replace('"', "\"\""));
+                let expected = format!("{cell},{cell},{cell},\"\",{cell},{cell}\r\n");
+                assert_eq!(String::from_utf8(rows(&[failing]).unwrap()).unwrap(), expected);
+            }
+        }
+    }
 }

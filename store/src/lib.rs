@@ -23,6 +23,8 @@ use std::ops::Bound;
 
 pub use async_trait::async_trait;
 
+#[cfg(feature = "drivers")]
+pub use self::mongodb::extended::plain_json;
 pub use batch::{Batch, Entry};
 pub use enforcer::{Enforcer, Installed};
 pub use error::StoreError;
@@ -32,6 +34,11 @@ pub use sqlite::Sqlite;
 pub use write::{Expect, Outcome, Write};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[cfg(not(feature = "drivers"))]
+pub fn plain_json(_: &[u8]) -> std::result::Result<String, String> {
+    Err("this build has no database drivers, and so cannot read Extended JSON".to_owned())
+}
 
 /// Skipping takes time for each key, and one request must not run into its time limit.
 const MAX_SKIP: u64 = 250_000;

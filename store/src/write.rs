@@ -39,15 +39,17 @@ pub struct Write {
     /// A JSON object, or `None` to delete.
     pub text: Option<Vec<u8>>,
     pub expect: Expect,
+    /// The document in Extended JSON, for MongoDB to take its types from.
+    pub extended: Option<Vec<u8>>,
 }
 
 impl Write {
     pub fn put(key: impl Into<String>, text: impl Into<Vec<u8>>, expect: Expect) -> Self {
-        Self { key: key.into(), text: Some(text.into()), expect }
+        Self { key: key.into(), text: Some(text.into()), expect, extended: None }
     }
 
     pub fn delete(key: impl Into<String>, expect: Expect) -> Self {
-        Self { key: key.into(), text: None, expect }
+        Self { key: key.into(), text: None, expect, extended: None }
     }
 
     /// The refusal of a document whose `_id` is another key, by a store that keeps keys apart from

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Folder, object};
+use crate::support::{Fixture, Folder, object};
 
 fn with_schema() -> Folder {
     let folder = Folder::new();
@@ -85,6 +85,10 @@ fn csv_is_typed_by_the_schema_however_it_was_saved() {
         plain.replace(',', ";").replace("id;n;", "ID; N ;"),
         plain.replace(',', "\t"),
         plain.replace(",01234", ",\"01234\"").replace(',', ", "),
+        format!(
+            "Staff, 2030\n\n\"As of May\";;\n{}",
+            plain.replace(',', ";").replace("1.10", "1,10")
+        ),
         format!("sep=;\r\n{}", plain.replace(',', ";")),
     ] {
         let folder = with_schema();
@@ -101,6 +105,9 @@ fn bad_csv_names_its_line_and_writes_nothing() {
         ("id,n\r\n\"a\r\nb\",1\r\n\r\nc,x\r\n", "line 5, column 1: the document does not match"),
         ("id,n\na,1\nb", "line 3, column 1: the header has 2 columns and this row has 1"),
         ("n,id\n1,a\n2,\"b\n3,c\n", "line 3, column 1: a quote in this row is never closed"),
+        ("id,n\na,1\nTotal,1\n,\n", "line 3, column 1: the last row looks like totals"),
+        ("a,1\nb,2\n", "line 1, column 1: the header names none of the schema's fields"),
+        ("Staff\n\nid,n\na,x\n", "line 4, column 1: the document does not match"),
         ("id,ID\n", "line 1, column 1: the header names the field \"ID\" twice"),
         ("id,\na,b\n", "line 2, column 1: column 2 holds a value"),
     ] {
@@ -108,6 +115,69 @@ fn bad_csv_names_its_line_and_writes_nothing() {
         assert!(error.contains(expected), "{text:?}: {error}");
     }
     assert_eq!(exported(&folder, ""), "");
+}
+
+#[test]
+fn a_number_in_csv_is_read_only_where_it_has_one_meaning() {
+    const ASKS: &str = "a point or a comma";
+    for (delimiter, cell, option, expected) in [
+        (',', "1.234", "", ":1.234}"),
+        (',', "-1,234.50", "", ":-1234.50}"),
+        (',', "1\u{a0}234", "", ":1234}"),
+        (',', "1,234", "", ASKS),
+        (',', "1,5", "", ASKS),
+        (',', "1,234", " --decimal point", ":1234}"),
+        (',', "1,234", " --decimal comma", ":1.234}"),
+        (',', "1.5", " --decimal comma", "must be a number"),
+        (';', "1.234,5", "", ":1234.5}"),
+        (';', "0.648", "", ":0.648}"),
+        (';', "1.234", "", ASKS),
+        (';', "1,2,3", "", "must be a number"),
+        (';', "5 kg", "", "must be a number"),
+    ] {
+        let (folder, text) = (with_schema(), format!("id{delimiter}price\na{delimiter}\"{cell}\""));
+        let error = folder.pipe(&text, &format!("import - --csv --schema a{option}")).error;
+        let outcome = error + &exported(&folder, "--fields price");
+        assert!(outcome.contains(expected), "{text:?}{option}: {outcome}");
+    }
+}
+
+#[test]
+fn extended_json_is_validated_and_stored_as_plain_values() {
+    let folder = with_schema();
+    let typed =
+        r#"{"_id":{"$oid":"65a1b2c3d4e5f60718293a4b"},"n":{"$numberLong":"9007199254740993"}}"#;
+    let dated = r#"{"_id":"b","id":{"$date":"2030-01-02T03:04:05.678Z"}}"#;
+    assert_eq!(folder.pipe(&format!("{typed}\n{dated}"), "import - --schema a").error, "");
+    let plain = r#"{"_id":"65a1b2c3d4e5f60718293a4b","n":9007199254740993} {"_id":"b","id":"2030-01-02T03:04:05.678Z"} "#;
+    assert_eq!(exported(&folder, ""), plain);
+
+    let (reversed, line) = (format!("{dated}\n{typed}"), "import - --mode upsert");
+    assert!(folder.pipe(&reversed, line).error.contains("line 2, column 1: the key field"));
+    assert_eq!(folder.pipe(&reversed, &format!("{line} --schema a --extended-json")).error, "");
+    assert_eq!(exported(&folder, ""), plain);
+    let faulty = folder.pipe(r#"{"_id":{"$oid":"short"}}"#, line).error;
+    assert!(faulty.contains("a $oid is not Extended JSON"), "{faulty}");
+}
+
+#[tokio::test]
+async fn a_killed_import_is_finished_by_the_same_command() {
+    let lines: String = (0..20_000).map(|it| format!("{{\"id\":\"k{it:05}\"}}\n")).collect();
+    for line in ["import in.jsonl --json", "import in.jsonl --json --key id"] {
+        let fixture = Fixture::new().await;
+        let folder = &fixture.folder;
+        folder.file("in.jsonl", &lines);
+        let mut process = folder.spawn(&format!("{line} --batch-size 1"));
+        while fixture.keys("").await.len() < 10 {
+            assert!(process.try_wait().unwrap().is_none());
+        }
+        process.kill().and_then(|()| process.wait()).unwrap();
+        assert!(folder.run("export").out.len() < lines.len());
+
+        assert_eq!(counts(&folder.run(line).json()), json!([20_000, 0, 0]));
+        assert!(folder.run("export").out == lines);
+        assert_eq!(fixture.keys("docschema:import:").await, [""; 0]);
+    }
 }
 
 #[test]

@@ -11,28 +11,31 @@ use futures_util::StreamExt;
 use serde_json::Value;
 
 use crate::documents::check_key;
-use crate::input::{Chunk, Row, Source, Table};
+use crate::input::{Chunk, Row, Source, Table, is_wrapper};
 use crate::parallel::{self, blocking};
 use crate::scan::Results;
-use crate::stored::parse;
+use crate::stored::{minify, parse};
 use crate::{Error, Result, Snapshot};
 
 /// The outcome for a run of records.
 #[derive(Default)]
 pub struct Checked {
-    /// A line of key, tab and stored text for each good document. A key to be made up is empty.
+    /// A line for each good document: its key, stored text and Extended JSON, with tabs between.
+    /// A key to be made up is empty.
     pub lines: Vec<u8>,
     pub documents: usize,
+    pub lacks_keys: bool,
     /// With their text.
     pub rejected: Vec<(LeftOut, String)>,
 }
 
 impl Checked {
-    fn push(&mut self, key: &str, stored: &[u8]) {
-        for part in [key.as_bytes(), b"\t", stored, b"\n"] {
+    fn push(&mut self, key: &str, stored: &[u8], extended: &[u8]) {
+        for part in [key.as_bytes(), b"\t", stored, b"\t", extended, b"\n"] {
             self.lines.extend_from_slice(part);
         }
         self.documents += 1;
+        self.lacks_keys |= key.is_empty();
     }
 }
 
@@ -52,6 +55,7 @@ impl Checker {
     pub async fn run(self, source: Source) -> Result<Results<Checked>> {
         let file = match source {
             Source::Documents(input) => {
+                let input = input.extended_if(self.options.extended_json);
                 return Ok(
                     parallel::ordered(input.chunks(), move |chunk| self.chunk(&chunk)).boxed()
                 );
@@ -59,12 +63,9 @@ impl Checker {
             Source::Table(file) => file,
         };
         let schema = self.stamp.as_ref().map(Release::schema);
-        let (mut table, columns) = blocking(move || {
-            let table = Table::open(file)?;
-            let columns = Columns::new(&table.header.cells()?, schema.as_ref());
-            columns.map_err(|error| table.header.error(error)).map(|columns| (table, columns))
-        })
-        .await?;
+        let mark = self.options.decimal;
+        let (mut table, columns) =
+            blocking(move || Table::open(file, schema.as_ref(), mark)).await?;
         let rows = parallel::pull(move || table.rows());
         Ok(parallel::ordered(rows, move |rows| self.rows(&rows, &columns)).boxed())
     }
@@ -72,8 +73,8 @@ impl Checker {
     fn chunk(&self, chunk: &Chunk) -> Result<Checked> {
         let mut checked = Checked::default();
         for record in chunk.records() {
-            if let Err(error) = self.add(record.text, &mut checked) {
-                let text = String::from_utf8_lossy(record.text.trim_ascii()).into_owned();
+            if let Err(error) = self.add(record.text, record.extended(), &mut checked) {
+                let text = String::from_utf8_lossy(record.written.trim_ascii()).into_owned();
                 self.reject(record.locate(error), text, &mut checked)?;
             }
         }
@@ -83,12 +84,10 @@ impl Checker {
     fn rows(&self, rows: &[Row], columns: &Columns) -> Result<Checked> {
         let mut checked = Checked::default();
         for row in rows {
-            let document =
-                row.cells().and_then(|cells| columns.document(&cells).map_err(|it| row.error(it)));
-            match document.map(|document| document.to_string()) {
+            match row.document(columns).map(|document| document.to_string()) {
                 Err(error) => self.reject(error, row.text(), &mut checked)?,
                 Ok(text) => {
-                    if let Err(error) = self.add(text.as_bytes(), &mut checked) {
+                    if let Err(error) = self.add(text.as_bytes(), None, &mut checked) {
                         let error =
                             Error::Record { line: row.line, column: 1, error: Box::new(error) };
                         self.reject(error, text, &mut checked)?;
@@ -113,12 +112,18 @@ impl Checker {
         Ok(())
     }
 
-    fn add(&self, text: &[u8], checked: &mut Checked) -> Result<()> {
+    fn add(
+        &self,
+        text: &[u8],
+        extended: Option<Result<&[u8]>>,
+        checked: &mut Checked,
+    ) -> Result<()> {
         let text = json::without_byte_order_mark(text);
         let document = parse(text)?;
+        let extended = extended.transpose()?.map(minify).unwrap_or_default();
         let key = self.key(&document)?;
         if let Some(id) = key.as_deref().and_then(LayoutId::of_key) {
-            checked.push(&id.key(), &self.snapshot.admit_layout(&id, text)?);
+            checked.push(&id.key(), &self.snapshot.admit_layout(&id, text)?, &[]);
             return Ok(());
         }
         key.as_deref().map(check_key).transpose()?;
@@ -134,7 +139,7 @@ impl Checker {
             }
             None => self.snapshot.admit(&document, text)?,
         };
-        checked.push(&key.unwrap_or_default(), &admitted.stored);
+        checked.push(&key.unwrap_or_default(), &admitted.stored, &extended);
         Ok(())
     }
 
@@ -144,6 +149,9 @@ impl Checker {
         let problem = match document.member(field) {
             Some(Value::String(key)) => return Ok(Some(key)),
             Some(Value::Number(key)) => return Ok(Some(key.to_string())),
+            Some(id) if is_wrapper(&id) => {
+                "is in Extended JSON, but the file's first _id is not; see --extended-json"
+            }
             _ if key.is_none() && *mode == ImportMode::Insert => return Ok(None),
             Some(_) => "is not a string or number",
             None => "is missing",

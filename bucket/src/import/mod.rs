@@ -2,16 +2,18 @@
 //! changes nothing.
 
 mod check;
+mod resume;
 mod spool;
 
 use std::io::Write as _;
 use std::num::NonZeroUsize;
 use std::pin::pin;
 
+use ahash::AHashMap;
 use docschema_api::{ImportMode, ImportOptions, Imported, LeftOut, OnError};
 use docschema_core::json;
 use docschema_core::select::Filter;
-use docschema_store::{Expect, Outcome, Write};
+use docschema_store::{Batch, Expect, Outcome, Write};
 use futures_util::TryStreamExt;
 use serde_json::{Map, Value, json};
 
@@ -20,7 +22,7 @@ use crate::parallel::{self, blocking};
 use crate::relations::ReferenceCheck;
 use crate::{Bucket, Error, Progress, Result};
 use check::Checker;
-use spool::{Resume, Spool};
+use spool::Spool;
 
 const DEFAULT_BATCH: usize = 20_000;
 const MAX_LISTED_ERRORS: usize = 100;
@@ -60,14 +62,16 @@ impl Bucket {
     ) -> Result<()> {
         let _slot = progress.slot().await?;
         let spool = self.check_all(source, options, progress, ledger).await?;
-        let mut resume = Resume::new(&spool, options.resume.as_deref())?;
+        let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
+        let takes_note = options.mode == ImportMode::Insert && !spool.fits_one_batch(size);
+        let lacks_keys = spool.lacks_keys;
+        let mut resume = self.begin_import(&spool, options.resume.as_deref(), takes_note).await?;
         progress.begin(spool.documents - resume.position);
         let expect = match options.mode {
             ImportMode::Insert => Expect::Absent,
             ImportMode::Replace => Expect::Present,
             ImportMode::Upsert => Expect::Anything,
         };
-        let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
         let mut batches = pin!(parallel::pull(spool.batches(resume.clone(), size, expect)?));
 
         let mut check = self.reference_check().await?;
@@ -78,13 +82,17 @@ impl Bucket {
             let count = writes.len();
             // The next batch is read while this one is written.
             let (written, following) = tokio::join!(
-                self.write_batch(writes, options, ledger, check.as_mut()),
+                self.write_batch(writes, options.mode, resume.is_repeat, ledger, check.as_mut()),
                 batches.try_next()
             );
             let first_error = written?;
             resume.position += count as u64;
             ledger.counts.resume = Some(resume.to_string());
             if let Some(error) = first_error.filter(|_| options.on_error == OnError::Fail) {
+                // A second run must still make up the same keys.
+                if !lacks_keys {
+                    self.end_import(&resume).await?;
+                }
                 return Err(Error::NotWritten(error));
             }
             next = following?;
@@ -92,9 +100,10 @@ impl Bucket {
                 progress.advance(count)?;
             }
         }
+        self.end_import(&resume).await?;
         ledger.counts.resume = None;
         if let Some(mut check) = check {
-            if options.resume.is_some() {
+            if resume.is_repeat {
                 check.add_bucket(Filter::default(), None, &Progress::default()).await?;
             }
             ledger.counts.relations = check.report(progress).await?;
@@ -112,11 +121,11 @@ impl Bucket {
         let mut parts =
             Checker::new(self.snapshot_for_writing(true).await?, options)?.run(source).await?;
         let mut spool = Spool::new()?;
-        while let Some(part) = parts.try_next().await? {
+        while let Some(mut part) = parts.try_next().await? {
             progress.advance(part.documents + part.rejected.len())?;
             ledger.counts.rejected += part.rejected.len() as u64;
-            ledger.leave_out(part.rejected)?;
-            spool = blocking(move || spool.append(&part.lines, part.documents)).await?;
+            ledger.leave_out(std::mem::take(&mut part.rejected))?;
+            spool = blocking(move || spool.append(&part)).await?;
         }
         Ok(spool)
     }
@@ -125,14 +134,20 @@ impl Bucket {
     async fn write_batch(
         &self,
         writes: Vec<Write>,
-        options: &ImportOptions,
+        mode: ImportMode,
+        is_repeat: bool,
         ledger: &mut Ledger,
         check: Option<&mut ReferenceCheck>,
     ) -> Result<Option<String>> {
         let outcomes = self.store.write(&self.name, writes.clone()).await?;
-        if let Some(check) = check.filter(|_| options.resume.is_none()) {
+        if let Some(check) = check.filter(|_| !is_repeat) {
             check.add_written(&writes, &outcomes).await?;
         }
+        let taken = (writes.iter().zip(&outcomes))
+            .filter(|(_, outcome)| is_repeat && **outcome == Outcome::Conflict);
+        let taken: Vec<_> = taken.map(|(write, _)| write.key.as_str()).collect();
+        let earlier = if taken.is_empty() { Batch::default() } else { self.fetch(&taken).await? };
+        let earlier: AHashMap<_, _> = earlier.iter().map(|entry| (entry.key, entry.text)).collect();
         let mut left_out = Vec::new();
         for (Write { key, text, .. }, outcome) in writes.into_iter().zip(outcomes) {
             let text = text.unwrap_or_default();
@@ -141,11 +156,13 @@ impl Bucket {
                 Outcome::Created(_) | Outcome::Replaced(_) | Outcome::Deleted => {
                     (&mut counts.imported, None)
                 }
-                Outcome::Conflict if options.mode == ImportMode::Replace => {
+                Outcome::Conflict if mode == ImportMode::Replace => {
                     (&mut counts.conflicts, Some("holds no document to replace".to_owned()))
                 }
-                // Any part of the batch that an import stopped in may have been written.
-                Outcome::Conflict if options.resume.is_some() && self.has(&key, &text).await? => {
+                // An earlier run wrote it, and stopped before it could say so.
+                Outcome::Conflict
+                    if earlier.get(&*key).is_some_and(|stored| is_same(stored, &text)) =>
+                {
                     (&mut counts.imported, None)
                 }
                 Outcome::Conflict => (&mut counts.conflicts, Some("is taken".to_owned())),
@@ -163,15 +180,14 @@ impl Bucket {
         let first = left_out.first().map(|(first, _)| first.error.clone());
         ledger.leave_out(left_out).map(|()| first)
     }
+}
 
-    /// Whether `key` holds `text`, but for what the database adds and how it spells numbers.
-    async fn has(&self, key: &str, text: &[u8]) -> Result<bool> {
-        let data = |text: &[u8]| {
-            let mut members: Map<String, Value> = json::parse(text).ok()?;
-            members.retain(|name, _| name != "_id" && name != "_rev");
-            Some(Value::Object(members))
-        };
-        let stored = self.read(key).await?.and_then(|stored| data(&stored.text));
-        Ok(stored.zip(data(text)).is_some_and(|(stored, ours)| json::equal(&stored, &ours)))
-    }
+/// But for what the database adds and how it spells numbers.
+fn is_same(stored: &[u8], ours: &[u8]) -> bool {
+    let data = |text: &[u8]| {
+        let mut members: Map<String, Value> = json::parse(text).ok()?;
+        members.retain(|name, _| name != "_id" && name != "_rev");
+        Some(Value::Object(members))
+    };
+    stored == ours || data(stored).zip(data(ours)).is_some_and(|(a, b)| json::equal(&a, &b))
 }

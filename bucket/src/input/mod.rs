@@ -5,25 +5,26 @@ mod table;
 
 use std::io::Read;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use docschema_core::json::{Position, SyntaxError};
+use docschema_core::json::{Document, Position, SyntaxError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures_util::Stream;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 pub use chunk::{Chunk, Record};
-use chunk::{advance, shift};
-pub(crate) use table::{Row, Table};
+pub use table::{Row, Table};
 
 use crate::{Error, Result, parallel};
 
 const CHUNK_BYTES: usize = 512 << 10;
-const MAX_RECORD_BYTES: usize = 256 << 20;
+pub const MAX_RECORD_BYTES: usize = 256 << 20;
 
 /// What a file's top level is taken to be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shape {
-    /// JSON Lines.
+    /// JSON Lines, unless the first line is a lone bracket.
     Lines,
     /// One or more JSON values, each a document.
     Values,
@@ -61,6 +62,8 @@ pub struct Input {
     /// Where the buffer begins.
     position: Position,
     state: State,
+    /// Whether it is Extended JSON. Unless that is said, the first document decides.
+    extended: Option<bool>,
     chunk_bytes: usize,
 }
 
@@ -70,17 +73,24 @@ impl Input {
             source: Box::new(decoded(source)),
             exhausted: false,
             buffer: Vec::new(),
-            position: Position { line: 1, column: 1 },
+            position: Position::START,
             state: State::Start(shape),
+            extended: None,
             chunk_bytes: CHUNK_BYTES,
         }
+    }
+
+    /// Reads MongoDB's Extended JSON, whatever the first document looks like.
+    #[must_use]
+    pub fn extended_if(self, is_extended: bool) -> Self {
+        Self { extended: is_extended.then_some(true), ..self }
     }
 
     pub fn chunks(mut self) -> impl Stream<Item = Result<Chunk>> + Send {
         parallel::pull(move || self.next_chunk())
     }
 
-    fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+    pub fn next_chunk(&mut self) -> Result<Option<Chunk>> {
         let mut wanted = self.chunk_bytes;
         loop {
             self.fill(wanted)?;
@@ -90,14 +100,21 @@ impl Input {
                 let rest = self.buffer.split_off(end);
                 let text = std::mem::replace(&mut self.buffer, rest);
                 let start = self.position;
-                self.position = advance(start, &text);
+                self.position = start.after(&text);
                 let spans = (self.state != State::Lines).then_some(spans);
-                return Ok(Some(Chunk { text, start, spans }));
+                let chunk = Chunk { text, start, spans, plain: None };
+                self.extended = self
+                    .extended
+                    .or_else(|| chunk.records().next().map(|it| has_typed_id(it.text)));
+                let plain = (self.extended == Some(true)).then(OnceLock::new);
+                return Ok(Some(Chunk { plain, ..chunk }));
             }
             // What stops the first document may only be the end of the buffer.
             let whole = self.exhausted || self.buffer.len() > MAX_RECORD_BYTES;
             match obstacle {
-                Some(error) if self.exhausted => return Err(shift(self.position, error).into()),
+                Some(error) if self.exhausted => {
+                    return Err(error.counted_from(self.position).into());
+                }
                 None if self.exhausted => return Ok(None),
                 _ if whole => return Err(self.too_large(obstacle)),
                 _ => wanted = (self.buffer.len() * 2).min(MAX_RECORD_BYTES + 1),
@@ -108,7 +125,7 @@ impl Input {
     fn too_large(&self, obstacle: Option<SyntaxError>) -> Error {
         let cause = format!("the document is larger than {} MiB", MAX_RECORD_BYTES >> 20);
         let real = obstacle.filter(|error| !error.cause.starts_with("EOF"));
-        shift(self.position, real.unwrap_or(SyntaxError { line: 1, column: 1, cause })).into()
+        real.unwrap_or(SyntaxError::at(Position::START, cause)).counted_from(self.position).into()
     }
 
     fn fill(&mut self, wanted: usize) -> Result<()> {
@@ -117,6 +134,9 @@ impl Input {
             self.buffer.reserve(missing);
             let read = self.source.by_ref().take(missing as u64).read_to_end(&mut self.buffer)?;
             self.exhausted = read < missing;
+            // A CR that ended the last read could not be judged then.
+            let fresh = (self.buffer.len() - read).saturating_sub(1);
+            feed_lone_returns(&mut self.buffer[fresh..]);
         }
         Ok(())
     }
@@ -131,11 +151,12 @@ impl Input {
             }
             let rest = self.buffer[end..].trim_ascii_start();
             let start = self.buffer.len() - rest.len();
-            let at = |error| {
-                shift(advance(Position { line: 1, column: 1 }, &self.buffer[..start]), error)
-            };
-            let here = |cause: &str| at(SyntaxError { line: 1, column: 1, cause: cause.into() });
+            let position = || Position::START.after(&self.buffer[..start]);
+            let here = |cause: &str| SyntaxError::at(position(), cause);
             (self.state, end) = match (self.state, rest.first()) {
+                (State::Start(Shape::Lines), Some(b'[' | b'{')) if ends_line(&rest[1..]) => {
+                    (State::Start(Shape::ValuesOrList), 0)
+                }
                 (State::Start(Shape::Lines), _) => (State::Lines, 0),
                 (State::FirstItem | State::AfterItem | State::AfterComma, None) if start == 0 => {
                     return (0, Some(here("the file ends inside the list")));
@@ -153,7 +174,12 @@ impl Input {
                     let length = match first_value(rest) {
                         Ok(length) if length < rest.len() || self.exhausted => length,
                         Ok(_) => return (end, None),
-                        Err(error) => return (end, Some(at(SyntaxError::new(&error, rest)))),
+                        Err(error) => {
+                            return (
+                                end,
+                                Some(SyntaxError::new(&error, rest).counted_from(position())),
+                            );
+                        }
                     };
                     let (value, after) = rest.split_at(length);
                     let next = match state {
@@ -180,6 +206,25 @@ fn first_value(text: &[u8]) -> serde_json::Result<usize> {
 
 fn ends_line(text: &[u8]) -> bool {
     text.iter().find(|byte| !b" \t\r".contains(byte)) == Some(&b'\n')
+}
+
+/// Ends with LF the lines that end with CR alone. JSON has no raw CR but as white space.
+pub fn feed_lone_returns(mut text: &mut [u8]) {
+    while let Some(at) = memchr::memchr(b'\r', text) {
+        if text.get(at + 1).is_some_and(|next| *next != b'\n') {
+            text[at] = b'\n';
+        }
+        text = &mut text[at + 1..];
+    }
+}
+
+fn has_typed_id(text: &[u8]) -> bool {
+    Document::parse(text).ok().and_then(|it| it.member("_id")).as_ref().is_some_and(is_wrapper)
+}
+
+/// Whether it is like `{"$oid": …}`, as no `_id` is but in Extended JSON.
+pub(crate) fn is_wrapper(id: &Value) -> bool {
+    id.as_object().and_then(|members| members.keys().next()).is_some_and(|it| it.starts_with('$'))
 }
 
 #[cfg(test)]

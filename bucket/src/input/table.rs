@@ -1,36 +1,51 @@
 //! Reads CSV as spreadsheets save it, a run of rows at a time.
 
 use std::borrow::Cow;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, Cursor, Read, Take};
 
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use docschema_core::json::SyntaxError;
+use docschema_core::schema::Schema;
+use docschema_core::table::{Columns, DecimalMark, Notation, TableError};
+use serde_json::Value;
 
 use super::{CHUNK_BYTES, decoded};
+use crate::stored::MAX_DOCUMENT_BYTES;
 use crate::{Error, Result};
 
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 const MAX_HEADER_BYTES: u64 = 1 << 20;
+const MAX_TITLE_LINES: usize = 10;
 /// A row of our own after the file's last. A quote that is never closed swallows it.
 const END: &str = "\0end";
 
+const TOTALS: [&str; 6] = ["total", "totals", "grand total", "subtotal", "sum", "summe"];
+
 pub struct Table {
-    reader: csv::Reader<Box<dyn Read + Send>>,
+    reader: csv::Reader<Take<Box<dyn Read + Send>>>,
     /// The least that the next row's line can be.
     line: usize,
     /// Whether a space follows each delimiter.
     padded: bool,
-    pub header: Row,
 }
 
 #[derive(Default)]
 pub struct Row {
     pub line: usize,
     record: ByteRecord,
+    is_last: bool,
 }
 
 impl Row {
-    pub fn cells(&self) -> Result<Vec<&str>> {
+    pub fn document(&self, columns: &Columns) -> Result<Value> {
+        columns.document(&self.cells()?).map_err(|error| self.error(error))
+    }
+
+    fn cells(&self) -> Result<Vec<&str>> {
+        if self.is_last && self.looks_like_totals() {
+            return Err(self
+                .error("the last row looks like totals: remove it or, if it is data, move it up"));
+        }
         let cells: Option<Vec<_>> =
             self.record.iter().map(|cell| str::from_utf8(cell).ok()).collect();
         let mut cells =
@@ -41,56 +56,75 @@ impl Row {
         Ok(cells)
     }
 
-    pub fn error(&self, cause: impl ToString) -> Error {
+    fn error(&self, cause: impl ToString) -> Error {
         SyntaxError { line: self.line, column: 1, cause: cause.to_string() }.into()
+    }
+
+    /// A word such as "Total", and then figures alone.
+    fn looks_like_totals(&self) -> bool {
+        let mut filled = self.record.iter().map(<[u8]>::trim_ascii).filter(|it| !it.is_empty());
+        let label = filled.next().unwrap_or_default();
+        let label = label.strip_suffix(b":").unwrap_or(label);
+        TOTALS.iter().any(|word| label.eq_ignore_ascii_case(word.as_bytes()))
+            && filled.clone().next().is_some()
+            && !filled.flatten().any(u8::is_ascii_alphabetic)
     }
 
     /// Its cells as a JSON list.
     pub fn text(&self) -> String {
         let cells = self.record.iter().map(String::from_utf8_lossy);
-        cells.collect::<serde_json::Value>().to_string()
+        cells.collect::<Value>().to_string()
     }
 }
 
 impl Table {
     /// Reads the header, whose commonest delimiter is taken to be the file's.
-    pub fn open(source: impl Read + Send + 'static) -> Result<Self> {
-        let (mut source, mut start) = (BufReader::new(decoded(source)), Vec::new());
-        while start.trim_ascii().is_empty()
-            && source.by_ref().take(MAX_HEADER_BYTES).read_until(b'\n', &mut start)? > 0
-        {}
-        let first = start.trim_ascii_start();
+    pub fn open(
+        source: impl Read + Send + 'static,
+        schema: Option<&Schema>,
+        mark: Option<DecimalMark>,
+    ) -> Result<(Self, Columns)> {
+        let (mut source, mut start) = (decoded(source), Vec::new());
+        source.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
         // The crate's own handling of CRLF counts lines late, so the CR is left to `Row::cells`.
-        let end = if first.trim_ascii_end().contains(&b'\r') { b'\r' } else { b'\n' };
-        let header = first.split(|byte| *byte == end).next().unwrap_or_default();
-        let unquoted = || header.split(|byte| *byte == b'"').step_by(2).flatten();
-        let delimiter =
-            DELIMITERS.into_iter().max_by_key(|own| unquoted().filter(|it| *it == own).count());
+        let has_lone_return = first_line(&start, b'\n').trim_ascii_end().contains(&b'\r');
+        let end = if has_lone_return { b'\r' } else { b'\n' };
+        let title = title_length(&start, end, schema);
+        // Blank, it still counts as lines.
+        start[..title].iter_mut().filter(|byte| **byte != end).for_each(|byte| *byte = b' ');
+        let delimiter = delimiter_of(first_line(&start, end));
 
         let last = Cursor::new([&[end], END.as_bytes(), &[end]].concat());
         let whole: Box<dyn Read + Send> = Box::new(Cursor::new(start).chain(source).chain(last));
         let reader = ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
-            .delimiter(delimiter.unwrap_or(b','))
+            .delimiter(delimiter)
             .terminator(Terminator::Any(end))
-            .from_reader(whole);
-        let mut table = Self { reader, line: 1, padded: false, header: Row::default() };
-        table.header = table.row()?.unwrap_or_default();
+            .from_reader(whole.take(0));
+        let mut table = Self { reader, line: 1, padded: false };
+        let mut header = table.row()?.unwrap_or_default();
         // Excel's way to name the delimiter, which was the commonest in that line too.
-        if table.header.record.as_slice().trim_ascii().eq_ignore_ascii_case(b"sep=") {
-            table.header = table.row()?.unwrap_or_default();
+        if header.record.as_slice().trim_ascii().eq_ignore_ascii_case(b"sep=") {
+            header = table.row()?.unwrap_or_default();
         }
-        let mut later_names = table.header.record.iter().skip(1).peekable();
+        let mut later_names = header.record.iter().skip(1).peekable();
         table.padded = later_names.peek().is_some() && later_names.all(|it| it.starts_with(b" "));
-        Ok(table)
+        let notation = Notation { mark, has_semicolons: delimiter == b';' };
+        let columns = Columns::new(&header.cells()?, schema, notation);
+        Ok((table, columns.map_err(|error| header.error(error))?))
     }
 
     pub fn rows(&mut self) -> Result<Option<Vec<Row>>> {
-        let (mut rows, start) = (Vec::new(), self.reader.position().byte());
+        let (mut rows, start) = (Vec::<Row>::new(), self.reader.position().byte());
+        // Only the next row shows whether what looks like totals is the last.
         while self.reader.position().byte() - start < (CHUNK_BYTES / 4) as u64
-            && let Some(row) = self.row()?
+            || rows.last().is_some_and(Row::looks_like_totals)
         {
+            let Some(row) = self.row()? else {
+                rows.last_mut().into_iter().for_each(|row| row.is_last = true);
+                break;
+            };
             rows.push(row);
         }
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
@@ -99,7 +133,7 @@ impl Table {
     /// Skips rows whose cells are all blank.
     fn row(&mut self) -> Result<Option<Row>> {
         let mut record = ByteRecord::new();
-        while self.reader.read_byte_record(&mut record).map_err(io::Error::from)? {
+        while self.read(&mut record)? {
             let text = record.as_slice();
             let breaks = memchr::memchr_iter(b'\n', text).count();
             let line = (self.reader.position().line() as usize).saturating_sub(breaks + 1);
@@ -110,7 +144,11 @@ impl Table {
             if self.padded {
                 record = record.iter().map(unpadded).collect();
             }
-            let row = Row { line: (line + usize::from(is_cut_short)).max(self.line), record };
+            let row = Row {
+                line: (line + usize::from(is_cut_short)).max(self.line),
+                record,
+                is_last: false,
+            };
             self.line = row.line + 1;
             return match is_cut_short {
                 true => Err(row.error("a quote in this row is never closed")),
@@ -119,6 +157,46 @@ impl Table {
         }
         Ok(None)
     }
+
+    fn read(&mut self, record: &mut ByteRecord) -> Result<bool> {
+        self.reader.get_mut().set_limit(MAX_DOCUMENT_BYTES as u64);
+        let is_read = self.reader.read_byte_record(record).map_err(io::Error::from)?;
+        if self.reader.get_ref().limit() > 0 {
+            return Ok(is_read);
+        }
+        let most = MAX_DOCUMENT_BYTES >> 20;
+        let cause = format!("the row is longer than {most} MiB, or a quote in it is never closed");
+        Err(SyntaxError { line: self.line, column: 1, cause }.into())
+    }
+}
+
+fn first_line(text: &[u8], end: u8) -> &[u8] {
+    let mut lines = text.split(move |byte| *byte == end);
+    lines.find(|line| !line.trim_ascii().is_empty()).unwrap_or_default()
+}
+
+fn delimiter_of(line: &[u8]) -> u8 {
+    let unquoted = || line.split(|byte| *byte == b'"').step_by(2).flatten();
+    let count = |own: &u8| unquoted().filter(|it| *it == own).count();
+    DELIMITERS.into_iter().max_by_key(count).unwrap_or(b',')
+}
+
+/// How many bytes stand above the header: the first line that names a field of the schema, if it
+/// has more cells than each line before it.
+fn title_length(start: &[u8], end: u8, schema: Option<&Schema>) -> usize {
+    let (mut length, mut widest) = (0, 0);
+    for line in start.split(|byte| *byte == end).take(MAX_TITLE_LINES + 1) {
+        let text = String::from_utf8_lossy(line);
+        let cells =
+            text.split(char::from(delimiter_of(line))).map(|it| it.trim().trim_matches('"'));
+        let cells: Vec<_> = cells.filter(|cell| !cell.is_empty()).collect();
+        let columns = Columns::new(&cells, schema, Notation::default());
+        if !cells.is_empty() && !matches!(columns, Err(TableError::Foreign)) {
+            return if cells.len() > widest { length } else { 0 };
+        }
+        (length, widest) = (length + line.len() + 1, widest.max(cells.len()));
+    }
+    0
 }
 
 /// The reader takes a quote after a space for text.

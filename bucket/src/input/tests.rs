@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::*;
 
@@ -42,7 +42,7 @@ proptest! {
         let joined = |end: &str| documents.iter().map(|each| format!("{each}{end}")).collect();
         let pretty: String = documents.iter().filter(|each| each.is_object())
             .map(|each| format!("{each:#}\n")).collect();
-        for text in [format!("{list}"), format!("\u{feff} {list:#}\n"), joined("\n"), joined("\r\n\r\n")] {
+        for text in [format!("{list}"), format!("\u{feff} {list:#}\n"), joined("\n"), joined("\r"), joined("\r\n\r\n")] {
             let found = read(&text, Shape::ValuesOrList, chunk_bytes).unwrap();
             prop_assert_eq!(&found.iter().map(|each| each.0.clone()).collect::<Vec<_>>(), &documents);
         }
@@ -57,6 +57,8 @@ fn errors_name_their_place_in_the_file() {
     for (text, expected) in [
         ("{}\n\n{\"é\": x}\n", "line 3, column 7: expected value"),
         ("[{},\n {\"a\" 1}]", "line 2, column 7: expected `:`"),
+        ("{}\r\r{\"é\": x}\r", "line 3, column 7: expected value"),
+        ("[{}, // b\n{}]", "line 1, column 6: expected value: JSON has no comments"),
         ("[{} {}]", "line 1, column 5: expected `,` or `]`"),
         ("[{},]", "line 1, column 5: trailing comma"),
         ("[{},\n", "line 2, column 1: the file ends inside the list"),

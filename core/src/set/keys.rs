@@ -16,6 +16,8 @@ pub const NAMES: &str = "docschema:names";
 pub const MIGRATIONS: &str = "docschema:migrations";
 /// Followed by `NAME@VERSION@ID`: documents as they were before a migration to that version.
 pub const ORIGINALS_PREFIX: &str = "docschema:originals:";
+/// Followed by a fingerprint of its documents: an import that has not finished.
+pub const IMPORT_PREFIX: &str = "docschema:import:";
 /// The convention's two ways to begin the key of an earlier state.
 pub const HISTORY_PREFIXES: [&str; 2] = [SET, "doc-schemas-"];
 

@@ -42,7 +42,7 @@ impl Enforcer for CouchDb {
 impl CouchDb {
     async fn must_write(&self, bucket: &str, key: &str, document: Option<&Value>) -> Result<()> {
         let text = document.map(|document| document.to_string().into_bytes());
-        let write = Write { key: key.to_owned(), text, expect: Expect::Anything };
+        let write = Write { key: key.to_owned(), text, expect: Expect::Anything, extended: None };
         match self.write(bucket, vec![write]).await?.pop() {
             Some(Outcome::Refused(cause)) => Err(StoreError::Invalid(cause)),
             _ => Ok(()),

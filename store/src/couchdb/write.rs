@@ -83,7 +83,7 @@ impl CouchDb {
             }
         }
         for (index, reply) in sent.into_iter().zip(self.bulk(bucket, &bodies, copies).await?) {
-            let Write { key, text, expect } = writes[index];
+            let Write { key, text, expect, .. } = writes[index];
             let written = |revision| done(bases[index].is_some(), text.as_ref().map(|_| revision));
             outcomes[index] = match reply {
                 Reply::Written(revision) => Some(written(revision)),

@@ -3,6 +3,7 @@
 mod changes;
 mod commands;
 mod enforcer;
+pub mod extended;
 mod from_json;
 mod joins;
 mod key;

@@ -5,7 +5,7 @@ use serde_json::Number;
 
 use super::commands::is_transient;
 use super::record::{self, Record};
-use super::{MongoDb, from_json, key, to_json};
+use super::{MongoDb, extended, from_json, key, to_json};
 use crate::remote::link::{Attempt, Failure, Link};
 use crate::remote::rounds::{Optimistic, done};
 use crate::remote::{Admitted, is_ours, members, numbers, other_id};
@@ -138,7 +138,9 @@ fn refusal(error: &RawDocument) -> Attempt<Option<String>> {
 impl Statement {
     fn new(index: usize, write: &Write, old: Option<RawDocumentBuf>) -> Admitted<Self> {
         let old_id = old.as_deref().and_then(Record::new).map(|record| RawBson::from(record.id));
-        let new = write.text.as_ref().map(|text| encode(&write.key, text, &old_id, old.as_deref()));
+        let typed = write.extended.as_deref().map(extended::document).transpose()?;
+        let like = typed.as_deref().or(old.as_deref());
+        let new = write.text.as_ref().map(|text| encode(&write.key, text, &old_id, like));
         let new = new.transpose()?;
         let revision = new.as_deref().map(|new| record::revision(new).to_string());
 
@@ -175,6 +177,10 @@ fn encode(
     };
     let id = match old_id {
         Some(id) => Some(id.clone()).filter(agrees),
+        // A string stays one, even if it looks like an ObjectId.
+        None if old.is_some_and(|like| like.get_str("_id").is_ok_and(|id| id == key)) => {
+            Some(key.into())
+        }
         None => key::candidates(key).find(agrees),
     };
     let id = id.ok_or_else(|| other_id(&given.unwrap_or_default(), key))?;

@@ -236,3 +236,28 @@ async fn a_lone_server_takes_its_password_from_the_environment() {
     let error = String::from_utf8(run("show a", "mistaken").unwrap().stderr).unwrap();
     assert!(error.contains("Authentication failed") && !error.contains("mistaken"), "{error}");
 }
+
+#[tokio::test]
+async fn an_import_of_extended_json_keeps_the_types() {
+    let folder = shared().await.folder();
+    let collection = shared().await.database().await.collection(folder.bucket());
+    let all: Vec<Bson> = vec![
+        HEX.into(),
+        object_id().into(),
+        DateTime::from_millis(1500).into(),
+        Bson::Int64(1),
+        Bson::Double(1.0),
+        decimal("19.90"),
+        uuid().into(),
+    ];
+    let documents = [doc! {"_id": object_id(), "all": all}, doc! {"_id": "f".repeat(24)}];
+    let written = json!({"_id": {"$oid": HEX}, "all": [
+        HEX, {"$oid": HEX}, {"$date": {"$numberLong": "1500"}}, {"$numberLong": "1"}, {"$numberDouble": "1.0"},
+        {"$numberDecimal": "19.90"}, {"$binary": {"base64": "Ej5FZ+ibEtOkVkJmFBdAAA==", "subType": "04"}},
+    ]});
+    let lines = format!("{written}\n{}", json!({"_id": "f".repeat(24)}));
+    assert_eq!(folder.pipe(&lines, "import -").error, "");
+    for document in &documents {
+        assert_stored(&collection, document).await;
+    }
+}

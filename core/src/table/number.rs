@@ -1,0 +1,58 @@
+//! Numbers as spreadsheets show them, with grouped digits or a decimal comma.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Number;
+
+use crate::validate::typed_number;
+
+const GROUPING: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+/// What is known about how a file spells its numbers.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Notation {
+    pub mark: Option<DecimalMark>,
+    /// Spreadsheets put semicolons between cells where the decimal mark is a comma.
+    pub has_semicolons: bool,
+}
+
+pub(super) struct Ambiguous;
+
+impl Notation {
+    pub(super) fn read(self, cell: &str) -> Result<Option<Number>, Ambiguous> {
+        let readings = match self.mark {
+            Some(DecimalMark::Point) => return Ok(with_mark(cell, '.')),
+            Some(DecimalMark::Comma) => return Ok(with_mark(cell, ',')),
+            None if !self.has_semicolons && !cell.contains(',') => return Ok(with_mark(cell, '.')),
+            None => (with_mark(cell, '.'), with_mark(cell, ',')),
+        };
+        match readings {
+            (Some(point), Some(comma)) if point != comma => Err(Ambiguous),
+            // Reading it would hide that this file's `1.234` may be a thousand.
+            (None, Some(_)) if !self.has_semicolons => Err(Ambiguous),
+            (point, comma) => Ok(point.or(comma)),
+        }
+    }
+}
+
+fn with_mark(cell: &str, mark: char) -> Option<Number> {
+    let cell = cell.trim();
+    let (whole, fraction) = cell.split_at(cell.find(mark).unwrap_or(cell.len()));
+    let digits = whole.strip_prefix(['+', '-', '−']).unwrap_or(whole);
+    let sign = if whole.starts_with(['-', '−']) { "-" } else { "+" };
+    let mut groups = digits.split(GROUPING);
+    let mut plain = groups.next()?.to_owned();
+    let may_lead = (1..=3).contains(&plain.len()) && !plain.starts_with('0');
+    for group in groups {
+        let is_thousands = group.len() == 3 && group.bytes().all(|it| it.is_ascii_digit());
+        plain.push_str((may_lead && is_thousands).then_some(group)?);
+    }
+    typed_number(&format!("{sign}{plain}{}", fraction.replacen(mark, ".", 1)))
+}
