@@ -211,4 +211,7 @@ pub struct SaveOutcome {
     /// Why not.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// Whether the database would not take it. Otherwise its key or revision was in the way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
 }

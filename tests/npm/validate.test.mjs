@@ -88,6 +88,22 @@ test("options: formats, draft, schemas and stored", async () => {
   assert.equal(await verdict({ ...closed, title: "note | 1.0.0" }, { stored: false }, tagged), false);
 });
 
+test("an unknown or mistyped option is named, and null is no option", async () => {
+  const refused = [
+    [{ format: false }, /no option "format", only .*formats/],
+    [{ formats: "false" }, /"formats" must be of type boolean, not string/],
+    [{ form: { keepEmpty: true } }, /no option "keepEmpty"/],
+    [{ draft: 2020 }, /draft must be 4, 6, 7, 2019-09 or 2020-12, not 2020/],
+  ];
+  for (const [options, message] of refused) await assert.rejects(compile({}, options), { name: "InputError", message });
+  assert.equal(await verdict({ format: "email" }, { formats: null, draft: 7 }, "x"), false);
+
+  const { validate, validateLines } = await compile(named, null);
+  assert.throws(() => validate({}, { message: {} }), /no option "message"/);
+  assert.throws(() => validateLines("{}", { maxFailures: "1" }), /"maxFailures" must be of type number/);
+  assert.deepEqual([{}, {}].map(validate).map(places), [["name:required"], ["name:required"]]);
+});
+
 const message = async (options, call) => (await compile(named, options)).validate({}, call).issues[0].message;
 
 test("messages come from the call, then the options, then the language", async () => {

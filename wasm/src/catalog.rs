@@ -93,13 +93,14 @@ impl Catalog {
 
 impl From<Unresolved> for Failure {
     fn from(error: Unresolved) -> Self {
-        Self::input(error.to_string())
+        Self::input(error)
     }
 }
 
 /// Puts the fault on the tag that names what the bucket lacks.
 fn issue(error: &Unresolved) -> Issue {
-    let tag = if matches!(error, Unresolved::Schema(_)) { "docSchema" } else { "docSchemaVersion" };
+    let tag =
+        if matches!(error, Unresolved::Schema(_)) { set::SCHEMA_FIELD } else { set::VERSION_FIELD };
     Issue {
         path: vec![Segment::Field(tag.into())],
         keyword: tag.into(),

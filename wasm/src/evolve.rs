@@ -28,5 +28,5 @@ pub fn propose_migration(old: JsValue, new: JsValue, settings: JsValue) -> Resul
     let old = from_value::<Source>(old)?.read(resources.clone())?;
     let new = from_value::<Source>(new)?.read(resources)?;
     let proposal = migrate::propose(&old, &new, settings.options(&old));
-    Ok(json!(proposal.map_err(|error| Failure::input(error.to_string()))?).to_string())
+    Ok(json!(proposal.map_err(Failure::input)?).to_string())
 }

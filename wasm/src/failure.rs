@@ -23,7 +23,8 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn input(message: String) -> Self {
+    pub fn input(cause: impl ToString) -> Self {
+        let message = cause.to_string();
         Self { kind: Kind::Input, message, pointer: None, line: None, column: None, side: None }
     }
 
@@ -50,11 +51,7 @@ impl From<SchemaError> for Failure {
 
 impl From<SyntaxError> for Failure {
     fn from(error: SyntaxError) -> Self {
-        Self {
-            line: Some(error.line),
-            column: Some(error.column),
-            ..Self::input(error.to_string())
-        }
+        Self { line: Some(error.line), column: Some(error.column), ..Self::input(error) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Schemas and their settings as JavaScript passes them. Schemas travel as text, to keep digits.
 
-use docschema_core::json::{self, Document};
+use docschema_core::json;
 use docschema_core::schema::{Dialect, Options, Resources, Schema, SchemaError};
 use docschema_core::version::Version;
 use serde::Deserialize;
@@ -24,7 +24,7 @@ impl Source {
 
 /// `written` is false for text made from an object, whose lines the caller has never seen.
 pub fn schema_of(text: &[u8], written: bool) -> Result<Schema, SchemaError> {
-    if written { Schema::parse(text) } else { Ok(Schema::new(Document::parse(text)?.to_value())) }
+    if written { Schema::parse(text) } else { Schema::parse_generated(text) }
 }
 
 #[derive(Deserialize)]

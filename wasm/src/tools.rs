@@ -47,5 +47,5 @@ pub fn lint(source: JsValue, settings: JsValue) -> Result<String, Failure> {
 }
 
 fn text_of(report: &impl Serialize) -> Result<String, Failure> {
-    serde_json::to_string(report).map_err(|error| Failure::input(error.to_string()))
+    serde_json::to_string(report).map_err(Failure::input)
 }

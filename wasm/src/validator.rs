@@ -83,7 +83,7 @@ impl Compiled {
                 self.validator.check_form(&Document::parse_live(text)?, options, &messages)
             })
         })?;
-        let read = checked.map_err(|error| Failure::input(error.to_string()))?;
+        let read = checked.map_err(Failure::input)?;
         Ok(to_value(&Submission { text: read.value.to_string(), issues: read.issues })?)
     }
 }

@@ -3,22 +3,23 @@
 import { Catalog } from "./catalog.js";
 import { ready } from "./engine.js";
 import { BucketError, InputError } from "./errors.js";
-import { encodeCarefully, parse, refuse } from "./json.js";
-import type { Mapper, SchemaIndex, Untyped } from "./mapper.js";
-import { wordingOf } from "./messages.js";
+import type { Mapper, SchemaIndex, Untyped } from "./mapper-types.js";
+import { WORDING_OPTIONS, wordingOf } from "./messages.js";
+import { checked } from "./options.js";
 import type { Bucket, BucketOptions, Stored } from "./types.js";
 
 /** Fetches the schemas of the bucket `name` from the docschema server at `url`. */
 export async function openBucket<S extends SchemaIndex = Untyped>(
   url: string | URL,
   name: string,
-  options: BucketOptions = {},
+  options?: BucketOptions | null,
 ): Promise<Bucket & Mapper<S>> {
-  const request = requester(`${`${url}`.replace(/\/+$/, "")}/api/buckets/${segment(name)}`, options);
-  const [first, wording, { mapper }] = await Promise.all([
+  const chosen = checked(options, { ...WORDING_OPTIONS, headers: "object", fetch: "function" });
+  const request = requester(`${`${url}`.replace(/\/+$/, "")}/api/buckets/${segment(name)}`, chosen);
+  const [first, wording, { documents }] = await Promise.all([
     request("history"),
-    wordingOf(options),
-    import("./mapper.js"),
+    wordingOf(chosen),
+    import("./documents.js"),
     ready(),
   ]);
   let catalog = new Catalog(first.text, wording);
@@ -38,61 +39,21 @@ export async function openBucket<S extends SchemaIndex = Untyped>(
     return changed;
   }
 
-  /** Whatever was read through this bucket can then be validated by it. */
   async function learnSchemas(stored: Stored<unknown>[]): Promise<void> {
     if (stored.some(({ document }) => catalog.lacksSchemaOf(document))) await refresh();
   }
 
-  const bucket: Bucket = {
+  const stamp: Bucket["stamp"] = (document, schema) => catalog.stamp(document, schema);
+  return {
     get releases() {
       return catalog.releases;
     },
     refresh,
     schema: (schema, choice) => catalog.schema(schema, choice),
     validate: (document, call) => catalog.validate(document, call),
-    stamp: (document, schema) => catalog.stamp(document, schema),
-
-    async get<Document>(key: string) {
-      const answer = await request(`docs/${segment(key)}`, {}, 404);
-      if (answer.status === 404) return undefined;
-      const revision = answer.etag.replace(/^(W\/)?"|"$/g, "");
-      const stored = { key, revision, document: parse<Document>(answer.text) };
-      await learnSchemas([stored]);
-      return stored;
-    },
-
-    async *list<Document>({ schema }: { schema?: string | undefined } = {}) {
-      const query = new URLSearchParams(schema === undefined ? {} : { schema });
-      for (;;) {
-        const { text } = await request(`docs?${query}`);
-        const page = parse<{ documents: Stored<Document>[]; next: string | null }>(text);
-        await learnSchemas(page.documents);
-        yield* page.documents;
-        if (page.next === null) return;
-        query.set("after", page.next);
-      }
-    },
-
-    async put(key, given, { schema, revision, overwrite } = {}) {
-      const document = schema === undefined ? given : catalog.stamp(given, schema);
-      const unlessStored = revision === undefined && !overwrite ? { "If-None-Match": "*" } : {};
-      const headers = { "Content-Type": "application/json", ...unlessStored, ...ifMatch(revision) };
-      // A form's value may hold a file, which `stringify` would write as `{}`.
-      const body = encodeCarefully(document, refuse);
-      const { text } = await request(`docs/${segment(key)}`, { method: "PUT", headers, body });
-      return { key, revision: parse<{ revision: string }>(text).revision, document };
-    },
-
-    async delete(key, { revision, force } = {}) {
-      const path = `docs/${segment(key)}${force ? "?force=true" : ""}`;
-      await request(path, { method: "DELETE", headers: ifMatch(revision) });
-    },
+    stamp,
+    ...documents<S>({ request, segment, stamp, learnSchemas }),
   };
-  return Object.assign(bucket, mapper<S>(bucket, request));
-}
-
-function ifMatch(revision: string | undefined): Record<string, string> {
-  return revision === undefined ? {} : { "If-Match": `"${revision}"` };
 }
 
 function segment(name: string): string {
@@ -102,7 +63,6 @@ function segment(name: string): string {
 }
 
 function requester(base: string, { headers, fetch: transport = fetch }: BucketOptions) {
-  /** Any status but success and `expected` is thrown. */
   return async (path: string, init: RequestInit = {}, expected?: number) => {
     const url = `${base}/${path}`;
     const answer = await transport(url, { ...init, headers: { ...headers, ...init.headers } })

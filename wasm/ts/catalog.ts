@@ -3,9 +3,11 @@
 import { Catalog as Engine } from "#glue";
 import { guarded, send } from "./engine.js";
 import { InputError } from "./errors.js";
+import { FORM_OPTIONS } from "./form.js";
 import { hold } from "./handle.js";
 import { parse, stringify } from "./json.js";
-import { messagesText } from "./messages.js";
+import { CALL_OPTIONS, messagesText } from "./messages.js";
+import { checked } from "./options.js";
 import type * as Public from "./types.js";
 import { createValidator, liveText, result } from "./validator.js";
 
@@ -24,10 +26,11 @@ export class Catalog {
     this.releases = guarded(() => this.#engine().releases());
   }
 
-  schema<Output, Input>(name: string, choice: Choice = {}) {
+  schema<Output, Input>(name: string, options?: Choice) {
+    const choice = checked(options, { ...FORM_OPTIONS, ...CALL_OPTIONS, version: "string" });
     const { version, form } = choice;
     const own = messagesText(choice);
-    const found = guarded(() => this.#engine().schema(`${name}`, version && `${version}`));
+    const found = guarded(() => this.#engine().schema(`${name}`, version));
     const validator = createValidator<Output, Input>(
       { text: found.text, written: false },
       { stored: true, schemas: found.schemas },
@@ -46,7 +49,7 @@ export class Catalog {
     const { release, issue } = this.#resolve(document);
     if (!release) return result<Document>(document, issue ? [issue] : []);
     const key = `${release.name}@${release.version}`;
-    const validator = this.#validators.get(key) ?? this.schema(release.name, release);
+    const validator = this.#validators.get(key) ?? this.schema(release.name, { version: release.version });
     this.#validators.set(key, validator);
     return { ...(validator.validate(document, options) as Public.Result<Document>), release };
   }

@@ -1,6 +1,6 @@
 // Everything the package throws. After any of them, the package can still be used.
 
-import type { SaveOutcome } from "./mapper.js";
+import type { SaveOutcome } from "./mapper-types.js";
 import type { Issue } from "./types.js";
 
 export class DocschemaError extends Error {
@@ -39,6 +39,6 @@ export class BucketError extends DocschemaError {
   declare readonly status: number;
   /** What is wrong with a refused document. */
   declare readonly issues: Issue[];
-  /** When `saveAll` met a conflict, what became of each document. */
+  /** When `saveAll` met a conflict or a refusal by the database, what became of each document. */
   declare readonly outcomes: SaveOutcome[] | undefined;
 }

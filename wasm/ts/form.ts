@@ -4,6 +4,8 @@ import { encodeCarefully, parse } from "./json.js";
 import { kindOf } from "./source.js";
 import type { Issue } from "./types.js";
 
+export const FORM_OPTIONS = { form: "boolean or object" };
+
 type Entries = Iterable<[string, unknown]>;
 
 export function hasEntries(value: unknown): value is Entries {

@@ -3,16 +3,20 @@
 import { inDraft } from "./drafts.js";
 import { ready } from "./engine.js";
 import { SchemaError } from "./errors.js";
-import { wordingOf } from "./messages.js";
-import { settingsOf, sourceOf } from "./source.js";
+import { FORM_OPTIONS } from "./form.js";
+import { WORDING_OPTIONS, wordingOf } from "./messages.js";
+import { checked } from "./options.js";
+import { SCHEMA_OPTIONS, settingsOf, sourceOf } from "./source.js";
 import type { CompileOptions, LazyValidator, SchemaSource, Validator } from "./types.js";
 import { createValidator } from "./validator.js";
 
 export { openBucket } from "./bucket.js";
 export { BucketError, DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
 export { Decimal, stringify } from "./json.js";
-export type * from "./mapper.js";
+export type * from "./mapper-types.js";
 export type * from "./types.js";
+
+const OPTIONS = { ...FORM_OPTIONS, ...SCHEMA_OPTIONS, ...WORDING_OPTIONS };
 
 /**
  * Compiles a schema; the first call also loads the engine. `Output` is the type of a valid value,
@@ -20,18 +24,20 @@ export type * from "./types.js";
  */
 export async function compile<Output = unknown, Input = Output>(
   schema: SchemaSource,
-  options: CompileOptions = {},
+  options?: CompileOptions | null,
 ): Promise<Validator<Output, Input>> {
-  const [source, settings, form] = [sourceOf(schema), settingsOf(options), options.form];
-  const [wording] = await Promise.all([wordingOf(options), ready()]);
-  return createValidator(source, settings, wording, form);
+  const chosen = checked(options, OPTIONS);
+  const [source, settings] = [sourceOf(schema), settingsOf(chosen)];
+  const [wording] = await Promise.all([wordingOf(chosen), ready()]);
+  return createValidator(source, settings, wording, chosen.form);
 }
 
 /** A validator for the top level of a module: nothing is fetched or compiled until it is used. */
 export function lazy<Output = unknown, Input = Output>(
   schema: SchemaSource | (() => SchemaSource | Promise<SchemaSource>),
-  options: CompileOptions = {},
+  options?: CompileOptions | null,
 ): LazyValidator<Output, Input> {
+  const { draft } = checked(options, OPTIONS);
   let loaded: Validator<Output, Input> | undefined;
   let loading: Promise<Validator<Output, Input>> | undefined;
   const prepare = async () =>
@@ -44,7 +50,7 @@ export function lazy<Output = unknown, Input = Output>(
   const convert = (choice: { target: string }) => {
     if (loaded) return loaded["~standard"].jsonSchema.output(choice);
     if (typeof schema === "function") throw new SchemaError("the schema is not here yet: await load()");
-    return inDraft(sourceOf(schema).text, options.draft, choice.target);
+    return inDraft(sourceOf(schema).text, draft?.toString(), choice.target);
   };
   return {
     load,

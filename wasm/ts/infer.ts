@@ -4,6 +4,7 @@ import * as wasm from "#glue";
 import { guarded, ready } from "./engine.js";
 import { InputError } from "./errors.js";
 import { parse, stringify } from "./json.js";
+import { checked } from "./options.js";
 
 export interface InferOptions {
   /** The top-level field that tells kinds apart, or `null` for none. Default: `docType`. */
@@ -34,17 +35,20 @@ export interface Survey {
 }
 
 /** A schema that accepts all of `documents`. It is the one `docschema infer` prints. */
-export async function infer(documents: Iterable<unknown>, options?: InferOptions): Promise<InferredSchema> {
+export async function infer(documents: Iterable<unknown>, options?: InferOptions | null): Promise<InferredSchema> {
   return (await survey(documents, options)).schema;
 }
 
 /** Like `infer`, with a schema for each kind and what was seen in each field. */
-export async function survey(documents: Iterable<unknown>, options: InferOptions = {}): Promise<Survey> {
+export async function survey(documents: Iterable<unknown>, options?: InferOptions | null): Promise<Survey> {
   if (typeof documents !== "object" || !(Symbol.iterator in Object(documents))) {
     throw new InputError("expected a list of documents");
   }
   const lines = Array.from(documents, stringify).join("\n");
-  const { kindField = "docType", enums = true } = options;
+  const { kindField = options?.kindField === null ? null : "docType", enums = true } = checked(options, {
+    kindField: "string",
+    enums: "boolean",
+  });
   await ready();
   return parse(guarded(() => wasm.infer(lines, { kindField, enums })));
 }

@@ -3,7 +3,8 @@
 import { type Compiled, Lines } from "#glue";
 import { bytesOf, generation, guarded, send } from "./engine.js";
 import { EngineError, InputError } from "./errors.js";
-import { messagesText } from "./messages.js";
+import { CALL_OPTIONS, messagesText } from "./messages.js";
+import { checked } from "./options.js";
 import type { Json, JsonStream, LineFailure, LinesOptions, LinesReport } from "./types.js";
 
 const PIECE_BYTES = 1 << 16;
@@ -15,10 +16,10 @@ export class LineReader {
   readonly #options: LinesOptions;
   readonly #lines: Lines;
 
-  constructor(compiled: () => Compiled, options: LinesOptions) {
-    const messages = messagesText(options);
+  constructor(compiled: () => Compiled, options?: LinesOptions) {
     this.#compiled = compiled;
-    this.#options = options;
+    this.#options = checked(options, { ...CALL_OPTIONS, maxFailures: "number", onFailure: "function" });
+    const messages = messagesText(this.#options);
     this.#lines = guarded(() => new Lines(compiled(), messages));
   }
 

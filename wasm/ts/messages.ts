@@ -3,6 +3,9 @@
 import { EngineError } from "./errors.js";
 import type { CallOptions, WordingOptions } from "./types.js";
 
+export const CALL_OPTIONS = { messages: "object" };
+export const WORDING_OPTIONS = { ...CALL_OPTIONS, locale: "string" };
+
 // Written out, so that every bundler sees them and gives each a chunk of its own.
 const CATALOGUES = new Map([
   ["de", () => import("locales/de.js")],
@@ -23,6 +26,6 @@ export async function wordingOf(options: WordingOptions): Promise<string[]> {
   return [catalogue?.default, own].filter((text) => text !== undefined);
 }
 
-export function messagesText(options: CallOptions | undefined): string | undefined {
-  return options?.messages ? JSON.stringify(options.messages) : undefined;
+export function messagesText({ messages }: CallOptions): string | undefined {
+  return messages && JSON.stringify(messages);
 }

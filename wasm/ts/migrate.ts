@@ -4,6 +4,7 @@ import * as wasm from "#migrate";
 import { guarded, ready, send } from "./engine.js";
 import { hold } from "./handle.js";
 import { parse, stringify } from "./json.js";
+import { checked } from "./options.js";
 import type { Migration } from "#reports";
 
 export { DocschemaError, EngineError, InputError } from "./errors.js";
@@ -26,6 +27,8 @@ export interface Migrations {
   upgrade<Document = Record<string, unknown>>(document: object, options?: UpgradeOptions): Document;
 }
 
+const OPTIONS = { layout: "string", schema: "string", from: "string", to: "string" };
+
 /** Takes a list of migrations, or the server's answer to `GET /migrations`. */
 export async function compileMigrations(
   source: readonly Migration[] | { migrations: readonly Migration[] },
@@ -41,7 +44,8 @@ export async function compileMigrations(
   }
 
   return {
-    upgrade<Document>(document: object, { layout, schema, from, to }: UpgradeOptions = {}) {
+    upgrade<Document>(document: object, options?: UpgradeOptions) {
+      const { layout, schema, from, to } = checked(options, OPTIONS);
       const cut = layout?.lastIndexOf("/") ?? -1;
       const chain =
         layout === undefined

@@ -9,9 +9,12 @@ export interface Source {
   written: boolean;
 }
 
-export interface Settings extends Omit<SchemaOptions, "schemas"> {
+export interface Settings extends Omit<SchemaOptions, "draft" | "schemas"> {
+  draft?: string | undefined;
   schemas: [name: string, text: string][];
 }
+
+export const SCHEMA_OPTIONS = { formats: "boolean", draft: "string or number", schemas: "object", stored: "boolean" };
 
 export function sourceOf(schema: SchemaSource): Source {
   if (typeof schema === "string") return { text: schema, written: true };
@@ -32,7 +35,7 @@ export function sourceOf(schema: SchemaSource): Source {
 
 export function settingsOf({ formats, draft, stored, schemas = {} }: SchemaOptions): Settings {
   const texts = Object.entries(schemas).map(([name, each]) => [name, sourceOf(each).text]);
-  return { formats, draft, stored, schemas: texts as Settings["schemas"] };
+  return { formats, draft: draft?.toString(), stored, schemas: texts as Settings["schemas"] };
 }
 
 export function kindOf(value: unknown): string {

@@ -1,7 +1,7 @@
 // Standard Schema v1 and its JSON Schema companion.
 
 import { inDraft } from "./drafts.js";
-import type { CallOptions, Issue, Result, Standard, StandardResult } from "./types.js";
+import type { CallOptions, Issue, Messages, Result, Standard, StandardResult } from "./types.js";
 
 export function standardOf<Output, Input>(
   validate: (value: unknown, options?: CallOptions) => Result<Output>,
@@ -13,7 +13,7 @@ export function standardOf<Output, Input>(
     version: 1,
     vendor: "docschema",
     validate(input, options) {
-      const { valid, value, issues } = validate(input, options?.libraryOptions);
+      const { valid, value, issues } = validate(input, { messages: options?.libraryOptions?.messages as Messages });
       return valid ? { value } : { issues: blocking(issues) };
     },
     jsonSchema: { input: convert, output: convert },

@@ -4,7 +4,8 @@ import * as wasm from "#glue";
 import { guarded, ready } from "./engine.js";
 import { parse } from "./json.js";
 import type { Lint, Policy, Report } from "#reports";
-import { settingsOf, sourceOf } from "./source.js";
+import { checked } from "./options.js";
+import { SCHEMA_OPTIONS, settingsOf, sourceOf } from "./source.js";
 import type { SchemaOptions, SchemaSource } from "./types.js";
 
 export { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
@@ -29,20 +30,20 @@ export interface CheckOptions extends ToolOptions {
 export async function check(
   old: SchemaSource,
   next: SchemaSource,
-  options: CheckOptions = {},
+  options?: CheckOptions | null,
 ): Promise<Report> {
-  const [before, after, settings] = [sourceOf(old), sourceOf(next), toolSettings(options)];
-  const { policy, strict } = options;
+  const { policy, strict, ...reading } = checked(options, { ...SCHEMA_OPTIONS, policy: "string", strict: "boolean" });
+  const [before, after, settings] = [sourceOf(old), sourceOf(next), toolSettings(reading)];
   return report(() => wasm.check(before, after, settings, { policy, strict }));
 }
 
 /** What is suspect in a schema by itself. */
-export async function lint(schema: SchemaSource, options: ToolOptions = {}): Promise<Lint[]> {
-  const [source, settings] = [sourceOf(schema), toolSettings(options)];
+export async function lint(schema: SchemaSource, options?: ToolOptions | null): Promise<Lint[]> {
+  const [source, settings] = [sourceOf(schema), toolSettings(checked(options, SCHEMA_OPTIONS))];
   return report(() => wasm.lint(source, settings));
 }
 
-const toolSettings = (options: ToolOptions) => settingsOf({ ...options, stored: options.stored ?? true });
+const toolSettings = (options: ToolOptions) => settingsOf({ stored: true, ...options });
 
 async function report<T>(call: () => string): Promise<T> {
   await ready();

@@ -22,7 +22,7 @@ export interface SchemaOptions {
   /** Whether `format` is asserted. Default: true. */
   formats?: boolean | undefined;
   /** The draft of a schema without `$schema`. Default: 2020-12. */
-  draft?: "4" | "6" | "7" | "2019-09" | "2020-12" | undefined;
+  draft?: 4 | 6 | 7 | "4" | "6" | "7" | "2019-09" | "2020-12" | undefined;
   /** The schemas a `$ref` may reach, by name or URI. Nothing is ever fetched. */
   schemas?: Readonly<Record<string, SchemaSource>> | undefined;
   /**

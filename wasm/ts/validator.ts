@@ -6,7 +6,8 @@ import { hasEntries, readForm, type Submission } from "./form.js";
 import { hold } from "./handle.js";
 import { encode, parse } from "./json.js";
 import { LineReader } from "./lines.js";
-import { messagesText } from "./messages.js";
+import { CALL_OPTIONS, messagesText } from "./messages.js";
+import { checked } from "./options.js";
 import type { Settings, Source } from "./source.js";
 import { standardOf } from "./standard.js";
 import type { CallOptions, FormOptions, Issue, Json, Result, Validator } from "./types.js";
@@ -16,6 +17,8 @@ const decoder = new TextDecoder();
 /** The engine reads the word `NaN` in a live value as something that has no JSON type. */
 export const liveText = (value: unknown) => encode(value, () => "NaN");
 
+const overridesOf = (options?: CallOptions) => (options ? messagesText(checked(options, CALL_OPTIONS)) : undefined);
+
 /** The engine must be ready. */
 export function createValidator<Output, Input>(
   source: Source,
@@ -23,7 +26,7 @@ export function createValidator<Output, Input>(
   wording: string[],
   form: FormOptions["form"],
 ): Validator<Output, Input> {
-  const keepEmpty = typeof form === "object" && form?.keepEmptyStrings === true;
+  const keepEmpty = typeof form === "object" && checked(form, { keepEmptyStrings: "boolean" }).keepEmptyStrings === true;
   const make = () => new Compiled(send(source.text), source.written, settings, wording);
   // Fetching it may make it anew, which overwrites the input: so fetch it first, then send.
   const compiled = guarded(() => hold(make));
@@ -40,7 +43,7 @@ export function createValidator<Output, Input>(
   }
 
   function explain(json: Json, live: boolean, options: CallOptions | undefined): Issue[] {
-    const overrides = messagesText(options);
+    const overrides = overridesOf(options);
     try {
       const engine = compiled();
       const length = send(json);
@@ -51,7 +54,7 @@ export function createValidator<Output, Input>(
   }
 
   function checkForm(json: Json, entries: boolean, options?: CallOptions): Submission {
-    const overrides = messagesText(options);
+    const overrides = overridesOf(options);
     return guarded(() => compiled().checkForm(send(json), entries, keepEmpty, overrides));
   }
 
@@ -76,9 +79,8 @@ export function createValidator<Output, Input>(
     validateJson,
     isValid: (value) => (form || hasEntries(value) ? validate(value).valid : accepts(liveText(value), true)),
     isValidJson: (json) => (form ? validateJson(json).valid : accepts(json, false)),
-    validateLines: (lines, options = {}) => new LineReader(compiled, options).readAll(lines),
-    validateStream: async (stream, options = {}) =>
-      new LineReader(compiled, options).readStream(stream),
+    validateLines: (lines, options) => new LineReader(compiled, options).readAll(lines),
+    validateStream: async (stream, options) => new LineReader(compiled, options).readStream(stream),
     "~standard": standardOf(validate, source.text, settings.draft),
   };
 }

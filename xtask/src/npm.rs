@@ -21,8 +21,17 @@ const TARBALL: &str = "target/npm/docschema.tgz";
 const REPORT_TYPES: &str = "target/npm/reports.d.ts";
 /// The sources whose declarations users see.
 const PUBLIC_TYPES: [&str; 11] = [
-    "index", "bucket", "tools", "infer", "mapper", "evolve", "compact", "migrate", "types",
-    "errors", "json",
+    "index",
+    "bucket",
+    "tools",
+    "infer",
+    "mapper-types",
+    "evolve",
+    "compact",
+    "migrate",
+    "types",
+    "errors",
+    "json",
 ];
 
 /// The validator and the tools. Unoptimised builds use it for each of the validator's entries.

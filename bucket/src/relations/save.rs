@@ -41,13 +41,14 @@ impl Bucket {
         self.require_targets(&snapshot, &texts).await?;
 
         let outcome = |(Unsaved { key, revision: base, .. }, outcome)| {
+            let refused = matches!(outcome, Outcome::Refused(_));
             let (revision, error) = match outcome {
                 Outcome::Created(revision) | Outcome::Replaced(revision) => (Some(revision), None),
                 Outcome::Refused(cause) => (None, Some(cause)),
                 _ if base.is_none() => (None, Some(format!("the key {key:?} is taken"))),
                 _ => (None, Some(Error::Changed(key.clone()).to_string())),
             };
-            SaveOutcome { key, revision, error }
+            SaveOutcome { key, revision, error, refused }
         };
         let outcomes = self.store.write(&self.name, writes).await?;
         Ok(documents.into_iter().zip(outcomes).map(outcome).collect())

@@ -10,8 +10,8 @@ use crate::project::{Project, Run};
 
 pub const CATALOGUES: &str = "core/src/validate/messages";
 /// Kept out of the bundles, so that every entry has the same classes and forms need not
-/// download the mapper.
-const SHARED: [&str; 3] = ["errors", "json", "mapper"];
+/// download what reads and writes documents.
+const SHARED: [&str; 5] = ["errors", "json", "options", "documents", "mapper"];
 
 /// The name of each entry and its source, in the order of the modules given to [`write`].
 const ENTRIES: [(&str, &str); 5] = [
