@@ -15,7 +15,7 @@ export function run(command, ...words) {
   if (ran.error || ran.status > 1 || ran.signal) {
     throw new Error(`${command} ${words.join(" ")} failed: ${ran.error ?? ran.stderr}`);
   }
-  return { seconds: (performance.now() - start) / 1000, out: ran.stdout, error: ran.stderr };
+  return { seconds: (performance.now() - start) / 1000, status: ran.status, out: ran.stdout, error: ran.stderr };
 }
 
 /** Like `run`, with the peak resident memory as GNU time gives it. */

@@ -1,7 +1,7 @@
 // Every feature, and how each interface that offers it is asked. Those that write come last.
 //
-// `cli` is a command line, `rest` a method, path and body, and `editor` an address with something
-// that shows its view is complete. Each may instead be a function of the bucket, which prepares
+// `cli` is a command line, `rest` a method, path and body, and `editor` an address with a class or
+// text that shows its view is complete. Each may instead be a function of the bucket, which prepares
 // untimed and gives that. For `npm` the function gives the call to time.
 import { writeFileSync } from "node:fs";
 import { check, compile, compileMigrations, infer, openBucket, readColumns } from "../npm/api.mjs";
@@ -42,10 +42,12 @@ export const FEATURES = {
     cli: "show match",
     rest: ["GET", "schemas/match"],
     npm: ({ url }) => async () => (await openBucket(url, "default")).schema("match"),
-    editor: ["/schemas/match", "text=No changes yet"],
+    editor: ["/schemas/match", "No changes yet"],
   },
-  History: { cli: "history", rest: ["GET", "history"], editor: ["/schemas/form-1/history", "text=Restore"] },
-  Lineage: { cli: "migrations lineage match", rest: ["GET", "lineage/match"], editor: ["/schemas/match/lineage", "text=home_score"] },
+  History: { cli: "history", rest: ["GET", "history"], editor: ["/schemas/form-1/history", ".findings"] },
+  Lineage: { cli: "migrations lineage match", rest: ["GET", "lineage/match"], editor: ["/schemas/match/lineage", "home_score"] },
+  "Propose a migration": { cli: "migrations propose match", rest: ["GET", "proposals/match"] },
+  "Derive a layout": { cli: "layouts publish fixture --schema match --dry-run" },
   Types: { cli: "types", rest: ["GET", "types"] },
   "Check a draft": {
     cli: "check new/match.json draft.json",
@@ -57,6 +59,13 @@ export const FEATURES = {
     cli: "validate draft.json matches.jsonl",
     npm: ({ draft, text }) => async () => (await compile(draft)).validateLines(text),
   },
+  "Fill in a form": {
+    async npm({ match, matches }) {
+      const [form, fields] = [await compile(match, { form: true }), new URLSearchParams(matches[7])];
+      return () => form.validate(fields);
+    },
+    editor: ["/schemas/match/form", ".form"],
+  },
   "Read a document": {
     rest: ["GET", "docs/match-7"],
     npm: opened((client) => client.get("match-7")),
@@ -65,18 +74,19 @@ export const FEATURES = {
   "List documents": {
     rest: ["GET", "docs?schema=match"],
     npm: opened((client) => client.find("match", { limit: 100, include: ["home_team"] })),
-    editor: ["/documents?schema=match", "text=match-10"],
+    editor: ["/documents?schema=match", "match-10"],
   },
   Audit: { cli: "audit", rest: ["POST", "audit"], editor: ["", ".charts"] },
   Impact: {
     cli: "impact match draft.json",
     rest: ({ draft }) => ["POST", "schemas/match/check", { schema: draft, impact: true }],
   },
+  "List affected": { rest: ({ draft }) => ["POST", "schemas/match/affected", { schema: draft }] },
   Infer: {
     cli: "infer --bucket default",
     rest: ["POST", "infer"],
     npm: ({ matches }) => () => infer(matches),
-    editor: ["/fields?kind=match", "text=home_score"],
+    editor: ["/fields?kind=match", "home_score"],
   },
   "Adopt, dry run": { cli: "adopt --dry-run", rest: ["POST", "adopt", { dry_run: true }] },
   Advise: { cli: "advise", rest: ["POST", "advice"] },
@@ -95,6 +105,7 @@ export const FEATURES = {
     rest: ({ matches }) => ["PUT", "docs/match-7", { ...matches[7], docSchema: "match", docSchemaVersion: "1.0.0" }],
     npm: opened((client, { matches }) => client.put("match-8", matches[8], { schema: "match", overwrite: true })),
   },
+  "Delete a parent": { rest: after(({ send }) => send("PUT", "docs/spare", { docSchema: "team" }), ["DELETE", "docs/spare"]) },
   Migrate: {
     cli: after(unmigrated, "migrate match --apply"),
     rest: after(unmigrated, ["POST", "migrate", { name: "match", apply: true }]),
@@ -113,7 +124,7 @@ export const FEATURES = {
     cli: after(edited, "restore team 1.0.0"),
     rest: after(edited, async (bucket) => ["POST", "schemas/team/restore", { version: "1.0.0", base: (await reworded(bucket, "team")).base }]),
   },
-  "Compact, dry run": { cli: "compact match --as positional --dry-run", editor: ["/storage?name=match", "text=% less"] },
+  "Compact, dry run": { cli: "compact match --as positional --dry-run", editor: ["/storage?name=match", "% less"] },
   Compact: {
     cli: after(plain, "compact match --as positional"),
     rest: after(plain, ["POST", "compact", { name: "match", form: "positional" }]),

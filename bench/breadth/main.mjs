@@ -1,4 +1,6 @@
 // Times each feature through each interface, on a usual bucket and on three that are ten times as large.
+// An argument is a pattern that chooses among the rows.
+import { strictEqual } from "node:assert";
 import { launchChromium, openPage } from "../../tests/support/chromium.mjs";
 import { program, run, seconds } from "../backend/support.mjs";
 import { serveBucket } from "./buckets.mjs";
@@ -7,19 +9,28 @@ import { FEATURES } from "./features.mjs";
 const USUAL = { schemas: 20, documents: 5000, fields: 100 };
 /** Each figure is the best of up to this many rounds, or of as many as begin within the time. */
 const [ROUNDS, SECONDS] = [10, 0.3];
+const CHOSEN = new RegExp(process.argv[2] ?? "");
 
 const browser = await launchChromium();
 
+const isShown = (sign) => (sign.startsWith(".") ? document.querySelector(sign) : document.body.textContent.includes(sign));
+
 /** Each gives the seconds that one use takes. */
 const INTERFACES = {
-  cli: (line, { file }) => run("env", "-C", file(""), "DOCSCHEMA_STORE=store.db", program, ...line.split(" ")).seconds,
+  cli(line, { file }) {
+    const ran = run("env", "-C", file(""), "DOCSCHEMA_STORE=store.db", program, ...line.split(" "));
+    // Only the draft is meant to be rejected.
+    strictEqual(ran.status, Number(line.includes("draft.json")), `${line}: ${ran.out.slice(-1000)}${ran.error}`);
+    return ran.seconds;
+  },
   rest: (request, { send }) => seconds(() => send(...request)),
   npm: seconds,
   async editor([path, shown], { url }) {
     const { page } = await openPage(browser);
     const taken = await seconds(async () => {
       await page.goto(`${url}/buckets/default${path}`);
-      await page.waitForSelector(shown);
+      // Looks in each frame. Waiting for a locator looks ever more rarely.
+      await page.waitForFunction(isShown, shown);
     });
     await page.context().close();
     return taken;
@@ -43,6 +54,8 @@ try {
   const table = {};
   for (const [feature, asks] of Object.entries(FEATURES)) {
     for (const [name, ask] of Object.entries(asks)) {
+      const row = `${feature}, ${name}`;
+      if (!CHOSEN.test(row)) continue;
       // Loads and warms whatever this process needs.
       if (name === "npm") await milliseconds(name, ask, buckets.usual);
       let usual;
@@ -50,7 +63,7 @@ try {
         const taken = await milliseconds(name, ask, bucket);
         const ratio = usual ? `, ${(taken / usual).toFixed(1)}x` : "";
         usual ??= taken;
-        (table[`${feature}, ${name}`] ??= {})[size] = `${taken.toFixed(taken < 10 ? 1 : 0)} ms${ratio}`;
+        (table[row] ??= {})[size] = `${taken.toFixed(taken < 10 ? 1 : 0)} ms${ratio}`;
       }
     }
   }
