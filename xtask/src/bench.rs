@@ -71,7 +71,7 @@ fn editor(project: &Project) -> Result<()> {
 
 fn breadth(project: &Project) -> Result<()> {
     crate::editor::build(project)?;
-    let program = dist::program(project, "release")?;
+    let program = dist::program(project)?;
     with_package(project, "breadth/main")?.env("DOCSCHEMA", program).run()
 }
 
