@@ -1,6 +1,8 @@
 //! The engine's WebAssembly exports. They convert arguments and results and decide nothing; the
 //! TypeScript in `../ts` turns them into the npm package.
 
+#[cfg(feature = "compact")]
+mod batch;
 #[cfg(feature = "validator")]
 mod catalog;
 #[cfg(feature = "compact")]

@@ -20,7 +20,7 @@ const STAGE: &str = "target/npm/package";
 const TARBALL: &str = "target/npm/docschema.tgz";
 const REPORT_TYPES: &str = "target/npm/reports.d.ts";
 /// The sources whose declarations users see.
-const PUBLIC_TYPES: [&str; 11] = [
+const PUBLIC_TYPES: [&str; 12] = [
     "index",
     "bucket",
     "tools",
@@ -32,6 +32,7 @@ const PUBLIC_TYPES: [&str; 11] = [
     "types",
     "errors",
     "json",
+    "batch",
 ];
 
 /// The validator and the tools. Unoptimised builds use it for each of the validator's entries.

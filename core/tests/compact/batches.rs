@@ -1,6 +1,10 @@
 //! Batches give back their documents, and the same columns in either form.
 
-use docschema_core::compact::batch::{self, Batch, BatchForm, Column, Labels, Paging};
+use docschema_core::compact::FormError;
+use docschema_core::compact::batch::{
+    self, Batch, BatchForm, Column, Labels, Lines, Member, Paging,
+};
+use docschema_core::json::equal;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -13,21 +17,43 @@ fn encode(documents: &Value, form: BatchForm) -> Vec<u8> {
     batch::encode(documents.to_string().as_bytes(), &Paging::default(), form).unwrap()
 }
 
-fn documents(batch: &Batch<'_>) -> Value {
-    serde_json::from_slice(&batch.documents().unwrap()).unwrap()
+fn items(column: &Column<'_>) -> Vec<Option<Value>> {
+    let (labels, codes) = match column {
+        Column::Numbers(numbers) => return numbers.iter().map(|it| Some(json!(it))).collect(),
+        Column::Coded { labels, codes } => (labels, codes),
+    };
+    let labels: Vec<Value> = match labels {
+        Labels::Lines(Lines { text, ends }) => {
+            let starts = [0].into_iter().chain(ends.iter().map(|end| *end as usize + 1));
+            starts.zip(ends).map(|(start, end)| text[start..*end as usize].into()).collect()
+        }
+        Labels::Json { list, .. } => serde_json::from_slice(list).unwrap(),
+    };
+    codes.iter().map(|code| Some(labels[usize::try_from(*code).ok()?].clone())).collect()
+}
+
+fn documents(batch: &Batch<'_>) -> Result<Value, FormError> {
+    let members = batch.members()?;
+    let mut documents = vec![json!({}); batch.count];
+    for Member { name, values, rows } in members {
+        let (items, rows) = (items(&values), rows.unwrap_or((0..batch.count as i32).collect()));
+        assert_eq!(items.len(), rows.len());
+        for (row, item) in rows.into_iter().zip(items) {
+            documents[row as usize][name] = item.unwrap();
+        }
+    }
+    Ok(documents.into())
+}
+
+fn column<'a>(batch: &Batch<'a>, field: &str) -> Column<'a> {
+    batch.columns(Some(&[field])).unwrap().remove(0).1
 }
 
 /// Numbers as their text, since NaN equals nothing.
 fn cells(column: Column<'_>) -> Vec<Option<Value>> {
     match column {
         Column::Numbers(numbers) => numbers.iter().map(|it| Some(it.to_string().into())).collect(),
-        Column::Coded { labels, codes } => {
-            let labels: Vec<Value> = match labels {
-                Labels::Lines(lines) => lines.split('\n').map(Value::from).collect(),
-                Labels::Json(list) => serde_json::from_slice(&list).unwrap(),
-            };
-            codes.iter().map(|code| Some(labels[usize::try_from(*code).ok()?].clone())).collect()
-        }
+        coded => items(&coded),
     }
 }
 
@@ -49,10 +75,11 @@ proptest! {
         let list = Value::from(given.clone());
         let encoded = BOTH.map(|form| encode(&list, form));
         let [rows, bytes] = [0, 1].map(|form| Batch::read(&encoded[form]).unwrap());
-        prop_assert_eq!(&documents(&rows), &list);
-        prop_assert_eq!(&documents(&bytes), &list);
-        for field in rows.fields() {
-            let [column, same] = [&rows, &bytes].map(|it| it.columns(&[field]).unwrap().remove(0));
+        for read in [&rows, &bytes].map(|batch| documents(batch).unwrap()) {
+            prop_assert!(equal(&read, &list), "{}", read);
+        }
+        for (field, _) in rows.columns(None).unwrap() {
+            let [column, same] = [&rows, &bytes].map(|batch| column(batch, field));
             let expected = given.iter().map(|document| match (&column, document.get(field)) {
                 (Column::Numbers(_), None | Some(Value::Null)) => Some(json!("NaN")),
                 (Column::Numbers(_), Some(it)) => Some(json!(it.to_string().parse::<f64>().unwrap().to_string())),
@@ -71,10 +98,9 @@ proptest! {
             prop_assert!(Batch::read(&encoded[..place.index(encoded.len())]).is_err());
             *place.get_mut(&mut encoded) = byte;
             if let Ok(batch) = Batch::read(&encoded)
-                && let (Ok(columns), Ok(text)) = (batch.columns(&batch.fields()), batch.documents())
+                && let (Ok(columns), Ok(_)) = (batch.columns(None), documents(&batch))
             {
-                prop_assert!(columns.into_iter().all(|column| cells(column).len() == batch.count));
-                prop_assert_eq!(serde_json::from_slice::<Vec<Value>>(&text).unwrap().len(), batch.count);
+                prop_assert!(columns.into_iter().all(|(_, column)| cells(column).len() == batch.count));
             }
         }
     }
@@ -97,7 +123,7 @@ fn large_integers_are_not_rounded_into_a_column_of_numbers() {
     let given = json(r#"[{"id": 9007199254740993}, {"id": 1}]"#);
     for form in BOTH {
         let encoded = encode(&given, form);
-        let column = Batch::read(&encoded).unwrap().columns(&["id"]).unwrap().remove(0);
+        let column = column(&Batch::read(&encoded).unwrap(), "id");
         assert_eq!(cells(column), [Some(given[0]["id"].clone()), Some(json!(1))]);
     }
 }
@@ -105,5 +131,11 @@ fn large_integers_are_not_rounded_into_a_column_of_numbers() {
 #[test]
 fn a_few_bytes_cannot_ask_for_billions_of_documents() {
     let batch = Batch::read(b"\xa2\x65count\x1a\xff\xff\xff\xff\x67columns\xa0").unwrap();
-    assert!(batch.documents().is_err() && batch.columns(&["a"]).is_err());
+    assert!(batch.members().is_err() && batch.columns(Some(&["a"])).is_err());
+}
+
+#[test]
+fn an_index_of_floats_is_refused() {
+    let batch = b"\xa2\x65count\x00\x67columns\xa1\x61a\xa2\x65lines\x61x\x65index\xd8\x56\x40";
+    assert!(Batch::read(batch).is_err_and(|error| error.to_string().contains("has floats")));
 }

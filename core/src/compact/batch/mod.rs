@@ -3,13 +3,15 @@
 //! A batch describes itself: it needs no layout, and its documents may have any shapes.
 
 mod bytes;
+mod cells;
 mod column;
+mod distinct;
 mod rows;
 mod typed;
 
 use serde::{Deserialize, Serialize};
 
-pub use column::{Column, Labels};
+pub use column::{Column, Labels, Lines};
 
 use super::FormError;
 use crate::json::{Document, Kind, Node, without_byte_order_mark};
@@ -71,35 +73,59 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// The documents as a JSON list.
-    pub fn documents(&self) -> Result<Vec<u8>, FormError> {
-        match &self.content {
-            Content::Rows(batch) => rows::documents(batch.root()),
-            Content::Columns(stored) => bytes::documents(stored, self.count),
+    /// Each of `fields`, or each top-level field that any document has, with an item for every
+    /// document. Numbers are rounded to floats, unless they are integers.
+    pub fn columns<'b>(
+        &'b self,
+        fields: Option<&[&'b str]>,
+    ) -> Result<Vec<(&'b str, Column<'a>)>, FormError> {
+        let mut found = self.members_as(fields, Column::for_charts)?;
+        check_cells(self.count, fields.map_or(found.len(), <[_]>::len))?;
+        for name in fields.into_iter().flatten() {
+            if found.iter().all(|member| member.name != *name) {
+                let (values, rows) = (Column::Numbers(Vec::new()), Some(Vec::new()));
+                found.push(Member { name, values, rows });
+            }
         }
-    }
-
-    /// Every top-level field that any document has.
-    pub fn fields(&self) -> Vec<&str> {
-        match &self.content {
-            Content::Rows(batch) => rows::fields(batch.root()),
-            Content::Columns(stored) => stored.iter().map(|column| column.name).collect(),
+        if let Some(fields) = fields {
+            found.sort_by_key(|member| fields.iter().position(|name| *name == member.name));
         }
-    }
-
-    /// One for each of `fields`.
-    pub fn columns(&self, fields: &[&str]) -> Result<Vec<Column<'a>>, FormError> {
-        check_cells(self.count, fields.len())?;
-        let column = |field: &&str| match &self.content {
-            Content::Rows(batch) => Ok(rows::column(batch.root(), field)),
-            Content::Columns(stored) => match stored.iter().find(|column| column.name == *field) {
-                Some(stored) => stored.column(self.count),
-                None => Ok(Column::Numbers(vec![f64::NAN; self.count])),
-            },
+        let column = |Member { name, values, rows }: Member<'b, 'a>| match rows {
+            Some(rows) => (name, values.spread(&rows, self.count)),
+            None => (name, values),
         };
-        fields.iter().map(column).collect()
+        Ok(found.into_iter().map(column).collect())
+    }
+
+    /// All that the documents hold, a field at a time.
+    pub fn members(&self) -> Result<Vec<Member<'_, 'a>>, FormError> {
+        self.members_as(None, Column::exact)
+    }
+
+    fn members_as(
+        &self,
+        fields: Option<&[&str]>,
+        column: MakeColumn<'a>,
+    ) -> Result<Vec<Member<'_, 'a>>, FormError> {
+        let is_wanted = |name: &str| fields.is_none_or(|fields| fields.contains(&name));
+        match &self.content {
+            Content::Rows(batch) => rows::members(batch.root(), is_wanted, column),
+            Content::Columns(stored) => bytes::members(stored, self.count, is_wanted, column),
+        }
     }
 }
+
+/// One field of a batch's documents.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Member<'b, 'a> {
+    pub name: &'b str,
+    /// With an item for each document that has the field.
+    pub values: Column<'a>,
+    /// Which those are, ascending, unless all have.
+    pub rows: Option<Vec<i32>>,
+}
+
+type MakeColumn<'a> = fn(&[Node<'_>]) -> Result<Column<'a>, FormError>;
 
 fn check_cells(documents: usize, fields: usize) -> Result<(), FormError> {
     match documents.saturating_mul(fields.max(1)) <= MAX_CELLS {

@@ -3,10 +3,11 @@
 //! `shared` holds the members that are the same in every document. A row is the values of
 //! `fields`, or for a document of another shape an object of its other members.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
-use super::column::Distinct;
-use super::{Batch, Column, Content, Paging, check_text, malformed};
+use super::cells::{Cells, Table};
+use super::distinct::spelling;
+use super::{Batch, Content, MakeColumn, Member, Paging, check_cells, malformed};
 use crate::compact::FormError;
 use crate::json::{Document, Kind, Node, Text};
 
@@ -45,9 +46,8 @@ pub(super) fn encode<'n>(documents: Node<'n>, paging: &Paging) -> Vec<u8> {
 fn shared(documents: Node<'_>) -> IndexMap<&str, Node<'_>, ahash::RandomState> {
     let first = documents.children().next().filter(|_| documents.children().len() > 1);
     let is_shared = |member: &Node<'_>| {
-        let mut distinct = Distinct::default();
-        let mut values = documents.children().map(|document| document.member(member.name()));
-        values.all(|value| value.is_some_and(|value| distinct.add(value) == 0))
+        let (first, mut documents) = (spelling(*member), documents.children());
+        documents.all(|it| it.member(member.name()).is_some_and(|it| spelling(it) == first))
     };
     let members = first.into_iter().flat_map(Node::children).filter(is_shared);
     members.map(|member| (member.name(), member)).collect()
@@ -85,38 +85,45 @@ pub(super) fn read(text: &[u8]) -> Result<Batch<'_>, FormError> {
     Ok(Batch { count, paging, content: Content::Rows(document) })
 }
 
-pub(super) fn documents(batch: Node<'_>) -> Result<Vec<u8>, FormError> {
-    let (fields, shared) = (part(batch, "fields"), part(batch, "shared"));
-    let mut out = Text::default();
-    out.list(|out| {
-        part(batch, "rows").try_for_each(|row| {
-            out.object(|out| {
-                match row.kind() {
-                    Kind::Object => row.children().for_each(|member| out.member(member)),
-                    _ => (fields.clone().zip(row.children()))
-                        .for_each(|(field, value)| out.name(field.text()).value(value)),
-                }
-                shared.clone().for_each(|member| out.member(member));
-            });
-            check_text(out)
-        })
-    })?;
-    Ok(out.0)
+pub(super) fn members<'n, 'a>(
+    batch: Node<'n>,
+    is_wanted: impl Fn(&str) -> bool,
+    column: MakeColumn<'a>,
+) -> Result<Vec<Member<'n, 'a>>, FormError> {
+    let (count, mut table) = (part(batch, "rows").len(), Table::default());
+    let lists = part(batch, "rows").filter(|row| row.kind() == Kind::Array).count();
+    let mut slots = Vec::new();
+    for name in part(batch, "fields").map(Node::text) {
+        let new = || Cells { rows: Vec::with_capacity(lists), values: Vec::with_capacity(lists) };
+        slots.push(match is_wanted(name).then(|| table.insert_full(name, new())) {
+            Some((_, Some(_))) => return Err(twice(name)),
+            added => added.map(|(slot, _)| slot),
+        });
+    }
+    for (row, values) in (0..).zip(part(batch, "rows")) {
+        if values.kind() == Kind::Object {
+            for member in values.children().filter(|member| is_wanted(member.name())) {
+                table.entry(member.name()).or_default().push(row, member);
+            }
+            continue;
+        }
+        for (slot, value) in slots.iter().zip(values.children()) {
+            slot.iter().for_each(|slot| table[*slot].push(row, value));
+        }
+    }
+    let shared = part(batch, "shared").filter(|member| is_wanted(member.name()));
+    check_cells(count, shared.clone().count())?;
+    for member in shared {
+        let cells = Cells { rows: Vec::new(), values: vec![member; count] };
+        table.insert(member.name(), cells).map_or(Ok(()), |_| Err(twice(member.name())))?;
+    }
+    let member = |(name, Cells { rows, values }): (&'n str, Cells<'n>)| {
+        let rows = Some(rows).filter(|_| values.len() < count);
+        Ok(Member { name, values: column(&values)?, rows })
+    };
+    table.into_iter().map(member).collect()
 }
 
-pub(super) fn fields(batch: Node<'_>) -> Vec<&str> {
-    let others = part(batch, "rows").filter(|row| row.kind() == Kind::Object);
-    let members = others.flat_map(Node::children).chain(part(batch, "shared"));
-    let names = part(batch, "fields").map(Node::text).chain(members.map(Node::name));
-    names.collect::<IndexSet<_>>().into_iter().collect()
-}
-
-pub(super) fn column<'a>(batch: Node<'_>, field: &str) -> Column<'a> {
-    let shared = batch.member("shared").and_then(|shared| shared.member(field));
-    let position = part(batch, "fields").position(|each| each.text() == field);
-    Column::of(part(batch, "rows").map(|row| match row.kind() {
-        _ if shared.is_some() => shared,
-        Kind::Object => row.member(field),
-        _ => row.children().nth(position?),
-    }))
+fn twice(field: &str) -> FormError {
+    malformed(format!("it has the field {field:?} twice"))
 }

@@ -53,23 +53,32 @@ impl<'a> Typed<'a> {
         }
     }
 
-    pub fn floats(self) -> Vec<f64> {
-        match self.tag {
-            F64 => self.each(f64::from_le_bytes),
-            _ => self.integers(f64::from),
-        }
+    pub fn read_integers(input: &mut Decoder<'a>) -> Result<Self, FormError> {
+        let typed = Some(Self::read(input)?).filter(|typed| typed.tag != F64);
+        typed.ok_or_else(|| malformed("an `index` or `rows` has floats"))
     }
 
-    /// Of floats, none.
+    pub fn floats(self) -> Result<Vec<f64>, FormError> {
+        if self.tag != F64 {
+            return Ok(self.map_integers(f64::from));
+        }
+        let floats = self.each(f64::from_le_bytes);
+        let are_finite = floats.iter().fold(true, |all, float| all & float.is_finite());
+        are_finite.then_some(floats).ok_or_else(|| malformed("JSON has no NaN and no infinity"))
+    }
+
+    pub fn integers(self) -> Vec<i32> {
+        self.map_integers(|integer| integer)
+    }
+
     #[inline]
-    pub fn integers<T>(self, map: impl Fn(i32) -> T) -> Vec<T> {
+    fn map_integers<T>(self, map: impl Fn(i32) -> T) -> Vec<T> {
         match self.tag {
             U8 => self.each(|bytes| map(u8::from_le_bytes(bytes).into())),
             I8 => self.each(|bytes| map(i8::from_le_bytes(bytes).into())),
             U16 => self.each(|bytes| map(u16::from_le_bytes(bytes).into())),
             I16 => self.each(|bytes| map(i16::from_le_bytes(bytes).into())),
-            I32 => self.each(|bytes| map(i32::from_le_bytes(bytes))),
-            _ => Vec::new(),
+            _ => self.each(|bytes| map(i32::from_le_bytes(bytes))),
         }
     }
 

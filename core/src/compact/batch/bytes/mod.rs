@@ -8,11 +8,5 @@
 mod read;
 mod write;
 
-pub(super) use read::{Stored, documents, read};
+pub(super) use read::{Stored, members, read};
 pub(super) use write::encode;
-
-/// How a member of `numbers` or `decimals` is written in JSON.
-fn spell(number: f64, with_point: bool, buffer: &mut zmij::Buffer) -> &str {
-    let text = buffer.format(number);
-    text.strip_suffix(".0").filter(|_| !with_point).unwrap_or(text)
-}

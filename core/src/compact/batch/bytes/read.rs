@@ -1,20 +1,16 @@
 //! Reads a byte batch. Nothing is decoded until its column is asked for.
 
-use std::ops::Range;
-
 use minicbor::Decoder;
 
-use super::spell;
-use crate::compact::batch::column::NO_VALUE;
 use crate::compact::batch::typed::Typed;
 use crate::compact::batch::{
-    Batch, Column, Content, Labels, Paging, check_cells, check_text, malformed,
+    Batch, Column, Content, Labels, Lines, MakeColumn, Member, Paging, check_cells, malformed,
 };
 use crate::compact::{FormError, cbor};
-use crate::json::{Document, Text};
+use crate::json::{Builder, Document, Node};
 
 pub struct Stored<'a> {
-    pub name: &'a str,
+    name: &'a str,
     values: Values<'a>,
     index: Option<Typed<'a>>,
     rows: Option<Typed<'a>>,
@@ -22,7 +18,7 @@ pub struct Stored<'a> {
 
 #[derive(Clone, Copy)]
 enum Values<'a> {
-    Numbers { typed: Typed<'a>, with_point: bool },
+    Numbers(Typed<'a>),
     Lines(&'a str),
     Any(&'a [u8]),
 }
@@ -54,30 +50,15 @@ pub fn read(bytes: &[u8]) -> Result<Batch<'_>, FormError> {
     Ok(Batch { count, paging, content: Content::Columns(columns) })
 }
 
-pub fn documents(columns: &[Stored<'_>], count: usize) -> Result<Vec<u8>, FormError> {
-    check_cells(count, columns.iter().filter(|column| column.rows.is_none()).count())?;
-    let mut members = Text::default();
-    let mut cells: Vec<(usize, Range<usize>)> = Vec::new();
-    for column in columns {
-        let spans = column.members(&mut members)?;
-        let (held, rows) = column.held(&spans, count)?;
-        cells.extend(rows.unwrap_or_else(|| (0..count).collect()).into_iter().zip(held));
-    }
-    cells.sort_by_key(|(row, _)| *row);
-    let mut cells = cells.into_iter().peekable();
-    let mut out = Text::default();
-    out.list(|out| {
-        (0..count).try_for_each(|row| {
-            out.object(|out| {
-                while let Some((_, span)) = cells.next_if(|cell| cell.0 == row) {
-                    out.raw(&members.0[span]);
-                    check_text(out)?;
-                }
-                Ok::<_, FormError>(())
-            })
-        })
-    })?;
-    Ok(out.0)
+pub fn members<'b, 'a: 'b>(
+    columns: &'b [Stored<'a>],
+    count: usize,
+    is_wanted: impl Fn(&str) -> bool,
+    column: MakeColumn<'a>,
+) -> Result<Vec<Member<'b, 'a>>, FormError> {
+    let wanted = columns.iter().filter(|stored| is_wanted(stored.name));
+    check_cells(count, wanted.clone().filter(|stored| stored.rows.is_none()).count())?;
+    wanted.map(|stored| stored.member(count, column)).collect()
 }
 
 impl<'a> Stored<'a> {
@@ -85,18 +66,15 @@ impl<'a> Stored<'a> {
         let (mut values, mut index, mut rows) = (None, None, None);
         entries(input, |part, input| {
             match part {
-                "numbers" | "decimals" => {
-                    let (typed, with_point) = (Typed::read(input)?, part == "decimals");
-                    values = Some(Values::Numbers { typed, with_point });
-                }
+                "numbers" | "decimals" => values = Some(Values::Numbers(Typed::read(input)?)),
                 "lines" => values = Some(Values::Lines(input.str()?)),
                 "values" => {
                     let start = input.position();
                     input.skip()?;
                     values = Some(Values::Any(&input.input()[start..input.position()]));
                 }
-                "index" => index = Some(Typed::read(input)?),
-                "rows" => rows = Some(Typed::read(input)?),
+                "index" => index = Some(Typed::read_integers(input)?),
+                "rows" => rows = Some(Typed::read_integers(input)?),
                 _ => return Err(malformed(format!("the column {name:?} has an unknown `{part}`"))),
             }
             Ok(())
@@ -105,89 +83,55 @@ impl<'a> Stored<'a> {
         Ok(Self { name, values, index, rows })
     }
 
-    pub fn column(&self, count: usize) -> Result<Column<'a>, FormError> {
-        let values = match self.values {
-            Values::Numbers { typed, .. } => Column::Numbers(typed.floats()),
-            Values::Lines(lines) => {
-                let last = memchr::memchr_iter(b'\n', lines.as_bytes()).count() as i32;
-                Column::Coded { labels: Labels::Lines(lines.into()), codes: (0..=last).collect() }
-            }
-            Values::Any(bytes) => Column::of(list(bytes)?.root().children().map(Some)),
-        };
-        Ok(match values {
-            Column::Numbers(numbers) => Column::Numbers(self.spread(numbers, f64::NAN, count)?),
-            Column::Coded { labels, codes } => {
-                Column::Coded { labels, codes: self.spread(codes, NO_VALUE, count)? }
-            }
-        })
-    }
-
-    /// From one item for each stored value to one for each document.
-    fn spread<T: Clone>(&self, items: Vec<T>, none: T, count: usize) -> Result<Vec<T>, FormError> {
-        if self.index.is_none() && self.rows.is_none() && items.len() == count {
-            return Ok(items);
-        }
-        let (held, rows) = self.held(&items, count)?;
-        let Some(rows) = rows else { return Ok(held) };
-        let mut all = vec![none; count];
-        rows.into_iter().zip(held).for_each(|(row, item)| all[row] = item);
-        Ok(all)
-    }
-
-    /// The item of each document that has the field, and which those are unless all have.
-    fn held<T: Clone>(
-        &self,
-        items: &[T],
-        count: usize,
-    ) -> Result<(Vec<T>, Option<Vec<usize>>), FormError> {
-        let misfit = || malformed(format!("the parts of the column {:?} do not agree", self.name));
-        let rows = self.rows.map(|rows| rows.integers(|row| row as usize));
+    fn member(&self, count: usize, column: MakeColumn<'a>) -> Result<Member<'a, 'a>, FormError> {
+        let rows = self.rows.map(Typed::integers);
         let holders = rows.as_ref().map_or(count, Vec::len);
-        let in_range = std::cell::Cell::new(true);
-        let held = match (self.index, items) {
-            (Some(index), [first, ..]) => index.integers(|position| {
-                let item = items.get(position as usize).unwrap_or_else(|| {
-                    in_range.set(false);
-                    first
-                });
-                item.clone()
-            }),
-            (None, [only]) => vec![only.clone(); holders],
-            _ => items.to_vec(),
+        let ascend = |rows: &Vec<i32>| {
+            [-1].iter().chain(rows).chain([&(count as i32)]).is_sorted_by(|a, b| a < b)
         };
-        let ascend = |rows: &Vec<usize>| rows.iter().chain([&count]).is_sorted_by(|a, b| a < b);
-        let fits = in_range.get() && held.len() == holders && rows.as_ref().is_none_or(ascend);
-        fits.then_some((held, rows)).ok_or_else(misfit)
-    }
-
-    /// Writes each stored value as a member of an object, and gives where.
-    fn members(&self, out: &mut Text) -> Result<Vec<Range<usize>>, FormError> {
-        let mut member = |write: &dyn Fn(&mut Text)| {
-            let start = out.0.len() + usize::from(!out.0.is_empty());
-            write(out.name(self.name));
-            check_text(out).map(|()| start..out.0.len())
-        };
-        match self.values {
-            Values::Numbers { typed, with_point } => (typed.floats().into_iter())
-                .map(|number| match number.is_finite() {
-                    true => member(&|out| {
-                        out.raw(spell(number, with_point, &mut zmij::Buffer::new()));
-                    }),
-                    false => Err(malformed(format!("JSON has no number {number}"))),
-                })
-                .collect(),
-            Values::Lines(lines) => {
-                lines.split('\n').map(|line| member(&|out| out.string(line))).collect()
+        if !rows.as_ref().is_none_or(ascend) {
+            return Err(self.misfit());
+        }
+        let values = match self.values {
+            Values::Numbers(typed) => Column::Numbers(self.held(typed.floats()?, holders)?),
+            Values::Lines(text) => {
+                let lines = Lines::new(text.into());
+                let codes = self.codes(lines.ends.len(), holders)?;
+                Column::Coded { labels: Labels::Lines(lines), codes }
             }
             Values::Any(bytes) => {
-                list(bytes)?.root().children().map(|it| member(&|out| out.value(it))).collect()
+                let mut list = Document::parse(b"[]")?;
+                list.rebuild(|_, out: &mut Builder<'_, 'a>| cbor::read_list(bytes, "", out))?;
+                let values: Vec<Node<'_>> = list.root().children().collect();
+                column(&self.held(values, holders)?)?
             }
-        }
+        };
+        Ok(Member { name: self.name, values, rows })
     }
-}
 
-fn list(bytes: &[u8]) -> Result<Document<'static>, FormError> {
-    let mut list = Document::parse(b"[]")?;
-    list.rebuild(|_, out| cbor::read_list(bytes, "", out))?;
-    Ok(list)
+    /// From the stored values to the one that each of the `holders` has.
+    fn held<T: Copy>(&self, values: Vec<T>, holders: usize) -> Result<Vec<T>, FormError> {
+        if self.index.is_none() && values.len() == holders {
+            return Ok(values);
+        }
+        let codes = self.codes(values.len(), holders)?;
+        Ok(codes.into_iter().map(|code| values[code as usize]).collect())
+    }
+
+    /// For each of the `holders`, which of the `stored` values it has.
+    fn codes(&self, stored: usize, holders: usize) -> Result<Vec<i32>, FormError> {
+        let codes = match self.index {
+            Some(index) => index.integers(),
+            None if stored == 1 => vec![0; holders],
+            None if stored == holders => (0..stored as i32).collect(),
+            None => return Err(self.misfit()),
+        };
+        let highest = codes.iter().fold(0, |highest, code| highest.max(code.cast_unsigned()));
+        let fits = codes.len() == holders && (codes.is_empty() || (highest as usize) < stored);
+        fits.then_some(codes).ok_or_else(|| self.misfit())
+    }
+
+    fn misfit(&self) -> FormError {
+        malformed(format!("the parts of the column {:?} do not agree", self.name))
+    }
 }

@@ -1,30 +1,17 @@
 //! Writes documents column by column.
 
-use indexmap::IndexMap;
-
-use super::spell;
 use crate::compact::FormError;
-use crate::compact::batch::column::{Distinct, lines};
-use crate::compact::batch::{Paging, typed};
+use crate::compact::batch::cells::{Cells, Table};
+use crate::compact::batch::distinct::Distinct;
+use crate::compact::batch::{Lines, Paging, typed};
 use crate::compact::cbor::{self, Bytes};
-use crate::json::{Kind, Node};
-
-/// Below this, a float holds every integer exactly.
-const EXACT_BELOW: f64 = 9_007_199_254_740_992.0;
-
-#[derive(Default)]
-struct Cells<'n> {
-    rows: Vec<i32>,
-    values: Vec<Node<'n>>,
-}
+use crate::json::{EXACT_INTEGERS, Kind, Node};
 
 pub fn encode(documents: Node<'_>, paging: &Paging) -> Result<Vec<u8>, FormError> {
-    let mut columns: IndexMap<&str, Cells<'_>, ahash::RandomState> = IndexMap::default();
+    let mut columns = Table::default();
     for (row, document) in (0..).zip(documents.children()) {
         for member in document.children() {
-            let cells = columns.entry(member.name()).or_default();
-            cells.rows.push(row);
-            cells.values.push(member);
+            columns.entry(member.name()).or_default().push(row, member);
         }
     }
     let count = documents.children().len();
@@ -46,10 +33,10 @@ pub fn encode(documents: Node<'_>, paging: &Paging) -> Result<Vec<u8>, FormError
 impl Cells<'_> {
     /// Only numbers may repeat: readers hand out other values as the labels of categories.
     fn smallest(&self, count: usize) -> Result<Vec<u8>, FormError> {
-        let mut distinct = Distinct::default();
-        let index: Vec<i32> = self.values.iter().map(|it| distinct.add(*it) as i32).collect();
+        let distinct = Distinct::of(&self.values);
         let is_implied = [1, self.values.len()].contains(&distinct.values.len());
-        let coded = self.column(&distinct.values, Some(&*index).filter(|_| !is_implied), count)?;
+        let coded =
+            self.column(&distinct.values, Some(&*distinct.codes).filter(|_| !is_implied), count)?;
         let is_number = |value: &Node<'_>| matches!(value.kind(), Kind::Integer | Kind::Decimal);
         if is_implied || !distinct.values.iter().all(is_number) {
             return Ok(coded);
@@ -84,7 +71,7 @@ fn write_values(values: &[Node<'_>], out: &mut Bytes) -> Result<(), FormError> {
     for (name, with_point) in [("numbers", false), ("decimals", true)] {
         let exact = |value: &Node<'_>| {
             let number: f64 = value.text().parse().ok().filter(|_| value.as_str().is_none())?;
-            let is_exact = number.abs() < EXACT_BELOW || value.kind() == Kind::Decimal;
+            let is_exact = number.abs() < EXACT_INTEGERS || value.kind() == Kind::Decimal;
             let is_spelt = spell(number, with_point, &mut zmij::Buffer::new()) == value.text();
             (is_exact && is_spelt).then_some(number)
         };
@@ -92,9 +79,15 @@ fn write_values(values: &[Node<'_>], out: &mut Bytes) -> Result<(), FormError> {
             return typed::write_floats(&floats, out.str(name)?);
         }
     }
-    if let Some(lines) = lines(values) {
-        return Ok(out.str("lines")?.str(&lines)?.ok()?);
+    if let Some(lines) = Lines::joining(values) {
+        return Ok(out.str("lines")?.str(&lines.text)?.ok()?);
     }
     out.str("values")?.array(values.len() as u64)?;
     values.iter().try_for_each(|value| cbor::write(*value, out))
+}
+
+/// How a member of `numbers` or `decimals` is written in JSON.
+fn spell(number: f64, with_point: bool, buffer: &mut zmij::Buffer) -> &str {
+    let text = buffer.format(number);
+    text.strip_suffix(".0").filter(|_| !with_point).unwrap_or(text)
 }
