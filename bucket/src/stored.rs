@@ -4,10 +4,9 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use docschema_core::compact::{Encoding, FormError, LayoutId, may_be_compact};
+use docschema_core::compact::{Encoding, FormError, LayoutId, may_be_compact, named_layout};
 use docschema_core::json::{self, Document};
-use docschema_core::migrate::Subject;
-use docschema_core::set::{Catalog, Finding, Release};
+use docschema_core::set::{Catalog, Finding, Release, SCHEMA_FIELD};
 
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
@@ -32,7 +31,11 @@ impl Reader<'_> {
     /// Also tells how the document is stored.
     #[inline]
     pub fn decode<'a>(&'a self, stored: &'a [u8]) -> Decoded<(Document<'a>, Encoding<'a>)> {
-        let (forms, mut document) = (&self.snapshot.storage.forms, Document::parse(stored)?);
+        let forms = &self.snapshot.storage.forms;
+        if let Some(decoded) = forms.shortcut(stored) {
+            return Ok(decoded);
+        }
+        let mut document = Document::parse(stored)?;
         let encoding = forms.decode(&mut document).or_else(|error| {
             if error.may_be_stale() {
                 self.doubt();
@@ -42,19 +45,23 @@ impl Reader<'_> {
         Ok((document, encoding))
     }
 
-    /// Like [`Reader::decode`], but a document that cannot be read and is in a layout of another
-    /// name than `subject` is no concern.
+    /// Like [`Reader::decode`], but `None` for a document that cannot be read and is surely of none
+    /// of the schemas or layouts in `names`.
     pub fn decode_for<'a>(
         &'a self,
-        subject: &Subject,
+        names: &[impl AsRef<str>],
         stored: &'a [u8],
     ) -> Decoded<Option<(Document<'a>, Encoding<'a>)>> {
         self.decode(stored).map(Some).or_else(|error| {
-            let id = Document::parse(stored)?.text("datatype").map(str::parse::<LayoutId>);
-            id.and_then(|id| id.ok())
-                .filter(|id| id.name != subject.name())
-                .map(|_| None)
-                .ok_or(error)
+            let document = Document::parse(stored)?;
+            let is_other = |id: &LayoutId| {
+                !names.iter().map(AsRef::as_ref).any(|name| {
+                    document.text(SCHEMA_FIELD) == Some(name)
+                        || self.snapshot.storage.forms.layouts.may_hold(&id.name, name)
+                })
+            };
+            let other = named_layout(&document).filter(|id| !names.is_empty() && is_other(id));
+            other.map(|_| None).ok_or(error)
         })
     }
 
@@ -76,6 +83,8 @@ impl Reader<'_> {
 /// A document that may be written.
 pub(crate) struct Admitted<'s> {
     pub stored: Vec<u8>,
+    /// Tells the database the types of values that change their places.
+    pub extended: Option<Vec<u8>>,
     /// The version it was validated against.
     pub against: Option<&'s Release>,
 }

@@ -48,7 +48,7 @@ pub(super) fn float(value: Node<'_>) -> Option<f64> {
 
 /// Reads `bytes`, which hold one list and nothing more.
 pub(super) fn read_list<'n>(
-    bytes: &[u8],
+    bytes: &'n [u8],
     name: &'n str,
     out: &mut Builder<'n, '_>,
 ) -> Result<(), FormError> {
@@ -63,25 +63,72 @@ pub(super) fn read_list<'n>(
 
 /// Reads a list with exactly one scalar for each slot. For anything else the error is only a
 /// sign to use [`read_list`].
-#[inline]
+#[inline(always)]
 pub(super) fn read_scalars<'n>(
-    bytes: &[u8],
+    bytes: &'n [u8],
     slots: &'n [Slot],
+    mut is_absent: impl FnMut(usize) -> bool,
     out: &mut Builder<'n, '_>,
 ) -> Result<(), FormError> {
     let (mut input, other) = (Decoder::new(bytes), || FormError::Bytes(String::new()));
     if input.array()? != Some(slots.len() as u64) {
         return Err(other());
     }
-    for slot in slots {
-        let (kind, text) = scalar(&mut input, out)?.ok_or_else(other)?;
-        out.scalar(&slot.name, kind, text);
+    let mut rest = &bytes[input.position()..];
+    for (position, slot) in slots.iter().enumerate() {
+        let (kind, text) = match common_scalar(rest, out) {
+            Some((kind, text, after)) => {
+                rest = after;
+                (kind, text)
+            }
+            None => {
+                let mut input = Decoder::new(rest);
+                let scalar = scalar(&mut input, out)?.ok_or_else(other)?;
+                rest = &rest[input.position()..];
+                scalar
+            }
+        };
+        if kind != Kind::Null || !is_absent(position) {
+            out.scalar(&slot.label, kind, text);
+        }
     }
-    (input.position() == bytes.len()).then_some(()).ok_or_else(other)
+    rest.is_empty().then_some(()).ok_or_else(other)
+}
+
+/// A shortcut past the decoder's calls, for the commonest values. Also gives the bytes after it.
+#[inline(always)]
+fn common_scalar<'n>(
+    bytes: &'n [u8],
+    out: &mut Builder<'n, '_>,
+) -> Option<(Kind, &'n str, &'n [u8])> {
+    const NULL: u8 = 0xf6;
+    let (head, rest) = bytes.split_first()?;
+    if *head == NULL {
+        return Some((Kind::Null, "null", rest));
+    }
+    let (argument, rest) = match (head & 31, rest) {
+        (small @ ..24, rest) => (u32::from(small), rest),
+        (24, [a, rest @ ..]) => (u32::from(*a), rest),
+        (25, [a, b, rest @ ..]) => (u16::from_be_bytes([*a, *b]).into(), rest),
+        (26, [a, b, c, d, rest @ ..]) => (u32::from_be_bytes([*a, *b, *c, *d]), rest),
+        _ => return None,
+    };
+    let integer = match head >> 5 {
+        0 => i64::from(argument),
+        1 => -1 - i64::from(argument),
+        3 => {
+            let (text, rest) = rest.split_at_checked(argument as usize)?;
+            // SAFETY: ASCII is UTF-8.
+            let text = text.is_ascii().then(|| unsafe { str::from_utf8_unchecked(text) })?;
+            return Some((Kind::String, text, rest));
+        }
+        _ => return None,
+    };
+    Some((Kind::Integer, out.keep(itoa::Buffer::new().format(integer)), rest))
 }
 
 fn read<'n>(
-    input: &mut Decoder<'_>,
+    input: &mut Decoder<'n>,
     name: &'n str,
     out: &mut Builder<'n, '_>,
 ) -> Result<(), FormError> {
@@ -99,13 +146,12 @@ fn read<'n>(
 }
 
 /// `None`, and nothing is read, if the next value is not one.
-#[inline(always)]
 fn scalar<'n>(
-    input: &mut Decoder<'_>,
+    input: &mut Decoder<'n>,
     out: &mut Builder<'n, '_>,
 ) -> Result<Option<(Kind, &'n str)>, FormError> {
     Ok(Some(match input.datatype()? {
-        Type::String => (Kind::String, out.keep(input.str()?)),
+        Type::String => (Kind::String, input.str()?),
         Type::U8 | Type::U16 | Type::U32 | Type::I8 | Type::I16 | Type::I32 | Type::I64 => {
             (Kind::Integer, out.keep(itoa::Buffer::new().format(input.i64()?)))
         }
@@ -135,7 +181,7 @@ fn scalar<'n>(
 
 fn read_children<'n>(
     length: Option<u64>,
-    input: &mut Decoder<'_>,
+    input: &mut Decoder<'n>,
     name: &'n str,
     kind: Kind,
     out: &mut Builder<'n, '_>,
@@ -149,7 +195,7 @@ fn read_children<'n>(
                 input.set_position(input.position() + 1);
                 break;
             }
-            let name = if kind == Kind::Object { out.keep(input.str()?) } else { "" };
+            let name = if kind == Kind::Object { input.str()? } else { "" };
             read(input, name, out)?;
         }
         Ok(())

@@ -1,85 +1,12 @@
-//! One layout: its name, its stored definition, and the slots that follow from it.
-
-use std::fmt;
-use std::str::FromStr;
+//! One layout: its stored definition, and the slots that follow from it.
 
 use ahash::AHashMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::FormError;
+use super::{FormError, LayoutId};
+use crate::json::{Label, Node};
 use crate::version::Version;
-
-/// A name and a version, written `triangle/v1`. Ordered by number, so `v10` is after `v2`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct LayoutId {
-    pub name: String,
-    pub version: u32,
-}
-
-impl LayoutId {
-    /// Begins the key of every layout document.
-    pub const KEY_PREFIX: &str = "datatype/";
-
-    #[inline]
-    pub(super) fn split(text: &str) -> Option<(&str, u32)> {
-        let digits = text.bytes().rev().take_while(u8::is_ascii_digit).count();
-        let (name, number) = text.split_at(text.len() - digits);
-        let name = name.strip_suffix("/v").filter(|name| !name.is_empty())?;
-        Some((name, number.parse().ok().filter(|_| digits == 1 || !number.starts_with('0'))?))
-    }
-
-    /// The layout whose document has this key.
-    #[inline]
-    pub fn of_key(key: &str) -> Option<Self> {
-        key.strip_prefix(Self::KEY_PREFIX)?.parse().ok()
-    }
-
-    pub fn key(&self) -> String {
-        format!("{}{self}", Self::KEY_PREFIX)
-    }
-}
-
-#[cfg(feature = "openapi")]
-impl utoipa::PartialSchema for LayoutId {
-    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
-        String::schema()
-    }
-}
-
-#[cfg(feature = "openapi")]
-impl utoipa::ToSchema for LayoutId {}
-
-impl FromStr for LayoutId {
-    type Err = FormError;
-
-    fn from_str(text: &str) -> Result<Self, FormError> {
-        let (name, version) =
-            Self::split(text).ok_or_else(|| FormError::NotALayoutId(text.into()))?;
-        Ok(Self { name: name.to_owned(), version })
-    }
-}
-
-impl fmt::Display for LayoutId {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/v{}", self.name, self.version)
-    }
-}
-
-impl TryFrom<String> for LayoutId {
-    type Error = FormError;
-
-    fn try_from(text: String) -> Result<Self, FormError> {
-        text.parse()
-    }
-}
-
-impl From<LayoutId> for String {
-    fn from(id: LayoutId) -> Self {
-        id.to_string()
-    }
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = LayoutField))]
@@ -125,8 +52,15 @@ pub struct Slot {
     pub name: String,
     /// The layout of the items, which leave out `datatype`.
     pub items: Option<String>,
-    /// A layout to write an object in, where that is shorter.
+    /// A layout to write an object in.
     pub(super) object: Option<String>,
+    pub(super) label: Label,
+}
+
+impl Slot {
+    fn new(name: String, items: Option<String>, object: Option<String>) -> Self {
+        Self { label: Label::new(&name), name, items, object }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -136,6 +70,8 @@ pub struct Layout {
     pub(super) datatype: String,
     /// The schema's name and version, as tags spell them.
     pub(super) tags: Option<[String; 2]>,
+    /// Whether it declares neither nesting nor tags.
+    pub(super) is_flat: bool,
     slots: Vec<Slot>,
     positions: AHashMap<String, usize>,
 }
@@ -159,7 +95,9 @@ impl Layout {
         }
         let tie = definition.tied_to.as_ref();
         let tags = tie.map(|tie| [tie.schema.clone(), tie.version.to_string()]);
-        Ok(Self { id, definition, datatype, tags, slots, positions })
+        let is_flat =
+            tie.is_none() && slots.iter().all(|it| it.items.is_none() && it.object.is_none());
+        Ok(Self { id, definition, datatype, tags, is_flat, slots, positions })
     }
 
     pub fn slots(&self) -> &[Slot] {
@@ -169,6 +107,22 @@ impl Layout {
     /// The position of a field in `data`.
     pub fn slot(&self, field: &str) -> Option<usize> {
         self.positions.get(field).copied()
+    }
+
+    /// Whether `object` has any of its fields.
+    pub(super) fn fits(&self, object: Node<'_>) -> bool {
+        object.children().any(|member| self.slot(member.name()).is_some())
+    }
+
+    /// The layout that it declares for the document at `pointer`: a field's value, or an item.
+    pub fn declared(&self, pointer: &str) -> Option<&str> {
+        let mut segments = crate::json::pointer::segments(pointer);
+        let slot = &self.slots[self.slot(&segments.next()?)?];
+        match segments.count() {
+            0 => slot.object.as_deref(),
+            1 => slot.items.as_deref(),
+            _ => None,
+        }
     }
 
     pub fn is_derived(&self) -> bool {
@@ -192,7 +146,7 @@ impl Definition {
             slots.push(match field {
                 Field::Named(name) => {
                     let object = self.nested.get(name).map(LayoutId::to_string);
-                    Slot { name: name.clone(), items: None, object }
+                    Slot::new(name.clone(), None, object)
                 }
                 Field::List([id]) => {
                     let named = unclaimed.values().position(|nested| nested == id);
@@ -203,7 +157,7 @@ impl Definition {
                             number => format!("{}_{number}", id.name),
                         },
                     };
-                    Slot { name, items: Some(id.to_string()), object: None }
+                    Slot::new(name, Some(id.to_string()), None)
                 }
             });
         }

@@ -6,6 +6,7 @@ use ahash::{AHashMap, AHashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Definition, FormError, Layout, LayoutId};
+use crate::set::SCHEMA_FIELD;
 
 /// How deeply layouts may declare lists of each other.
 const MAX_NESTING: usize = 32;
@@ -60,10 +61,17 @@ impl Layouts {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, id: &str) -> Result<&Layout, FormError> {
-        let found = self.0.get(id).ok_or_else(|| FormError::UnknownLayout(id.to_owned()))?;
-        found.as_ref().map_err(Clone::clone)
+        match self.0.get(id) {
+            Some(Ok(layout)) => Ok(layout),
+            Some(Err(error)) => Err(error.clone()),
+            None => Err(FormError::UnknownLayout(id.to_owned())),
+        }
+    }
+
+    pub fn by_id(&self, id: &LayoutId) -> Result<&Layout, FormError> {
+        self.get(&id.to_string())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -80,6 +88,11 @@ impl Layouts {
         self.0.values().flatten()
     }
 
+    /// Whether any is a team's own, and not just the way `compact` stores a schema's documents.
+    pub fn has_own(&self) -> bool {
+        self.iter().any(|layout| !layout.is_derived())
+    }
+
     /// The usable versions of one layout, lowest first.
     pub fn versions(&self, name: &str) -> Vec<&Layout> {
         let mut versions: Vec<_> = self.iter().filter(|layout| layout.id.name == name).collect();
@@ -87,17 +100,41 @@ impl Layouts {
         versions
     }
 
+    /// Whether a document in some version of `layout` may be one of the schema or layout `name`.
+    pub fn may_hold(&self, layout: &str, name: &str) -> bool {
+        let holds = |version: &&Layout| {
+            let Definition { tied_to, derived_from, .. } = &version.definition;
+            let schema = derived_from.as_ref().or(tied_to.as_ref().map(|tie| &tie.schema));
+            schema.map_or(version.slot(SCHEMA_FIELD).is_some(), |schema| schema == name)
+        };
+        layout == name || self.versions(layout).iter().any(holds)
+    }
+
     pub fn definitions(&self) -> Definitions {
         self.iter().map(|layout| (layout.id.clone(), layout.definition.clone())).collect()
     }
 
-    /// These and some more.
+    /// These and some more. It compiles them all anew.
     #[must_use]
     pub fn with(&self, added: impl IntoIterator<Item = (LayoutId, Definition)>) -> Self {
         let read = self.all().into_iter().map(|(id, layout)| {
             (id, layout.map(|layout| layout.definition.clone()).map_err(ToString::to_string))
         });
         Self::new(read.chain(added.into_iter().map(|(id, definition)| (id, Ok(definition)))))
+    }
+
+    /// Whether `layout` could be used if it were added.
+    pub fn admit(&self, layout: &Layout) -> Result<(), FormError> {
+        let (own, mut sound) = (&layout.datatype, AHashSet::new());
+        for items in layout.slots().iter().filter_map(|slot| slot.items.as_deref()) {
+            self.follow(items, &mut vec![own], &mut sound).map_err(|error| match error {
+                FormError::UnknownLayout(awaited) if awaited == *own => {
+                    FormError::Cycle(vec![own.clone(), items.to_owned(), awaited])
+                }
+                other => other,
+            })?;
+        }
+        Ok(())
     }
 
     /// The version of `name` that is defined so already, or else its next one.

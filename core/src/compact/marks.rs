@@ -6,6 +6,7 @@ use memchr::memmem::Finder;
 
 use super::{FormError, LayoutId};
 use crate::json::{Document, Kind, Node, Text};
+use crate::set::SCHEMA_FIELD;
 
 pub(super) const DATATYPE: &str = "datatype";
 pub(super) const DATA: &str = "data";
@@ -15,39 +16,81 @@ pub(super) const PLAIN: &str = "~plain";
 pub(super) const SHORT: &str = "~";
 
 pub(super) enum Mark<'n> {
-    Layout(&'n str),
+    /// Its `datatype` may yet be no layout's name.
+    Layout(Envelope<'n>),
     ShortNames,
     Wrapper,
 }
 
+/// The members of a document with a `datatype` and `data`.
+#[derive(Clone, Copy)]
+pub(super) struct Envelope<'n> {
+    pub datatype: &'n str,
+    pub data: Node<'n>,
+    pub is_tagged: bool,
+}
+
 impl<'n> Mark<'n> {
     /// Every document read passes here, so it is one pass that mostly looks at lengths.
-    #[inline]
+    #[inline(always)]
     pub fn of(root: Node<'n>) -> Option<Self> {
-        let (mut id, mut has_values, mut has_plain) = (None, false, false);
+        let (mut datatype, mut data, mut has_plain, mut is_tagged) = (None, None, false, false);
         for member in root.children() {
             match member.name() {
-                DATATYPE => id = member.as_str(),
-                DATA => has_values = matches!(member.kind(), Kind::Array | Kind::String),
+                DATATYPE => datatype = member.as_str(),
+                DATA if matches!(member.kind(), Kind::Array | Kind::String) => data = Some(member),
                 SHORT if is_one(member) => return Some(Self::ShortNames),
                 PLAIN => has_plain = member.kind() == Kind::Object,
+                SCHEMA_FIELD => is_tagged = true,
                 _ => {}
             }
         }
         if has_plain && root.children().all(|each| each.name() == PLAIN || is_own_field(each)) {
             return Some(Self::Wrapper);
         }
-        id.filter(|id| has_values && LayoutId::split(id).is_some()).map(Self::Layout)
+        Some(Self::Layout(Envelope { datatype: datatype?, data: data?, is_tagged }))
+    }
+
+    /// Like [`Mark::of`], for who is not about to look the layout up.
+    pub fn well_formed(root: Node<'n>) -> Option<Self> {
+        Self::of(root).filter(|mark| match mark {
+            Self::Layout(envelope) => LayoutId::split(envelope.datatype).is_some(),
+            Self::ShortNames | Self::Wrapper => true,
+        })
     }
 }
 
+#[inline(always)]
 fn is_one(value: Node<'_>) -> bool {
     value.kind() == Kind::Integer && value.text() == "1"
 }
 
 /// Top-level members such as `_id` are the database's own, and stay where they are in every form.
+#[inline(always)]
 pub(super) fn is_own_field(member: Node<'_>) -> bool {
     member.name().starts_with('_')
+}
+
+/// Extended JSON, as MongoDB's timestamps appear. Every form keeps it whole, or it would be stored
+/// as an object.
+#[inline]
+pub(super) fn is_extended(value: Node<'_>) -> bool {
+    let mut members = value.children();
+    value.kind() == Kind::Object
+        && members.next().is_some_and(|first| first.name().starts_with('$'))
+        && members.next().is_none()
+}
+
+/// Whether the document, stored as it is, would be read as one of the other forms.
+#[inline]
+pub fn looks_compact(document: &Document<'_>) -> bool {
+    Mark::well_formed(document.root()).is_some()
+}
+
+/// The layout that it names, if it has a `datatype` and `data` as the positional and byte forms do.
+pub fn named_layout(document: &Document<'_>) -> Option<LayoutId> {
+    let Mark::Layout(envelope) = Mark::of(document.root())? else { return None };
+    envelope.datatype.parse().ok()
 }
 
 /// False only for text that is surely plain, which then need not be parsed to be passed on.

@@ -9,10 +9,13 @@ mod derive;
 mod error;
 mod evolution;
 mod layout;
+mod layout_id;
 mod layouts;
 mod marks;
 mod names;
+mod places;
 mod positional;
+mod shortcut;
 mod survey;
 mod targets;
 
@@ -23,19 +26,21 @@ use serde::{Deserialize, Serialize};
 pub use derive::derive;
 pub use error::FormError;
 pub use evolution::{LayoutReport, Misread, SlotChange, SlotChangeKind, check};
-pub use layout::{Definition, Field, Layout, LayoutId, Slot, Tie};
+pub use layout::{Definition, Field, Layout, Slot, Tie};
+pub use layout_id::{LayoutId, LayoutRange};
 pub use layouts::{Definitions, Layouts};
-pub use marks::may_be_compact;
+pub use marks::{looks_compact, may_be_compact, named_layout};
 pub use names::{Names, short_id};
+pub use places::{Nested, NestedDocument};
 pub use survey::{Survey, Vocabulary};
 pub use targets::{Target, Targets};
 
 use crate::json::{Document, Kind, MAX_DEPTH, Text};
 use crate::set::SCHEMA_FIELD;
-use marks::Mark;
+use marks::{Envelope, Mark};
 
 /// Compact forms add levels, at worst doubling them, so deeper documents stay plain.
-const MAX_COMPACT_DEPTH: usize = MAX_DEPTH / 2 - 2;
+pub const MAX_COMPACT_DEPTH: usize = MAX_DEPTH / 2 - 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -81,6 +86,12 @@ impl<'f> Encoding<'f> {
         }
     }
 
+    /// Itself, or plain for a document that is nested too deeply for the compact forms.
+    #[must_use]
+    pub fn possible_for(self, document: &Document<'_>) -> Self {
+        if document.depth() <= MAX_COMPACT_DEPTH { self } else { Self::Plain }
+    }
+
     pub fn form(self) -> Form {
         match self {
             Self::Plain | Self::Wrapped => Form::Plain,
@@ -111,21 +122,34 @@ impl Forms {
     /// that [`FormError::may_be_stale`], load the forms again, and if it stays call [`Forms::settle`].
     #[inline]
     pub fn decode<'a>(&'a self, document: &mut Document<'a>) -> Result<Encoding<'a>, FormError> {
-        let layout = match Mark::of(document.root()) {
+        self.decode_noting(document, None)
+    }
+
+    #[inline(always)]
+    fn decode_noting<'a>(
+        &'a self,
+        document: &mut Document<'a>,
+        notes: Option<&positional::Notes>,
+    ) -> Result<Encoding<'a>, FormError> {
+        let envelope = match Mark::of(document.root()) {
             None => return Ok(Encoding::Plain),
             Some(Mark::Wrapper) => return marks::unwrap(document).map(|()| Encoding::Wrapped),
-            Some(Mark::ShortNames) if self.names.is_empty() => {
-                return Err(FormError::UnknownName(marks::SHORT.to_owned()));
-            }
             Some(Mark::ShortNames) => {
                 return self.names.expand(document).map(|()| Encoding::ShortNames);
             }
-            Some(Mark::Layout(id)) => self.layouts.get(id)?,
+            Some(Mark::Layout(envelope)) => envelope,
         };
-        if repeats_tag(layout, document) {
-            return Ok(Encoding::Plain);
+        let layout = match self.layouts.get(envelope.datatype) {
+            Ok(layout) if repeats_tag(layout, envelope) => return Ok(Encoding::Plain),
+            Ok(layout) => layout,
+            Err(_) if !looks_compact(document) => return Ok(Encoding::Plain),
+            Err(error) => return Err(error),
+        };
+        let reader = positional::Reader { layouts: &self.layouts, notes };
+        match envelope.data.kind() {
+            Kind::Array => reader.read(layout, document).map(|()| Encoding::Positional(layout)),
+            _ => reader.read_bytes(layout, document).map(|()| Encoding::Bytes(layout)),
         }
-        positional::read(&self.layouts, layout, document)
     }
 
     /// Decides on a document that [`Forms::decode`] refused, for forms that were loaded after the
@@ -141,13 +165,14 @@ impl Forms {
     /// Whether a stored document has the marks of a compact form and yet cannot be in it: the
     /// bucket does not use that form, or the document names its schema where that form would not.
     pub fn merely_looks_compact(&self, stored: &Document<'_>) -> bool {
-        let is_tagged = || stored.has(SCHEMA_FIELD);
-        match Mark::of(stored.root()) {
+        match Mark::well_formed(stored.root()) {
             None | Some(Mark::Wrapper) => false,
-            Some(Mark::ShortNames) => self.names.is_empty() || is_tagged(),
-            Some(Mark::Layout(id)) => match self.layouts.get(id) {
-                Ok(layout) => repeats_tag(layout, stored),
-                Err(error) => error.may_be_stale() && (self.layouts.is_empty() || is_tagged()),
+            Some(Mark::ShortNames) => self.names.is_empty() || stored.has(SCHEMA_FIELD),
+            Some(Mark::Layout(envelope)) => match self.layouts.get(envelope.datatype) {
+                Ok(layout) => repeats_tag(layout, envelope),
+                Err(error) => {
+                    error.may_be_stale() && (self.layouts.is_empty() || envelope.is_tagged)
+                }
             },
         }
     }
@@ -157,19 +182,18 @@ impl Forms {
         &self,
         document: &Document<'_>,
         encoding: Encoding<'_>,
+        nested: &Nested<'_>,
     ) -> Result<Option<Vec<u8>>, FormError> {
         let root = document.root();
         if root.kind() != Kind::Object {
             return Err(FormError::NotAnObject);
         }
         let mut out = Text::default();
-        match if document.depth() <= MAX_COMPACT_DEPTH { encoding } else { Encoding::Plain } {
-            Encoding::Positional(layout) => {
-                positional::write(&self.layouts, layout, root, &mut out)
-            }
-            Encoding::Bytes(layout) => {
-                positional::write_bytes(&self.layouts, layout, root, &mut out)
-            }
+        let writer =
+            || positional::Writer { layouts: &self.layouts, nested: nested.by_address(root) };
+        match encoding.possible_for(document) {
+            Encoding::Positional(layout) => writer().write(layout, root, &mut out),
+            Encoding::Bytes(layout) => writer().write_bytes(layout, root, &mut out),
             Encoding::ShortNames if !self.names.is_empty() => self.names.shorten(root, &mut out),
             _ if !looks_compact(document) => return Ok(None),
             _ if document.depth() == MAX_DEPTH => Err(FormError::TooDeep),
@@ -181,17 +205,6 @@ impl Forms {
 
 /// A document in this layout would have its schema's name in a slot, and not beside them.
 #[inline]
-fn repeats_tag(layout: &Layout, stored: &Document<'_>) -> bool {
-    stored.has(SCHEMA_FIELD) && layout.slot(SCHEMA_FIELD).is_some()
-}
-
-/// Whether the document, stored as it is, would be read as one of the other forms.
-#[inline]
-pub fn looks_compact(document: &Document<'_>) -> bool {
-    Mark::of(document.root()).is_some()
-}
-
-/// Whether it has a `datatype` and `data` as the positional and byte forms do.
-pub fn names_layout(document: &Document<'_>) -> bool {
-    matches!(Mark::of(document.root()), Some(Mark::Layout(_)))
+fn repeats_tag(layout: &Layout, envelope: Envelope<'_>) -> bool {
+    envelope.is_tagged && layout.slot(SCHEMA_FIELD).is_some()
 }

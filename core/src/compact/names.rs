@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::FormError;
-use super::marks::{SHORT, is_own_field};
-use crate::json::{Builder, Document, Kind, Node, Text};
+use super::marks::{SHORT, is_extended, is_own_field};
+use crate::json::{Builder, Document, Kind, Label, Name, Naming, Node, Text};
 
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -20,71 +20,72 @@ pub fn short_id(position: usize) -> String {
     id
 }
 
-#[inline]
-fn is_id(name: &str) -> bool {
-    !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric())
-}
-
-/// Extended JSON, as MongoDB's timestamps appear. With other names it would be stored as an object.
-#[inline]
-fn is_extended(value: Node<'_>) -> bool {
-    let mut members = value.children();
-    value.kind() == Kind::Object
-        && members.next().is_some_and(|first| first.name().starts_with('$'))
-        && members.next().is_none()
-}
-
-#[inline]
-fn position(id: &str) -> Option<usize> {
-    id.bytes().try_fold(0_usize, |position, byte| {
-        let digit = match byte {
-            b'0'..=b'9' => byte - b'0',
-            b'A'..=b'Z' => byte - b'A' + 10,
-            _ => byte - b'a' + 36,
-        };
-        position.checked_mul(62)?.checked_add(digit.into())
+/// The position that `name` stands for, if it is an id. One beyond any table is the largest.
+#[inline(always)]
+fn position(name: &str) -> Option<usize> {
+    const NO_DIGIT: u8 = u8::MAX;
+    const VALUES: [u8; 256] = {
+        let (mut values, mut digit) = ([NO_DIGIT; 256], 0);
+        while digit < DIGITS.len() {
+            values[DIGITS[digit] as usize] = digit as u8;
+            digit += 1;
+        }
+        values
+    };
+    let value = |byte: u8| Some(VALUES[usize::from(byte)]).filter(|it| *it != NO_DIGIT);
+    let mut bytes = name.bytes();
+    let first = usize::from(value(bytes.next()?)?);
+    bytes.try_fold(first, |sum, byte| {
+        Some(sum.saturating_mul(62).saturating_add(value(byte)?.into()))
     })
 }
 
 /// Serialises as the list of names.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(transparent)]
-pub struct Names(IndexSet<String>);
+pub struct Names {
+    names: IndexSet<String>,
+    /// One for each name.
+    #[serde(skip)]
+    labels: Vec<Label>,
+}
 
 impl<'de> Deserialize<'de> for Names {
     /// Dropping a repeated name would shift every id after it.
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let mut names = IndexSet::new();
+        let mut table = Self::default();
         for name in Vec::<String>::deserialize(deserializer)? {
-            if let Some(repeated) = names.replace(name) {
-                return Err(de::Error::custom(format!("the table has {repeated:?} twice")));
+            if table.names.contains(&name) {
+                return Err(de::Error::custom(format!("the table has {name:?} twice")));
             }
+            table.add([&*name]);
         }
-        Ok(Self(names))
+        Ok(table)
     }
 }
 
 impl Names {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.names.len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.names.is_empty()
     }
 
     /// In the order of their ids.
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(String::as_str)
+        self.names.iter().map(String::as_str)
     }
 
     pub fn id(&self, name: &str) -> Option<String> {
-        self.0.get_index_of(name).map(short_id)
+        self.names.get_index_of(name).map(short_id)
     }
 
     /// Gives the next ids to those that have none.
     pub fn add<'n>(&mut self, names: impl IntoIterator<Item = &'n str>) {
-        self.0.extend(names.into_iter().map(str::to_owned));
+        let new = names.into_iter().filter(|name| self.names.insert((*name).to_owned()));
+        self.labels.extend(new.map(Label::new));
     }
 
     pub(super) fn shorten(&self, root: Node<'_>, out: &mut Text) -> Result<(), FormError> {
@@ -104,7 +105,9 @@ impl Names {
         let name = member.name();
         let out = match self.id(name) {
             Some(id) => out.name(&id),
-            None if is_id(name) || name.starts_with('~') => out.name(&format!("~{name}")),
+            None if position(name).is_some() || name.starts_with('~') => {
+                out.name(&format!("~{name}"))
+            }
             None => out.name(name),
         };
         self.shorten_value(member, out);
@@ -120,8 +123,10 @@ impl Names {
         }
     }
 
-    #[inline]
     pub(super) fn expand<'a>(&'a self, document: &mut Document<'a>) -> Result<(), FormError> {
+        if self.is_empty() {
+            return Err(FormError::UnknownName(SHORT.to_owned()));
+        }
         document.rebuild(|root, out| {
             out.container("", Kind::Object, |out| {
                 for member in root.children().filter(|member| member.name() != SHORT) {
@@ -135,28 +140,55 @@ impl Names {
         })
     }
 
+    #[inline(always)]
     fn expand_value<'n>(
         &'n self,
         value: Node<'n>,
         out: &mut Builder<'n, '_>,
     ) -> Result<(), FormError> {
         let stored = value.name();
-        let name = if is_id(stored) {
-            let known = position(stored).and_then(|position| self.0.get_index(position));
-            known.ok_or_else(|| FormError::UnknownName(stored.to_owned()))?
-        } else {
-            stored.strip_prefix('~').unwrap_or(stored)
-        };
-        if !value.is_container() {
-            out.scalar(name, value.kind(), value.text());
-            return Ok(());
+        let name = self.long(stored).ok_or_else(|| FormError::UnknownName(stored.to_owned()))?;
+        if value.is_container() && !is_extended(value) {
+            return self.expand_container(name, value, out);
         }
-        if is_extended(value) {
-            out.copy(name, value);
-            return Ok(());
+        out.copy(name, value);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn long<'n>(&'n self, stored: &'n str) -> Option<Name<'n>> {
+        match position(stored) {
+            Some(position) => self.labels.get(position).map(Name::from),
+            None => Some(stored.strip_prefix('~').unwrap_or(stored).into()),
         }
+    }
+
+    fn expand_container<'n>(
+        &'n self,
+        name: Name<'n>,
+        value: Node<'n>,
+        out: &mut Builder<'n, '_>,
+    ) -> Result<(), FormError> {
         out.container(name, value.kind(), |out| {
-            value.children().try_for_each(|child| self.expand_value(child, out))
+            for child in value.children() {
+                self.expand_value(child, out)?;
+            }
+            Ok(())
         })
+    }
+}
+
+impl Naming for &Names {
+    #[inline(always)]
+    fn name<'n>(self, stored: &'n str, rest: &[u8]) -> Option<Name<'n>>
+    where
+        Self: 'n,
+    {
+        match stored.as_bytes() {
+            // What these mean depends on where they are.
+            [b'~'] => None,
+            [b'_' | b'$', ..] if !rest.starts_with(b":\"") => None,
+            _ => self.long(stored),
+        }
     }
 }

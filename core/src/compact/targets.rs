@@ -24,6 +24,7 @@ pub struct Target {
 pub struct Targets {
     /// Tells this bucket from an earlier one of its name, whose layouts and names a reader may hold.
     pub id: Option<String>,
+    /// A schema leaves once all its documents are plain again.
     pub schemas: BTreeMap<String, Target>,
     /// Ties made after a layout was published, since a layout document never changes.
     pub ties: BTreeMap<LayoutId, Tie>,
@@ -40,7 +41,9 @@ impl Targets {
         previous: Encoding<'f>,
     ) -> Encoding<'f> {
         let target = release.and_then(|release| self.schemas.get(&*release.name));
-        let form = target.map_or(previous.form(), |target| target.form);
+        // Joins count on it that only a schema with a target has documents with short names.
+        let kept = Some(previous.form()).filter(|form| form.has_layout()).unwrap_or(Form::Plain);
+        let form = target.map_or(kept, |target| target.form);
         if !form.has_layout() {
             return Encoding::new(form, None);
         }
@@ -49,7 +52,7 @@ impl Targets {
             previous.layout().filter(|own| !own.is_derived() && suits(own, document, release));
         let provided = || {
             let id = target?.versions.get(&release?.version)?.as_ref()?;
-            forms.layouts.get(&id.to_string()).ok()
+            forms.layouts.by_id(id).ok()
         };
         Encoding::new(form, own.or_else(provided).or_else(|| forms.tied_layout(release?)))
     }
@@ -58,7 +61,7 @@ impl Targets {
 fn suits(layout: &Layout, document: &Document<'_>, release: Option<&Release>) -> bool {
     match &layout.definition.tied_to {
         Some(tie) => release.is_some_and(|release| tie.is(release)),
-        None => document.root().children().any(|member| layout.slot(member.name()).is_some()),
+        None => layout.fits(document.root()),
     }
 }
 

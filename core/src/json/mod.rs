@@ -12,11 +12,16 @@ use serde::de::DeserializeOwned;
 /// Whether two values are the same, however their numbers are spelt.
 pub use jsonschema_value::cmp::equal;
 
-pub(crate) use document::{Builder, Kind, Node, Representation, Text};
+pub(crate) use document::{
+    Builder, Kind, Label, Name, Naming, Node, Representation, Text, plain_start,
+};
 pub use document::{Document, MAX_DEPTH};
 pub use error::SyntaxError;
 pub(crate) use number::whole;
 pub use position::{Locator, Position, Span};
+
+/// Below this, a float holds every integer exactly.
+pub(crate) const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
 
 /// Parses one JSON document. Numbers keep their digits and objects their order.
 pub fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T, SyntaxError> {

@@ -16,3 +16,8 @@ pub fn join(pointer: &str, segment: &str) -> String {
 pub fn segments(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
     pointer.split('/').skip(1).map(referencing::unescape_segment)
 }
+
+/// What follows `outer` in `pointer`, if that is `outer` or lies inside it.
+pub fn within<'p>(pointer: &'p str, outer: &str) -> Option<&'p str> {
+    pointer.strip_prefix(outer).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -39,6 +39,8 @@ fn decode(forms: &Forms, stored: &str) -> Result<Value, FormError> {
 
 fn encode(forms: &Forms, document: &Value, encoding: Encoding<'_>) -> String {
     let text = document.to_string();
-    let stored = forms.encode(&Document::parse(text.as_bytes()).unwrap(), encoding).unwrap();
+    let stored = forms
+        .encode(&Document::parse(text.as_bytes()).unwrap(), encoding, &Default::default())
+        .unwrap();
     stored.map_or(text, |stored| String::from_utf8(stored).unwrap())
 }

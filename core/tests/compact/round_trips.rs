@@ -55,6 +55,29 @@ proptest! {
     }
 
     #[test]
+    fn the_shortcut_agrees_with_decoding_even_on_damaged_text(
+        mut document in document(),
+        place in any::<prop::sample::Index>(),
+        byte in prop::sample::select(&br#"{}[],:"\ 01~_$nA"#[..]),
+    ) {
+        let forms = things();
+        let flat = forms.layouts.get("thing.list/v1").ok();
+        for form in ALL.into_iter().rev() {
+            let mut stored = encode(&forms, &document, Encoding::new(form, flat)).into_bytes();
+            for _ in 0..2 {
+                if let Some((quick, encoding)) = forms.shortcut(&stored) {
+                    let mut decoded = Document::parse(&stored).unwrap();
+                    prop_assert_eq!(forms.decode(&mut decoded).unwrap(), encoding);
+                    prop_assert_eq!(quick.to_value(), decoded.to_value());
+                }
+                *place.get_mut(&mut stored) = byte;
+            }
+            // With annotations there is no shortcut.
+            document.as_object_mut().unwrap().retain(|name, _| name == "a" || name == "b");
+        }
+    }
+
+    #[test]
     fn any_stored_document_is_read_or_refused(stored in document()) {
         if let Ok(read) = decode(&things(), &stored.to_string()) {
             prop_assert!(read.is_object());
@@ -95,4 +118,16 @@ fn long_texts_in_bytes_leave_earlier_ones_in_place() {
     let document = json!({"note": "line\nbreak", "a": texts, "other": "tab\t"});
     let stored = encode(&forms, &document, Encoding::Bytes(forms.layouts.get("thing/v1").unwrap()));
     assert_eq!(decode(&forms, &stored).unwrap(), document);
+}
+
+#[test]
+fn usual_documents_take_the_shortcut() {
+    let forms = things();
+    for document in [json!({"a": 1.5, "b": "é\n"}), json!({"b": null})] {
+        for form in &ALL[1..] {
+            let encoding = Encoding::new(*form, forms.layouts.get("thing.list/v1").ok());
+            let stored = encode(&forms, &document, encoding);
+            assert_eq!(forms.shortcut(stored.as_bytes()).unwrap().0.to_value(), document);
+        }
+    }
 }

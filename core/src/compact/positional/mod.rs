@@ -3,8 +3,8 @@
 mod read;
 mod write;
 
-pub(super) use read::read;
-pub(super) use write::{write, write_bytes};
+pub(super) use read::{Notes, Reader, absent_among, unpack};
+pub(super) use write::Writer;
 
 use super::LayoutId;
 use super::marks::{DATA, DATATYPE, PLAIN};
@@ -33,4 +33,9 @@ impl<'n> Special<'n> {
 
 fn has_values(object: Node<'_>) -> bool {
     object.member(DATA).is_some_and(|data| data.kind() == Kind::Array)
+}
+
+/// Whether `value` is or holds anything that is read as other than itself.
+pub(super) fn has_special(value: Node<'_>) -> bool {
+    value.is_container() && (Special::of(value).is_some() || value.children().any(has_special))
 }

@@ -1,36 +1,132 @@
 //! Puts an object's values into the slots of a layout.
 
+use ahash::AHashMap;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::{ABSENT, REST, Special};
-use crate::compact::marks::{DATA, DATATYPE, PLAIN};
+use crate::compact::marks::{DATA, DATATYPE, PLAIN, is_extended};
 use crate::compact::{FormError, Layout, Layouts, Slot, cbor};
 use crate::json::{Document, Kind, Node, Text};
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 
 type Written = Result<(), FormError>;
 
-pub fn write(layouts: &Layouts, layout: &Layout, root: Node<'_>, out: &mut Text) -> Written {
-    let record = Record::of_document(layouts, layout, root);
-    record.object(true, out, |out| record.values(out))
+pub struct Writer<'a> {
+    pub layouts: &'a Layouts,
+    /// The layouts that nested documents are to stay in, by [`Node::address`].
+    pub nested: AHashMap<usize, &'a Layout>,
 }
 
-pub fn write_bytes(layouts: &Layouts, layout: &Layout, root: Node<'_>, out: &mut Text) -> Written {
-    let record = Record::of_document(layouts, layout, root);
-    let mut values = Text::default();
-    record.values(&mut values)?;
-    let mut bytes = minicbor::Encoder::new(Vec::with_capacity(values.0.len()));
-    cbor::write(Document::parse(&values.0)?.root(), &mut bytes)?;
-    record.object(true, out, |out| {
-        out.string(&BASE64_STANDARD.encode(bytes.writer()));
+impl Writer<'_> {
+    pub fn write(&self, layout: &Layout, root: Node<'_>, out: &mut Text) -> Written {
+        let record = Record::of_document(layout, root);
+        record.object(true, out, |out| self.values(&record, out))
+    }
+
+    pub fn write_bytes(&self, layout: &Layout, root: Node<'_>, out: &mut Text) -> Written {
+        let record = Record::of_document(layout, root);
+        let mut values = Text::default();
+        self.values(&record, &mut values)?;
+        let mut bytes = minicbor::Encoder::new(Vec::with_capacity(values.0.len()));
+        cbor::write(Document::parse(&values.0)?.root(), &mut bytes)?;
+        record.object(true, out, |out| {
+            out.string(&BASE64_STANDARD.encode(bytes.writer()));
+            Ok(())
+        })
+    }
+
+    fn values(&self, record: &Record<'_>, out: &mut Text) -> Written {
+        out.list(|out| {
+            for (slot, value) in record.layout.slots().iter().zip(&record.values) {
+                match value {
+                    Some(value) => self.slot(slot, *value, out)?,
+                    None => out.raw("null"),
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn slot(&self, slot: &Slot, value: Node<'_>, out: &mut Text) -> Written {
+        match (&slot.items, &slot.object) {
+            (Some(items), _) if value.kind() == Kind::Array => {
+                self.list(self.layouts.get(items)?, value, out)
+            }
+            (_, Some(layout)) if is_record(value) && self.own_layout(value).is_none() => {
+                let layout = self.layouts.get(layout)?;
+                let (mut named, mut positional) = (Text::default(), Text::default());
+                self.named_record(layout, value, &mut positional)?;
+                // Only a team's own layout says something: which migrations the value has had.
+                if layout.is_derived() {
+                    self.value(value, &mut named)?;
+                    positional = std::cmp::min_by_key(named, positional, |text| text.0.len());
+                }
+                out.raw(positional.0);
+                Ok(())
+            }
+            _ => self.value(value, out),
+        }
+    }
+
+    /// An item that is not known to be in a layout is in that of the one before, if it fits.
+    fn list(&self, declared: &Layout, list: Node<'_>, out: &mut Text) -> Written {
+        let mut layout = declared;
+        out.list(|out| {
+            for item in list.children() {
+                let inherited = || if layout.fits(item) { layout } else { declared };
+                layout = self.own_layout(item).unwrap_or_else(inherited);
+                match item.kind() {
+                    Kind::Array => wrapped(item, out),
+                    _ if !is_record(item) => out.value(item),
+                    _ if layout != declared => self.named_record(layout, item, out)?,
+                    _ => match Record::new(layout, item) {
+                        record if record.is_whole() => self.values(&record, out)?,
+                        record => record.object(false, out, |out| self.values(&record, out))?,
+                    },
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// A value for which the layout declares nothing.
+    fn value(&self, value: Node<'_>, out: &mut Text) -> Written {
+        if let Some(layout) = self.own_layout(value) {
+            return self.named_record(layout, value, out);
+        }
+        let mut children = value.children();
+        match value.kind() {
+            Kind::Object if Special::of(value).is_some() => wrapped(value, out),
+            Kind::Object => {
+                out.object(|out| children.try_for_each(|it| self.value(it, out.name(it.name()))))?;
+            }
+            Kind::Array => out.list(|out| children.try_for_each(|it| self.value(it, out)))?,
+            _ => out.value(value),
+        }
         Ok(())
-    })
+    }
+
+    fn named_record(&self, layout: &Layout, object: Node<'_>, out: &mut Text) -> Written {
+        let record = Record::new(layout, object);
+        record.object(true, out, |out| self.values(&record, out))
+    }
+
+    fn own_layout(&self, value: Node<'_>) -> Option<&Layout> {
+        is_record(value).then(|| self.nested.get(&value.address()).copied())?
+    }
+}
+
+fn is_record(value: Node<'_>) -> bool {
+    value.kind() == Kind::Object && !is_extended(value)
+}
+
+fn wrapped(value: Node<'_>, out: &mut Text) {
+    out.object(|out| out.name(PLAIN).value(value));
 }
 
 /// An object's members, sorted into slots and annotations.
 struct Record<'a> {
-    layouts: &'a Layouts,
     layout: &'a Layout,
     values: Vec<Option<Node<'a>>>,
     annotations: Vec<Node<'a>>,
@@ -39,7 +135,7 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(layouts: &'a Layouts, layout: &'a Layout, object: Node<'a>) -> Self {
+    fn new(layout: &'a Layout, object: Node<'a>) -> Self {
         let (mut values, mut annotations) = (vec![None; layout.slots().len()], Vec::new());
         let mut leading = None;
         for member in object.children() {
@@ -51,12 +147,12 @@ impl<'a> Record<'a> {
                 None => annotations.push(member),
             }
         }
-        Self { layouts, layout, values, annotations, leading: leading.unwrap_or_default() }
+        Self { layout, values, annotations, leading: leading.unwrap_or_default() }
     }
 
     /// Leaves out the tags that a tied layout stands for.
-    fn of_document(layouts: &'a Layouts, layout: &'a Layout, root: Node<'a>) -> Self {
-        let mut record = Self::new(layouts, layout, root);
+    fn of_document(layout: &'a Layout, root: Node<'a>) -> Self {
+        let mut record = Self::new(layout, root);
         let is_implied = |member: &Node<'_>| match (&layout.tags, member.name()) {
             (Some([tag, _]), SCHEMA_FIELD) | (Some([_, tag]), VERSION_FIELD) => {
                 member.as_str() == Some(tag)
@@ -105,64 +201,8 @@ impl<'a> Record<'a> {
         })
     }
 
-    fn values(&self, out: &mut Text) -> Written {
-        out.list(|out| {
-            for (slot, value) in self.layout.slots().iter().zip(&self.values) {
-                match value {
-                    Some(value) => self.value(slot, *value, out)?,
-                    None => out.raw("null"),
-                }
-            }
-            Ok(())
-        })
+    /// Whether its values say everything.
+    fn is_whole(&self) -> bool {
+        self.annotations.is_empty() && self.values.iter().all(Option::is_some)
     }
-
-    fn value(&self, slot: &Slot, value: Node<'_>, out: &mut Text) -> Written {
-        match (value.kind(), &slot.items, &slot.object) {
-            (Kind::Array, Some(items), _) => {
-                let items = self.layouts.get(items)?;
-                return out
-                    .list(|out| value.children().try_for_each(|it| self.item(items, it, out)));
-            }
-            (Kind::Object, _, Some(layout)) => {
-                let record = Record::new(self.layouts, self.layouts.get(layout)?, value);
-                let (mut named, mut positional) = (Text::default(), Text::default());
-                verbatim(value, &mut named);
-                record.object(true, &mut positional, |out| record.values(out))?;
-                let shorter = std::cmp::min_by_key(named.0, positional.0, Vec::len);
-                out.raw(shorter);
-            }
-            _ => verbatim(value, out),
-        }
-        Ok(())
-    }
-
-    fn item(&self, layout: &Layout, item: Node<'_>, out: &mut Text) -> Written {
-        match item.kind() {
-            Kind::Object => {
-                let record = Record::new(self.layouts, layout, item);
-                return match record.annotations.is_empty()
-                    && record.values.iter().all(Option::is_some)
-                {
-                    true => record.values(out),
-                    false => record.object(false, out, |out| record.values(out)),
-                };
-            }
-            Kind::Array => wrapped(item, out),
-            _ => out.value(item),
-        }
-        Ok(())
-    }
-}
-
-/// A value that is to be read back as it is.
-fn verbatim(value: Node<'_>, out: &mut Text) {
-    fn holds_special(value: Node<'_>) -> bool {
-        Special::of(value).is_some() || value.children().any(holds_special)
-    }
-    if holds_special(value) { wrapped(value, out) } else { out.value(value) }
-}
-
-fn wrapped(value: Node<'_>, out: &mut Text) {
-    out.object(|out| out.name(PLAIN).value(value));
 }

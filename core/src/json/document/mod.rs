@@ -2,6 +2,7 @@
 
 mod node;
 mod rebuild;
+mod renaming;
 #[cfg_attr(feature = "small", path = "as_tree.rs")]
 #[cfg_attr(not(feature = "small"), path = "in_place.rs")]
 mod representation;
@@ -15,9 +16,11 @@ use std::marker::PhantomData;
 use serde_json::Value;
 
 use node::Token;
-pub(crate) use node::{Kind, Node};
-pub(crate) use rebuild::Builder;
+pub(crate) use node::{Kind, Name, Node};
+pub(crate) use rebuild::{Builder, Label};
+pub(crate) use renaming::plain_start;
 pub(crate) use representation::Representation;
+pub(crate) use tokenizer::Naming;
 use tokenizer::{Refusal, Tokenizer};
 pub(crate) use write::Text;
 
@@ -34,8 +37,7 @@ struct Buffers {
     tokens: Vec<Token>,
     /// The strings that held escapes. Tokens point into it, so it never grows once written to.
     decoded: String,
-    /// Earlier `decoded` buffers, which a rebuilt document has outgrown and still points into.
-    retired: Vec<String>,
+    scratch: rebuild::Scratch,
 }
 
 // SAFETY: the pointers in tokens stand for shared references to text that does not change.
@@ -142,9 +144,9 @@ impl<'a> Document<'a> {
 impl Drop for Document<'_> {
     #[inline]
     fn drop(&mut self) {
-        let spare = self.buffers.take().filter(|buffers| {
+        let spare = self.buffers.take_if(|buffers| {
             is_worth_keeping(&buffers.tokens)
-                && buffers.retired.is_empty()
+                && buffers.scratch.recycle()
                 && buffers.decoded.capacity() <= MAX_SPARE_BYTES
         });
         // Fails only while the thread is ending, when the buffers are of no more use.

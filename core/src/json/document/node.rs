@@ -36,7 +36,7 @@ pub(super) struct Token {
 
 /// A member's name.
 #[derive(Clone, Copy)]
-pub(super) struct Name<'a> {
+pub struct Name<'a> {
     pub text: &'a str,
     pub hash: u16,
 }
@@ -167,6 +167,13 @@ impl<'a> Node<'a> {
     #[inline]
     pub(super) fn is_named(self, name: Name<'_>) -> bool {
         self.token().name_hash == name.hash && self.name() == name.text
+    }
+
+    /// A scalar's token, under another name.
+    #[inline(always)]
+    pub(super) fn renamed(self, name: Name<'_>) -> Token {
+        let (name_length, name_hash) = (name.text.len() as u32, name.hash);
+        Token { name: name.text.as_ptr(), name_length, name_hash, ..*self.token() }
     }
 
     pub fn value(self) -> Value {

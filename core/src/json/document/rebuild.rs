@@ -3,15 +3,68 @@
 use std::marker::PhantomData;
 
 use super::node::{self, Kind, Name, Node, Token};
-use super::{Buffers, Document, SPARE_VIEW, is_worth_keeping};
+use super::{Buffers, Document, MAX_SPARE_BYTES, is_worth_keeping};
 
 const LEAST_KEPT_BYTES: usize = 1 << 10;
 
+/// A name that many members get, hashed once.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Label {
+    text: Box<str>,
+    hash: u16,
+}
+
+impl Label {
+    pub fn new(text: &str) -> Self {
+        Self { text: text.into(), hash: Name::new(text).hash }
+    }
+}
+
+impl<'n> From<&'n Label> for Name<'n> {
+    #[inline(always)]
+    fn from(label: &'n Label) -> Self {
+        Self { text: &label.text, hash: label.hash }
+    }
+}
+
+impl<'n> From<&'n str> for Name<'n> {
+    #[inline(always)]
+    fn from(text: &'n str) -> Self {
+        Self::new(text)
+    }
+}
+
+/// What rebuilding needs beside a document's tokens.
+#[derive(Default)]
+pub(super) struct Scratch {
+    tokens: Vec<Token>,
+    /// Text that the document did not have. Tokens point into it, so it never grows.
+    kept: Vec<u8>,
+    used: usize,
+    /// Earlier `kept` buffers, which the document has outgrown and still points into.
+    retired: Vec<Vec<u8>>,
+}
+
+impl Scratch {
+    /// Empties it for the next document, and tells whether it is small enough to keep.
+    #[inline]
+    pub fn recycle(&mut self) -> bool {
+        self.used = 0;
+        self.retired.clear();
+        self.kept.len() <= MAX_SPARE_BYTES && is_worth_keeping(&self.tokens)
+    }
+
+    #[cold]
+    fn outgrow(&mut self, wanted: usize) {
+        let size = (2 * self.kept.len()).max(wanted).max(LEAST_KEPT_BYTES);
+        self.retired.push(std::mem::replace(&mut self.kept, vec![0; size]));
+        self.used = 0;
+    }
+}
+
 /// Writes one value. Names and texts are borrowed for `'n`, which what lives for `'a` satisfies.
 pub(crate) struct Builder<'n, 'a: 'n> {
-    tokens: Vec<Token>,
-    kept: &'n mut String,
-    retired: &'n mut Vec<String>,
+    scratch: &'n mut Scratch,
     /// Of the innermost open container.
     children: u32,
     depth: usize,
@@ -20,54 +73,86 @@ pub(crate) struct Builder<'n, 'a: 'n> {
 }
 
 impl<'n> Builder<'n, '_> {
-    #[inline]
-    pub fn scalar(&mut self, name: &'n str, kind: Kind, text: &'n str) {
+    #[inline(always)]
+    pub fn scalar(&mut self, name: impl Into<Name<'n>>, kind: Kind, text: &'n str) {
         self.children += 1;
-        self.tokens.push(Token::new(Name::new(name), kind, text));
+        self.scratch.tokens.push(Token::new(name.into(), kind, text));
     }
 
     /// A list or an object, whose children `fill` writes.
-    #[inline]
+    #[inline(always)]
     pub fn container<E>(
         &mut self,
-        name: &'n str,
+        name: impl Into<Name<'n>>,
         kind: Kind,
         fill: impl FnOnce(&mut Self) -> Result<(), E>,
     ) -> Result<(), E> {
-        let start = self.tokens.len();
+        let start = self.position();
         self.scalar(name, kind, "");
         let siblings = std::mem::take(&mut self.children);
         self.depth += 1;
         self.deepest = self.deepest.max(self.depth);
-        let filled = fill(self);
+        fill(self)?;
         self.depth -= 1;
-        node::close(&mut self.tokens, start, std::mem::replace(&mut self.children, siblings));
-        filled
+        let children = std::mem::replace(&mut self.children, siblings);
+        node::close(&mut self.scratch.tokens, start, children);
+        Ok(())
     }
 
     /// `value` as it is, under another name.
-    pub fn copy(&mut self, name: &'n str, value: Node<'n>) {
-        if !value.is_container() {
-            return self.scalar(name, value.kind(), value.text());
+    #[inline(always)]
+    pub fn copy(&mut self, name: impl Into<Name<'n>>, value: Node<'n>) {
+        if value.is_container() {
+            return self.copy_container(name.into(), value);
         }
+        self.children += 1;
+        self.scratch.tokens.push(value.renamed(name.into()));
+    }
+
+    fn copy_container(&mut self, name: Name<'n>, value: Node<'n>) {
         let Ok(()) = self.container::<std::convert::Infallible>(name, value.kind(), |out| {
             value.children().for_each(|child| out.copy(child.name(), child));
             Ok(())
         });
     }
 
-    /// A copy of `text` that lives as long as the document.
-    #[inline]
-    pub fn keep(&mut self, text: &str) -> &'n str {
-        if self.kept.capacity() - self.kept.len() < text.len() {
-            let capacity = (2 * self.kept.capacity()).max(text.len()).max(LEAST_KEPT_BYTES);
-            let full = std::mem::replace(self.kept, String::with_capacity(capacity));
-            self.retired.extend(Some(full).filter(|full| !full.is_empty()));
+    /// The bytes that `write` says it has put into a buffer of `room`. They live as long as the
+    /// document.
+    #[inline(always)]
+    pub fn keep_bytes<E>(
+        &mut self,
+        room: usize,
+        write: impl FnOnce(&mut [u8]) -> Result<usize, E>,
+    ) -> Result<&'n [u8], E> {
+        let scratch = &mut *self.scratch;
+        if scratch.kept.len() - scratch.used < room {
+            scratch.outgrow(room);
         }
-        let start = self.kept.len();
-        self.kept.push_str(text);
-        // SAFETY: the text fitted, so the buffer has not moved, and a full one is retired whole.
-        unsafe { &*std::ptr::from_ref(&self.kept[start..]) }
+        // SAFETY: these bytes are in the buffer and have not been given out. The buffer does not
+        // move, as a full one is retired whole.
+        let free = unsafe {
+            std::slice::from_raw_parts_mut(scratch.kept.as_mut_ptr().add(scratch.used), room)
+        };
+        let length = write(free)?;
+        scratch.used += length;
+        Ok(&free[..length])
+    }
+
+    /// A copy of `text` that lives as long as the document.
+    #[inline(always)]
+    pub fn keep(&mut self, text: &str) -> &'n str {
+        let Ok(kept) = self.keep_bytes::<std::convert::Infallible>(text.len(), |free| {
+            free.copy_from_slice(text.as_bytes());
+            Ok(text.len())
+        });
+        // SAFETY: they are the bytes of `text`.
+        unsafe { str::from_utf8_unchecked(kept) }
+    }
+
+    /// How many values have been begun.
+    #[inline(always)]
+    pub fn position(&self) -> usize {
+        self.scratch.tokens.len()
     }
 
     /// How many containers are open.
@@ -78,33 +163,24 @@ impl<'n> Builder<'n, '_> {
 
 impl<'a> Document<'a> {
     /// Replaces the root with the value that `build` writes. After an error nothing has changed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn rebuild<E>(
         &mut self,
         build: impl for<'n> FnOnce(Node<'n>, &mut Builder<'n, 'a>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let Some(buffers) = self.buffers.as_deref_mut() else { return Ok(()) };
-        let Buffers { tokens, decoded, retired } = buffers;
-        let mut builder = Builder {
-            tokens: SPARE_VIEW.take(),
-            kept: decoded,
-            retired,
-            children: 0,
-            depth: 0,
-            deepest: 0,
-            borrowed: PhantomData,
+        let Some(Buffers { tokens, scratch, .. }) = self.buffers.as_deref_mut() else {
+            return Ok(());
         };
+        scratch.tokens.clear();
+        let mut builder =
+            Builder { scratch, children: 0, depth: 0, deepest: 0, borrowed: PhantomData };
         // SAFETY: as in `root`.
-        let built = build(unsafe { Node::first_of(tokens) }, &mut builder);
-        let Builder { tokens: mut spare, deepest, .. } = builder;
-        if built.is_ok() && !spare.is_empty() {
-            std::mem::swap(tokens, &mut spare);
+        build(unsafe { Node::first_of(tokens) }, &mut builder)?;
+        let deepest = builder.deepest;
+        if !scratch.tokens.is_empty() {
+            std::mem::swap(tokens, &mut scratch.tokens);
             self.depth = deepest;
         }
-        if is_worth_keeping(&spare) {
-            spare.clear();
-            SPARE_VIEW.set(spare);
-        }
-        built
+        Ok(())
     }
 }

@@ -15,8 +15,30 @@ pub(super) enum Refusal {
     TooLong,
 }
 
+/// Gives a member the name that it is read under.
+pub(crate) trait Naming: Copy {
+    /// `rest` is the text after the name. `None` stops the reading.
+    fn name<'n>(self, written: &'n str, rest: &[u8]) -> Option<Name<'n>>
+    where
+        Self: 'n;
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct AsWritten;
+
+impl Naming for AsWritten {
+    #[inline(always)]
+    fn name<'n>(self, written: &'n str, _: &[u8]) -> Option<Name<'n>>
+    where
+        Self: 'n,
+    {
+        Some(Name::new(written))
+    }
+}
+
 /// Each method reads one thing from an offset, and returns the offset after it.
-pub(super) struct Tokenizer<'a> {
+pub(super) struct Tokenizer<'a, N> {
+    naming: N,
     text: &'a [u8],
     live: bool,
     tokens: Vec<Token>,
@@ -26,13 +48,32 @@ pub(super) struct Tokenizer<'a> {
     refusal: Refusal,
 }
 
-impl<'a> Tokenizer<'a> {
+impl<'a> Tokenizer<'a, AsWritten> {
     /// Returns the document's depth, and whether all its numbers are finite.
-    pub fn run(text: &[u8], live: bool, buffers: &mut Buffers) -> Result<(usize, bool), Refusal> {
+    pub fn run(
+        text: &'a [u8],
+        live: bool,
+        buffers: &'a mut Buffers,
+    ) -> Result<(usize, bool), Refusal> {
+        Self::run_with(text, live, AsWritten, buffers, |it| it.value(text, Name::NONE, 0, 0))
+    }
+}
+
+impl<'a, N: Naming + 'a> Tokenizer<'a, N> {
+    /// `root` writes one value, and returns the offset after it.
+    #[inline(always)]
+    pub fn run_with(
+        text: &'a [u8],
+        live: bool,
+        naming: N,
+        buffers: &'a mut Buffers,
+        root: impl FnOnce(&mut Self) -> Option<usize>,
+    ) -> Result<(usize, bool), Refusal> {
         u32::try_from(text.len()).map_err(|_| Refusal::TooLong)?;
         buffers.tokens.clear();
         buffers.decoded.clear();
         let mut tokenizer = Tokenizer {
+            naming,
             text,
             live,
             tokens: std::mem::take(&mut buffers.tokens),
@@ -41,12 +82,36 @@ impl<'a> Tokenizer<'a> {
             is_finite: true,
             refusal: Refusal::Malformed,
         };
-        let end = tokenizer.value(text, Name::NONE, 0, 0).map(|end| scan::skip_space(text, end).1);
+        let end = root(&mut tokenizer).map(|end| scan::skip_space(text, end).1);
         buffers.tokens = tokenizer.tokens;
         if end != Some(text.len()) {
             return Err(tokenizer.refusal);
         }
         Ok((tokenizer.deepest, tokenizer.is_finite))
+    }
+
+    /// The root, an object of the members from `at` on.
+    pub fn last_members(&mut self, at: usize) -> Option<usize> {
+        self.open(Name::NONE, Kind::Object, at, 0)?;
+        self.members(at, 1)
+    }
+
+    /// The root, an object of the items of a list whose bracket is behind. An item without a name
+    /// is a `null` to leave out.
+    #[inline(always)]
+    pub fn named_items(&mut self, names: impl Iterator<Item = Option<Name<'a>>>) -> Option<usize> {
+        let (text, mut at, mut separator, mut count) = (self.text, 0, b',', 0);
+        self.open(Name::NONE, Kind::Object, at, 0)?;
+        for name in names {
+            let end = match name.filter(|_| separator == b',') {
+                Some(name) => self.value(text, name, at, 1).inspect(|_| count += 1)?,
+                None if separator == b',' && text[at..].starts_with(b"null") => at + 4,
+                None => return None,
+            };
+            (separator, at) = (*text.get(end)?, end + 1);
+        }
+        node::close(&mut self.tokens, 0, count);
+        (separator == b']').then_some(at)
     }
 
     /// `text` is `self.text`, passed along so that it stays in registers.
@@ -127,7 +192,7 @@ impl<'a> Tokenizer<'a> {
         let mut count = 0;
         while next == b'"' {
             let (name, end) = self.string(text, at + 1)?;
-            let name = Name::new(name);
+            let name = self.naming.name(name, text.get(end..).unwrap_or_default())?;
             let (word, bit) = (usize::from(name.hash >> 11), 1 << (name.hash >> 6 & 31));
             if filter[word] & bit != 0 && !may_repeat {
                 may_repeat = count > MAX_FILTERED_MEMBERS || self.has_member(start, count, name);

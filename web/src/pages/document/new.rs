@@ -49,7 +49,8 @@ fn in_layout(bucket: Bucket, forms: Forms, id: String) -> AnyView {
 
 fn encode(forms: &Forms, id: &str, text: &str) -> Result<String, Box<dyn std::error::Error>> {
     let encoding = Encoding::Positional(forms.layouts.get(id)?);
-    let encoded = forms.encode(&Document::parse(text.as_bytes())?, encoding)?;
+    let encoded =
+        forms.encode(&Document::parse(text.as_bytes())?, encoding, &Default::default())?;
     Ok(encoded.map_or(Ok(text.to_owned()), String::from_utf8)?)
 }
 
