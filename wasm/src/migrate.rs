@@ -36,7 +36,7 @@ impl Chain {
         let from = subject.version(from.as_deref().or(named).ok_or_else(unknown)?)?;
         let to = to.map(|to| subject.version(&to)).transpose()?.or(self.0.last());
         let Some(to) = to.filter(|to| from < *to) else { return Ok(None) };
-        self.0.upgrade(&mut document, from, to)?;
+        self.0.upgrade(&mut document, "", from, to)?;
         Ok(Some(document.to_string()))
     }
 }

@@ -33,7 +33,7 @@ fn migrate(steps: Value) -> Option<()> {
     let chain =
         Chain::new(Subject::Layout("it".into()), &[serde_json::from_value(migration).ok()?]);
     let [from, to] = ["1", "2"].map(|number| number.parse().unwrap());
-    chain.ok()?.upgrade(&mut record().to_value(), from, to).ok().map(drop)
+    chain.ok()?.upgrade(&mut record().to_value(), "", from, to).ok().map(drop)
 }
 
 #[test]

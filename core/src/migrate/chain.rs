@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::steps::Compiled;
-use super::{Migration, MigrationError, Step, Subject};
+use super::{Migration, MigrationError, Move, Step, Subject};
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 use crate::version::Version;
 
@@ -75,25 +75,31 @@ impl Chain {
     }
 
     /// Runs the migrations between two versions. A schema's documents are then tagged with `to`.
-    /// After an error `document` is of no use.
+    /// After an error `document` is of no use. `place` is where it is in an outer one, or empty.
     pub fn upgrade(
         &self,
         document: &mut Value,
+        place: &str,
         from: Version,
         to: Version,
-    ) -> Result<(), MigrationError> {
-        for link in self.route(from, to)? {
+    ) -> Result<Vec<Move>, MigrationError> {
+        let located = |error: MigrationError| match place {
+            "" => error,
+            _ => MigrationError(format!("at {place}: {error}")),
+        };
+        let mut moves = Vec::new();
+        for link in self.route(from, to).map_err(located)? {
             for (index, step) in link.steps.iter().enumerate() {
                 let failure =
                     |cause: String| self.failure([link.from, link.to], index, &step.source, &cause);
-                step.run(document).map_err(failure)?;
+                step.run(document, place, &mut moves).map_err(failure).map_err(located)?;
             }
         }
         if let (Subject::Schema(name), Some(members)) = (&self.subject, document.as_object_mut()) {
             members.insert(SCHEMA_FIELD.to_owned(), name.as_str().into());
             members.insert(VERSION_FIELD.to_owned(), to.to_string().into());
         }
-        Ok(())
+        Ok(moves)
     }
 
     fn failure(

@@ -9,6 +9,7 @@ mod convert;
 #[cfg(feature = "expressions")]
 mod expression;
 mod lineage;
+mod moves;
 #[cfg(feature = "expressions")]
 mod path;
 mod propose;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use lineage::{Event, Lineage, Stage, Trail};
+pub use moves::Move;
 pub use propose::{Proposal, propose, propose_for_layouts};
 #[cfg(feature = "expressions")]
 pub use {chain::Chain, trace::Outline};
@@ -171,9 +173,4 @@ impl MigrationError {
     pub fn new(cause: impl fmt::Display) -> Self {
         Self(cause.to_string())
     }
-}
-
-/// What follows `outer` in `path`, if that is `outer` or lies inside it.
-fn within<'p>(path: &'p str, outer: &str) -> Option<&'p str> {
-    path.strip_prefix(outer).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }

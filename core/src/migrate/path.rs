@@ -30,7 +30,7 @@ impl Path {
 
     /// The path with the same scope that `fields` lead on to.
     pub fn pointer(&self, fields: &[String]) -> String {
-        self.scope.iter().chain(fields).fold(String::new(), |path, next| pointer::join(&path, next))
+        joined("", self.scope.iter().chain(fields))
     }
 
     /// The value in `scope`, if there is one.
@@ -61,17 +61,26 @@ fn descend<'v>(value: &'v mut Value, fields: &[String]) -> Option<&'v mut Value>
     fields.iter().try_fold(value, |value, name| value.as_object_mut()?.get_mut(name))
 }
 
-/// Calls `visit` with each value that `scope` leads to.
+/// Calls `visit` with each value that `scope` leads to from `value`, and with its place.
 pub(super) fn each(
     value: &mut Value,
+    place: &str,
     scope: &[String],
-    visit: &mut dyn FnMut(&mut Value) -> Result<(), String>,
+    visit: &mut dyn FnMut(&mut Value, &str) -> Result<(), String>,
 ) -> Result<(), String> {
-    let Some((next, rest)) = scope.split_first() else { return visit(value) };
+    let Some((next, rest)) = scope.split_first() else { return visit(value, place) };
+    let mut enter = |name: &str, it: &mut Value| each(it, &pointer::join(place, name), rest, visit);
     match (value, next == EACH) {
-        (Value::Array(items), true) => items.iter_mut().try_for_each(|it| each(it, rest, visit)),
-        (Value::Object(map), true) => map.values_mut().try_for_each(|it| each(it, rest, visit)),
-        (Value::Object(map), false) => map.get_mut(next).map_or(Ok(()), |it| each(it, rest, visit)),
+        (Value::Array(items), true) => {
+            items.iter_mut().enumerate().try_for_each(|(index, it)| enter(&index.to_string(), it))
+        }
+        (Value::Object(map), true) => map.iter_mut().try_for_each(|(name, it)| enter(name, it)),
+        (Value::Object(map), false) => map.get_mut(next).map_or(Ok(()), |it| enter(next, it)),
         _ => Ok(()),
     }
+}
+
+/// The place that `fields` lead to from `place`.
+pub(super) fn joined<'f>(place: &str, fields: impl IntoIterator<Item = &'f String>) -> String {
+    fields.into_iter().fold(place.to_owned(), |place, next| pointer::join(&place, next))
 }

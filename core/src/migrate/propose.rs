@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Op, Step, within};
+use super::{Op, Step};
 use crate::compact::{self, Definition, SlotChangeKind};
 use crate::compat::{self, Change, CheckError, Direction, Place, Rule};
 use crate::json::pointer;
+use crate::json::pointer::within;
 use crate::schema::graph::{Graph, NodeId};
 use crate::schema::{Options, Schema};
 

@@ -7,7 +7,8 @@ use serde_json::Value;
 use super::convert::{Type, convert};
 use super::expression::Expression;
 use super::path::{self, Path};
-use super::{Op, Step};
+use super::{Move, Op, Step};
+use crate::schema::is_database_field;
 
 pub(super) enum Action {
     /// To another name in the same object, where the field keeps its place.
@@ -63,61 +64,78 @@ impl Compiled {
         Ok(Self { source: step.clone(), path, action, when })
     }
 
-    pub fn run(&self, document: &mut Value) -> Result<(), String> {
+    /// `place` is where `document` is, and so starts the places of `moves`.
+    pub fn run(
+        &self,
+        document: &mut Value,
+        place: &str,
+        moves: &mut Vec<Move>,
+    ) -> Result<(), String> {
         // Expressions see the document as it was before this step.
         let computed = if let Action::Compute(it) = &self.action { Some(it) } else { None };
         let reads_document = computed.into_iter().chain(&self.when).any(Expression::reads_document);
         let before = (reads_document && !self.path.scope.is_empty()).then(|| document.clone());
-        path::each(document, &self.path.scope, &mut |scope| {
+        path::each(document, place, &self.path.scope, &mut |scope, inner| {
             let holds = |when: &Expression| when.holds(before.as_ref().unwrap_or(scope), scope);
-            match self.when.as_ref().map_or(Ok(true), holds)? {
-                true => self.run_in(scope, before.as_ref()),
-                false => Ok(()),
+            if self.when.as_ref().map_or(Ok(true), holds)? {
+                moves.extend(self.run_in(scope, before.as_ref(), [place, inner])?);
             }
+            Ok(())
         })
     }
 
-    fn run_in(&self, scope: &mut Value, document: Option<&Value>) -> Result<(), String> {
+    fn run_in(
+        &self,
+        scope: &mut Value,
+        document: Option<&Value>,
+        [document_place, scope_place]: [&str; 2],
+    ) -> Result<Option<Move>, String> {
+        let place = |path: &Path| path::joined(scope_place, &path.fields);
         let taken = |to: &Path| format!("{} has a value already", to.pointer(&to.fields));
         let remove = |scope: &mut Value| {
             let (holder, name) = self.path.holder(scope)?;
             let position = holder.keys().position(|key| key == name)?;
             Some((position, holder.shift_remove(name)?))
         };
-        match &self.action {
-            Action::Rename(to) => {
-                if let Some((position, value)) = remove(scope)
-                    && let Some((holder, name)) = to.holder(scope)
-                {
-                    if holder.contains_key(name) {
-                        return Err(taken(to));
+        let own = place(&self.path);
+        Ok(match &self.action {
+            Action::Rename(to) | Action::Move(to) => {
+                let Some((position, value)) = remove(scope) else { return Ok(None) };
+                to.get(scope).map_or(Ok(()), |_| Err(taken(to)))?;
+                match (&self.action, to.holder(scope)) {
+                    (Action::Rename(_), Some((holder, name))) => {
+                        holder.shift_insert(position, name.to_owned(), value);
                     }
-                    holder.shift_insert(position, name.to_owned(), value);
+                    _ => to.set(scope, value)?,
                 }
+                Some(Move::Moved { from: own, to: place(to) })
             }
-            Action::Move(to) => {
-                if let Some((_, value)) = remove(scope) {
-                    to.get(scope).map_or(Ok(()), |_| Err(taken(to)))?;
-                    to.set(scope, value)?;
-                }
-            }
-            Action::Remove => drop(remove(scope)),
+            Action::Remove => remove(scope).map(|_| Move::Removed(own)),
             Action::Default(value) => {
                 if let Some((holder, name)) = self.path.holder(scope) {
                     holder.entry(name).or_insert_with(|| value.clone());
                 }
+                None
             }
             Action::Convert(to) => {
-                if let Some(value) = self.path.get(scope) {
-                    *value = convert(value, *to)?;
+                let Some(value) = self.path.get(scope) else { return Ok(None) };
+                let (was_list, item) = (value.is_array(), format!("{own}/0"));
+                *value = convert(value, *to)?;
+                match (was_list, value.is_array()) {
+                    (false, true) => Some(Move::Moved { from: own, to: item }),
+                    (true, false) => Some(Move::Moved { from: item, to: own }),
+                    _ => None,
                 }
             }
             Action::Compute(expression) => {
-                let value = expression.evaluate(document.unwrap_or(scope), scope)?;
+                let (value, source) = expression.evaluate(document.unwrap_or(scope), scope)?;
                 self.path.set(scope, value)?;
+                source.map(|read| {
+                    let start = if read.in_document { document_place } else { scope_place };
+                    Move::Copied { from: path::joined(start, &read.fields), to: own }
+                })
             }
-        }
-        Ok(())
+        })
     }
 }
 
@@ -127,7 +145,7 @@ fn takes(members: &str) -> String {
 
 fn check_target(path: &Path, op: Op) -> Result<(), String> {
     let first = path.scope.iter().chain(&path.fields).next().map_or("", String::as_str);
-    if first == "*" || (first.starts_with('_') && crate::schema::ENVELOPE_FIELDS.contains(&first)) {
+    if first == "*" || is_database_field(first) {
         return Err("a step cannot touch the database's own fields, such as /_id".to_owned());
     }
     if path.fields.is_empty() && !matches!(op, Op::Convert | Op::Compute) {

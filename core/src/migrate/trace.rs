@@ -3,7 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::steps::{Action, Compiled};
-use super::{Chain, Event, Lineage, Stage, Trail, within};
+use super::{Chain, Event, Lineage, Stage, Trail};
+use crate::json::pointer::within;
 use crate::version::Version;
 
 /// A version and the paths of its fields, outer ones first.
@@ -51,7 +52,7 @@ fn follow(step: &Compiled, origins: &mut Origins) {
         Action::Compute(expression) => {
             let mut origin = Origin::new(Event::Computed, []);
             origin.expression.clone_from(&step.source.expression);
-            for read in expression.reads() {
+            for read in &expression.reads {
                 let mut read_path = step.path.clone();
                 read_path.scope.retain(|_| !read.in_document);
                 // The innermost declared field that holds what was read.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use error::SchemaError;
-pub use options::{Dialect, ENVELOPE_FIELDS, Options};
+pub use options::{Dialect, ENVELOPE_FIELDS, Options, is_database_field};
 pub use resources::Resources;
 
 use crate::json::{self, Document, Locator};

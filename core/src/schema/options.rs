@@ -8,6 +8,11 @@ use serde::Deserialize;
 
 use super::{Schema, SchemaError, pattern};
 
+/// Whether a top-level field is the database's own, such as `_id` and `_rev`.
+pub fn is_database_field(name: &str) -> bool {
+    name.starts_with('_') && ENVELOPE_FIELDS.contains(&name)
+}
+
 /// Top-level fields that belong to the bucket convention or to the database, not to the data.
 pub const ENVELOPE_FIELDS: [&str; 12] = [
     "docSchema",

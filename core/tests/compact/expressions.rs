@@ -8,7 +8,7 @@ use crate::migrations::run;
 fn compute(expression: &str) -> Result<Value, String> {
     let document = json(
         r#"{"n": 35, "x": 2.5, "id": 9007199254740993, "huge": 123456789012345678901234567890,
-            "name": " Ada Lovelace", "list": [1, 2.5], "a b": {"c": null}}"#,
+            "long": 0.50000000000000000001, "price": 1.50, "name": " Ada Lovelace", "list": [1, 2.5], "a b": {"c": null}}"#,
     );
     let steps = json!([{"op": "compute", "path": "/result", "expression": expression}]);
     Ok(run(steps, document)?["result"].take())
@@ -23,6 +23,13 @@ fn numbers_behave_as_in_json() {
         ("n > x && n == 35.0", "true"),
         ("id + 2", "9007199254740995"),
         ("[huge]", "[123456789012345678901234567890]"),
+        ("n > 0 ? price : 0", "1.50"),
+        (
+            "[long, 0].filter(it, it > 0) + [{'a': long}.a]",
+            "[0.50000000000000000001,0.50000000000000000001]",
+        ),
+        ("[long * 2, -long, math.greatest([long, 0]), round(long, 1)]", "[1,-0.5,0.5,0.5]"),
+        ("string(long) + ' ' + string(huge).substring(27)", r#""0.50000000000000000001 890""#),
         ("list[size(list) - 1]", "2.5"),
         ("list.filter(it, it > 1).map(it, it * 2)", "[5]"),
         ("math.greatest(n, x) + math.sqrt(4) + floor(x)", "39"),

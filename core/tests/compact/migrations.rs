@@ -21,8 +21,8 @@ fn chain(migrations: &[(&str, &str, Value)]) -> Result<Chain, String> {
 
 pub fn run(steps: Value, mut document: Value) -> Result<Value, String> {
     let upgraded =
-        chain(&[("v1", "v2", steps)])?.upgrade(&mut document, version("1"), version("2"));
-    upgraded.map(|()| document).map_err(|error| error.to_string())
+        chain(&[("v1", "v2", steps)])?.upgrade(&mut document, "", version("1"), version("2"));
+    upgraded.map(|_| document).map_err(|error| error.to_string())
 }
 
 fn triangle_steps() -> Value {
@@ -125,7 +125,7 @@ fn migrations_chain_across_compatible_versions() {
     let upgrade = |from, to| {
         let mut document = json!({"passed": []});
         chain
-            .upgrade(&mut document, version(from), version(to))
+            .upgrade(&mut document, "", version(from), version(to))
             .map_err(|error| error.to_string())?;
         assert_eq!(document["docSchemaVersion"], to);
         Ok::<_, String>(document["passed"].clone())

@@ -10,6 +10,8 @@ use cel::common::ast::operators;
 use cel::extractors::Arguments;
 use cel::{Context, DeclarationError, Env, ExecutionError, ResolveResult, RuntimeOptions, Value};
 
+use super::values;
+
 const MAX_ITERATIONS: u64 = 1_000_000;
 /// Roughly in bytes: how much one evaluation may build.
 const MAX_BUILT: usize = 64 << 20;
@@ -19,6 +21,17 @@ type Function = fn(&[Value]) -> ResolveResult;
 
 /// Passes a value on, and counts it as built.
 pub const CHARGE: &str = "@charge";
+/// These two make a number with all its digits into one that the language's own functions take.
+pub const ROUND: &str = "@round";
+pub const SPELL: &str = "@spell";
+
+type Adapter = fn(&Value) -> ResolveResult;
+
+const ADAPTERS: [(&str, Adapter); 3] = [
+    (CHARGE, |it| built(it.clone())),
+    (ROUND, |it| Ok(values::rounded(it))),
+    (SPELL, |it| Ok(values::spelt(it))),
+];
 
 /// A function or operator of the language, our name for what takes its place, and that.
 pub const SUBSTITUTES: [(&str, &str, Function); 6] = [
@@ -74,9 +87,11 @@ pub fn environment() -> Result<Arc<Env>, String> {
 
 fn root() -> Result<Context<'static, 'static>, String> {
     let mut context = Context::with_env(environment()?);
-    let charged: (&str, Function) =
-        (CHARGE, |it| it.first().cloned().map_or(Ok(Value::Null), built));
-    for (name, function) in SUBSTITUTES.map(|it| (it.1, it.2)).into_iter().chain([charged]) {
+    for (name, adapt) in ADAPTERS {
+        let call = move |Arguments(arguments)| adapt(arguments.first().unwrap_or(&Value::Null));
+        context.add_function(name, call).map_err(|error| error.to_string())?;
+    }
+    for (_, name, function) in SUBSTITUTES {
         let call = move |Arguments(arguments)| function(&arguments);
         context.add_function(name, call).map_err(|error| error.to_string())?;
     }
@@ -106,6 +121,10 @@ pub fn exists(name: &str) -> bool {
     !name.bytes().all(|byte| byte.is_ascii_alphanumeric())
         || FORMULAS.iter().any(|formula| formula.0 == name)
         || environment().is_ok_and(is_declared)
+}
+
+pub fn is_ours(name: &str) -> bool {
+    SUBSTITUTES.iter().any(|it| it.0 == name) || FORMULAS.iter().any(|it| it.0 == name)
 }
 
 fn misapplied(name: &str, arguments: &[Value]) -> ExecutionError {
@@ -138,7 +157,10 @@ fn integer(value: &Value) -> Option<i128> {
 }
 
 fn float(value: &Value) -> Option<f64> {
-    if let Value::Float(number) = value { Some(*number) } else { Some(integer(value)? as f64) }
+    match value {
+        Value::Float(number) => Some(*number),
+        _ => integer(value).map(|number| number as f64).or_else(|| values::long_decimal(value)),
+    }
 }
 
 fn whole_quotient(dividend: i128, divisor: i128) -> Option<i128> {

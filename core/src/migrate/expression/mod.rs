@@ -19,12 +19,28 @@ const SCOPE: &str = "self";
 pub(super) struct Expression {
     tree: IdedExpr,
     variables: Vec<String>,
+    pub reads: Vec<Read>,
 }
 
 /// A place that an expression reads.
 pub(super) struct Read {
     pub in_document: bool,
     pub fields: Vec<String>,
+}
+
+impl Read {
+    fn new(mut fields: Vec<String>) -> Self {
+        let in_document = fields[0] == DOCUMENT;
+        if in_document || fields[0] == SCOPE {
+            fields.remove(0);
+        }
+        Self { in_document, fields }
+    }
+
+    fn value<'v>(&self, document: &'v Value, scope: &'v Value) -> Option<&'v Value> {
+        let start = if self.in_document { document } else { scope };
+        self.fields.iter().try_fold(start, |value, name| value.get(name))
+    }
 }
 
 impl Expression {
@@ -44,36 +60,42 @@ impl Expression {
         {
             return Err(format!("there is no function {unknown:?}"));
         }
-        let variables = references.variables().into_iter().map(str::to_owned).collect();
+        let variables = Vec::from_iter(references.variables().into_iter().map(str::to_owned));
         syntax::adapt(&mut tree);
-        Ok(Self { tree, variables })
+        let chains = syntax::selections(&tree).into_iter();
+        let reads = chains.filter(|chain| variables.contains(&chain[0])).map(Read::new).collect();
+        Ok(Self { tree, variables, reads })
     }
 
     pub fn reads_document(&self) -> bool {
         self.variables.iter().any(|name| name == DOCUMENT)
     }
 
-    pub fn reads(&self) -> Vec<Read> {
-        let chains = syntax::selections(&self.tree).into_iter();
-        (chains.filter(|chain| self.variables.contains(&chain[0])))
-            .map(|mut fields| {
-                let in_document = fields[0] == DOCUMENT;
-                if in_document || fields[0] == SCOPE {
-                    fields.remove(0);
-                }
-                Read { in_document, fields }
-            })
-            .collect()
-    }
-
-    pub fn evaluate(&self, document: &Value, scope: &Value) -> Result<Value, String> {
-        values::to_json(&self.run(document, scope)?.map_err(explain)?)
+    /// Also gives the field that the result is a copy of, if the expression just chooses one. A copy
+    /// has its field's digits and order, which the language's values lack.
+    pub fn evaluate(
+        &self,
+        document: &Value,
+        scope: &Value,
+    ) -> Result<(Value, Option<Read>), String> {
+        let holds = |condition: &IdedExpr| match self.run(condition, document, scope) {
+            Ok(Ok(cel::Value::Bool(truth))) => Some(truth),
+            _ => None,
+        };
+        let chosen = syntax::chosen_field(&self.tree, &holds).map(Read::new);
+        match chosen.as_ref().and_then(|read| read.value(document, scope)) {
+            Some(value) => Ok((value.clone(), chosen)),
+            None => {
+                let result = self.run(&self.tree, document, scope)?.map_err(explain)?;
+                Ok((values::to_json(&result)?, None))
+            }
+        }
     }
 
     /// A condition on a field that is missing, or of a type it cannot apply to, does not hold.
     pub fn holds(&self, document: &Value, scope: &Value) -> Result<bool, String> {
         use ExecutionError::*;
-        match self.run(document, scope)? {
+        match self.run(&self.tree, document, scope)? {
             Ok(cel::Value::Bool(truth)) => Ok(truth),
             Ok(cel::Value::Null)
             | Err(NoSuchKey(_) | UndeclaredReference(_) | IndexOutOfBounds(_))
@@ -84,7 +106,12 @@ impl Expression {
         }
     }
 
-    fn run(&self, document: &Value, scope: &Value) -> Result<cel::ResolveResult, String> {
+    fn run(
+        &self,
+        tree: &IdedExpr,
+        document: &Value,
+        scope: &Value,
+    ) -> Result<cel::ResolveResult, String> {
         functions::with_context(|context| {
             for name in &self.variables {
                 let value = match name.as_str() {
@@ -96,7 +123,7 @@ impl Expression {
                     context.add_variable_from_value(name, values::from_json(value));
                 }
             }
-            context.resolve(&self.tree)
+            context.resolve(tree)
         })
     }
 }

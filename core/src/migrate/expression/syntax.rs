@@ -3,10 +3,26 @@
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 
-use super::functions::{CHARGE, SUBSTITUTES};
+use super::functions::{self, CHARGE, ROUND, SPELL, SUBSTITUTES};
 
 /// Where the macros, such as `map`, gather their results.
 const ACCUMULATOR: &str = "@result";
+
+/// These pass numbers on, or never look at one.
+const PASSING: [&str; 12] = [
+    operators::CONDITIONAL,
+    operators::INDEX,
+    operators::OPT_INDEX,
+    operators::OPT_SELECT,
+    operators::LOGICAL_AND,
+    operators::LOGICAL_OR,
+    operators::LOGICAL_NOT,
+    operators::NOT_STRICTLY_FALSE,
+    "of",
+    "or",
+    "orValue",
+    "size",
+];
 
 fn children(tree: &mut IdedExpr) -> Vec<&mut IdedExpr> {
     match &mut tree.expr {
@@ -32,9 +48,15 @@ pub fn adapt(tree: &mut IdedExpr) {
     for child in children(tree) {
         adapt(child);
         if builds {
-            let args = vec![std::mem::take(child)];
-            child.expr = Expr::Call(CallExpr { func_name: CHARGE.to_owned(), target: None, args });
+            wrap(child, CHARGE);
         }
+    }
+    if let Expr::Call(CallExpr { func_name, args, .. }) = &mut tree.expr
+        && !PASSING.contains(&func_name.as_str())
+        && !functions::is_ours(func_name)
+    {
+        let variables = args.iter_mut().filter(|it| !matches!(it.expr, Expr::Literal(_)));
+        variables.for_each(|it| wrap(it, if func_name == "string" { SPELL } else { ROUND }));
     }
     let accumulates = |it: &IdedExpr| matches!(&it.expr, Expr::Ident(name) if name == ACCUMULATOR);
     if let Expr::Call(call) = &mut tree.expr
@@ -44,6 +66,11 @@ pub fn adapt(tree: &mut IdedExpr) {
         call.func_name = (*ours).to_owned();
         call.args.splice(..0, call.target.take().map(|target| *target));
     }
+}
+
+fn wrap(tree: &mut IdedExpr, function: &str) {
+    let args = vec![std::mem::take(tree)];
+    tree.expr = Expr::Call(CallExpr { func_name: function.to_owned(), target: None, args });
 }
 
 /// Each name with the fields selected from it: `a.b["c"] + d` gives a, b, c and d.
@@ -57,6 +84,25 @@ pub fn selections(tree: &IdedExpr) -> Vec<Vec<String>> {
     let mut found = Vec::new();
     collect(&mut tree.clone(), &mut found);
     found
+}
+
+/// The field whose value is the result, as in `a.b`, `x ? a : b` and `self.?a.orValue(0)`, if it
+/// is there.
+pub fn chosen_field(
+    tree: &IdedExpr,
+    holds: &impl Fn(&IdedExpr) -> Option<bool>,
+) -> Option<Vec<String>> {
+    match &tree.expr {
+        Expr::Select(select) if select.test => None,
+        Expr::Call(CallExpr { func_name, target, args }) => match (func_name.as_str(), &args[..]) {
+            (operators::CONDITIONAL, [condition, yes, no]) => {
+                chosen_field(if holds(condition)? { yes } else { no }, holds)
+            }
+            ("orValue", [_]) => selection(target.as_ref()?),
+            _ => selection(tree),
+        },
+        _ => selection(tree),
+    }
 }
 
 fn selection(tree: &IdedExpr) -> Option<Vec<String>> {

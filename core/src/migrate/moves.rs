@@ -1,0 +1,37 @@
+//! Where a migration put a document's values, for what is known of them beyond their JSON.
+
+use std::collections::BTreeMap;
+
+/// A step's effect on one value. Places are JSON Pointers.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Move {
+    Moved { from: String, to: String },
+    Copied { from: String, to: String },
+    Removed(String),
+}
+
+impl Move {
+    /// Takes what is `known` of the values at some places to where those values now are.
+    pub fn follow<T: Clone>(&self, known: &mut BTreeMap<String, T>) {
+        let (from, to) = match self {
+            Self::Moved { from, to } | Self::Copied { from, to } => (from, to),
+            Self::Removed(place) => return drop(take(known, place)),
+        };
+        let taken = take(known, from);
+        if let Self::Copied { .. } = self {
+            known.extend(taken.iter().cloned());
+        }
+        take(known, to);
+        known.extend(
+            taken.into_iter().map(|(place, it)| (format!("{to}{}", &place[from.len()..]), it)),
+        );
+    }
+}
+
+/// Removes what is at `place` and inside it.
+fn take<T>(known: &mut BTreeMap<String, T>, place: &str) -> Vec<(String, T)> {
+    // `0` is the character after `/`.
+    let inside = format!("{place}/")..format!("{place}0");
+    let own = known.remove_entry(place);
+    own.into_iter().chain(known.extract_if(inside, |_, _| true)).collect()
+}
