@@ -1,7 +1,7 @@
 //! `docschema compact`
 
 use anyhow::Result;
-use docschema_api::{CompactRequest, Compaction, Rewritten};
+use docschema_api::{CompactRequest, Compaction, OtherForm, Rewritten};
 use docschema_bucket::Progress;
 use docschema_core::compact::Form;
 use docschema_store::IfMissing;
@@ -41,6 +41,9 @@ fn lines(done: &Compaction) -> Vec<String> {
     let (changed, unchanged) = (count(documents.changed, "document"), documents.unchanged);
     let mut lines =
         vec![format!("{verb} {changed} to the {form} form; {unchanged} had it already.")];
+    for OtherForm { form, documents, cause } in &done.other_forms {
+        lines.push(format!("  the {form} form instead for {documents} of them: {cause}"));
+    }
     lines.push(saving("raw:       ", before.raw, after.raw));
     lines.extend(before.compressed.zip(after.compressed).map(|(a, b)| saving("compressed:", a, b)));
     let added = layouts.iter().map(ToString::to_string);

@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Print documents as they are stored, deletion stubs included
     #[arg(long)]
     raw: bool,
+    /// Start with a line of the layouts and short names, so that import can read the output
+    #[arg(long, requires = "raw")]
+    with_forms: bool,
     /// Print the Avro schema of these documents instead of them
     #[arg(long)]
     avro_schema: bool,
@@ -50,16 +53,31 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         upgrade,
         key,
         raw,
+        with_forms,
         avro_schema,
         target,
     } = arguments;
-    let request =
-        ExportRequest { kinds, schemas, conditions, fields, layout, upgrade, key, split, raw };
+    let request = ExportRequest {
+        kinds,
+        schemas,
+        conditions,
+        fields,
+        layout,
+        upgrade,
+        key,
+        split,
+        raw,
+        with_forms,
+    };
     let bucket = target.open(IfMissing::Fail).await?;
     if avro_schema {
         let schema =
             with_progress(async |progress| bucket.export_avro(request, progress).await).await?;
         return Output { json: true }.print(&schema, Vec::new).map(|()| Status::Fine);
+    }
+    // A raw export also rescues the data of a bucket whose own documents are corrupt.
+    if raw && !with_forms && bucket.snapshot().await.is_ok_and(|it| it.may_hold_compact()) {
+        eprintln!("note: to import compact documents elsewhere, export them with --with-forms");
     }
     let print = async |progress: &Progress| {
         let mut pieces = bucket.export(request, progress).await?;

@@ -103,6 +103,8 @@ pub struct Compaction {
     pub form: Form,
     pub dry_run: bool,
     pub documents: Rewritten,
+    /// Those of the changed and unchanged documents that cannot have the form.
+    pub other_forms: Vec<OtherForm>,
     pub before: Sizes,
     pub after: Sizes,
     /// The layouts that are added.
@@ -111,6 +113,15 @@ pub struct Compaction {
     pub names: usize,
     /// The bytes of those layouts and names, which `after` leaves out.
     pub overhead: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct OtherForm {
+    /// The one that they have instead.
+    pub form: Form,
+    pub documents: u64,
+    pub cause: String,
 }
 
 /// The query of `GET /docs/{key}`.

@@ -17,7 +17,7 @@ mod transfer;
 pub use audit::AuditRequest;
 pub use compact::{
     BatchQuery, BucketForms, CompactRequest, Compaction, LayoutPublished, LayoutRequest,
-    NotRewritten, ReadOptions, Rewritten, Sizes, TieRequest,
+    NotRewritten, OtherForm, ReadOptions, Rewritten, Sizes, TieRequest,
 };
 pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};
 pub use enforcement::{Enforcement, EnforcementState};

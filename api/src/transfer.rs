@@ -112,4 +112,6 @@ pub struct ExportRequest {
     pub split: Option<Split>,
     /// Documents as they are stored, deletion stubs included.
     pub raw: bool,
+    /// Start a raw export with a line of the layouts and short names, so that it can be imported.
+    pub with_forms: bool,
 }

@@ -49,20 +49,25 @@ impl Bucket {
         check_key(key)?;
         let (snapshot, replaced) = self.before_write(key, &text).await?;
         let shared = snapshot.clone();
-        let (stored, against) = blocking(move || {
+        let (stored, extended, against) = blocking(move || {
             // Their first use works them out.
             shared.relations();
-            let Admitted { stored, against } =
-                shared.admit_over(&parse(&text)?, &text, &replaced)?;
-            Ok((stored, against.map(|release| (release.name.to_string(), release.version))))
+            let Admitted { stored, extended, against } =
+                shared.admit(&parse(&text)?, &text, &replaced)?;
+            Ok((
+                stored,
+                extended,
+                against.map(|release| (release.name.to_string(), release.version)),
+            ))
         })
         .await?;
         self.require_targets(&snapshot, &[(key, &stored)]).await?;
-        let (revision, created) = match self.write(Write::put(key, stored, expect)).await? {
-            Outcome::Created(revision) => (revision, true),
-            Outcome::Replaced(revision) => (revision, false),
-            _ => return Err(Error::Changed(key.to_owned())),
-        };
+        let (revision, created) =
+            match self.write(Write { extended, ..Write::put(key, stored, expect) }).await? {
+                Outcome::Created(revision) => (revision, true),
+                Outcome::Replaced(revision) => (revision, false),
+                _ => return Err(Error::Changed(key.to_owned())),
+            };
         let (schema, version) = against.unzip();
         Ok(Saved { written: Written { key: key.to_owned(), revision, schema, version }, created })
     }

@@ -4,11 +4,11 @@ use docschema_api::ExportRequest;
 use docschema_core::json::Document;
 use docschema_core::select::{Condition, Filter, Projection};
 use docschema_store::{Batch, Entry};
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use memchr::memmem::Finder;
 use serde_json::Value;
 
-use crate::forms::View;
+use crate::forms::{Preamble, View};
 use crate::parallel::blocking;
 use crate::scan::{self, Read, Results, Selection};
 use crate::snapshot::corrupt;
@@ -18,6 +18,22 @@ use crate::{Bucket, Error, Progress, Result};
 impl Bucket {
     /// Pieces of the output, in key order.
     pub async fn export(
+        &self,
+        request: ExportRequest,
+        progress: &Progress,
+    ) -> Result<Results<Vec<u8>>> {
+        if !request.with_forms {
+            return self.export_documents(request, progress).await;
+        }
+        if !request.raw {
+            return Err(Error::Unusable("only a raw export needs the forms".into()));
+        }
+        let preamble = Preamble::line(&self.full_snapshot().await?.storage.forms);
+        let documents = self.export_documents(request, progress).await?;
+        Ok(stream::iter([Ok(preamble)]).chain(documents).boxed())
+    }
+
+    async fn export_documents(
         &self,
         request: ExportRequest,
         progress: &Progress,
@@ -33,7 +49,7 @@ impl Bucket {
         let indexed = is_indexed.then(|| self.viewed_batches(&export.view, None));
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             let mut lines = Vec::new();
-            let seen = export.view.apply(reader, batch)?;
+            let seen = export.view.apply(reader, batch, &export.only)?;
             scan::data(seen.as_ref().unwrap_or(batch))
                 .try_for_each(|entry| export.write(reader, entry, &mut lines))?;
             Ok(lines)
@@ -56,6 +72,7 @@ impl Bucket {
             key,
             split: _,
             raw,
+            with_forms: _,
         } = request;
         if raw && (upgrade || key.is_some() || !fields.is_empty()) {
             return Err(Error::Unusable(
@@ -78,7 +95,7 @@ impl Bucket {
 
 pub(crate) struct Export {
     pub view: View,
-    only: Filter,
+    pub only: Filter,
     conditions: Vec<Condition>,
     projection: Option<Projection>,
     key_field: Option<String>,
@@ -95,7 +112,8 @@ impl Export {
         let start = lines.len();
         let is_copied = self.projection.is_none();
         if !(is_copied && self.takes_all() && self.stub_marker.find(entry.text).is_none()) {
-            let document = reader.open(entry.text).map_err(corrupt(entry.key))?;
+            let decoded = reader.decode_for(&self.only.schemas, entry.text);
+            let Some((document, _)) = decoded.map_err(corrupt(entry.key))? else { return Ok(()) };
             if !self.only.passes(&reader.catalog.tags(&document), reader.catalog.settings())
                 || !self.conditions.iter().all(|condition| condition.holds(&document))
             {

@@ -3,15 +3,16 @@
 //! Every write takes one document from one readable state to another. So a run may stop anywhere,
 //! and running it again does what is left.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use docschema_api::{NotRewritten, Rewritten};
-use docschema_store::{Batch, Entry, Expect, Outcome, Write};
+use docschema_store::{Batch, Entry, Expect, Outcome, Types, Write};
 use futures_util::{StreamExt, TryStreamExt};
 
+use crate::forms::{Encoded, Unseen};
 use crate::migrations::{Original, Originals};
-use crate::scan::{Read, Selection};
+use crate::scan::{self, Read, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, Snapshot, parallel};
 
@@ -26,21 +27,21 @@ pub(crate) struct Edits {
     writes: Vec<Write>,
     /// Made durable before the writes.
     pub originals: Vec<Original>,
-    /// The keys of documents that hold values of types which JSON lacks.
-    typed: Arc<HashSet<String>>,
+    /// By key, on a database that has more types than JSON.
+    types: Arc<HashMap<String, Types>>,
 }
 
 impl Edits {
-    pub fn replace(&mut self, entry: Entry<'_>, text: Vec<u8>) {
-        self.writes.push(Write::put(entry.key, text, Expect::Revision(entry.revision.to_owned())));
+    pub fn replace(&mut self, entry: Entry<'_>, encoded: Encoded) {
+        self.writes.push(encoded.into_write(entry.key, Expect::Revision(entry.revision.into())));
     }
 
     pub fn fail(&mut self, key: &str, cause: impl ToString) {
         fail(&mut self.counts, key, cause.to_string());
     }
 
-    pub fn is_typed(&self, entry: Entry<'_>) -> bool {
-        self.typed.contains(entry.key)
+    pub fn unseen<'s>(&self, reader: &Reader<'s>, entry: Entry<'_>) -> Result<Unseen<'s>> {
+        reader.snapshot.storage.unseen(entry.text, self.types.get(entry.key))
     }
 }
 
@@ -62,8 +63,6 @@ type Edit<T> = dyn Fn(&Reader<'_>, &Batch, &mut Edits) -> Result<T> + Send + Syn
 pub(crate) struct Rewrite<T> {
     pub snapshot: Arc<Snapshot>,
     pub dry_run: bool,
-    /// Whether it may write the byte form, and so must know which documents are typed.
-    pub may_pack: bool,
     pub originals: Option<Originals>,
     /// Decides on a batch's edits, and gives what else it has found.
     pub edit: Arc<Edit<T>>,
@@ -112,16 +111,12 @@ impl Bucket {
         batch: Batch,
         counts: &mut Rewritten,
     ) -> Result<(Vec<String>, T)> {
-        let keys = Vec::from_iter(batch.iter().map(|entry| entry.key).filter(|_| rewrite.may_pack));
-        let mut typed = HashSet::new();
-        if !keys.is_empty() {
-            let answers = keys.iter().zip(self.store.has_hidden_types(&self.name, &keys).await?);
-            typed.extend(answers.filter(|(_, is_typed)| *is_typed).map(|(key, _)| key.to_string()));
-        }
-        let typed = Arc::new(typed);
+        let keys = Vec::from_iter(scan::data(&batch).map(|entry| entry.key));
+        let types = self.store.types(&self.name, &keys).await?.unwrap_or_default();
+        let types = Arc::new(HashMap::from_iter(keys.into_iter().map(str::to_owned).zip(types)));
         let edit = rewrite.edit.clone();
         let work = move |reader: &Reader<'_>| {
-            let mut edits = Edits { typed: typed.clone(), ..Edits::default() };
+            let mut edits = Edits { types: types.clone(), ..Edits::default() };
             edit(reader, &batch, &mut edits).map(|found| (edits, found))
         };
         let (edits, found) = self.with_reader(rewrite.snapshot.clone(), work).await?;

@@ -17,6 +17,7 @@ mod open;
 #[cfg(feature = "drivers")]
 mod remote;
 mod sqlite;
+mod types;
 mod write;
 
 use std::ops::Bound;
@@ -31,6 +32,7 @@ pub use error::StoreError;
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
 pub use open::{IfMissing, open};
 pub use sqlite::Sqlite;
+pub use types::Types;
 pub use write::{Expect, Outcome, Write};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -173,10 +175,10 @@ pub trait Store: Send + Sync {
         None
     }
 
-    /// Whether each document holds values of types that its text does not show, such as dates.
-    /// They keep those types only while they are written back as visible JSON values.
-    async fn has_hidden_types(&self, _bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
-        Ok(vec![false; keys.len()])
+    /// One answer for each key, from a database that has more types than JSON. A value keeps its
+    /// type only while it is written back as a visible JSON value.
+    async fn types(&self, _bucket: &str, _keys: &[&str]) -> Result<Option<Vec<Types>>> {
+        Ok(None)
     }
 
     /// `None` for a database that cannot validate writes.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use docschema_store::{
     Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
-    Stored, Write, async_trait,
+    Stored, Types, Write, async_trait,
 };
 
 /// What happens in place of a write or a scan of `store`.
@@ -67,8 +67,8 @@ impl<S: Script> Store for Staged<S> {
         self.store.changes(bucket, since).await
     }
 
-    async fn has_hidden_types(&self, bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
-        self.store.has_hidden_types(bucket, keys).await
+    async fn types(&self, bucket: &str, keys: &[&str]) -> Result<Option<Vec<Types>>> {
+        self.store.types(bucket, keys).await
     }
 
     fn join_indexes(&self) -> Option<&dyn JoinIndexes> {

@@ -6,6 +6,7 @@ use docschema_api::Adoption;
 use docschema_core::set;
 use docschema_store::{Batch, Entry};
 
+use crate::forms::Encoded;
 use crate::rewrite::{Edits, Rewrite};
 use crate::snapshot::corrupt;
 use crate::stored::{Reader, parse};
@@ -18,8 +19,8 @@ impl Bucket {
         let kindless = plan.kinds.iter().find(|it| it.kind.is_none()).map(|it| it.name.clone());
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             for entry in scan::data(batch) {
-                match stamped(reader, entry, kindless.as_deref(), edits.is_typed(entry)) {
-                    Ok(Some(text)) => edits.replace(entry, text),
+                match stamped(reader, entry, kindless.as_deref(), edits) {
+                    Ok(Some(encoded)) => edits.replace(entry, encoded),
                     Ok(None) => {}
                     Err(error) => edits.fail(entry.key, error),
                 }
@@ -27,9 +28,7 @@ impl Bucket {
             Result::Ok(())
         };
         let snapshot = self.snapshot_for_writing(true).await?;
-        let may_pack = snapshot.may_hold_compact();
-        let rewrite =
-            Rewrite { snapshot, dry_run: false, may_pack, originals: None, edit: Arc::new(edit) };
+        let rewrite = Rewrite { snapshot, dry_run: false, originals: None, edit: Arc::new(edit) };
         let counts = self.rewrite(&rewrite, progress, drop).await?;
         (plan.stamped, plan.rejected) = (counts.changed, counts.failed);
         plan.rejected_keys =
@@ -43,8 +42,8 @@ fn stamped(
     reader: &Reader<'_>,
     entry: Entry<'_>,
     kindless: Option<&str>,
-    is_typed: bool,
-) -> Result<Option<Vec<u8>>> {
+    edits: &Edits,
+) -> Result<Option<Encoded>> {
     let (catalog, storage) = (reader.catalog, &reader.snapshot.storage);
     let (document, previous) = reader.decode(entry.text).map_err(corrupt(entry.key))?;
     let tags = catalog.tags(&document);
@@ -59,7 +58,5 @@ fn stamped(
     let text = set::stamp(&plain, &tags, &release.name, release.version);
     let document = parse(&text)?;
     let encoding = storage.encoding(&document, reader.snapshot.validate(&document)?, previous);
-    let encoded = storage.encode(&document, encoding, is_typed)?;
-    drop(document);
-    Ok(Some(encoded.unwrap_or(text)))
+    storage.encode(&document, || text.clone(), encoding, &edits.unseen(reader, entry)?).map(Some)
 }

@@ -61,7 +61,7 @@ impl Bucket {
 
 fn find(export: &Export, reader: &Reader<'_>, batch: &Batch) -> Result<Found> {
     let (mut keys, mut lines) = Found::default();
-    let seen = export.view.apply(reader, batch)?;
+    let seen = export.view.apply(reader, batch, &export.only)?;
     for entry in scan::data(seen.as_ref().unwrap_or(batch)) {
         let before = lines.len();
         export.write(reader, entry, &mut lines)?;

@@ -1,19 +1,18 @@
 //! Converts the documents of a schema or layout to another form.
 
 use std::collections::BTreeMap;
-use std::io::Write as _;
 use std::sync::Arc;
 
-use docschema_api::{CompactRequest, Compaction, Rewritten, Sizes};
+use docschema_api::{CompactRequest, Compaction, OtherForm, Rewritten};
 use docschema_core::compact::{
-    Encoding, Form, Forms, Survey, Vocabulary, looks_compact, may_be_compact,
+    Encoding, Form, MAX_COMPACT_DEPTH, Survey, Targets, Vocabulary, looks_compact, may_be_compact,
 };
-use docschema_core::json::Document;
 use docschema_core::migrate::Subject;
-use docschema_core::set::{Catalog, Release};
-use docschema_store::{Batch, Entry};
+use docschema_core::set::{Catalog, Release, keys};
+use docschema_store::Batch;
 use futures_util::TryStreamExt;
 
+use super::conversion::{Conversion, Measures, release_in};
 use super::provide::{Provision, Surveys, graph};
 use super::{MAX_ATTEMPTS, Storage};
 use crate::rewrite::{Edits, Rewrite};
@@ -49,20 +48,20 @@ impl Bucket {
             false => Storage { targets: plan.storage.targets, ..snapshot.storage.clone() },
         };
         let conversion = Conversion { subject, form, storage, compresses: dry_run };
+        let nothing = conversion.measure(&[])?;
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             conversion.batch(reader, batch, edits)
         };
-        let may_pack = form == Form::Bytes;
-        let rewrite =
-            Rewrite { snapshot, dry_run, may_pack, originals: None, edit: Arc::new(edit) };
-        let mut sizes = [Sizes { raw: 0, compressed: dry_run.then_some(0) }; 2];
-        let gather = |part: [Sizes; 2]| {
-            for (all, part) in sizes.iter_mut().zip(part) {
-                all.raw += part.raw;
-                all.compressed = all.compressed.zip(part.compressed).map(|(all, part)| all + part);
-            }
-        };
-        let documents = self.rewrite(&rewrite, progress, gather).await?;
+        let rewrite = Rewrite { snapshot, dry_run, originals: None, edit: Arc::new(edit) };
+        let mut measures = Measures { before: nothing, after: nothing, ..Measures::default() };
+        let documents = self.rewrite(&rewrite, progress, |more| measures.add(more)).await?;
+        if form == Form::Plain && !dry_run && documents.failed == 0 {
+            // From now on the database's indexes see all of the schema's documents again.
+            let release = |targets: &mut Targets| {
+                targets.schemas.retain(|schema, target| schema != name || target.form != form);
+            };
+            self.update_own(keys::FORMS, release).await?;
+        }
         let layout_bytes = plan.layouts.iter().map(|it| serde_json::json!(it.1).to_string().len());
         let overhead = layout_bytes.chain(plan.names.iter().map(|name| name.len() + 3));
         Ok(Compaction {
@@ -70,8 +69,9 @@ impl Bucket {
             form,
             dry_run,
             documents,
-            before: sizes[0],
-            after: sizes[1],
+            other_forms: measures.other_forms.into_iter().map(other_form).collect(),
+            before: measures.before,
+            after: measures.after,
             overhead: overhead.sum::<usize>() as u64,
             names: plan.names.len(),
             layouts: plan.layouts.into_iter().map(|(id, _)| id).collect(),
@@ -93,7 +93,7 @@ impl Bucket {
             let snapshot = self.full_snapshot().await?;
             let plan = Provision::plan(&snapshot, name, *form, &surveys)?;
             if has_lookalikes && !dry_run {
-                self.wrap_lookalikes(snapshot, plan.storage.forms.clone(), progress).await?;
+                self.wrap_lookalikes(snapshot, plan.storage.clone(), progress).await?;
             }
             if *dry_run || self.provide(name, &plan).await? {
                 return Ok(plan);
@@ -143,22 +143,26 @@ impl Bucket {
     async fn wrap_lookalikes(
         &self,
         snapshot: Arc<Snapshot>,
-        coming: Forms,
+        coming: Storage,
         progress: &Progress,
     ) -> Result<()> {
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             for entry in scan::data(batch).filter(|entry| may_be_compact(entry.text)) {
                 if let Ok((document, Encoding::Plain)) = reader.decode(entry.text)
-                    && !coming.merely_looks_compact(&document)
-                    && let Some(wrapped) = coming.encode(&document, Encoding::Wrapped)?
+                    && looks_compact(&document)
+                    && !coming.forms.merely_looks_compact(&document)
                 {
-                    edits.replace(entry, wrapped);
+                    let (plain, unseen) = (|| entry.text.to_vec(), edits.unseen(reader, entry)?);
+                    edits.replace(
+                        entry,
+                        coming.encode(&document, plain, Encoding::Wrapped, &unseen)?,
+                    );
                 }
             }
             Ok(())
         };
         let edit = Arc::new(edit);
-        let rewrite = Rewrite { snapshot, dry_run: false, may_pack: false, originals: None, edit };
+        let rewrite = Rewrite { snapshot, dry_run: false, originals: None, edit };
         let Rewritten { failures, .. } = self.rewrite(&rewrite, progress, |()| {}).await?;
         failures.first().map_or(Ok(()), |first| {
             let (key, error) = (&first.key, &first.error);
@@ -169,98 +173,15 @@ impl Bucket {
     }
 }
 
-/// `None` for a document of another schema, and then `None` for a version that does not exist.
-fn release_in<'c>(
-    schema: &str,
-    catalog: &'c Catalog,
-    document: &Document<'_>,
-) -> Option<Option<&'c Release>> {
-    let tags = catalog.tags(document);
-    let is_own = !tags.deleted && tags.schema_name(catalog.settings()) == Some(schema);
-    is_own.then(|| catalog.resolve(&tags).ok().flatten())
-}
-
-struct Conversion {
-    subject: Subject,
-    form: Form,
-    storage: Storage,
-    compresses: bool,
-}
-
-impl Conversion {
-    /// Gives the sizes before and after.
-    fn batch(&self, reader: &Reader<'_>, batch: &Batch, edits: &mut Edits) -> Result<[Sizes; 2]> {
-        let [mut before, mut after] = [Vec::new(), Vec::new()];
-        for entry in scan::data(batch) {
-            match self.convert(reader, entry, edits.is_typed(entry)) {
-                Ok(None) => continue,
-                Ok(Some(Converted::Already)) => {
-                    after.extend_from_slice(entry.text);
-                    edits.counts.unchanged += 1;
-                }
-                Ok(Some(Converted::To(text))) => {
-                    after.extend_from_slice(&text);
-                    edits.replace(entry, text);
-                }
-                Err(error) => {
-                    edits.fail(entry.key, error);
-                    continue;
-                }
-            }
-            before.extend_from_slice(entry.text);
-        }
-        Ok([self.measure(&before)?, self.measure(&after)?])
-    }
-
-    /// `None` for a document of another schema or layout.
-    fn convert(
-        &self,
-        reader: &Reader<'_>,
-        entry: Entry<'_>,
-        is_typed: bool,
-    ) -> Result<Option<Converted>> {
-        let Some((document, stored)) = reader.decode_for(&self.subject, entry.text)? else {
-            return Ok(None);
-        };
-        let wanted = match &self.subject {
-            Subject::Layout(name) => match stored.layout().filter(|own| own.id.name == *name) {
-                Some(own) => Encoding::new(self.form, Some(own)),
-                None => return Ok(None),
-            },
-            Subject::Schema(name) => {
-                let Some(release) = release_in(name, reader.catalog, &document) else {
-                    return Ok(None);
-                };
-                // A document that names no known version is stored like those of the latest.
-                let release = release.or_else(|| reader.catalog.history().latest(name));
-                self.storage.encoding(&document, release, stored)
-            }
-        };
-        let text = match self.storage.encode(&document, wanted, is_typed)? {
-            Some(text) if stored != Encoding::Plain || wanted != Encoding::Plain => text,
-            _ if stored == Encoding::Plain => return Ok(Some(Converted::Already)),
-            _ => document.to_text(),
-        };
-        // A database may respell what it stores, so the same form is written again only to shrink.
-        let is_done = text == entry.text || (stored == wanted && text.len() >= entry.text.len());
-        Ok(Some(if is_done { Converted::Already } else { Converted::To(text) }))
-    }
-
-    fn measure(&self, text: &[u8]) -> Result<Sizes> {
-        let deflated = || {
-            let mut encoder =
-                flate2::write::DeflateEncoder::new(std::io::sink(), Default::default());
-            encoder.write_all(text)?;
-            encoder.try_finish().map(|()| if text.is_empty() { 0 } else { encoder.total_out() })
-        };
-        Ok(Sizes {
-            raw: text.len() as u64,
-            compressed: self.compresses.then(deflated).transpose()?,
-        })
-    }
-}
-
-enum Converted {
-    Already,
-    To(Vec<u8>),
+fn other_form((form, documents): (Form, u64)) -> OtherForm {
+    let cause = match form {
+        Form::Positional => "a byte string would lose the types of their dates, ObjectIds, \
+                             decimals or other BSON values"
+            .to_owned(),
+        _ => format!(
+            "they are nested more than {MAX_COMPACT_DEPTH} levels deep, or of a version that was \
+             published during the run"
+        ),
+    };
+    OtherForm { form, documents, cause }
 }

@@ -1,7 +1,7 @@
 //! Publishes layouts, which never change, and ties them to schemas.
 
 use docschema_api::{LayoutPublished, LayoutRequest, Written};
-use docschema_core::compact::{self, Definition, LayoutId, Targets, Tie};
+use docschema_core::compact::{self, Definition, Layout, LayoutId, Targets, Tie};
 use docschema_core::json;
 use docschema_core::set::{Release, keys};
 use docschema_store::{Expect, Write};
@@ -64,7 +64,7 @@ impl Snapshot {
             return Err(Error::NotWritten(format!("{rule} {}", changes.join(" "))));
         }
         // A layout that it lists may come later in the same import.
-        match known.with([(id.clone(), definition)]).get(&id.to_string()) {
+        match known.admit(&Layout::new(id.clone(), definition)?) {
             Err(error) if !error.may_be_stale() => Err(error.into()),
             _ => Ok(minify(json::without_byte_order_mark(text))),
         }

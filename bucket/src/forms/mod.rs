@@ -3,7 +3,10 @@
 mod admit;
 mod batches;
 mod compact;
+mod conversion;
+mod encode;
 mod layouts;
+mod preamble;
 mod provide;
 mod view;
 
@@ -18,6 +21,9 @@ use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use admit::Replaced;
+pub(crate) use encode::{Encoded, Unseen};
+pub(crate) use preamble::Preamble;
 pub(crate) use provide::graph;
 pub(crate) use view::View;
 

@@ -1,116 +1,111 @@
 //! Reads the documents of some layouts, and reads older versions as the newest.
 
-use std::collections::BTreeMap;
-use std::ops::{Bound, RangeInclusive};
+use std::ops::Bound;
 
 use docschema_api::ReadOptions;
-use docschema_core::compact::{Encoding, FormError, LayoutId};
+use docschema_core::compact::{Encoding, FormError, LayoutRange, named_layout};
 use docschema_core::json::Document;
-use docschema_core::migrate::Subject;
+use docschema_core::select::Filter;
 use docschema_core::set::keys;
 use docschema_store::{Batch, Entry, Scan, Stored};
 use futures_util::{StreamExt, stream};
 
-use crate::migrations::Upgrader;
+use super::Unseen;
+use crate::migrations::{Standing, Upgrader};
 use crate::scan::{self, Results};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Result};
 
 const KEYS_PER_READ: usize = 1000;
 
-#[derive(Clone)]
-struct LayoutRange {
-    name: String,
-    versions: RangeInclusive<u32>,
-}
-
-impl LayoutRange {
-    /// `triangle`, `triangle/v2` or `triangle/v2..v10`, where either end may be left out.
-    fn parse(text: &str) -> Self {
-        let bounded = text.rsplit_once('/').and_then(|(name, range)| {
-            let (first, last) = range.split_once("..").unwrap_or((range, range));
-            let end = |text: &str, open| match text {
-                "" => Some(open),
-                _ => text.strip_prefix('v')?.parse().ok(),
-            };
-            Some((name, end(first, 0)?..=end(last, u32::MAX)?))
-        });
-        let (name, versions) = bounded.unwrap_or((text, 0..=u32::MAX));
-        Self { name: name.to_owned(), versions }
-    }
-
-    fn holds(&self, id: &LayoutId) -> bool {
-        id.name == self.name && self.versions.contains(&id.version)
-    }
-}
-
 /// What to make of stored documents before they are read as usual.
 pub(crate) struct View {
     /// With the versions of it that exist.
     layout: Option<(LayoutRange, Vec<u32>)>,
-    upgraders: Option<BTreeMap<Subject, Upgrader>>,
+    upgrader: Option<Upgrader>,
 }
 
 impl View {
-    /// `None` when that is `batch` as it is. Upgraded documents are in the plain form.
-    pub fn apply(&self, reader: &Reader<'_>, batch: &Batch) -> Result<Option<Batch>> {
-        if self.layout.is_none() && self.upgraders.is_none() {
+    /// `None` when that is `batch` as it is. Upgraded documents are in the plain form. Those that
+    /// could not pass `only` may be left out.
+    pub fn apply(
+        &self,
+        reader: &Reader<'_>,
+        batch: &Batch,
+        only: &Filter,
+    ) -> Result<Option<Batch>> {
+        if self.layout.is_none() && self.upgrader.is_none() {
             return Ok(None);
         }
         let mut seen = Batch::default();
         for entry in scan::data(batch) {
-            self.add(reader, entry, &mut seen).map_err(|error| {
+            self.add(reader, entry, only, &mut seen).map_err(|error| {
                 Error::Unusable(format!("the document {:?} cannot be read so: {error}", entry.key))
             })?;
         }
         Ok(Some(seen))
     }
 
-    fn add(&self, reader: &Reader<'_>, entry: Entry<'_>, seen: &mut Batch) -> Result<()> {
-        if let Some((range, _)) = &self.layout {
-            let stored = Document::parse(entry.text)?;
-            let id = stored.text("datatype").and_then(|id| id.parse().ok());
-            if !id.is_some_and(|id| range.holds(&id)) {
-                return Ok(());
-            }
+    fn add(
+        &self,
+        reader: &Reader<'_>,
+        entry: Entry<'_>,
+        only: &Filter,
+        seen: &mut Batch,
+    ) -> Result<()> {
+        if let Some((range, _)) = &self.layout
+            && !named_layout(&Document::parse(entry.text)?).is_some_and(|id| range.holds(&id))
+        {
+            return Ok(());
         }
-        let (document, encoding) = reader.decode(entry.text)?;
+        let Some((document, encoding)) = reader.decode_for(&only.schemas, entry.text)? else {
+            return Ok(());
+        };
         if self.layout.is_some() && encoding.layout().is_none() {
             return Ok(());
         }
-        let upgraded = match self.upgrader(reader, &document, encoding) {
-            Some(upgrader) => upgrader.upgrade(reader.snapshot, &document, encoding)?,
-            None => None,
+        // A later version of its layout may be tied to another schema.
+        let layouts = &reader.snapshot.storage.forms.layouts;
+        let may_pass = || {
+            only.is_empty()
+                || only.passes(&reader.catalog.tags(&document), reader.catalog.settings())
+                || encoding.layout().is_some_and(|own| {
+                    only.schemas.iter().any(|schema| layouts.may_hold(&own.id.name, schema))
+                })
         };
-        let Some(upgraded) = upgraded else {
-            seen.push(entry.key, entry.revision, entry.text);
-            return Ok(());
-        };
-        let forms = &reader.snapshot.storage.forms;
-        let wrapped = forms.encode(&Document::parse(&upgraded)?, Encoding::Plain)?;
-        seen.push(entry.key, entry.revision, &wrapped.unwrap_or(upgraded));
+        match self.upgraded(reader, entry, &document, encoding) {
+            Err(_) if !may_pass() => {}
+            upgraded => {
+                seen.push(entry.key, entry.revision, upgraded?.as_deref().unwrap_or(entry.text))
+            }
+        }
         Ok(())
     }
 
-    /// A team's own layout has its own versions, which come first if it has migrations.
-    fn upgrader(
+    /// `None` for a document that is read as it is.
+    fn upgraded(
         &self,
         reader: &Reader<'_>,
+        entry: Entry<'_>,
         document: &Document<'_>,
         encoding: Encoding<'_>,
-    ) -> Option<&Upgrader> {
-        let (upgraders, tags) = (self.upgraders.as_ref()?, reader.catalog.tags(document));
-        let schema = tags.schema_name(reader.catalog.settings());
-        let schema = schema.and_then(|name| upgraders.get(&Subject::Schema(name.to_owned())));
-        let layout =
-            encoding.layout().and_then(|it| upgraders.get(&Subject::Layout(it.id.name.clone())));
-        layout.filter(|layout| layout.has_migrations || schema.is_none()).or(schema)
+    ) -> Result<Option<Vec<u8>>> {
+        let (snapshot, storage) = (reader.snapshot, &reader.snapshot.storage);
+        let Some(upgrader) = &self.upgrader else { return Ok(None) };
+        let mut unseen = storage.unseen(entry.text, None)?;
+        let standing = upgrader.standing(snapshot, document, encoding, &unseen.nested)?;
+        let Standing::Outdated(leap) = standing else { return Ok(None) };
+        let plain = upgrader.upgrade(snapshot, document, leap.as_ref(), &mut unseen)?;
+        let upgraded = Document::parse(&plain)?;
+        let stored =
+            storage.encode(&upgraded, || plain.clone(), Encoding::Plain, &Unseen::default());
+        Ok(Some(stored?.text))
     }
 }
 
 impl Bucket {
     pub(crate) async fn view(&self, layout: Option<&str>, upgrade: bool) -> Result<View> {
-        let mut view = View { layout: None, upgraders: None };
+        let mut view = View { layout: None, upgrader: None };
         if let Some(text) = layout {
             let (range, snapshot) = (LayoutRange::parse(text), self.full_snapshot().await?);
             let known = snapshot.storage.forms.layouts.all().into_keys();
@@ -121,7 +116,7 @@ impl Bucket {
             view.layout = Some((range, versions));
         }
         if upgrade {
-            view.upgraders = Some(self.upgraders().await?);
+            view.upgrader = Some(self.upgrader().await?);
         }
         Ok(view)
     }
@@ -177,7 +172,7 @@ impl Bucket {
         let (view, mut batch) = (self.view(None, true).await?, Batch::default());
         batch.push(key, &stored.revision, &stored.text);
         let upgraded = move |reader: &Reader<'_>| {
-            let seen = view.apply(reader, &batch)?;
+            let seen = view.apply(reader, &batch, &Filter::default())?;
             let text = seen.iter().flat_map(Batch::iter).next().map_or(&*stored.text, |it| it.text);
             Ok(Stored { revision: stored.revision.clone(), text: reader.plain(text)?.into_owned() })
         };

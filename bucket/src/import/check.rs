@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use docschema_api::{ImportMode, ImportOptions, LeftOut, OnError};
-use docschema_core::compact::LayoutId;
+use docschema_core::compact::{Layout, LayoutId};
 use docschema_core::json::{self, Document};
 use docschema_core::set::{self, Release};
 use docschema_core::table::Columns;
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
 use crate::documents::check_key;
+use crate::forms::{Preamble, Replaced};
 use crate::input::{Chunk, Row, Source, Table, is_wrapper};
 use crate::parallel::{self, blocking};
 use crate::scan::Results;
@@ -43,22 +44,27 @@ pub struct Checker {
     snapshot: Arc<Snapshot>,
     options: ImportOptions,
     stamp: Option<Release>,
+    preamble: Option<Preamble>,
 }
 
 impl Checker {
     pub fn new(snapshot: Arc<Snapshot>, options: &ImportOptions) -> Result<Self> {
         let current = |name| snapshot.catalog.release(name, None).cloned();
         let stamp = options.schema.as_deref().map(current).transpose().map_err(Error::NoSchema)?;
-        Ok(Self { snapshot, options: options.clone(), stamp })
+        Ok(Self { snapshot, options: options.clone(), stamp, preamble: None })
     }
 
-    pub async fn run(self, source: Source) -> Result<Results<Checked>> {
+    pub async fn run(mut self, source: Source) -> Result<Results<Checked>> {
         let file = match source {
             Source::Documents(input) => {
                 let input = input.extended_if(self.options.extended_json);
-                return Ok(
-                    parallel::ordered(input.chunks(), move |chunk| self.chunk(&chunk)).boxed()
-                );
+                let mut chunks = input.chunks().boxed();
+                let first = chunks.try_next().await?;
+                if let Some(record) = first.as_ref().and_then(|chunk| chunk.records().next()) {
+                    self.preamble = Preamble::read(record.text).map_err(|it| record.locate(it))?;
+                }
+                let chunks = stream::iter(first.map(Ok)).chain(chunks);
+                return Ok(parallel::ordered(chunks, move |chunk| self.chunk(&chunk)).boxed());
             }
             Source::Table(file) => file,
         };
@@ -118,9 +124,17 @@ impl Checker {
         extended: Option<Result<&[u8]>>,
         checked: &mut Checked,
     ) -> Result<()> {
-        let text = json::without_byte_order_mark(text);
+        if let Some(layouts) = self.preamble.as_ref().and_then(|it| it.layouts_in(text)) {
+            for Layout { id, definition, .. } in layouts {
+                let text = serde_json::json!(definition).to_string();
+                checked.push(&id.key(), &self.snapshot.admit_layout(id, text.as_bytes())?, &[]);
+            }
+            return Ok(());
+        }
+        let unpacked = self.preamble.as_ref().map_or(Ok(None), |it| it.unpack(text))?;
+        let text = json::without_byte_order_mark(unpacked.as_deref().unwrap_or(text));
         let document = parse(text)?;
-        let extended = extended.transpose()?.map(minify).unwrap_or_default();
+        let extended = extended.transpose()?;
         let key = self.key(&document)?;
         if let Some(id) = key.as_deref().and_then(LayoutId::of_key) {
             checked.push(&id.key(), &self.snapshot.admit_layout(&id, text)?, &[]);
@@ -131,14 +145,19 @@ impl Checker {
             let tags = self.snapshot.catalog.tags(&document);
             tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))
         });
+        let mut replaced = Replaced::default();
+        if let Some(extended) = extended.filter(|_| self.snapshot.may_hold_compact()) {
+            replaced = Replaced::typed_as(text, extended)?;
+        }
         let admitted = match &stamped {
             Some(stamped) => {
                 // Frees the buffers that the next parse reuses.
                 drop(document);
-                self.snapshot.admit(&parse(stamped)?, stamped)?
+                self.snapshot.admit(&parse(stamped)?, stamped, &replaced)?
             }
-            None => self.snapshot.admit(&document, text)?,
+            None => self.snapshot.admit(&document, text, &replaced)?,
         };
+        let extended = admitted.extended.or_else(|| extended.map(minify)).unwrap_or_default();
         checked.push(&key.unwrap_or_default(), &admitted.stored, &extended);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The migrations that a bucket stores: adding, proposing and tracing them.
 
 mod originals;
+mod passage;
 mod run;
 mod upgrader;
 
@@ -12,18 +13,14 @@ use docschema_core::set::{self, Release, Unresolved, keys};
 use docschema_core::version::Version;
 
 pub(crate) use originals::{Original, Originals};
-pub(crate) use upgrader::Upgrader;
+pub(crate) use upgrader::{Standing, Upgrader};
 
 use crate::forms::graph;
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
 
-fn version_of(layout: &Layout) -> Version {
-    Version::new(layout.id.version.into(), 0, 0)
-}
-
 fn outline_of(layout: &Layout) -> Outline {
-    (version_of(layout), layout.slots().iter().map(|it| pointer::join("", &it.name)).collect())
+    (layout.id.as_version(), layout.slots().iter().map(|it| pointer::join("", &it.name)).collect())
 }
 
 impl Snapshot {
@@ -47,9 +44,14 @@ impl Snapshot {
             Subject::Schema(name) => {
                 self.catalog.history().releases(name).map(|it| it.version).collect()
             }
-            Subject::Layout(name) => {
-                self.storage.forms.layouts.versions(name).into_iter().map(version_of).collect()
-            }
+            Subject::Layout(name) => self
+                .storage
+                .forms
+                .layouts
+                .versions(name)
+                .into_iter()
+                .map(|it| it.id.as_version())
+                .collect(),
         }
     }
 
@@ -76,7 +78,7 @@ impl Snapshot {
         if let Subject::Layout(name) = &subject {
             for [old, new] in self.storage.forms.layouts.versions(name).array_windows() {
                 if old.slots().iter().all(|slot| new.slot(&slot.name).is_some()) {
-                    chain.allow(version_of(old), version_of(new));
+                    chain.allow(old.id.as_version(), new.id.as_version());
                 }
             }
         }

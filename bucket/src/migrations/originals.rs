@@ -7,15 +7,17 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use docschema_api::{MigrateRequest, Migrated, Rewritten};
-use docschema_core::json;
+use docschema_core::json::{self, Document};
 use docschema_core::migrate::Subject;
+use docschema_core::schema::is_database_field;
 use docschema_core::set::keys;
 use docschema_core::version::Version;
-use docschema_store::{Batch, Entry, Expect, Scan, Write};
+use docschema_store::{Batch, Entry, Expect, Scan, Types, Write};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::forms::{Encoded, Unseen};
 use crate::rewrite::{self, Edits, Rewrite};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Progress, Result};
@@ -23,7 +25,7 @@ use crate::{Bucket, Error, Progress, Result};
 /// Of text in one document of originals, unless a single one has more.
 const CHUNK_BYTES: usize = 512 << 10;
 
-/// Both texts are strings, which no database respells.
+/// Its texts are strings, which no database respells.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Original {
     key: String,
@@ -31,24 +33,23 @@ pub(crate) struct Original {
     before: String,
     /// As an ordinary document.
     after: String,
+    /// The JSON of the types that `before` had, on a database that has more than JSON.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    types: Option<String>,
 }
 
 impl Original {
-    pub(super) fn new(entry: Entry<'_>, after: &[u8]) -> Self {
+    pub(super) fn new(entry: Entry<'_>, after: &[u8], types: Option<Types>) -> Self {
         let [before, after] =
             [entry.text, after].map(|it| String::from_utf8_lossy(it).into_owned());
-        Self { key: entry.key.to_owned(), before, after }
+        let types = types.map(|types| serde_json::json!(types.0).to_string());
+        Self { key: entry.key.to_owned(), before, after, types }
     }
 
     fn restore(&self, reader: &Reader<'_>, entry: Entry<'_>, edits: &mut Edits) -> Result<()> {
         let now = data(&reader.plain(entry.text)?)?;
         if json::equal(&now, &data(self.after.as_bytes())?) {
-            // The database's own fields are those of today: a revision, or attachments.
-            let mut restored: Map<String, Value> = json::parse(entry.text)?;
-            restored.retain(|name, _| is_own(name));
-            let before: Map<String, Value> = json::parse(self.before.as_bytes())?;
-            restored.extend(before.into_iter().filter(|(name, _)| !is_own(name)));
-            edits.replace(entry, Value::Object(restored).to_string().into_bytes());
+            edits.replace(entry, self.restored(reader, entry)?);
         } else if json::equal(&now, &data(&reader.plain(self.before.as_bytes())?)?) {
             edits.counts.unchanged += 1;
         } else {
@@ -56,15 +57,33 @@ impl Original {
         }
         Ok(())
     }
-}
 
-fn is_own(field: &str) -> bool {
-    field.starts_with('_') && docschema_core::schema::ENVELOPE_FIELDS.contains(&field)
+    /// In its layout if that was a team's own, and else in the form that its schema has today.
+    fn restored(&self, reader: &Reader<'_>, entry: Entry<'_>) -> Result<Encoded> {
+        let (catalog, storage) = (reader.catalog, &reader.snapshot.storage);
+        let (before, stored) = reader.decode(self.before.as_bytes())?;
+        // The database's own fields are those of today: a revision, or attachments.
+        let mut members: Map<String, Value> = json::parse(entry.text)?;
+        members.retain(|name, _| is_database_field(name));
+        let old: Map<String, Value> = json::parse(&before.to_text())?;
+        members.extend(old.into_iter().filter(|(name, _)| !is_database_field(name)));
+        let text = Value::Object(members).to_string();
+        let document = Document::parse(text.as_bytes())?;
+        let release = catalog.resolve(&catalog.tags(&document)).ok().flatten();
+        let encoding = match stored.layout() {
+            Some(own) if !own.is_derived() => stored,
+            _ => storage.encoding(&document, release, stored),
+        };
+        let types = self.types.as_ref().map(|it| json::parse(it.as_bytes()).map(Types));
+        let types = types.transpose()?;
+        let unseen = Unseen { nested: storage.forms.nested(self.before.as_bytes()), types };
+        storage.encode(&document, || text.clone().into_bytes(), encoding, &unseen)
+    }
 }
 
 fn data(text: &[u8]) -> Result<Value> {
     let mut members: Map<String, Value> = json::parse(text)?;
-    members.retain(|name, _| !is_own(name));
+    members.retain(|name, _| !is_database_field(name));
     Ok(members.into())
 }
 
@@ -162,7 +181,7 @@ impl Bucket {
                 Ok(())
             };
             let (snapshot, dry_run, edit) = (snapshot.clone(), report.dry_run, Arc::new(edit));
-            let rewrite = Rewrite { snapshot, dry_run, may_pack: false, originals: None, edit };
+            let rewrite = Rewrite { snapshot, dry_run, originals: None, edit };
             rewrite::add(&mut report.documents, self.rewrite_batch(&rewrite, batch).await?.0);
         }
         if request.apply && report.documents.failed == 0 {

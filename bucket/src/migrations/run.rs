@@ -13,7 +13,8 @@ use docschema_core::validate::Validator;
 use docschema_store::{Batch, Entry, Scan};
 use futures_util::TryStreamExt;
 
-use super::{Original, Originals, Upgrader, put};
+use super::upgrader::Leap;
+use super::{Original, Originals, Standing, Upgrader, put};
 use crate::parallel::blocking;
 use crate::rewrite::{Edits, Rewrite};
 use crate::stored::Reader;
@@ -34,21 +35,22 @@ impl Bucket {
         let to = snapshot.version(&subject, request.to.as_deref())?;
         let from = request.from.as_deref().map(|from| snapshot.version(&subject, Some(from)));
         let (stored, known, own) = (self.migrations().await?, snapshot.clone(), subject.clone());
-        let upgrader = blocking(move || Upgrader::new(&known, own, to, &stored.migrations)).await?;
-        let upgrader = Upgrader { unversioned: from.transpose()?, ..upgrader };
+        let upgrader =
+            blocking(move || Upgrader::new(&known, [(own, to)].into(), &stored.migrations));
+        let (mut upgrader, name) = (upgrader.await?, request.name.clone());
+        upgrader.unversioned = from.transpose()?;
 
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             let mut examples = Vec::new();
             for entry in scan::data(batch) {
-                if let Err(error) = upgrader.edit(reader, entry, edits, &mut examples) {
+                if let Err(error) = upgrader.edit(&name, reader, entry, edits, &mut examples) {
                     edits.fail(entry.key, error);
                 }
             }
             Ok(examples)
         };
         let (dry_run, originals) = (!request.apply, Some(Originals::new(&subject, to)));
-        let may_pack = !snapshot.storage.forms.layouts.is_empty();
-        let rewrite = Rewrite { snapshot, dry_run, may_pack, originals, edit: Arc::new(edit) };
+        let rewrite = Rewrite { snapshot, dry_run, originals, edit: Arc::new(edit) };
         let mut examples = Vec::new();
         let gather = |more: Vec<Previewed>| {
             examples.extend(more.into_iter().take(EXAMPLES - examples.len()))
@@ -80,7 +82,10 @@ impl Bucket {
             let draft = schema
                 .map(|it| Validator::new(&Schema::new(it).with_resources(resources), set::OPTIONS));
             let draft = draft.transpose().map_err(DraftError::Schema)?;
-            Ok(Arc::new((Upgrader::new(&known, subject, to, &stored.migrations)?, draft)))
+            Ok(Arc::new((
+                Upgrader::new(&known, [(subject, to)].into(), &stored.migrations)?,
+                draft,
+            )))
         })
         .await?;
 
@@ -105,37 +110,42 @@ impl Bucket {
 impl Upgrader {
     fn edit(
         &self,
+        name: &str,
         reader: &Reader<'_>,
         entry: Entry<'_>,
         edits: &mut Edits,
         examples: &mut Vec<Previewed>,
     ) -> Result<()> {
-        let (snapshot, subject) = (reader.snapshot, &self.chain.subject);
-        let Some((document, stored)) = reader.decode_for(subject, entry.text)? else {
+        let (snapshot, storage) = (reader.snapshot, &reader.snapshot.storage);
+        let Some((document, stored)) = reader.decode_for(&[name], entry.text)? else {
             return Ok(());
         };
-        let Some(plain) = self.upgrade(snapshot, &document, stored)? else {
-            edits.counts.unchanged +=
-                u64::from(self.version(snapshot, &document, stored)?.is_some());
+        let mut unseen = edits.unseen(reader, entry)?;
+        let standing = self.standing(snapshot, &document, stored, &unseen.nested)?;
+        let Standing::Outdated(leap) = standing else {
+            edits.counts.unchanged += u64::from(matches!(standing, Standing::Current));
             return Ok(());
         };
+        let types = unseen.types.clone();
+        let plain = self.upgrade(snapshot, &document, leap.as_ref(), &mut unseen)?;
         let upgraded = Document::parse(&plain)?;
-        let encoding = match subject {
-            Subject::Layout(name) => {
-                Encoding::new(stored.form(), Some(snapshot.layout(name, self.to)?))
+        let encoding = match leap {
+            None => stored,
+            Some(Leap { subject: Subject::Layout(_), to, .. }) => {
+                Encoding::new(stored.form(), Some(snapshot.layout(name, to)?))
             }
-            Subject::Schema(name) => {
-                snapshot.storage.encoding(&upgraded, Some(snapshot.release(name, self.to)?), stored)
+            Some(Leap { to, .. }) => {
+                storage.encoding(&upgraded, Some(snapshot.release(name, to)?), stored)
             }
         };
-        let text = snapshot.storage.encode(&upgraded, encoding, edits.is_typed(entry))?;
+        let encoded = storage.encode(&upgraded, || plain.clone(), encoding, &unseen)?;
         if examples.len() < EXAMPLES {
             let (key, before, after) =
                 (entry.key.into(), document.to_value(), Some(upgraded.to_value()));
             examples.push(Previewed { key, before, after, error: None, issues: Vec::new() });
         }
-        edits.originals.push(Original::new(entry, &plain));
-        edits.replace(entry, text.unwrap_or_else(|| plain.clone()));
+        edits.originals.push(Original::new(entry, &plain, types));
+        edits.replace(entry, encoded);
         Ok(())
     }
 
@@ -146,11 +156,13 @@ impl Upgrader {
         draft: Option<&Validator>,
     ) -> Option<Previewed> {
         let (document, stored) = reader.decode(entry.text).ok()?;
-        let from =
-            self.version(reader.snapshot, &document, stored).ok()?.filter(|it| *it < self.to)?;
+        let mut unseen = reader.snapshot.storage.unseen(entry.text, None).ok()?;
+        let standing = self.standing(reader.snapshot, &document, stored, &unseen.nested);
+        let Ok(Standing::Outdated(leap)) = standing else { return None };
         let (key, before) = (entry.key.to_owned(), document.to_value());
         let mut previewed = Previewed { key, before, after: None, error: None, issues: Vec::new() };
-        let judged = self.run(reader.snapshot, previewed.before.clone(), from).and_then(|after| {
+        let after = self.run(reader.snapshot, previewed.before.clone(), leap.as_ref(), &mut unseen);
+        let judged = after.and_then(|after| {
             let text = previewed.after.insert(after).to_string();
             match draft {
                 Some(draft) => Ok(draft.issues(text.as_bytes())?),

@@ -1,114 +1,150 @@
-//! Takes one document to a later version, and checks the result.
+//! Decides which migrations a document needs, runs them, and checks the result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use docschema_core::compact::Encoding;
+use docschema_core::compact::{Encoding, Layout, Nested};
 use docschema_core::json::Document;
 use docschema_core::migrate::{Chain, Migration, Subject};
-use docschema_core::set::{SCHEMA_FIELD, VERSION_FIELD};
 use docschema_core::version::Version;
 use serde_json::Value;
 
-use super::version_of;
+use super::passage::Passage;
+use crate::forms::Unseen;
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
 
 pub(crate) struct Upgrader {
-    pub(super) chain: Chain,
-    pub(super) to: Version,
+    /// The versions to reach.
+    goals: BTreeMap<Subject, Version>,
+    /// Also for every layout, as one's new version may ask for another's.
+    pub(super) chains: BTreeMap<Subject, Chain>,
+    with_migrations: BTreeSet<Subject>,
     /// The version of a schema's documents that name none.
     pub(super) unversioned: Option<Version>,
-    pub has_migrations: bool,
+}
+
+/// From a document's version to its goal.
+pub(crate) struct Leap {
+    pub subject: Subject,
+    pub from: Version,
+    pub to: Version,
+}
+
+pub(crate) enum Standing {
+    /// Neither it nor a document inside it has a goal.
+    Unconcerned,
+    Current,
+    /// Without a leap, only documents inside it are.
+    Outdated(Option<Leap>),
+}
+
+impl Snapshot {
+    fn own_layouts(&self) -> BTreeSet<Subject> {
+        let own = self.storage.forms.layouts.iter().filter(|layout| !layout.is_derived());
+        own.map(subject_of).collect()
+    }
+}
+
+pub(super) fn subject_of(layout: &Layout) -> Subject {
+    Subject::Layout(layout.id.name.clone())
 }
 
 impl Upgrader {
     pub(super) fn new(
         snapshot: &Snapshot,
-        subject: Subject,
-        to: Version,
+        goals: BTreeMap<Subject, Version>,
         migrations: &[Migration],
     ) -> Result<Self> {
-        let has_migrations = migrations.iter().any(|it| it.subject().as_ref() == Ok(&subject));
+        let subjects = snapshot.own_layouts().into_iter().chain(goals.keys().cloned());
+        let chain = |subject: Subject| Ok((subject.clone(), snapshot.chain(subject, migrations)?));
         Ok(Self {
-            chain: snapshot.chain(subject, migrations)?,
-            to,
+            chains: BTreeSet::from_iter(subjects).into_iter().map(chain).collect::<Result<_>>()?,
+            goals,
+            with_migrations: migrations.iter().filter_map(|it| it.subject().ok()).collect(),
             unversioned: None,
-            has_migrations,
         })
     }
 
-    /// The version of a document of this schema or layout, and `None` for any other.
-    pub(super) fn version(
+    pub(super) fn goal(&self, layout: &Layout) -> Option<Version> {
+        self.goals.get(&subject_of(layout)).copied()
+    }
+
+    pub fn standing(
         &self,
         snapshot: &Snapshot,
         document: &Document<'_>,
         encoding: Encoding<'_>,
-    ) -> Result<Option<Version>> {
-        let (catalog, name) = (&snapshot.catalog, self.chain.subject.name());
-        if let Subject::Layout(_) = self.chain.subject {
-            return Ok(encoding.layout().filter(|own| own.id.name == name).map(version_of));
-        }
-        let tags = catalog.tags(document);
-        if tags.deleted || tags.schema_name(catalog.settings()) != Some(name) {
-            return Ok(None);
-        }
-        let named = catalog.release(name, tags.version.as_deref()).map_err(Error::Unresolved)?;
-        Ok(Some(self.unversioned.filter(|_| tags.version.is_none()).unwrap_or(named.version)))
+        nested: &Nested<'_>,
+    ) -> Result<Standing> {
+        let leap = self.leap(snapshot, document, encoding)?;
+        let inner = nested.0.values().map(|it| it.layout);
+        let inner = inner.filter_map(|layout| Some(layout.id.as_version() < self.goal(layout)?));
+        Ok(match (leap, inner.max()) {
+            (Some(leap), _) if leap.from < leap.to => Standing::Outdated(Some(leap)),
+            (_, Some(true)) => Standing::Outdated(None),
+            (None, None) => Standing::Unconcerned,
+            _ => Standing::Current,
+        })
     }
 
-    /// Runs the steps on a document of the version `from`.
-    pub(super) fn run(
+    /// A team's own layout has its own versions, which come first if it has migrations.
+    fn leap(
         &self,
         snapshot: &Snapshot,
-        mut document: Value,
-        from: Version,
-    ) -> Result<Value> {
-        self.chain.upgrade(&mut document, from, self.to)?;
-        if let (Subject::Layout(name), Some(members)) =
-            (&self.chain.subject, document.as_object_mut())
+        document: &Document<'_>,
+        encoding: Encoding<'_>,
+    ) -> Result<Option<Leap>> {
+        let (catalog, tags) = (&snapshot.catalog, snapshot.catalog.tags(document));
+        let schema = tags.schema_name(catalog.settings()).filter(|_| !tags.deleted);
+        let schema = schema.and_then(|it| self.goals.get_key_value(&Subject::Schema(it.into())));
+        if let Some(layout) = encoding.layout()
+            && let Some((subject, &to)) = self.goals.get_key_value(&subject_of(layout))
+            && (schema.is_none() || self.with_migrations.contains(subject))
         {
-            if snapshot.layout(name, from)?.definition.tied_to.is_some() {
-                members.retain(|field, _| ![SCHEMA_FIELD, VERSION_FIELD].contains(&field.as_str()));
-            }
-            if let Some(tie) = &snapshot.layout(name, self.to)?.definition.tied_to {
-                members.insert(SCHEMA_FIELD.to_owned(), tie.schema.as_str().into());
-                members.insert(VERSION_FIELD.to_owned(), tie.version.to_string().into());
-            }
+            return Ok(Some(Leap { subject: subject.clone(), from: layout.id.as_version(), to }));
         }
+        let Some((subject, &to)) = schema else { return Ok(None) };
+        let named = catalog.release(subject.name(), tags.version.as_deref());
+        let named = named.map_err(Error::Unresolved)?.version;
+        let from = self.unversioned.filter(|_| tags.version.is_none()).unwrap_or(named);
+        Ok(Some(Leap { subject: subject.clone(), from, to }))
+    }
+
+    /// Runs the steps. Afterwards `unseen` is about the result.
+    pub(super) fn run<'s>(
+        &self,
+        snapshot: &'s Snapshot,
+        mut document: Value,
+        leap: Option<&Leap>,
+        unseen: &mut Unseen<'s>,
+    ) -> Result<Value> {
+        Passage::new(self, snapshot, &mut document, unseen).run(leap)?;
         Ok(document)
     }
 
-    /// The plain text of the upgraded document, which is valid. `None` if it needs no upgrade.
-    pub fn upgrade(
+    /// The plain text of the upgraded document, which is valid.
+    pub fn upgrade<'s>(
         &self,
-        snapshot: &Snapshot,
+        snapshot: &'s Snapshot,
         document: &Document<'_>,
-        encoding: Encoding<'_>,
-    ) -> Result<Option<Vec<u8>>> {
-        let Some(from) = self.version(snapshot, document, encoding)?.filter(|it| *it < self.to)
-        else {
-            return Ok(None);
-        };
-        let text = self.run(snapshot, document.to_value(), from)?.to_string().into_bytes();
+        leap: Option<&Leap>,
+        unseen: &mut Unseen<'s>,
+    ) -> Result<Vec<u8>> {
+        let text = self.run(snapshot, document.to_value(), leap, unseen)?.to_string().into_bytes();
         snapshot.validate(&crate::stored::parse(&text)?)?;
-        Ok(Some(text))
+        Ok(text)
     }
 }
 
 impl Bucket {
-    /// To the newest version, for each schema and each of a team's own layouts.
-    pub(crate) async fn upgraders(&self) -> Result<BTreeMap<Subject, Upgrader>> {
+    /// To the newest version of each schema and each of a team's own layouts.
+    pub(crate) async fn upgrader(&self) -> Result<Upgrader> {
         let (snapshot, stored) = (self.full_snapshot().await?, self.migrations().await?);
         blocking(move || {
-            let schemas =
-                snapshot.catalog.history().names().map(|it| Subject::Schema(it.to_owned()));
-            let own = snapshot.storage.forms.layouts.iter().filter(|layout| !layout.is_derived());
-            let subjects = schemas.chain(own.map(|layout| Subject::Layout(layout.id.name.clone())));
-            let upgrader = |subject: Subject| {
-                let to = snapshot.version(&subject, None)?;
-                Ok((subject.clone(), Upgrader::new(&snapshot, subject, to, &stored.migrations)?))
-            };
-            std::collections::BTreeSet::from_iter(subjects).into_iter().map(upgrader).collect()
+            let schemas = snapshot.catalog.history().names().map(|it| Subject::Schema(it.into()));
+            let newest = |it: Subject| snapshot.version(&it, None).map(|version| (it, version));
+            let goals = schemas.chain(snapshot.own_layouts()).map(newest).collect::<Result<_>>()?;
+            Upgrader::new(&snapshot, goals, &stored.migrations)
         })
         .await
     }

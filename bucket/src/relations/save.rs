@@ -5,7 +5,7 @@ use docschema_store::{Expect, Outcome, Write};
 
 use crate::documents::check_key;
 use crate::parallel::blocking;
-use crate::stored::parse;
+use crate::stored::{Admitted, parse};
 use crate::{Bucket, Error, Result};
 
 impl Bucket {
@@ -25,13 +25,11 @@ impl Bucket {
             for (Unsaved { key, revision, document }, replaced) in documents.iter().zip(&replaced) {
                 let text = document.get().as_bytes();
                 let admitted =
-                    check_key(key).and_then(|()| shared.admit_over(&parse(text)?, text, replaced));
+                    check_key(key).and_then(|()| shared.admit(&parse(text)?, text, replaced));
                 let named = |error| Error::Document { key: key.clone(), error: Box::new(error) };
-                writes.push(Write::put(
-                    key,
-                    admitted.map_err(named)?.stored,
-                    Expect::unchanged(revision.as_ref()),
-                ));
+                let Admitted { stored, extended, .. } = admitted.map_err(named)?;
+                let expect = Expect::unchanged(revision.as_ref());
+                writes.push(Write { extended, ..Write::put(key, stored, expect) });
             }
             Ok((writes, documents))
         };

@@ -32,12 +32,8 @@ pub fn value(value: &Value) -> Admitted<RawBson> {
     Encoder::default().encode(value, None)
 }
 
-pub fn has_hidden_types(document: &RawDocument) -> bool {
-    scalars(document).iter().any(is_hidden)
-}
-
 /// Whether its JSON alone would be stored as another type.
-fn is_hidden(value: &RawBsonRef<'_>) -> bool {
+pub fn is_hidden(value: &RawBsonRef<'_>) -> bool {
     use RawBsonRef::*;
     match *value {
         String(_) | Int32(_) | Boolean(_) | Null => false,

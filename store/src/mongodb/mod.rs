@@ -10,6 +10,7 @@ mod key;
 mod record;
 mod scan;
 mod to_json;
+mod types;
 mod write;
 
 use std::collections::HashMap;
@@ -21,7 +22,7 @@ use crate::remote::location::Location;
 use crate::remote::rounds;
 use crate::{
     Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
-    Stored, Write, async_trait,
+    Stored, Types, Write, async_trait,
 };
 use commands::Commands;
 use record::Record;
@@ -164,9 +165,9 @@ impl Store for MongoDb {
         Some(self)
     }
 
-    async fn has_hidden_types(&self, bucket: &str, keys: &[&str]) -> Result<Vec<bool>> {
+    async fn types(&self, bucket: &str, keys: &[&str]) -> Result<Option<Vec<Types>>> {
         let found = self.find(bucket, keys).await?;
-        Ok(found.iter().map(|it| it.as_deref().is_some_and(from_json::has_hidden_types)).collect())
+        Ok(Some(found.iter().map(|it| it.as_deref().map(types::of).unwrap_or_default()).collect()))
     }
 
     fn enforcer(&self) -> Option<&dyn Enforcer> {

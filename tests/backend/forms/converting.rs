@@ -5,13 +5,12 @@ use docschema_bucket::{Bucket, Error};
 use docschema_core::compact::Form;
 use docschema_core::json::equal;
 use docschema_store::{Expect, IfMissing};
-use mongodb::bson::{Document, doc, oid::ObjectId};
 use proptest::strategy::{Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
 use super::{Documents, awkward, compact, data, documents, printed};
-use crate::databases::{self, on_every_store};
+use crate::databases::on_every_store;
 use crate::support::{Fixture, Folder, object, tagged};
 
 on_every_store!(awkward_documents_survive_every_form, two_processes_add_names_at_once);
@@ -184,15 +183,40 @@ async fn plain_documents_that_look_compact_survive_a_first_compaction() {
 }
 
 #[tokio::test]
-async fn mongodb_keeps_the_types_that_bytes_would_hide() {
-    let server = databases::mongodb::shared().await;
-    let fixture = Fixture::on(server.folder()).await;
-    fixture.publish("a", object(json!({"owner": {}}))).await;
-    let collection = server.database().await.collection::<Document>(fixture.folder.bucket());
-    let typed = doc! {"_id": "typed", "owner": ObjectId::new(), "docSchema": "a", "docSchemaVersion": "1.0.0"};
-    collection.insert_one(&typed).await.unwrap();
-    for form in [Form::Bytes, Form::ShortNames, Form::Plain] {
-        assert_eq!(compact(&fixture.bucket, "a", form).await.unwrap().documents.changed, 1);
+async fn joins_use_their_index_again_once_a_schema_is_plain() {
+    let fixture = Fixture::new().await;
+    fixture.publish("team", object(json!({}))).await;
+    let team = json!({"type": "string", "x-references": "team"});
+    fixture.publish("player", object(json!({"team": team}))).await;
+    fixture.plant("p", tagged("player", "1.0.0", json!({"team": "t"}))).await;
+    fixture.bucket.install_join_indexes(&Default::default()).await.unwrap();
+    for form in [Form::ShortNames, Form::Positional, Form::Plain] {
+        compact(&fixture.bucket, "player", form).await.unwrap();
+        let indexes = fixture.bucket.relations().await.unwrap().indexes;
+        assert_eq!(indexes[0].installed, form == Form::Plain, "{form}");
     }
-    assert_eq!(collection.find_one(doc! {"_id": "typed"}).await.unwrap(), Some(typed));
+}
+
+#[test]
+fn a_raw_export_with_its_forms_is_read_by_a_bucket_with_other_names_and_layouts() {
+    let (source, other) = (flights(), Folder::new());
+    other.file("flight.json", source.read("flight.json"));
+    other.file("gate.json", object(json!({"terminal": {}})));
+    let own = r#"{"_id":"datatype/point/v1","fields":["x"]} {"datatype":"point/v1","data":[1]}"#;
+    assert_eq!(source.pipe(own, "import -").status, 0);
+    let plain = printed(&source, "export");
+    for form in ["positional", "bytes", "short-names"] {
+        let run = |line: &str| printed(&other, &format!("{line} --bucket {form} --json"));
+        let succeeds =
+            |line: &str| assert_eq!(other.run(&format!("{line} --bucket {form}")).status, 0);
+        ["publish flight flight.json", "publish gate gate.json", "compact gate --as short-names"]
+            .into_iter()
+            .for_each(succeeds);
+        assert_eq!(source.run(&format!("compact flight --as {form}")).status, 0);
+        assert!(source.run("export --raw").error.contains("--with-forms"));
+        other.file("raw.jsonl", source.run("export --raw --with-forms").out);
+        succeeds("import raw.jsonl");
+        assert_eq!(run("export"), plain, "{form}");
+        assert_eq!(run("export --layout point").len(), 1);
+    }
 }

@@ -129,3 +129,16 @@ async fn the_rest_api_previews_upgrades_and_migrates() {
     );
     assert_eq!(migrate(json!({"name": "person"})), 0);
 }
+
+#[tokio::test]
+async fn upgrading_one_schema_is_not_held_up_by_the_documents_of_others() {
+    let fixture = people().await;
+    fixture.plant("c", tagged("person", "1.0.0", json!({"age": "5"}))).await;
+    fixture.plant("datatype/point/v1", json!({"fields": ["x"]})).await;
+    fixture.plant("datatype/point/v2", json!({"fields": ["y"]})).await;
+    fixture.plant("stuck", json!({"datatype": "point/v1", "data": [1]})).await;
+    fixture.plant("too long", json!({"datatype": "point/v2", "data": [1, 2]})).await;
+    assert_eq!(printed(&fixture.folder, "export --upgrade --schema person").len(), 3);
+    assert_eq!(printed(&fixture.folder, "export --schema person").len(), 3);
+    assert!(fixture.folder.run("export --upgrade").error.contains("stuck"));
+}

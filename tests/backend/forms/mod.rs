@@ -4,8 +4,11 @@
 mod awkward;
 mod converting;
 mod interrupted;
+mod killed;
 mod layouts;
 mod migrating;
+mod nested;
+mod types;
 
 use std::collections::BTreeMap;
 
@@ -13,7 +16,7 @@ use docschema_api::{CompactRequest, Compaction, ExportRequest};
 use docschema_bucket::{Bucket, Progress, Result};
 use docschema_core::compact::Form;
 use futures_util::TryStreamExt;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::Folder;
 
@@ -47,4 +50,11 @@ fn printed(folder: &Folder, line: &str) -> Vec<Value> {
     let ran = folder.run(line);
     assert_eq!(ran.status, 0, "{line}: {}", ran.error);
     ran.out.lines().map(data).collect()
+}
+
+/// Stores a migration between the first two versions of a layout.
+fn add_steps(folder: &Folder, layout: &str, steps: Value) {
+    folder.file("steps.json", json!({"layout": layout, "from": "v1", "to": "v2", "steps": steps}));
+    let ran = folder.run("migrations add steps.json");
+    assert_eq!(ran.status, 0, "{}", ran.error);
 }

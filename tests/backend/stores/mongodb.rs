@@ -36,6 +36,11 @@ fn decimal(digits: &str) -> Bson {
     Bson::Decimal128(digits.parse().unwrap())
 }
 
+async fn have_hidden_types(it: &Subject, keys: &[&str]) -> Vec<bool> {
+    let types = it.store.types(&it.bucket, keys).await.unwrap().unwrap();
+    types.iter().map(|types| types.has_hidden()).collect()
+}
+
 /// Byte for byte, so that types and order count.
 async fn assert_stored(collection: &Collection<Document>, expected: &Document) {
     let stored = collection.find_one(doc! {"_id": expected.get("_id")}).await.unwrap().unwrap();
@@ -88,7 +93,7 @@ async fn edited_and_moved_values_keep_their_types() {
     });
     it.put("k", edited).await;
     it.put(HEX, r#"{"at":"1970-01-01T00:00:00Z"}"#).await;
-    assert_eq!(it.store.has_hidden_types(&it.bucket, &["k", HEX]).await.unwrap(), [true, false]);
+    assert_eq!(have_hidden_types(&it, &["k", HEX]).await, [true, false]);
     let after = doc! {
         "_id": "k", "at": at(1000), "long": 2_i64, "double": 2.0, "price": decimal("2.5"),
         "new": {"id": object_id()}, "times": [at(0), at(2000)], "free": "soon",
@@ -106,7 +111,7 @@ async fn moved_values_that_look_alike_keep_their_own_types() {
     it.put("k", json!({"data": [1, 1, 7, HEX, HEX]})).await;
     let after = doc! {"_id": "k", "data": [decimal("1"), 1, 7_i64, object_id(), HEX]};
     assert_stored(&collection, &after).await;
-    assert_eq!(it.store.has_hidden_types(&it.bucket, &["long"]).await.unwrap(), [true]);
+    assert_eq!(have_hidden_types(&it, &["long"]).await, [true]);
 }
 
 fn any_bson() -> impl Strategy<Value = Bson> {
