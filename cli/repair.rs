@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use docschema_bucket::Repaired;
 use docschema_core::set::keys;
 use docschema_store::IfMissing;
 use serde_json::json;
@@ -28,8 +29,7 @@ pub async fn run(Arguments { key, file, target }: Arguments, output: Output) -> 
         output::write(&bucket.document(&key).await?.text)?;
         return Ok(Status::Fine);
     };
-    let kept = bucket.repair(&key, files::json(&file)?).await?;
-    let lost = bucket.lost_versions().await?;
+    let Repaired { kept, lost } = bucket.repair(&key, files::json(&file)?).await?;
     output.print(&json!({"kept": kept, "lost": lost}), || {
         let mut lines = vec![format!("Replaced {key}")];
         lines.extend(kept.iter().map(|kept| format!("Its damaged text is kept as {kept}")));

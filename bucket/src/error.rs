@@ -27,6 +27,8 @@ pub enum Error {
     Corrupt { key: String, error: FormError },
     #[error("the bucket has history, but its schema set is gone{}", remedy(keys::SET))]
     NoSet,
+    #[error("{name} {version} was published, but the schema set has lost it{}", remedy(keys::SET))]
+    LostVersion { name: String, version: Version },
     #[error("cancelled")]
     Cancelled,
     #[error("the server is running as many jobs as it may; try again later")]

@@ -42,6 +42,7 @@ pub use import::Ledger;
 pub use progress::Progress;
 pub use publish::{Draft, Publish};
 pub use relations::Joining;
+pub use repair::Repaired;
 pub use scan::Results;
 pub use snapshot::Snapshot;
 pub use stored::MAX_DOCUMENT_BYTES;

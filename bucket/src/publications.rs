@@ -14,7 +14,7 @@ use crate::{Bucket, Error, Result, Snapshot};
 /// A note follows its commit at once, so only those of the last few states can still be on the way.
 const STATES_AWAITING_NOTES: usize = 16;
 
-fn key_of(name: &str, version: Version) -> String {
+pub(crate) fn key_of(name: &str, version: Version) -> String {
     format!("{PUBLICATION_PREFIX}{name}@{version}")
 }
 

@@ -57,6 +57,9 @@ impl Bucket {
             }
             let plan = plan(&snapshot, draft).await?;
             let report = self.decision(&plan, progress).await?;
+            if report.decision == Decision::Passes {
+                self.require_unused(&snapshot, &report).await?;
+            }
             progress.proceed()?;
             let warning = match report.decision {
                 Decision::NeedsScan | Decision::Refused => {

@@ -1,19 +1,28 @@
 //! Replaces one of docschema's own documents after something else has damaged it.
 
 use docschema_api::Publication;
+use docschema_core::evolution::Review;
 use docschema_core::json;
 use docschema_core::set::keys;
-use docschema_store::{Expect, Outcome, Write};
+use docschema_store::{Expect, Outcome, Stored, Write};
 use serde_json::{Map, Value, json};
 
-use crate::{Bucket, Error, Result};
+use crate::publications::key_of;
+use crate::{Bucket, Error, Result, Snapshot};
 
-/// Followed by `KEY@REVISION`: the text that a repair replaced.
-const DAMAGED_PREFIX: &str = "docschema:damaged:";
+pub struct Repaired {
+    /// The key under which the damaged text is kept, if there was any.
+    pub kept: Option<String>,
+    /// Versions that are still missing. Their numbers may now be given anew.
+    pub lost: Vec<Publication>,
+}
+
+fn copy_key(key: &str, stored: &Stored) -> String {
+    format!("docschema:damaged:{key}@{}", stored.revision)
+}
 
 impl Bucket {
-    /// Gives the key under which the damaged text is kept, if there was any.
-    pub async fn repair(&self, key: &str, mended: Map<String, Value>) -> Result<Option<String>> {
+    pub async fn repair(&self, key: &str, mended: Map<String, Value>) -> Result<Repaired> {
         let old = self.read(key).await?;
         let is_object =
             old.as_ref().is_none_or(|old| json::parse::<Map<String, Value>>(&old.text).is_ok());
@@ -21,21 +30,46 @@ impl Bucket {
             let cause = format!("{key:?} is not a damaged document of docschema's own");
             return Err(Error::Unusable(cause));
         }
-        let mut kept = None;
-        if let Some(old) = &old {
-            let copy = kept.insert(format!("{DAMAGED_PREFIX}{key}@{}", old.revision));
-            let text = json!({"text": String::from_utf8_lossy(&old.text)}).to_string();
-            self.write(Write::put(copy.as_str(), text, Expect::Anything)).await?;
-        }
         let expect = Expect::unchanged(old.as_ref().map(|old| &old.revision));
-        match self.write(Write::put(key, Value::Object(mended).to_string(), expect)).await? {
-            Outcome::Conflict => Err(Error::Changed(key.to_owned())),
-            _ => self.keep_validator_in_step().await.map(|()| kept),
+        let kept = self.keep(key, old).await?;
+        let text = Value::Object(mended).to_string();
+        if self.write(Write::put(key, text, expect)).await? == Outcome::Conflict {
+            return Err(Error::Changed(key.to_owned()));
         }
+        let lost = self.lost_versions().await?;
+        for note in lost.iter().map(|it| key_of(&it.name, it.version)) {
+            self.keep(&note, self.read(&note).await?).await?;
+        }
+        self.keep_validator_in_step().await?;
+        Ok(Repaired { kept, lost })
+    }
+
+    /// Documents may still name a version that the set has lost, so only a repair frees its number.
+    pub(crate) async fn require_unused(&self, snapshot: &Snapshot, review: &Review) -> Result<()> {
+        for Review { name, version, .. } in review.all() {
+            let key = key_of(name, *version);
+            if let Some(note) = self.read(&key).await?
+                && snapshot.catalog.history().release(name, *version).is_none()
+                && self.read(&copy_key(&key, &note)).await?.is_none()
+                // Or else a rival has just published it.
+                && self.is_current(snapshot).await?
+            {
+                return Err(Error::LostVersion { name: name.clone(), version: *version });
+            }
+        }
+        Ok(())
+    }
+
+    async fn keep(&self, key: &str, stored: Option<Stored>) -> Result<Option<String>> {
+        let Some(stored) = stored else { return Ok(None) };
+        let text = json!({"text": String::from_utf8_lossy(&stored.text)}).to_string();
+        let copy = copy_key(key, &stored);
+        self.write(Write::put(&copy, text, Expect::Anything)).await?;
+        Ok(Some(copy))
     }
 
     /// The versions that were published and that history no longer holds.
-    pub async fn lost_versions(&self) -> Result<Vec<Publication>> {
+    async fn lost_versions(&self) -> Result<Vec<Publication>> {
         // In this order, a version that is being published is in history before it is looked for.
         let (mut published, snapshot) = (self.publications().await?, self.snapshot().await?);
         published.retain(|it| snapshot.catalog.history().release(&it.name, it.version).is_none());

@@ -82,9 +82,10 @@ fn status(error: &Error) -> StatusCode {
         Error::Record { error, .. } | Error::Document { error, .. } => status(error),
         // One document's state is in the way, and writing it anew mends that.
         Error::Corrupt { key, .. } if !keys::is_reserved(key) => StatusCode::CONFLICT,
-        Error::Corrupt { .. } | Error::NoSet | Error::Store(StoreError::Unavailable { .. }) => {
-            StatusCode::SERVICE_UNAVAILABLE
-        }
+        Error::Corrupt { .. }
+        | Error::NoSet
+        | Error::LostVersion { .. }
+        | Error::Store(StoreError::Unavailable { .. }) => StatusCode::SERVICE_UNAVAILABLE,
         Error::NoRoom(_) => StatusCode::INSUFFICIENT_STORAGE,
         Error::Io(_) => StatusCode::INTERNAL_SERVER_ERROR,
     }

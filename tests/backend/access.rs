@@ -110,5 +110,9 @@ fn listening_beyond_loopback_is_refused_without_tokens() {
 
 #[test]
 fn completions_name_the_commands() {
-    assert!(Folder::new().run("completions bash").out.contains("--checkpoint"));
+    let folder = Folder::new();
+    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
+        let script = folder.run(&format!("completions {shell}")).out;
+        assert!(script.contains("audit") && script.contains("checkpoint"), "{shell}");
+    }
 }

@@ -7,7 +7,11 @@ use super::{assert_failed, assert_problem, assert_whole, fill};
 use crate::databases::on_every_store;
 use crate::support::{Fixture, Folder};
 
-on_every_store!(a_deleted_set_is_not_built_upon, unreadable_settings_are_repaired);
+on_every_store!(
+    a_deleted_set_is_not_built_upon,
+    a_lost_number_is_not_given_anew,
+    unreadable_settings_are_repaired
+);
 
 async fn overwrite(fixture: &Fixture, key: &str, text: &str) {
     let write = Write::put(key, text, Expect::Anything);
@@ -61,6 +65,21 @@ async fn a_deleted_set_is_not_built_upon(folder: Folder) {
     let repaired = folder.pipe(&folder.run("repair docSchemas0001").out, "repair docSchemas -");
     assert!(repaired.out.contains("Missing from history: a 1.0.1"), "{}", repaired.error);
     folder.pipe(r#"{"description": "second"}"#, "publish a -");
+    assert_whole(folder);
+}
+
+async fn a_lost_number_is_not_given_anew(folder: Folder) {
+    let fixture = Fixture::on(folder).await;
+    let folder = &fixture.folder;
+    fill(folder);
+    let sound = folder.run("repair docSchemas").out;
+    overwrite(&fixture, "docSchemas", "{}").await;
+    assert_failed(
+        folder.pipe(r#"{"description": "third"}"#, "publish a -"),
+        "a 1.0.1 was published",
+    );
+
+    assert_eq!(folder.pipe(&sound, "repair docSchemas - --json").json()["lost"], json!([]));
     assert_whole(folder);
 }
 
