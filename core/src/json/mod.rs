@@ -1,5 +1,6 @@
 //! JSON text: parsing it, and naming places in it.
 
+mod discarded;
 mod document;
 mod error;
 mod number;

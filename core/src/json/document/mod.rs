@@ -24,6 +24,7 @@ pub(crate) use tokenizer::Naming;
 use tokenizer::{Refusal, Tokenizer};
 pub(crate) use write::Text;
 
+use super::discarded::Discarded;
 use super::{Position, SyntaxError, without_byte_order_mark};
 
 /// How deeply lists and objects may nest. It is `serde_json`'s limit, so both read the same texts.
@@ -164,7 +165,7 @@ fn describe(refusal: Refusal, text: &[u8]) -> SyntaxError {
     let (offset, cause) = match refusal {
         Refusal::TooLong => (0, "the document is larger than 4 GiB".to_owned()),
         Refusal::TooDeep(offset) => (offset, super::error::too_deep()),
-        Refusal::Malformed => match serde_json::from_slice::<Value>(text) {
+        Refusal::Malformed => match serde_json::from_slice::<Discarded>(text) {
             Err(error) => return SyntaxError::new(&error, text),
             Ok(_) => (0, "not well-formed JSON".to_owned()),
         },
