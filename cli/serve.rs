@@ -105,6 +105,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         store.create_bucket(bucket).await?;
     }
 
+    // Whoever has read the address may send a signal at once.
+    let (stop, first_signal) = (stop_signal(), stop_signal());
     let url = format!("http://{}", listener.local_addr()?);
     let note = if demo { " with sample data, which is discarded on exit" } else { "" };
     output.print(&json!({ "url": url }), || vec![format!("Serving {url}{note}")])?;
@@ -120,11 +122,11 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         ..Config::default()
     };
     let overdue = async {
-        stop_signal().await;
+        first_signal.await;
         let _ = tokio::time::timeout(GRACE, stop_signal()).await;
     };
     tokio::select! {
-        () = docschema_server::serve(listener, store, config, stop_signal()) => {}
+        () = docschema_server::serve(listener, store, config, stop) => {}
         () = overdue => tracing::warn!("stopped with work still under way"),
     }
     Ok(Status::Fine)

@@ -65,6 +65,7 @@ on_every_store!(reads_the_same_from_digests);
 async fn a_history_document_that_was_altered_is_read_again() {
     let fixture = Fixture::new().await;
     fixture.plant_all((1..=STATES).map(|n| (format!("docSchemas{n:04}"), state(n)))).await;
+    fixture.plant("docSchemas", state(STATES + 1)).await;
     fixture.publish("d", object(json!({}))).await;
     let mut altered = state(2);
     altered["e"] = json!({"title": "e | 3.0.0"});

@@ -94,13 +94,14 @@ fn large_bodies_past_the_room_for_them_are_refused_while_small_ones_go_on() {
     assert!((0..100).any(|_| server.send("PUT docs/k", document_of(MIB)).status == 201));
 }
 
-#[test]
-fn large_answers_that_go_unread_are_held_only_as_far_as_there_is_room() {
-    let folder = Folder::new();
-    let server = folder.serve("--bucket default --log off");
-    server.send("PUT docs/k", document_of(16 * MIB));
+#[tokio::test]
+async fn large_answers_that_go_unread_are_held_only_as_far_as_there_is_room() {
+    let fixture = Fixture::new().await;
+    // Unlike data, it is sent without being looked through.
+    fixture.plant("docschema:large", json!({"a": "x".repeat(15 * MIB)})).await;
+    let server = fixture.folder.serve("--log off");
     let ask = || {
-        let stream = begin(&server, "GET docs/k", "Accept: */*");
+        let stream = begin(&server, "GET docs/docschema:large", "Accept: */*");
         (status(&stream), stream)
     };
     let unread: Vec<_> = std::iter::repeat_with(ask).take(48).collect();
@@ -116,14 +117,15 @@ fn large_answers_that_go_unread_are_held_only_as_far_as_there_is_room() {
 fn large_bodies_take_turns_at_being_parsed() {
     let folder = Folder::new();
     let server = folder.serve("--bucket default --log off");
-    // Each takes over 250 MiB before its last byte shows that it is malformed.
-    let dense = format!("[{}", "0,".repeat(8 * MIB - 1));
+    // Each takes over 250 MiB before it is found to be malformed, or no object.
+    let (server, items) = (&server, "0,".repeat(8 * MIB - 2));
     std::thread::scope(|scope| {
-        for _ in 0..6 {
-            scope.spawn(|| assert_eq!(server.send("PUT docs/k", &dense).status, 400));
+        for (end, status) in [("]", 400), ("0]", 422), ("0]", 422), ("0]", 422), ("0]", 422)] {
+            let dense = format!("[{items}{end}");
+            scope.spawn(move || assert_eq!(server.send("PUT docs/k", dense).status, status));
         }
     });
-    assert_memory_stayed_under(1100, &server);
+    assert_memory_stayed_under(1000, server);
 }
 
 #[tokio::test]

@@ -46,9 +46,9 @@ fn documents(migrated: bool) -> Vec<(String, Value)> {
         false => tagged("person", "1.0.0", json!({"age": age.to_string(), "team": "t1"})),
     };
     let mut all = vec![
+        ("t1".to_owned(), json!({"type": "crew", "name": "Zoë 🚀"})),
         ("p1".to_owned(), person(30)),
         ("p2".to_owned(), person(41)),
-        ("t1".to_owned(), json!({"type": "crew", "name": "Zoë 🚀"})),
         ("loose".to_owned(), json!({"free": [null, true, {}]})),
         ("point".to_owned(), json!({"x": 1, "y": -2.5})),
     ];
