@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use docschema_api::{ImportMode, ImportOptions, Imported, OnError};
 use docschema_bucket::input::{Shape, Source};
 use docschema_bucket::{Error, Ledger};
-use docschema_core::table::DecimalMark;
+use docschema_core::table::{DateOrder, DecimalMark};
 use docschema_store::IfMissing;
 
 use crate::output::{Output, Status, count};
@@ -34,6 +34,9 @@ pub struct Arguments {
     /// The decimal mark of the numbers in CSV: point or comma
     #[arg(long, value_name = "MARK", value_parser = values::word::<DecimalMark>)]
     decimal: Option<DecimalMark>,
+    /// How to read a date such as 01/02/2030 in CSV: day-first or month-first
+    #[arg(long, value_name = "ORDER", value_parser = values::word::<DateOrder>)]
+    dates: Option<DateOrder>,
     /// Read MongoDB's Extended JSON [default: if the first _id is such as {"$oid": ...}]
     #[arg(long, conflicts_with = "csv")]
     extended_json: bool,
@@ -63,6 +66,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         schema,
         csv,
         decimal,
+        dates,
         extended_json,
         mode,
         on_error,
@@ -76,8 +80,17 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         false => Source::Documents(files::documents(&file, Shape::ValuesOrList)?),
     };
     let on_error = if error_file.is_some() { OnError::Skip } else { on_error };
-    let options =
-        ImportOptions { key, schema, mode, on_error, batch_size, decimal, extended_json, resume };
+    let options = ImportOptions {
+        key,
+        schema,
+        mode,
+        on_error,
+        batch_size,
+        decimal,
+        dates,
+        extended_json,
+        resume,
+    };
     let bucket = target.open(IfMissing::Create).await?;
     let create = |path: PathBuf| {
         let same =

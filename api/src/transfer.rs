@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 
 use docschema_core::relations::ReferenceReport;
 use docschema_core::select::Split;
-use docschema_core::table::DecimalMark;
+use docschema_core::table::{DateOrder, DecimalMark};
 use serde::{Deserialize, Serialize};
 
 /// What an import requires of each key.
@@ -50,6 +50,9 @@ pub struct ImportOptions {
     /// Of the numbers in CSV. Without it, a cell that could be read either way is an error.
     #[cfg_attr(feature = "openapi", param(inline))]
     pub decimal: Option<DecimalMark>,
+    /// The same for dates in CSV that end with the year.
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub dates: Option<DateOrder>,
     /// Read MongoDB's Extended JSON, even if the first `_id` does not show that it is.
     pub extended_json: bool,
     /// The `resume` of an import of the same file that did not finish.

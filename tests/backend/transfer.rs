@@ -128,16 +128,45 @@ fn a_number_in_csv_is_read_only_where_it_has_one_meaning() {
         (',', "1,5", "", ASKS),
         (',', "1,234", " --decimal point", ":1234}"),
         (',', "1,234", " --decimal comma", ":1.234}"),
-        (',', "1.5", " --decimal comma", "must be a number"),
+        (',', "1.5", " --decimal comma", "or a number"),
         (';', "1.234,5", "", ":1234.5}"),
         (';', "0.648", "", ":0.648}"),
         (';', "1.234", "", ASKS),
-        (';', "1,2,3", "", "must be a number"),
-        (';', "5 kg", "", "must be a number"),
+        (';', "1,2,3", "", "or a number"),
+        (';', "5 kg", "", "or a number"),
     ] {
         let (folder, text) = (with_schema(), format!("id{delimiter}price\na{delimiter}\"{cell}\""));
         let error = folder.pipe(&text, &format!("import - --csv --schema a{option}")).error;
         let outcome = error + &exported(&folder, "--fields price");
+        assert!(outcome.contains(expected), "{text:?}{option}: {outcome}");
+    }
+}
+
+#[test]
+fn dates_choices_and_headings_in_csv_take_the_schemas_spelling() {
+    let schema = object(json!({
+        "startDate": {"type": "string", "format": "date"},
+        "city": {"enum": ["Köln", "ab", "AB"]},
+        "note": {"anyOf": [{"const": "Köln"}, {"type": "string", "format": "date"}, {"type": "string"}]},
+    }));
+    for (text, option, expected) in [
+        ("Start date\n2030/1/2", "", r#"{"startDate":"2030-01-02"}"#),
+        ("start_date\n25.12.2030", "", "2030-12-25"),
+        ("startDate\n12/25/2030", "", "2030-12-25"),
+        ("startDate\n1/2/2030", "", "the day or the month comes first"),
+        ("startDate\n1/2/2030", " --dates day-first", "2030-02-01"),
+        ("startDate\n1/2/2030", " --dates month-first", "2030-01-02"),
+        ("startDate\n25/12/2030", " --dates month-first", "must be a date"),
+        ("startDate\n1/2/30", " --dates day-first", "must be a date"),
+        ("city\n KÖLN ", "", r#"{"city":"Köln"}"#),
+        ("city\nAB", "", r#"{"city":"AB"}"#),
+        ("city\nAb", "", "city must be"),
+        ("note\n1/2/2030\nköln", "", r#"{"note":"1/2/2030"} {"note":"köln"}"#),
+    ] {
+        let folder = Folder::new();
+        folder.pipe(&schema.to_string(), "publish a -");
+        let error = folder.pipe(text, &format!("import - --csv --schema a{option}")).error;
+        let outcome = error + &exported(&folder, "");
         assert!(outcome.contains(expected), "{text:?}{option}: {outcome}");
     }
 }

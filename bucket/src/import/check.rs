@@ -6,7 +6,7 @@ use docschema_api::{ImportMode, ImportOptions, LeftOut, OnError};
 use docschema_core::compact::{Layout, LayoutId};
 use docschema_core::json::{self, Document};
 use docschema_core::set::{self, Release};
-use docschema_core::table::Columns;
+use docschema_core::table::{Columns, Notation};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
@@ -69,9 +69,10 @@ impl Checker {
             Source::Table(file) => file,
         };
         let schema = self.stamp.as_ref().map(Release::schema);
-        let mark = self.options.decimal;
+        let ImportOptions { decimal, dates, .. } = self.options;
+        let notation = Notation { decimal, dates, ..Notation::default() };
         let (mut table, columns) =
-            blocking(move || Table::open(file, schema.as_ref(), mark)).await?;
+            blocking(move || Table::open(file, schema.as_ref(), notation)).await?;
         let rows = parallel::pull(move || table.rows());
         Ok(parallel::ordered(rows, move |rows| self.rows(&rows, &columns)).boxed())
     }

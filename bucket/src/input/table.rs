@@ -6,7 +6,7 @@ use std::io::{self, Cursor, Read, Take};
 use csv::{ByteRecord, ReaderBuilder, Terminator};
 use docschema_core::json::SyntaxError;
 use docschema_core::schema::Schema;
-use docschema_core::table::{Columns, DecimalMark, Notation, TableError};
+use docschema_core::table::{Columns, Notation, TableError};
 use serde_json::Value;
 
 use super::{CHUNK_BYTES, decoded};
@@ -82,7 +82,7 @@ impl Table {
     pub fn open(
         source: impl Read + Send + 'static,
         schema: Option<&Schema>,
-        mark: Option<DecimalMark>,
+        notation: Notation,
     ) -> Result<(Self, Columns)> {
         let (mut source, mut start) = (decoded(source), Vec::new());
         source.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
@@ -110,7 +110,7 @@ impl Table {
         }
         let mut later_names = header.record.iter().skip(1).peekable();
         table.padded = later_names.peek().is_some() && later_names.all(|it| it.starts_with(b" "));
-        let notation = Notation { mark, has_semicolons: delimiter == b';' };
+        let notation = Notation { has_semicolons: delimiter == b';', ..notation };
         let columns = Columns::new(&header.cells()?, schema, notation);
         Ok((table, columns.map_err(|error| header.error(error))?))
     }

@@ -50,16 +50,17 @@ fn files_of_documents() {
 fn csv() {
     let schema = Schema::new(json!({"properties": {
         "id": {"type": "string"}, "n": {"type": ["number", "null"]}, "ok": {"type": "boolean"},
+        "day": {"type": "string", "format": "date"}, "size": {"enum": ["S", "É"]},
         "home": {"properties": {"rooms": {"type": "array"}, "home": {"$ref": "#/properties/home"}}},
     }}));
     let samples = [
         "id,n,ok,home.rooms\r\n\"a \"\"b\"\"\n\",\"-1,234.5\",yes,[1]\r\n,,,\r\nTotal,,,1\r\nb,1e3,0,",
         "Title;;\n\nID; N; home.home.rooms\né; 1.234,5; \"[]\"\n",
-        "\u{feff}sep=\t\rid\tn\ra\t.5\r",
+        "\u{feff}sep=\t\rsize\tn\tday\ré \t.5\t31.1.2030\r",
     ];
     fuzz(&samples, |text| {
         let (mut table, columns) =
-            Table::open(Cursor::new(text.to_vec()), Some(&schema), None).ok()?;
+            Table::open(Cursor::new(text.to_vec()), Some(&schema), Default::default()).ok()?;
         while let Some(rows) = table.rows().ok()? {
             assert!(rows.is_sorted_by(|a, b| a.line < b.line));
             for row in rows {

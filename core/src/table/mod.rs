@@ -1,17 +1,20 @@
 //! Reads the rows of a table as documents, with the types that a schema gives its columns.
 
+mod cell;
+mod date;
 mod number;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-pub use number::{DecimalMark, Notation};
+use cell::Takes;
+pub use date::DateOrder;
+pub use number::DecimalMark;
 
 use crate::json;
 use crate::schema::Schema;
-use crate::schema::graph::{Graph, NodeId};
+use crate::schema::graph::{Edge, Graph, NodeId};
 use crate::set::OPTIONS;
-use crate::validate::typed_boolean;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TableError {
@@ -23,13 +26,23 @@ pub enum TableError {
     Unnamed(usize),
     #[error("the header names none of the schema's fields{FIRST_ROW}")]
     Foreign,
-    #[error(
-        "{field} is {cell:?}: say whether the file's decimal mark is a point or a comma (--decimal)"
-    )]
-    Ambiguous { field: String, cell: String },
+    #[error("{field} is {cell:?}: {question}")]
+    Ambiguous { field: String, cell: String, question: &'static str },
 }
 
 const FIRST_ROW: &str = "; the file's first row must name the columns";
+
+/// What is known about how a file spells numbers and dates.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Notation {
+    pub decimal: Option<DecimalMark>,
+    pub dates: Option<DateOrder>,
+    /// Spreadsheets put semicolons between cells where the decimal mark is a comma.
+    pub has_semicolons: bool,
+}
+
+/// A cell that could mean two values.
+struct Ambiguous;
 
 /// What each column of a header stands for.
 pub struct Columns {
@@ -42,7 +55,7 @@ pub struct Columns {
 type Fields = IndexMap<String, Field>;
 
 enum Field {
-    Cell { column: usize, types: Vec<String> },
+    Cell { column: usize, takes: Takes },
     Group(Fields),
 }
 
@@ -55,8 +68,7 @@ impl Columns {
     ) -> Result<Self, TableError> {
         let graph = schema.and_then(|schema| Graph::new(schema, OPTIONS).ok());
         let (mut fields, mut unnamed) = (Fields::new(), Vec::new());
-        let has_fields = |graph: &Graph| !graph.declared_fields(&[NodeId::ROOT]).is_empty();
-        let mut is_foreign = !header.is_empty() && graph.as_ref().is_some_and(has_fields);
+        let mut is_foreign = !header.is_empty() && graph.as_ref().is_some_and(names_its_fields);
         for (column, name) in header.iter().map(|name| name.trim()).enumerate() {
             if name.is_empty() {
                 unnamed.push(column);
@@ -64,8 +76,8 @@ impl Columns {
             }
             let declared = graph.as_ref().and_then(|graph| locate(graph, vec![NodeId::ROOT], name));
             is_foreign &= declared.is_none();
-            let (path, types) = declared.unwrap_or_else(|| (vec![name], Vec::new()));
-            insert(&mut fields, &path, Field::Cell { column, types })
+            let (path, takes) = declared.unwrap_or_else(|| (vec![name], Takes::default()));
+            insert(&mut fields, &path, Field::Cell { column, takes })
                 .ok_or_else(|| TableError::Repeated(name.to_owned()))?;
         }
         (!is_foreign)
@@ -84,38 +96,46 @@ impl Columns {
     }
 }
 
+/// Whether the schema is of a record rather than a map.
+fn names_its_fields(graph: &Graph) -> bool {
+    let mut edges = graph.applying(vec![NodeId::ROOT]).into_iter().flat_map(|id| &graph[id].edges);
+    let is_map = edges.any(|(edge, child)| {
+        matches!(edge, Edge::PatternProperty(_) | Edge::AdditionalProperties)
+            && !(graph[*child].keywords.is_empty() && graph[*child].edges.is_empty())
+    });
+    !is_map && !graph.declared_fields(&[NodeId::ROOT]).is_empty()
+}
+
 /// The path and types of the declared field that a column's name means: the name itself, the name
-/// in another letter case, or names joined by dots.
-fn locate<'g>(
-    graph: &'g Graph,
-    seeds: Vec<NodeId>,
-    name: &str,
-) -> Option<(Vec<&'g str>, Vec<String>)> {
+/// as a heading spells it, or names joined by dots.
+fn locate<'g>(graph: &'g Graph, seeds: Vec<NodeId>, name: &str) -> Option<(Vec<&'g str>, Takes)> {
     let scope = graph.applying(seeds);
     let declared = || scope.iter().flat_map(|id| graph[*id].properties());
     let find = |wanted: &str| {
         let exact = declared().find(|(own, _)| *own == wanted);
-        let (found, _) =
-            exact.or_else(|| declared().find(|(own, _)| own.eq_ignore_ascii_case(wanted)))?;
+        // `_id` and the like are the database's.
+        let is_alike = |own: &str| {
+            own.starts_with('_') == wanted.starts_with('_') && folded(own).eq(folded(wanted))
+        };
+        let (found, _) = exact.or_else(|| declared().find(|(own, _)| is_alike(own)))?;
         Some((found, declared().filter(|(own, _)| *own == found).map(|(_, id)| id).collect()))
     };
     if let Some((found, seeds)) = find(name) {
-        return Some((vec![found], types(graph, seeds)));
+        return Some((vec![found], Takes::new(graph, seeds)));
     }
     let (first, rest) =
         name.split_once('.').filter(|_| name.matches('.').count() < json::MAX_DEPTH)?;
     let (group, seeds) = find(first)?;
-    let (mut path, types) = locate(graph, seeds, rest)?;
+    let (mut path, takes) = locate(graph, seeds, rest)?;
     path.insert(0, group);
-    Some((path, types))
+    Some((path, takes))
 }
 
-fn types(graph: &Graph, seeds: Vec<NodeId>) -> Vec<String> {
-    let mut types: Vec<_> =
-        graph.applying(seeds).into_iter().flat_map(|id| graph[id].types()).collect();
-    types.sort_unstable();
-    types.dedup();
-    types.into_iter().map(str::to_owned).collect()
+/// `First Name` is `firstName` and `first_name`.
+fn folded(name: &str) -> impl Iterator<Item = char> {
+    name.chars()
+        .filter(|it| !it.is_whitespace() && !"_-".contains(*it))
+        .flat_map(char::to_lowercase)
 }
 
 /// `None` if the place is taken.
@@ -139,7 +159,7 @@ fn members(
     let mut found = Map::with_capacity(fields.len());
     for (name, field) in fields {
         let value = match field {
-            Field::Cell { column, types } => read(name, row[*column], types, notation)?,
+            Field::Cell { column, takes } => takes.read(name, row[*column], notation)?,
             Field::Group(inner) => {
                 let members = members(inner, row, notation)?;
                 members.values().any(|member| !member.is_null()).then(|| members.into())
@@ -148,28 +168,4 @@ fn members(
         found.extend(value.map(|value| (name.clone(), value)));
     }
     Ok(found)
-}
-
-/// Text stays text wherever the schema takes it. Words that fit no type stay text too, for
-/// validation to report.
-fn read(
-    field: &str,
-    cell: &str,
-    types: &[String],
-    notation: Notation,
-) -> Result<Option<Value>, TableError> {
-    let takes = |name: &str| types.iter().any(|own| own == name);
-    let is_text = types.is_empty() || takes("string");
-    if cell.is_empty() || (!is_text && cell.trim().is_empty()) {
-        return Ok(takes("null").then_some(Value::Null));
-    }
-    if is_text {
-        return Ok(Some(cell.into()));
-    }
-    let ambiguous = |_| TableError::Ambiguous { field: field.to_owned(), cell: cell.to_owned() };
-    let number = (takes("number") || takes("integer")).then(|| notation.read(cell));
-    let typed = (number.transpose().map_err(ambiguous)?.flatten().map(Value::Number))
-        .or_else(|| takes("boolean").then(|| typed_boolean(cell).map(Value::Bool))?)
-        .or_else(|| json::parse(cell.as_bytes()).ok().filter(|it: &Value| !it.is_number()));
-    Ok(Some(typed.unwrap_or_else(|| cell.into())))
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
+use super::{Ambiguous, Notation};
 use crate::validate::typed_number;
 
 const GROUPING: [char; 7] = [',', '.', ' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -15,30 +16,19 @@ pub enum DecimalMark {
     Comma,
 }
 
-/// What is known about how a file spells its numbers.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Notation {
-    pub mark: Option<DecimalMark>,
-    /// Spreadsheets put semicolons between cells where the decimal mark is a comma.
-    pub has_semicolons: bool,
-}
-
-pub(super) struct Ambiguous;
-
-impl Notation {
-    pub(super) fn read(self, cell: &str) -> Result<Option<Number>, Ambiguous> {
-        let readings = match self.mark {
-            Some(DecimalMark::Point) => return Ok(with_mark(cell, '.')),
-            Some(DecimalMark::Comma) => return Ok(with_mark(cell, ',')),
-            None if !self.has_semicolons && !cell.contains(',') => return Ok(with_mark(cell, '.')),
-            None => (with_mark(cell, '.'), with_mark(cell, ',')),
-        };
-        match readings {
-            (Some(point), Some(comma)) if point != comma => Err(Ambiguous),
-            // Reading it would hide that this file's `1.234` may be a thousand.
-            (None, Some(_)) if !self.has_semicolons => Err(Ambiguous),
-            (point, comma) => Ok(point.or(comma)),
-        }
+pub(super) fn read(cell: &str, notation: Notation) -> Result<Option<Number>, Ambiguous> {
+    let Notation { decimal, has_semicolons, .. } = notation;
+    let readings = match decimal {
+        Some(DecimalMark::Point) => return Ok(with_mark(cell, '.')),
+        Some(DecimalMark::Comma) => return Ok(with_mark(cell, ',')),
+        None if !has_semicolons && !cell.contains(',') => return Ok(with_mark(cell, '.')),
+        None => (with_mark(cell, '.'), with_mark(cell, ',')),
+    };
+    match readings {
+        (Some(point), Some(comma)) if point != comma => Err(Ambiguous),
+        // Reading it would hide that this file's `1.234` may be a thousand.
+        (None, Some(_)) if !has_semicolons => Err(Ambiguous),
+        (point, comma) => Ok(point.or(comma)),
     }
 }
 

@@ -1,0 +1,78 @@
+//! What the text of a cell means in its field.
+
+use serde_json::Value;
+
+use super::{Notation, TableError, date, number};
+use crate::json;
+use crate::schema::graph::{Graph, Node, NodeId};
+use crate::validate::typed_boolean;
+
+/// What a schema takes in one column. The default is any text.
+#[derive(Default)]
+pub(super) struct Takes {
+    types: Vec<String>,
+    /// The only texts, if it lists them. Sorted.
+    choices: Vec<String>,
+    is_date: bool,
+}
+
+impl Takes {
+    pub fn new(graph: &Graph, seeds: Vec<NodeId>) -> Self {
+        let nodes: Vec<_> = graph.applying(seeds).into_iter().map(|id| &graph[id]).collect();
+        let mut types: Vec<_> = nodes.iter().flat_map(|it| it.types()).map(str::to_owned).collect();
+        types.sort_unstable();
+        types.dedup();
+        // Text is respelt only where nothing else would be valid.
+        let texts = || nodes.iter().filter(|node| node.types().any(|name| name == "string"));
+        let has_dates = |node: &&Node| node.keywords.get("format").is_some_and(|it| it == "date");
+        let listed: Option<Vec<_>> = texts().map(|node| node.listed_values()).collect();
+        let listed = listed.into_iter().flatten().flatten().filter_map(Value::as_str);
+        let mut choices: Vec<_> = listed.map(str::to_owned).collect();
+        choices.sort_unstable();
+        choices.dedup();
+        Self { types, choices, is_date: texts().next().is_some() && texts().all(has_dates) }
+    }
+
+    /// Text stays text wherever the schema takes it. What fits no type stays text too, for
+    /// validation to report.
+    pub fn read(
+        &self,
+        field: &str,
+        cell: &str,
+        notation: Notation,
+    ) -> Result<Option<Value>, TableError> {
+        let takes = |name: &str| self.types.iter().any(|own| own == name);
+        let is_text = self.types.is_empty() || takes("string");
+        if cell.is_empty() || (!is_text && cell.trim().is_empty()) {
+            return Ok(takes("null").then_some(Value::Null));
+        }
+        let ask =
+            |question| TableError::Ambiguous { field: field.into(), cell: cell.into(), question };
+        let value = if self.is_date {
+            let question = "say whether the day or the month comes first (--dates)";
+            date::read(cell, notation.dates).map_err(|_| ask(question))?.map(Value::from)
+        } else if is_text {
+            self.choice(cell).map(Value::from)
+        } else {
+            let question = "say whether the decimal mark is a point or a comma (--decimal)";
+            let number =
+                (takes("number") || takes("integer")).then(|| number::read(cell, notation));
+            (number.transpose().map_err(|_| ask(question))?.flatten().map(Value::Number))
+                .or_else(|| takes("boolean").then(|| typed_boolean(cell).map(Value::Bool))?)
+                .or_else(|| json::parse(cell.as_bytes()).ok().filter(|it: &Value| !it.is_number()))
+        };
+        Ok(Some(value.unwrap_or_else(|| cell.into())))
+    }
+
+    /// The one listed text that `cell` is, but for letter case and the space around it.
+    fn choice(&self, cell: &str) -> Option<&str> {
+        if self.choices.is_empty()
+            || self.choices.binary_search_by(|own| own.as_str().cmp(cell)).is_ok()
+        {
+            return None;
+        }
+        let wanted = cell.trim().to_lowercase();
+        let mut alike = self.choices.iter().filter(|own| own.to_lowercase() == wanted);
+        alike.next().filter(|_| alike.next().is_none()).map(String::as_str)
+    }
+}
