@@ -42,6 +42,8 @@ impl Validator {
         let graph = (options.stored || estimate.is_none()).then(|| Graph::new(schema, options));
         let safe_depth = match &graph {
             Some(Ok(graph)) => depth::limit(graph).ok_or_else(|| depth::too_long(schema))?,
+            // The compiler has no such limit.
+            Some(Err(error)) if error.is_excessive_expansion() => return Err(error.clone()),
             _ => estimate.unwrap_or_default(),
         };
         // Where both fail, the compiler's error says more.

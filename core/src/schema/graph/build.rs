@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use jsonschema::Draft;
 use referencing::{Registry, Resolver};
 use serde_json::Value;
@@ -14,6 +14,8 @@ use crate::schema::{Options, Schema, SchemaError};
 
 /// Dynamic references make one subschema several nodes, so a small schema could be a huge graph.
 const MAX_NODES: usize = 500_000;
+/// Each further node of a subschema also counts for its scope, and once for this much of its text.
+const BYTES_PER_NODE: usize = 100;
 
 impl Graph {
     /// Does not check the schema against its meta-schema; compiling a validator does.
@@ -42,6 +44,16 @@ impl Graph {
         outcome.map_err(|(id, cause)| SchemaError::at(schema, &graph[id].pointer, cause))?;
         Ok(graph)
     }
+}
+
+impl SchemaError {
+    pub(crate) fn is_excessive_expansion(&self) -> bool {
+        self.cause == too_large()
+    }
+}
+
+fn too_large() -> String {
+    format!("the schema expands to more than {MAX_NODES} subschemas")
 }
 
 #[derive(Default)]
@@ -80,12 +92,16 @@ impl<'r> Builder<'r> {
     }
 
     fn run(&mut self, root: &Schema) -> Result<(), (NodeId, String)> {
+        let (mut expanded, mut copied) = (AHashSet::new(), 0);
         while let Some((id, schema, resolver)) = self.pending.pop_front() {
-            if self.nodes.len() > MAX_NODES {
-                let cause = format!("the schema expands to more than {MAX_NODES} subschemas");
-                return Err((NodeId::ROOT, cause));
+            if self.nodes.len() + copied > MAX_NODES {
+                return Err((NodeId::ROOT, too_large()));
             }
             self.expand(root, id, schema, &resolver).map_err(|error| (id, error.to_string()))?;
+            if !expanded.insert(std::ptr::from_ref(schema)) {
+                let texts = self.nodes[id.0].keywords.values().map(|it| it.to_string().len());
+                copied += dynamic_scope(&resolver).len() + texts.sum::<usize>() / BYTES_PER_NODE;
+            }
         }
         Ok(())
     }
