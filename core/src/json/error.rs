@@ -40,6 +40,10 @@ impl SyntaxError {
             _ if text.starts_with(b"\x1f\x8b") || text.starts_with(b"PK\x03\x04") => {
                 "this is a compressed file, not JSON".to_owned()
             }
+            _ if text.starts_with(b"\xff\xfe") || text.starts_with(b"\xfe\xff") => {
+                "the text is UTF-16, not UTF-8".to_owned()
+            }
+            _ if text.trim_ascii().is_empty() => "the text is empty".to_owned(),
             (_, Some((_, hint))) => format!("{cause}: {hint}"),
             (_, None) => cause.to_owned(),
         };

@@ -1,6 +1,6 @@
 //! The tokenizer reads what `serde_json` reads, and refuses what it refuses.
 
-use docschema_core::json::{self, Document, MAX_DEPTH};
+use docschema_core::json::{self, Document, Locator, MAX_DEPTH, Span};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -132,4 +132,25 @@ fn only_live_values_may_hold_what_json_cannot() {
         assert!(Document::parse(text.as_bytes()).is_err());
         assert!(Document::parse_live(text.as_bytes()).is_ok());
     }
+}
+
+#[test]
+fn an_error_says_what_the_text_is_instead() {
+    for (text, cause) in [
+        (&b" \n"[..], "the text is empty"),
+        (b"\xff\xfe{\0}\0", "the text is UTF-16, not UTF-8"),
+        (b"[\"\xe9\"]", "the text is not UTF-8"),
+        (b"\x1f\x8b\x08", "this is a compressed file, not JSON"),
+        (b"[True]", "expected value: JSON has true, false and null"),
+        (b"{'a':1}", "key must be a string: JSON takes only straight double quotes"),
+    ] {
+        assert_eq!(Document::parse(text).err().unwrap().cause, cause);
+    }
+}
+
+#[test]
+fn a_value_is_located_far_into_a_line() {
+    let text = format!("{{\"b\":0,\n\"z\":\"{}\",\"b\":[1,22],\"a\":3}}", "é".repeat(1000));
+    let Span { start, end } = Locator::new(&text).span("/b/1").unwrap();
+    assert_eq!([start.line, start.column, end.column], [2, 1015, 1017]);
 }
