@@ -84,6 +84,17 @@ test(
 );
 
 test(
+  "a document is offered no version that takes a migration",
+  visit(async ({ page, api, button, see }) => {
+    await api("POST", "demo/schemas/hr-person", { schema: { required: ["id"] }, base: "1.0.2", major: true });
+    await page.goto("/buckets/demo/documents/person-001");
+    await button("Move to version 1.0.2").click();
+    await see("Checked against hr-person 1.0.2");
+    assert.equal(await page.getByText("Move to version").count(), 0);
+  }),
+);
+
+test(
   "Back asks before it drops unsaved edits",
   visit(async ({ page, see }) => {
     const name = page.getByLabel("name", { exact: true });

@@ -34,7 +34,8 @@ fn title(problem: &Problem) -> &'static str {
         409 => "Something stands in the way",
         413 => "Too large",
         429 => "The server is busy",
-        503 => "The database is unavailable",
+        503 => "The bucket is unavailable",
+        507 => "The disk is full",
         500.. => "The server ran into a fault",
         _ => "That cannot be done",
     }

@@ -140,15 +140,17 @@ fn validity(sheet: Sheet) -> AnyView {
     }
 }
 
-/// Offers the current version to a document that names an older one.
+/// Offers the newest version of the document's own major. A later one takes a migration.
 fn upgrade(sheet: Sheet) -> Option<impl IntoView> {
     let own = sheet.release().filter(|_| !sheet.as_text.get())?;
-    let current = sheet.bucket.current(&own.name)?.version;
+    let loaded = sheet.bucket.loaded();
+    let versions = loaded.catalog.history().releases(&own.name).map(|release| release.version);
+    let newest = versions.filter(|version| version.major == own.version.major).max()?;
     let adopt =
-        move |_| sheet.write(&format!("/{}", set::VERSION_FIELD), Some(current.to_string().into()));
-    (current != own.version).then(|| {
+        move |_| sheet.write(&format!("/{}", set::VERSION_FIELD), Some(newest.to_string().into()));
+    (newest != own.version).then(|| {
         view! {
-            <button type="button" on:click=adopt>{format!("Move to version {current}")}</button>
+            <button type="button" on:click=adopt>{format!("Move to version {newest}")}</button>
         }
     })
 }

@@ -62,20 +62,21 @@ fn major(
             changed.notify();
         });
     };
+    let decided = Signal::derive(move || saved.read().is_some());
     let title = format!("From {from} to {to}");
     view! {
         <section aria-label=title.clone()>
             <header>
                 <h2>{title.clone()}</h2>
                 <p class="grow">
-                    {move || saved.read().is_none().then(|| badge(Tone::Caution, "no migration yet"))}
+                    {move || (!decided.get()).then(|| badge(Tone::Caution, "no migration yet"))}
                 </p>
                 <button type="button" disabled=move || unsaved().is_none() on:click=save>
                     "Save the steps"
                 </button>
             </header>
             {task.status()}
-            <div class="card padded"><Steps plan schema=schema.unwrap_or_default() /></div>
+            <div class="card padded"><Steps plan schema=schema.unwrap_or_default() decided /></div>
         </section>
     }
     .into_any()

@@ -20,7 +20,13 @@ const MAX_PATHS_OFFERED: usize = 500;
 
 /// `schema` is that of the version migrated to, which need not be published.
 #[component]
-pub fn Steps(plan: Plan, schema: Arc<Value>) -> impl IntoView {
+pub fn Steps(
+    plan: Plan,
+    schema: Arc<Value>,
+    /// Whether the bucket has steps already, which settles what the proposal left open.
+    #[prop(optional, into)]
+    decided: Signal<bool>,
+) -> impl IntoView {
     let (bucket, text) = (plan.bucket, schema.to_string());
     let proposal = analyse(Some(bucket), move || {
         Some(ProposeSteps { name: plan.name.get_value(), from: plan.from, text: text.clone() })
@@ -38,7 +44,7 @@ pub fn Steps(plan: Plan, schema: Arc<Value>) -> impl IntoView {
     };
     let notes = move || {
         let note = |note: &String| notice(Tone::Caution, "To decide", note);
-        proposed().notes.iter().map(note).collect_view()
+        (!decided.get()).then(|| proposed().notes.iter().map(note).collect_view())
     };
     let old = untrack(|| bucket.loaded())
         .catalog
