@@ -19,7 +19,7 @@ pub use review::{Conflict, Decision, Review};
 use crate::audit::Outline;
 use crate::compat::Bump;
 use crate::schema::graph::Graph;
-use crate::schema::{Resources, Schema, SchemaError};
+use crate::schema::{Resources, Schema, SchemaError, refers_outward};
 use crate::set::{self, Catalog, NameError, OPTIONS};
 use crate::validate::Validator;
 
@@ -136,18 +136,6 @@ impl Plan {
 }
 
 fn refers_to(schema: &Schema, name: &str) -> bool {
-    may_refer_outward(schema.value())
+    schema.mentions(refers_outward)
         && Graph::new(schema, OPTIONS).is_ok_and(|graph| graph.documents().any(|own| own == name))
-}
-
-/// Spares most schemas of a large set the building of their graph.
-fn may_refer_outward(value: &Value) -> bool {
-    match value {
-        Value::Object(members) => members.iter().any(|(name, member)| match member.as_str() {
-            Some(uri) => matches!(name.as_str(), "$ref" | "$dynamicRef") && !uri.starts_with('#'),
-            None => may_refer_outward(member),
-        }),
-        Value::Array(items) => items.iter().any(may_refer_outward),
-        _ => false,
-    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::Node;
+use crate::json::{self, Node};
 use crate::schema::graph::{Edge, Graph, NodeId};
 
 /// The default always holds.
@@ -10,7 +10,6 @@ use crate::schema::graph::{Edge, Graph, NodeId};
 pub struct Condition {
     listed: Vec<(String, Vec<Value>)>,
     required: Vec<String>,
-    negated: bool,
 }
 
 impl Condition {
@@ -31,11 +30,6 @@ impl Condition {
         Self { required: vec![field.to_owned()], ..Self::default() }
     }
 
-    #[must_use]
-    pub fn negated(self) -> Self {
-        Self { negated: true, ..self }
-    }
-
     /// Whether it tells one alternative from others by a value.
     pub fn discriminates(&self) -> bool {
         !self.listed.is_empty()
@@ -45,10 +39,13 @@ impl Condition {
         let is_listed = |(name, listed): &(String, Vec<Value>)| {
             value.member(name).is_none_or(|member| match member.as_str() {
                 Some(text) => listed.iter().any(|it| it == text),
-                None => listed.contains(&member.value()),
+                None => {
+                    let held = member.value();
+                    listed.iter().any(|it| json::equal(it, &held))
+                }
             })
         };
         let present = self.required.iter().all(|name| value.member(name).is_some());
-        (present && self.listed.iter().all(is_listed)) != self.negated
+        present && self.listed.iter().all(is_listed)
     }
 }

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::unrolling::{Mark, Move, Place, Unrolling};
 use super::{KEYWORD, Link, RELATIONSHIP_KEYWORD, Reference};
-use crate::json::{self, Kind, Node};
+use crate::json::{self, Kind, Node, Text};
 use crate::schema::graph::{Graph, NodeId};
-use crate::schema::{Schema, SchemaError};
+use crate::schema::{Schema, SchemaError, refers_outward};
 use crate::set::{OPTIONS, SchemaSet};
 
 /// Longer than any key, and short enough to parse at no cost.
@@ -37,7 +37,7 @@ impl Places {
     /// Adds the references that `known` lacks. An invalid schema has none.
     pub fn new(name: &str, schema: &Schema, known: &mut Vec<Reference>) -> Self {
         let Some(graph) = graph_with_references(schema) else { return Self::default() };
-        let Unrolling { mut places, marks, .. } = Unrolling::of(&graph);
+        let Unrolling { mut places, marks, .. } = Unrolling::of(schema, &graph);
         let mut references = Vec::new();
         for mark in &marks {
             // Alternatives that nothing tells apart accept each other's targets.
@@ -109,6 +109,13 @@ impl Places {
             let mut go = |child| self.walk(*next, child, links, visited);
             match (step, value.kind()) {
                 (Move::When(condition), _) if condition.holds(value) => go(value),
+                (Move::Tested(test, verdict), _) => {
+                    let mut text = Text(Vec::new());
+                    text.value(value);
+                    if test.is_valid(&text.0) == Ok(*verdict) {
+                        go(value);
+                    }
+                }
                 (Move::Field(name), _) => value.member(name).into_iter().for_each(go),
                 (Move::Items { skip, count }, Kind::Array) => {
                     value.children().skip(*skip).take(*count).for_each(go);
@@ -141,20 +148,8 @@ fn key_in(value: Node<'_>) -> Option<Cow<'_, str>> {
 }
 
 fn graph_with_references(schema: &Schema) -> Option<Graph> {
-    // Most schemas of a large set are spared the building of their graph.
-    fn may_have(value: &Value) -> bool {
-        match value {
-            Value::Object(members) => members.iter().any(|(name, member)| {
-                let leads_out = || member.as_str().is_some_and(|uri| !uri.starts_with('#'));
-                name == KEYWORD
-                    || (matches!(&**name, "$ref" | "$dynamicRef") && leads_out())
-                    || may_have(member)
-            }),
-            Value::Array(items) => items.iter().any(may_have),
-            _ => false,
-        }
-    }
-    let graph = may_have(schema.value()).then(|| Graph::new(schema, OPTIONS).ok())??;
+    let may_have = schema.mentions(|name, value| name == KEYWORD || refers_outward(name, value));
+    let graph = may_have.then(|| Graph::new(schema, OPTIONS).ok())??;
     let marked = graph.nodes().any(|(_, node)| node.keywords.contains_key(KEYWORD));
     marked.then_some(graph)
 }
@@ -180,7 +175,7 @@ pub(crate) fn check_targets(draft: &Schema, set: &SchemaSet) -> Result<(), Schem
         };
         return Err(SchemaError::at(draft, &json::pointer::join(&node.pointer, KEYWORD), cause));
     }
-    match Unrolling::of(&graph).cut_short {
+    match Unrolling::of(draft, &graph).cut_short {
         true => {
             Err(SchemaError::at(draft, "", format!("there are too many ways to reach {KEYWORD}")))
         }

@@ -1,11 +1,13 @@
 //! Turns the subschemas that lead to references into a tree of places, with a way back for loops.
 
-use ahash::AHashSet;
+use std::sync::Arc;
+
+use ahash::{AHashMap, AHashSet};
 use serde_json::{Value, json};
 
 use super::condition::Condition;
 use super::{KEYWORD, Path, Step};
-use crate::schema::graph::{Edge, Graph, NodeId};
+use crate::schema::graph::{Edge, Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
 use crate::validate::Validator;
 
@@ -22,6 +24,8 @@ pub struct Place {
 pub enum Move {
     /// To the same value.
     When(Condition),
+    /// To the same value, if an `if` gives this verdict on it.
+    Tested(Arc<Validator>, bool),
     Field(String),
     /// To `count` items after the first `skip`.
     Items {
@@ -30,6 +34,17 @@ pub enum Move {
     },
     /// To the members whose names it accepts, or to all.
     Members(Option<Box<Validator>>),
+}
+
+impl Move {
+    /// Whether it tells one alternative from the others.
+    fn discriminates(&self) -> bool {
+        match self {
+            Self::When(condition) => condition.discriminates(),
+            Self::Tested(..) => true,
+            Self::Field(_) | Self::Items { .. } | Self::Members(_) => false,
+        }
+    }
 }
 
 /// A place that has the keyword.
@@ -42,7 +57,10 @@ pub struct Mark {
 }
 
 pub struct Unrolling<'g> {
+    schema: &'g Schema,
     graph: &'g Graph,
+    /// By the node of their `if`.
+    tests: AHashMap<NodeId, Option<Arc<Validator>>>,
     /// By node: whether a reference can be reached from it.
     leads: Vec<bool>,
     pub places: Vec<Place>,
@@ -55,7 +73,7 @@ pub struct Unrolling<'g> {
 }
 
 impl<'g> Unrolling<'g> {
-    pub fn of(graph: &'g Graph) -> Self {
+    pub fn of(schema: &'g Schema, graph: &'g Graph) -> Self {
         let mut parents = vec![Vec::new(); graph.nodes().len()];
         for (id, node) in graph.nodes() {
             node.edges.iter().for_each(|(_, child)| parents[child.index()].push(id));
@@ -67,8 +85,9 @@ impl<'g> Unrolling<'g> {
             leads[id.index()] = true;
             pending.append(&mut parents[id.index()]);
         }
-        let (places, marks, open, reentered) = Default::default();
-        let mut unrolling = Self { graph, leads, places, marks, open, reentered, cut_short: false };
+        let (tests, places, marks, open, reentered, cut_short) = Default::default();
+        let mut unrolling =
+            Self { schema, graph, tests, leads, places, marks, open, reentered, cut_short };
         unrolling.place(NodeId::ROOT, &Path::default(), false);
         unrolling
     }
@@ -91,11 +110,11 @@ impl<'g> Unrolling<'g> {
         }
         self.open.push((id, place, path.0.len()));
         for (edge, child) in &node.edges {
-            let follow = || self.follow(id, edge, *child);
-            let Some((step, to)) = self.leads[child.index()].then(follow).flatten() else {
+            if !self.leads[child.index()] {
                 continue;
-            };
-            let conditional = conditional || matches!(&to, Move::When(it) if it.discriminates());
+            }
+            let Some((step, to)) = self.follow(id, edge, *child) else { continue };
+            let conditional = conditional || to.discriminates();
             let path = step.map_or_else(|| path.clone(), |step| path.then(step));
             let next = self.place(*child, &path, conditional);
             self.places[place].moves.extend(next.map(|next| (to, next)));
@@ -107,9 +126,8 @@ impl<'g> Unrolling<'g> {
         Some(place)
     }
 
-    fn follow(&self, id: NodeId, edge: &Edge, child: NodeId) -> Option<(Option<Step>, Move)> {
+    fn follow(&mut self, id: NodeId, edge: &Edge, child: NodeId) -> Option<(Option<Step>, Move)> {
         let (graph, node) = (self.graph, &self.graph[id]);
-        let test = || node.child(&Edge::If).map(|test| Condition::of(graph, test));
         let items = |skip, count| Some((Some(Step::Items), Move::Items { skip, count }));
         let members = |names: Option<Value>| {
             let compile = |names| Validator::new(&Schema::new(names), Options::default());
@@ -119,8 +137,10 @@ impl<'g> Unrolling<'g> {
         let condition = match edge {
             Edge::Ref | Edge::AllOf => Condition::default(),
             Edge::AnyOf | Edge::OneOf => Condition::of(graph, child),
-            Edge::Then => test()?,
-            Edge::Else => test()?.negated(),
+            Edge::Then | Edge::Else => {
+                let test = self.test(node.child(&Edge::If)?)?;
+                return Some((None, Move::Tested(test, *edge == Edge::Then)));
+            }
             Edge::Dependent(field) => Condition::present(field),
             Edge::Property(name) => {
                 return Some((Some(Step::Field(name.clone())), Move::Field(name.clone())));
@@ -129,13 +149,22 @@ impl<'g> Unrolling<'g> {
             Edge::Items | Edge::UnevaluatedItems => return items(node.prefix(), usize::MAX),
             Edge::PatternProperty(pattern) => return members(Some(json!({"pattern": pattern}))),
             Edge::AdditionalProperties | Edge::UnevaluatedProperties => {
-                let named = node.properties().map(|(name, _)| json!({"const": name}));
-                let patterns = node.patterns().map(|(pattern, _)| json!({"pattern": pattern}));
+                let sees_beside = *edge == Edge::UnevaluatedProperties;
+                let declaring = if sees_beside { graph.applying([id]) } else { vec![id] };
+                let nodes = || declaring.iter().map(|id| &graph[*id]);
+                let named = nodes().flat_map(Node::properties).map(|(it, _)| json!({"const": it}));
+                let patterns =
+                    nodes().flat_map(Node::patterns).map(|(it, _)| json!({"pattern": it}));
                 let others: Vec<_> = named.chain(patterns).collect();
                 return members((!others.is_empty()).then(|| json!({"not": {"anyOf": others}})));
             }
             Edge::Not | Edge::If | Edge::PropertyNames | Edge::Contains => return None,
         };
         Some((None, Move::When(condition)))
+    }
+
+    fn test(&mut self, id: NodeId) -> Option<Arc<Validator>> {
+        let compile = || Validator::new(&self.schema.part(&self.graph[id]), Options::default());
+        self.tests.entry(id).or_insert_with(|| compile().ok().map(Arc::new)).clone()
     }
 }

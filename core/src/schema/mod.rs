@@ -10,7 +10,8 @@ mod resources;
 
 use std::sync::Arc;
 
-use serde_json::Value;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
 
 pub use error::SchemaError;
 pub use options::{Dialect, ENVELOPE_FIELDS, Options, is_database_field};
@@ -49,6 +50,25 @@ impl Schema {
         Self { resources, ..self }
     }
 
+    /// One of the subschemas in its graph, as a schema by itself.
+    pub(crate) fn part(&self, node: &graph::Node) -> Self {
+        const HOLDER: &str = "docschema-holder";
+        const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/');
+        let resource = node.document.as_deref().and_then(|name| self.resources.find(name));
+        let holder = resource.map_or(&self.value, |(_, holder)| holder);
+        let fragment = utf8_percent_encode(&node.pointer, ESCAPED);
+        let mut part = json!({"$ref": format!("{HOLDER}#{fragment}")});
+        if let Some(draft) = self.value.get("$schema") {
+            part["$schema"] = draft.clone();
+        }
+        Self::new(part).with_resources(self.resources.with(HOLDER, holder))
+    }
+
+    /// Whether a member at any depth passes `test`, which is much cheaper to ask than a graph.
+    pub(crate) fn mentions(&self, test: fn(&str, &Value) -> bool) -> bool {
+        any_member(&self.value, test)
+    }
+
     pub fn value(&self) -> &Arc<Value> {
         &self.value
     }
@@ -63,6 +83,22 @@ impl Schema {
 
     pub fn locator(&self) -> Option<Locator<'_>> {
         self.text().map(Locator::new)
+    }
+}
+
+/// Whether a member is a reference that may lead to another document.
+pub(crate) fn refers_outward(name: &str, value: &Value) -> bool {
+    matches!(name, "$ref" | "$dynamicRef")
+        && value.as_str().is_some_and(|uri| !uri.starts_with('#'))
+}
+
+fn any_member(value: &Value, test: fn(&str, &Value) -> bool) -> bool {
+    match value {
+        Value::Object(members) => {
+            members.iter().any(|(name, it)| test(name, it) || any_member(it, test))
+        }
+        Value::Array(items) => items.iter().any(|item| any_member(item, test)),
+        _ => false,
     }
 }
 

@@ -19,6 +19,11 @@ impl<V: Into<Arc<Value>>> FromIterator<(String, V)> for Resources {
 }
 
 impl Resources {
+    /// These, and before them `schema` under `name`.
+    pub(super) fn with(&self, name: &str, schema: &Arc<Value>) -> Self {
+        std::iter::once((name.to_owned(), schema.clone())).chain(self.0.iter().cloned()).collect()
+    }
+
     /// The schema whose name or `$id` is `uri`. Failing that, the one named like the end of its
     /// path, so that `"$ref": "address"` works whatever the `$id` of the schema that holds it.
     pub fn find(&self, uri: &str) -> Option<&(String, Arc<Value>)> {

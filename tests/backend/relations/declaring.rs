@@ -54,6 +54,41 @@ async fn references_are_found_wherever_a_schema_puts_them() {
 }
 
 #[tokio::test]
+async fn any_keyword_of_an_if_decides_whether_a_reference_applies() {
+    let (key, parts) =
+        (key_of("target"), json!([{"n": 1, "a": "x", "b": "y"}, {"n": 5, "a": "u", "b": "v"}]));
+    let part = json!({
+        "if": object(json!({"n": {"$ref": "#/definitions/large"}})),
+        "then": object(json!({"a": key})),
+        "else": object(json!({"b": key})),
+    });
+    for draft in
+        ["http://json-schema.org/draft-07/schema#", "https://json-schema.org/draft/2020-12/schema"]
+    {
+        let schema = json!({
+            "$schema": draft,
+            "$id": "https://example.com/holder",
+            "definitions": {"large": {"minimum": 5}},
+            "properties": {"é %/": {"items": part}},
+        });
+        assert_eq!(dangling(schema, json!({"é %/": parts})).await, "é %/[].a=u é %/[].b=y");
+    }
+    let by_prefix = json!({"if": {"pattern": "^key-"}, "then": key});
+    let schema = object(json!({"to": {"items": by_prefix}}));
+    assert_eq!(dangling(schema, json!({"to": ["free text", "key-1"]})).await, "to[]=key-1");
+}
+
+#[tokio::test]
+async fn a_field_declared_beside_unevaluated_properties_is_no_key() {
+    let map =
+        json!({"allOf": [object(json!({"note": {}}))], "unevaluatedProperties": key_of("target")});
+    assert_eq!(
+        dangling(object(json!({"m": map})), json!({"m": {"note": "a", "k": "x"}})).await,
+        "m.*=x"
+    );
+}
+
+#[tokio::test]
 async fn an_alternative_has_references_only_where_it_applies() {
     let case = |kind: &str, value: Value| object(json!({"kind": {"const": kind}, "value": value}));
     let parts = json!({"parts": [{"kind": "text", "value": "a"}, {"kind": "link", "value": "x"}]});

@@ -46,7 +46,7 @@ impl<'a> Walk<'_, 'a> {
             let drafts = views.each_ref().map(|view| view.node(view.anchor).draft);
             let kind = match keyword {
                 "default" => Kind::Default(values.map(|value| value.map(shown))),
-                "x-references" => Kind::Reference(values.map(|value| value.map(shown))),
+                crate::relations::KEYWORD => Kind::Reference(values.map(|value| value.map(shown))),
                 "deprecated" if values[NEW].is_some_and(|flag| *flag == true) => Kind::Deprecated,
                 "$schema" if drafts[OLD] != drafts[NEW] => Kind::DraftChanged,
                 _ => {
