@@ -6,10 +6,9 @@ use serde_json::{Number, Value, json};
 
 use super::lower::{Lowering, Part};
 use super::{Database, pattern};
+use crate::json::EXACT_INTEGERS;
 use crate::relations;
 
-/// From here on a double stands for several integers.
-const LARGE: f64 = 9_007_199_254_740_992.0;
 /// How many digits of a double MongoDB keeps when it divides.
 const DIVISION_DIGITS: i64 = 15;
 /// The BSON types that a schema sees as strings.
@@ -58,7 +57,7 @@ impl Lowering<'_> {
         });
         part.set("bsonType", bson.collect::<Value>());
         if whole {
-            part.set("anyOf", multiple_or_large(json!(1), LARGE));
+            part.set("anyOf", multiple_or_large(json!(1), EXACT_INTEGERS));
         }
     }
 
@@ -199,7 +198,7 @@ fn decimal(number: &Number) -> Option<BigDecimal> {
 
 /// The double that prints as `number`, if no other integer rounds to it.
 fn double(number: &Number) -> Option<f64> {
-    let double = number.as_f64().filter(|it| it.abs() < LARGE && !it.is_subnormal())?;
+    let double = number.as_f64().filter(|it| it.abs() < EXACT_INTEGERS && !it.is_subnormal())?;
     (decimal(&Number::from_f64(double)?) == decimal(number)).then_some(double)
 }
 

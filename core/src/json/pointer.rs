@@ -21,3 +21,7 @@ pub fn segments(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
 pub fn within<'p>(pointer: &'p str, outer: &str) -> Option<&'p str> {
     pointer.strip_prefix(outer).filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
+
+pub fn is_within(pointer: &str, outer: &str) -> bool {
+    within(pointer, outer).is_some()
+}

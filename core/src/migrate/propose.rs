@@ -7,8 +7,7 @@ use serde_json::Value;
 use super::{Op, Step};
 use crate::compact::{self, Definition, SlotChangeKind};
 use crate::compat::{self, Change, CheckError, Direction, Place, Rule};
-use crate::json::pointer;
-use crate::json::pointer::within;
+use crate::json::pointer::{self, is_within};
 use crate::schema::graph::{Graph, NodeId};
 use crate::schema::{Options, Schema};
 
@@ -86,10 +85,6 @@ struct Proposer<'p> {
     old: &'p Side,
     new: &'p Side,
     proposal: Proposal,
-}
-
-fn is_within(path: &str, outer: &str) -> bool {
-    within(path, outer).is_some()
 }
 
 /// The part of a path that a value cannot move out of, and the field's name.

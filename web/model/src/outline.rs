@@ -1,9 +1,8 @@
 //! A schema as the rows of a tree.
 
-use docschema_core::json::pointer;
+use docschema_core::json::pointer::{self, is_within};
 use serde_json::Value;
 
-use crate::edit::is_within;
 use crate::kind::{Kind, types, variant_label};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! What each stored form would save, converting to one, and the bucket's own layouts.
 
-use docschema_api::{BucketForms, CompactRequest, Compaction};
+use docschema_api::{BucketForms, CompactRequest, Compaction, OtherForm};
 use docschema_core::compact::{Definition, Form, LayoutId};
 use docschema_web_model::route::Page;
 use leptos::prelude::*;
@@ -156,11 +156,17 @@ fn row(
         }
         .into_any(),
     };
+    let instead = |OtherForm { form, documents, cause }: &OtherForm| {
+        let line =
+            format!("{} instead for {}: {cause}", describe(*form).0, count(*documents, "document"));
+        view! { <p class="muted">{line}</p> }
+    };
     view! {
         <tr>
             <th scope="row">
                 {label}
                 <p class="muted">{meaning}</p>
+                {trial.other_forms.iter().map(instead).collect_view()}
                 {not_rewritten(bucket, &trial.documents)}
             </th>
             {cell(|it| it.after.raw)}

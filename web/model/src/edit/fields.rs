@@ -1,9 +1,9 @@
 //! Edits that add, move and remove schemas, and keep whatever names them in step.
 
-use docschema_core::json::pointer;
+use docschema_core::json::pointer::{self, is_within};
 use serde_json::{Value, json};
 
-use super::{EditError, Editing, is_within, position, split};
+use super::{EditError, Editing, position, split};
 use crate::keywords::Draft;
 use crate::kind::{local_reference, local_target, variants};
 

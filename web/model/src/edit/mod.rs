@@ -140,11 +140,6 @@ fn split(at: &str) -> Result<(&str, String), EditError> {
     Ok((parent, pointer::segments(at).last().unwrap_or_default().into_owned()))
 }
 
-/// Whether `at` is `ancestor` or lies under it.
-pub fn is_within(at: &str, ancestor: &str) -> bool {
-    at.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-}
-
 /// `text` with another title, or as it is if it cannot hold one.
 pub fn retitle(text: &str, title: &str) -> String {
     let edit = Edit::Set("title", Some(title.into()));

@@ -1,9 +1,8 @@
 //! The insides of a form's objects, lists and variants.
 
-use docschema_core::json::pointer;
+use docschema_core::json::pointer::{self, is_within};
 use docschema_core::schema::ENVELOPE_FIELDS;
 use docschema_core::set::{SCHEMA_FIELD, VERSION_FIELD};
-use docschema_web_model::edit::is_within;
 use docschema_web_model::form::{Control, Field};
 use leptos::prelude::*;
 use serde_json::Value;

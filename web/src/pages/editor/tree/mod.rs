@@ -4,7 +4,8 @@ mod row;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use docschema_web_model::edit::{Edit, is_within};
+use docschema_core::json::pointer::is_within;
+use docschema_web_model::edit::Edit;
 use docschema_web_model::kind::Kind;
 use docschema_web_model::outline::{Role, Row, row_of_change, visible};
 use leptos::prelude::*;
