@@ -193,3 +193,38 @@ async fn impact_says_how_many_why_and_which() {
     assert_eq!(server.finish(checked)["impact"]["causes"], impact["causes"]);
     assert_eq!(fixture.folder.pipe("{}", "impact a -").status, 0);
 }
+
+/// Past a hundred failures with one tag, the other branches are no longer looked into.
+#[tokio::test]
+async fn many_failures_of_a_tagged_union_read_like_the_first() {
+    let branch = |kinds: Value, field: &str, shape: Value| {
+        let properties =
+            json!({"kind": {"enum": kinds}, "inner": {"$ref": "#/$defs/inner"}, field: shape});
+        json!({"properties": properties, "required": [field]})
+    };
+    let branches = json!([
+        branch(json!(["a", "b"]), "n", json!({"maximum": 1})),
+        branch(json!(["b"]), "m", json!({"type": "string"})),
+        {"$ref": "#/$defs/c"},
+    ]);
+    let documents = [
+        json!({"kind": "a", "n": 2, "m": 1}),
+        json!({"kind": "b"}),
+        json!({"kind": "c", "inner": {"kind": "a", "n": 5}}),
+        json!({"kind": "d"}),
+    ];
+    let fixture = Fixture::new().await;
+    for (name, inner) in [("flat", json!({"type": "array"})), ("nested", json!({"$ref": "#"}))] {
+        let defined = json!({"c": branch(json!(["c"]), "k", json!({})), "inner": inner});
+        fixture.publish(name, json!({"oneOf": branches, "$defs": defined})).await;
+        let copy = |n: usize| {
+            (format!("{name}-{}-{n}", n % 4), tagged(name, "1.0.0", documents[n % 4].clone()))
+        };
+        fixture.plant_all((0..600).map(copy)).await;
+    }
+    let report = fixture.folder.run("audit --json").json();
+    assert_eq!(report["invalid"], 1200);
+    for group in report["failures"].as_array().unwrap() {
+        assert_eq!(group["count"], 150, "{group}");
+    }
+}

@@ -11,6 +11,7 @@ mod structure;
 
 use std::sync::OnceLock;
 
+use explain::Narrowing;
 pub(crate) use explain::{Fault, first_issue};
 pub(crate) use form::field::{checkbox as typed_boolean, number as typed_number};
 pub use form::{FormError, FormOptions, Submission};
@@ -34,6 +35,7 @@ pub struct Validator {
     safe_depth: usize,
     /// Built on first use: a verdict alone does not need it.
     structure: OnceLock<Option<Structure>>,
+    narrowing: OnceLock<Option<Narrowing>>,
 }
 
 impl Validator {
@@ -58,6 +60,7 @@ impl Validator {
             options,
             hidden: hidden.unwrap_or_default(),
             safe_depth,
+            narrowing: OnceLock::new(),
             structure: graph
                 .map_or_else(OnceLock::new, |graph| Some(Structure::new(graph, options)).into()),
         })
@@ -87,9 +90,17 @@ impl Validator {
         explain::issues(self, document, explain::not_finite(document), messages, None)
     }
 
-    /// The issues of a document known to be invalid, not yet in words.
+    /// The issues of one of many documents known to be invalid, not yet in words.
     pub(crate) fn faults(&self, document: &Document<'_>) -> Vec<Fault> {
-        explain::faults(self, document, explain::not_finite(document))
+        let narrowing = self.narrowing.get_or_init(|| Narrowing::of(self.structure()?)).as_ref();
+        let narrowed =
+            narrowing.and_then(|it| it.for_failure(document, &self.schema, self.options));
+        explain::faults(
+            self,
+            narrowed.unwrap_or(&self.compiled),
+            document,
+            explain::not_finite(document),
+        )
     }
 
     #[inline]

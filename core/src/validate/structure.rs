@@ -47,6 +47,11 @@ impl Structure {
         *self.multiplies.get_or_init(|| expansion::is_excessive(&self.graph))
     }
 
+    /// The targets of all references.
+    pub fn referenced(&self) -> impl Iterator<Item = NodeId> {
+        self.graph.nodes().flat_map(|(_, node)| node.children(&Edge::Ref))
+    }
+
     /// `seeds` and, nearest first, what they always bring along or `also` picks.
     pub fn expand(
         &self,

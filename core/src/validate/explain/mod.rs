@@ -3,6 +3,7 @@
 #[cfg(feature = "small")]
 mod effort;
 mod fault;
+mod narrow;
 mod place;
 mod union;
 mod wording;
@@ -13,8 +14,9 @@ use jsonschema::ValidationError;
 use super::form::Reader;
 use super::structure::Structure;
 use super::{Issue, MAX_ISSUES, Messages, Segment, Validator};
-use crate::json::{Document, Kind, Node};
+use crate::json::{Document, Kind, Node, Representation};
 pub use fault::Fault;
+pub use narrow::Narrowing;
 
 /// What errors are read against.
 #[derive(Clone, Copy)]
@@ -40,12 +42,13 @@ pub fn issues(
         }
         fault.issue(validator, messages)
     };
-    faults(validator, document, not_finite).into_iter().map(issue).collect()
+    faults(validator, &validator.compiled, document, not_finite).into_iter().map(issue).collect()
 }
 
-/// The same, before they are put into words.
+/// The same, before they are put into words. The errors come from `compiled`.
 pub fn faults(
     validator: &Validator,
+    compiled: &jsonschema::Validator<Representation>,
     document: &Document<'_>,
     not_finite: Vec<Vec<Segment>>,
 ) -> Vec<Fault> {
@@ -60,7 +63,7 @@ pub fn faults(
             if is_excessive {
                 return vec![Fault::new(Vec::new(), "invalid", Vec::new())];
             }
-            root.with_errors(&validator.compiled, |errors, has_branches| {
+            root.with_errors(compiled, |errors, has_branches| {
                 Context { structure, root, has_branches }.faults(errors)
             })
         }));

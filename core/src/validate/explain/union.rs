@@ -90,7 +90,8 @@ impl Context<'_> {
         {
             return vec![merged];
         }
-        for tag in self.structure.map(|structure| tags(structure, &branches)).unwrap_or_default() {
+        let ids = branches.iter().filter_map(|branch| branch.id);
+        for tag in self.structure.map(|structure| tags(structure, ids)).unwrap_or_default() {
             let tag_path = [path, &[Segment::Field(tag.to_owned())]].concat();
             if let Some(merged) =
                 self.rule_out(&mut branches, &tag_path, &["const", "enum", "type"])
@@ -188,9 +189,8 @@ impl Context<'_> {
 }
 
 /// The fields to which two branches give different lists of values, the shortest lists first.
-fn tags<'a>(structure: &'a Structure, branches: &[Branch<'_>]) -> Vec<&'a str> {
-    let mut listed: Vec<_> =
-        branches.iter().filter_map(|branch| branch.id).flat_map(|id| structure.tags(id)).collect();
+pub(super) fn tags(structure: &Structure, branches: impl Iterator<Item = NodeId>) -> Vec<&str> {
+    let mut listed: Vec<_> = branches.flat_map(|id| structure.tags(id)).collect();
     let mut tags = Vec::new();
     while let Some(&(name, values)) = listed.iter().min_by_key(|(_, values)| values.len()) {
         if listed.iter().any(|(other, others)| *other == name && *others != values) {
