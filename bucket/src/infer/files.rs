@@ -14,16 +14,20 @@ use crate::input::{Chunk, Input};
 use crate::lottery::Lottery;
 use crate::{Result, parallel};
 
+/// Each survey meets every field anew, which for varied documents costs as much as reading a chunk.
+const CHUNKS_PER_SURVEY: usize = 4;
+
 pub async fn survey_file(input: Input, options: &Options) -> Result<Survey> {
     let shared = options.clone();
-    let work = move |chunk: Chunk| {
+    let work = move |run: Vec<Chunk>| {
         let mut survey = Survey::new(shared.clone());
-        for record in chunk.records() {
+        for record in run.iter().flat_map(Chunk::records) {
             survey.add(&Document::parse(record.text).map_err(|error| record.in_file(error))?)?;
         }
         Ok(survey)
     };
-    merged(options, parallel::ordered(input.chunks(), work)).await
+    let runs = input.chunks().try_chunks(CHUNKS_PER_SURVEY).map_err(|error| error.1);
+    merged(options, parallel::ordered(runs, work)).await
 }
 
 /// Shows the survey which of its sample values are keys, in a file whose keys are in `field`.
