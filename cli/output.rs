@@ -69,3 +69,11 @@ pub fn describe(issue: &Issue) -> String {
     let path = issue.pointer();
     if path.is_empty() { issue.message.clone() } else { format!("{path}: {}", issue.message) }
 }
+
+/// One finding of a report, with the first few of its examples.
+pub fn counted_line(count: u64, what: &str, examples: impl Iterator<Item = String>) -> String {
+    const SHOWN: usize = 3;
+    let shown = examples.take(SHOWN).collect::<Vec<_>>().join(", ");
+    let more = if count > SHOWN as u64 { ", ..." } else { "" };
+    format!("{count:>9}  {what} ({shown}{more})")
+}

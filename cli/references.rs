@@ -2,9 +2,7 @@
 
 use docschema_core::relations::{Broken, Fault, ReferenceReport};
 
-use crate::output::count;
-
-const SHOWN_EXAMPLES: usize = 3;
+use crate::output::{count, counted_line};
 
 /// Empty where there are no references.
 pub fn summary(report: &ReferenceReport) -> Option<String> {
@@ -24,8 +22,9 @@ pub fn line(Broken { schema, path, fault, count, examples }: &Broken) -> String 
         Fault::WrongKind => (format!("{schema} {path}: to the wrong kind"), "->"),
         Fault::Duplicate => (format!("{schema}: duplicate relationship"), "="),
     };
-    let shown =
-        examples.iter().take(SHOWN_EXAMPLES).map(|it| format!("{} {link} {}", it.key, it.target));
-    let more = if *count > SHOWN_EXAMPLES as u64 { ", ..." } else { "" };
-    format!("{count:>9}  {what} ({}{more})", shown.collect::<Vec<_>>().join(", "))
+    counted_line(
+        *count,
+        &what,
+        examples.iter().map(|it| format!("{} {link} {}", it.key, it.target)),
+    )
 }

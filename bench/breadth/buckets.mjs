@@ -15,6 +15,7 @@ const SHAPES = [
 ];
 
 const times = (length, make) => Array.from({ length }, (_, n) => make(n));
+const lines = (list) => list.map((document) => JSON.stringify(document)).join("\n");
 const object = (properties, more) => ({ type: "object", properties, ...more });
 const fields = (count, shift = 0) =>
   Object.fromEntries(times(count, (n) => [`field${n}`, { description: `Field ${n}`, ...SHAPES[(n + shift) % SHAPES.length] }]));
@@ -82,7 +83,6 @@ export async function serveBucket(label, size) {
   }
 
   const all = documents(size.documents);
-  const lines = (list) => list.map((document) => JSON.stringify(document)).join("\n");
   await send("POST", "import?key=id&schema=team", lines(all.teams));
   await send("POST", "import?key=id&schema=match", lines(all.matches));
   await send("POST", "import?key=id", lines(all.cars));

@@ -2,11 +2,10 @@
 
 use docschema_core::audit::{AuditReport, Group, MAX_GROUPS, VersionUse};
 
-use crate::output::count;
+use crate::output::{count, counted_line};
 use crate::references;
 
 const SHOWN_GROUPS: usize = 20;
-const SHOWN_EXAMPLES: usize = 3;
 
 pub fn lines(report: &AuditReport) -> Vec<String> {
     let version = |VersionUse { schema, version, valid, invalid }: &VersionUse| {
@@ -69,7 +68,5 @@ pub fn line(group: &Group) -> String {
     let place = Some(names.cloned().collect::<Vec<_>>().join(" ")).filter(|it| !it.is_empty());
     let what = [place, message.clone()].into_iter().flatten().collect::<Vec<_>>().join(": ");
     let what = if what.is_empty() { "without a kind" } else { &what };
-    let more = if *count > SHOWN_EXAMPLES as u64 { ", ..." } else { "" };
-    let examples = examples[..examples.len().min(SHOWN_EXAMPLES)].join(", ");
-    format!("{count:>9}  {what} ({examples}{more})")
+    counted_line(*count, what, examples.iter().cloned())
 }

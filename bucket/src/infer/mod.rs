@@ -21,8 +21,6 @@ use crate::snapshot::corrupt;
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, parallel};
 
-const KEYS_PER_GET: usize = 1000;
-
 /// Runs of documents are cut by size and merged in order, so the number of cores changes nothing.
 async fn merged(options: &Options, parts: impl Stream<Item = Result<Survey>>) -> Result<Survey> {
     let (mut survey, mut parts) = (Survey::new(options.clone()), pin!(parts));
@@ -77,7 +75,7 @@ impl Bucket {
     async fn find_targets(&self, survey: &mut Survey, settings: Settings) -> Result<()> {
         let keys = survey.possible_keys().into_iter().filter(|key| check_key(key).is_ok());
         let keys: Vec<String> = keys.map(str::to_owned).collect();
-        for keys in keys.chunks(KEYS_PER_GET) {
+        for keys in keys.chunks(scan::KEYS_PER_GET) {
             let batch = self.fetch(&keys.iter().map(String::as_str).collect::<Vec<_>>()).await?;
             let plain = move |reader: &Reader<'_>| {
                 let own = |entry: Entry<'_>| {

@@ -29,8 +29,6 @@ pub use join::Joining;
 use crate::stored::{MAX_DOCUMENT_BYTES, Reader};
 use crate::{Bucket, Result, Snapshot, scan};
 
-const KEYS_PER_GET: usize = 1000;
-
 /// A stored document, with what it means for relations.
 #[derive(Clone)]
 struct Known {
@@ -145,7 +143,7 @@ impl Bucket {
         keys.sort_unstable();
         keys.dedup();
         let mut fetched = Fetched::new();
-        for keys in keys.chunks(KEYS_PER_GET) {
+        for keys in keys.chunks(scan::KEYS_PER_GET) {
             let (batch, shared) = (self.fetch(keys).await?, snapshot.clone());
             let work = move |reader: &Reader<'_>| {
                 let know = |entry: Entry<'_>| {

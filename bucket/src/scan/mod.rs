@@ -14,6 +14,8 @@ pub(crate) use selection::{Read, Selection, Step};
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, parallel};
 
+pub(crate) const KEYS_PER_GET: usize = 1000;
+
 /// The results of a scan as they come. Dropping it stops the scan.
 pub type Results<T> = BoxStream<'static, Result<T>>;
 

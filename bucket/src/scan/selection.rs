@@ -17,7 +17,7 @@ use crate::{Bucket, Error, Progress, Result};
 
 const MAX_RANGES: usize = 64;
 const MIN_RANGE_DOCUMENTS: u64 = 5000;
-const KEYS_PER_GET: usize = 250;
+const SAMPLED_PER_BATCH: usize = 250;
 
 pub(crate) enum Selection {
     Ranges(Vec<KeyRange>, Option<Split>),
@@ -137,7 +137,7 @@ impl Bucket {
                 Ok(Read { batch: bucket.fetch(&keys).await?, step: None })
             }
         };
-        Ok(stream::iter(keys).chunks(KEYS_PER_GET).then(read).boxed())
+        Ok(stream::iter(keys).chunks(SAMPLED_PER_BATCH).then(read).boxed())
     }
 
     /// Those of the documents that still exist.
