@@ -2,25 +2,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { launchChromium, openPage } from "../tests/support/chromium.mjs";
 import { startServer } from "../tests/support/server.mjs";
+import { fields } from "./fields.mjs";
 
 const SIZES = [10, 1000, 10_000];
 const ROUNDS = 3;
 /** Typed in bursts. The pause after each lets the tree and the verdicts catch up. */
 const WORDS = ["quantity ", "ordered ", "from ", "the ", "warehouse "];
 
-const SHAPES = [
-  { type: "string", maxLength: 80 },
-  { type: "integer", minimum: 0 },
-  { enum: ["low", "medium", "high"] },
-  { type: "array", items: { type: "string" } },
-  { type: "string", format: "date" },
-];
-
-const field = (_, n) => [`field${n}`, { description: `Field ${n}`, ...SHAPES[n % SHAPES.length] }];
-
-function schemaOf(size) {
-  return { type: "object", properties: Object.fromEntries(Array.from({ length: size }, field)) };
-}
+const schemaOf = (size) => ({ type: "object", properties: fields(size) });
 
 /** Each address, with something that shows its view is complete. */
 const SCREENS = {

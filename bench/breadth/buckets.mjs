@@ -4,21 +4,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startServer } from "../../tests/support/server.mjs";
 import { folder, records } from "../backend/support.mjs";
+import { fields } from "../fields.mjs";
 
 const PUBLISHES_PER_SCHEMA = 5;
-const SHAPES = [
-  { type: "integer", minimum: 0 },
-  { type: "string", maxLength: 80 },
-  { enum: ["low", "medium", "high"] },
-  { type: "array", items: { type: "string" } },
-  { type: "string", format: "date" },
-];
 
 const times = (length, make) => Array.from({ length }, (_, n) => make(n));
 const lines = (list) => list.map((document) => JSON.stringify(document)).join("\n");
 const object = (properties, more) => ({ type: "object", properties, ...more });
-const fields = (count, shift = 0) =>
-  Object.fromEntries(times(count, (n) => [`field${n}`, { description: `Field ${n}`, ...SHAPES[(n + shift) % SHAPES.length] }]));
 const team = { type: "string", "x-references": "team" };
 const score = { type: "integer", minimum: 0 };
 
@@ -35,7 +27,7 @@ function documents(count) {
   const match = (n) => {
     const { home_team, away_team, ...rest } = played[n % played.length];
     const sides = { home_team: key(home_team, season(n)), away_team: key(away_team, season(n)) };
-    return { id: `match-${n}`, ...rest, ...sides, [`field${5 * (n % 20)}`]: n };
+    return { id: `match-${n}`, ...rest, ...sides, [`field${5 * (n % 20) + 1}`]: n };
   };
   return {
     teams: times(season(count) + 1, (n) => names.map((name) => ({ id: key(name, n), name }))).flat(),
@@ -71,7 +63,7 @@ export async function serveBucket(label, size) {
   }
 
   const [id, goals] = [{ type: "string" }, { type: ["integer", "null"], minimum: 0 }];
-  const own = { id, date: SHAPES[4], division: id, home_team: team, away_team: team, home_score: goals, away_score: goals };
+  const own = { id, date: { type: "string", format: "date" }, division: id, home_team: team, away_team: team, home_score: goals, away_score: goals };
   const match = object({ ...own, ...fields(size.fields) }, { required: ["date"], "x-relationship": false });
   const venue = object(fields(6));
   await publish("venue", venue);
