@@ -4,7 +4,7 @@ import { triangles } from "../../tests/support/triangles.mjs";
 import { flights, movies, program, run, writeFiles } from "./support.mjs";
 
 const BYTES = 30e6;
-const ROUNDS = 7;
+const ROUNDS = 21;
 const FORMS = ["plain", "positional", "bytes", "short-names"];
 
 const length = { type: "number", exclusiveMinimum: 0 };

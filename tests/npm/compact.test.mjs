@@ -3,7 +3,15 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { decode, encode } from "@msgpack/msgpack";
-import { checkLayout, decodeBatch, encodeBatch, InputError, openForms, readColumns } from "docschema/compact";
+import {
+  checkLayout,
+  decodeBatch,
+  encodeBatch,
+  InputError,
+  openForms,
+  readColumns,
+  stringify,
+} from "docschema/compact";
 import { compileMigrations } from "docschema/migrate";
 import { deriveLayouts, proposeMigration } from "docschema/tools";
 import { startServer } from "../support/server.mjs";
@@ -40,6 +48,20 @@ test("a byte batch is at most 35% of the JSON and smaller than MessagePack", asy
     assert.deepEqual((await decodeBatch(batch)).documents, decode(packed));
   }
   await assert.rejects(readColumns(new Uint8Array([0xa1, 0x61])), InputError);
+});
+
+test("a batch gives back odd names, every digit, and objects that share nothing", async () => {
+  const text = `[{"__proto__":{"a":1},"name":"é😀","n":0.1234567890123456789012,"tags":[],"toString":1},
+    {"__proto__":null,"name":"","n":123456789012345678901234567890,"tags":[]},
+    {"name":"plain","n":null,"tags":[],"note":"two\\nlines"}]`;
+  for (const form of ["bytes", "positional"]) {
+    const { documents } = await decodeBatch(await encodeBatch(text, form));
+    assert.deepEqual(JSON.parse(stringify(documents)), JSON.parse(text));
+    assert.deepEqual(documents.map(({ n }) => `${n}`), ["0.1234567890123456789012", "123456789012345678901234567890", "null"]);
+    assert.ok(documents.every((each) => Object.getPrototypeOf(each) === Object.prototype));
+    assert.notEqual(documents[0].tags, documents[1].tags);
+    assert.deepEqual((await decodeBatch(await encodeBatch([], form))).documents, []);
+  }
 });
 
 test("a compacted bucket's batches become columns, and its stored documents ordinary ones", async (t) => {

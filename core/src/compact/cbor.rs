@@ -102,9 +102,15 @@ fn common_scalar<'n>(
     out: &mut Builder<'n, '_>,
 ) -> Option<(Kind, &'n str, &'n [u8])> {
     const NULL: u8 = 0xf6;
+    const F64: u8 = 0xfb;
     let (head, rest) = bytes.split_first()?;
     if *head == NULL {
         return Some((Kind::Null, "null", rest));
+    }
+    if *head == F64 {
+        let (float, rest) = rest.split_first_chunk()?;
+        let float = Some(f64::from_be_bytes(*float)).filter(|float| float.is_finite())?;
+        return Some((Kind::Decimal, out.keep(zmij::Buffer::new().format_finite(float)), rest));
     }
     let (argument, rest) = match (head & 31, rest) {
         (small @ ..24, rest) => (u32::from(small), rest),

@@ -89,17 +89,21 @@ impl Labels<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Precision {
+    Rounded,
+    Exact,
+}
+
 impl Column<'_> {
     /// As a chart wants it: a field with only numbers and nulls is numbers, with NaN for null.
     pub(super) fn for_charts(values: &[Node<'_>]) -> Result<Self, FormError> {
-        let number =
-            |it: Node<'_>| if it.kind() == Kind::Null { Some(f64::NAN) } else { number(it) };
-        Self::numbers(values, number).map_or_else(|| Self::coded(values), Ok)
+        Self::numbers(values, Precision::Rounded).map_or_else(|| Self::coded(values), Ok)
     }
 
     /// With nothing rounded, and no list or object that two documents share.
     pub(super) fn exact(values: &[Node<'_>]) -> Result<Self, FormError> {
-        if let Some(numbers) = Self::numbers(values, exact_number) {
+        if let Some(numbers) = Self::numbers(values, Precision::Exact) {
             return Ok(numbers);
         }
         if !values.iter().any(|value| value.is_container()) {
@@ -108,19 +112,24 @@ impl Column<'_> {
         Ok(Self::Coded { labels: Labels::of(values)?, codes: (0..values.len() as i32).collect() })
     }
 
-    fn numbers(values: &[Node<'_>], read: impl Fn(Node<'_>) -> Option<f64>) -> Option<Self> {
-        read(*values.first()?)?;
-        let mut numbers = Vec::with_capacity(values.len());
+    fn numbers(values: &[Node<'_>], precision: Precision) -> Option<Self> {
+        let (mut numbers, mut last) = (Vec::with_capacity(values.len()), ("", 0.0));
         for value in values {
-            numbers.push(read(*value)?);
+            let text = value.text();
+            let number = match (value.kind(), precision) {
+                (Kind::Null, Precision::Rounded) => f64::NAN,
+                // Long decimals are slow to read, and in a series they often repeat.
+                (Kind::Decimal, _) if text.len() > FLOAT_DIGITS && text == last.0 => last.1,
+                (_, Precision::Rounded) => number(*value)?,
+                (_, Precision::Exact) => exact_number(*value)?,
+            };
+            numbers.push(number);
+            last = (text, number);
         }
         Some(Self::Numbers(numbers))
     }
 
     fn coded(values: &[Node<'_>]) -> Result<Self, FormError> {
-        if values.is_empty() {
-            return Ok(Self::Numbers(Vec::new()));
-        }
         let Distinct { values, codes } = Distinct::of(values);
         Ok(Self::Coded { labels: Labels::of(&values)?, codes })
     }

@@ -60,7 +60,7 @@ pub struct Batch<'a> {
 }
 
 enum Content<'a> {
-    Rows(Document<'a>),
+    Rows { document: Document<'a>, lists: usize },
     Columns(Vec<bytes::Stored<'a>>),
 }
 
@@ -109,7 +109,9 @@ impl<'a> Batch<'a> {
     ) -> Result<Vec<Member<'_, 'a>>, FormError> {
         let is_wanted = |name: &str| fields.is_none_or(|fields| fields.contains(&name));
         match &self.content {
-            Content::Rows(batch) => rows::members(batch.root(), is_wanted, column),
+            Content::Rows { document, lists } => {
+                rows::members(document.root(), *lists, is_wanted, column)
+            }
             Content::Columns(stored) => bytes::members(stored, self.count, is_wanted, column),
         }
     }

@@ -71,44 +71,57 @@ pub(super) fn read(text: &[u8]) -> Result<Batch<'_>, FormError> {
     {
         return Err(malformed("a positional batch has the lists `fields` and `rows`"));
     }
-    let width = part(batch, "fields").len();
+    let (width, mut lists) = (part(batch, "fields").len(), 0);
     for (index, row) in part(batch, "rows").enumerate() {
-        if row.kind() != Kind::Object && (row.kind(), row.children().len()) != (Kind::Array, width)
-        {
-            return Err(malformed(format!("row {index} is not a list of {width} values")));
+        match row.kind() {
+            Kind::Array if row.children().len() == width => lists += 1,
+            Kind::Object => {}
+            _ => return Err(malformed(format!("row {index} is not a list of {width} values"))),
         }
     }
     let keys =
         batch.member("keys").map(|keys| keys.children().map(|it| it.text().into()).collect());
     let paging = Paging { keys, next: document.text("next").map(str::to_owned) };
     let count = part(batch, "rows").len();
-    Ok(Batch { count, paging, content: Content::Rows(document) })
+    Ok(Batch { count, paging, content: Content::Rows { document, lists } })
 }
 
+/// `lists` is how many of the rows are lists.
 pub(super) fn members<'n, 'a>(
     batch: Node<'n>,
+    lists: usize,
     is_wanted: impl Fn(&str) -> bool,
     column: MakeColumn<'a>,
 ) -> Result<Vec<Member<'n, 'a>>, FormError> {
-    let (count, mut table) = (part(batch, "rows").len(), Table::default());
-    let lists = part(batch, "rows").filter(|row| row.kind() == Kind::Array).count();
-    let mut slots = Vec::new();
+    let (rows, mut table) = (part(batch, "rows"), Table::default());
+    let (count, mut slots) = (rows.len(), Vec::new());
     for name in part(batch, "fields").map(Node::text) {
-        let new = || Cells { rows: Vec::with_capacity(lists), values: Vec::with_capacity(lists) };
+        let new = || Cells { rows: Vec::new(), values: Vec::with_capacity(lists) };
         slots.push(match is_wanted(name).then(|| table.insert_full(name, new())) {
             Some((_, Some(_))) => return Err(twice(name)),
             added => added.map(|(slot, _)| slot),
         });
     }
-    for (row, values) in (0..).zip(part(batch, "rows")) {
-        if values.kind() == Kind::Object {
-            for member in values.children().filter(|member| is_wanted(member.name())) {
-                table.entry(member.name()).or_default().push(row, member);
+    if lists == count {
+        let mut columns = table.values_mut().map(|cells| &mut cells.values);
+        let mut columns =
+            Vec::from_iter(slots.iter().map(|slot| slot.and_then(|_| columns.next())));
+        for row in rows {
+            for (column, value) in columns.iter_mut().zip(row.children()) {
+                column.iter_mut().for_each(|column| column.push(value));
             }
-            continue;
         }
-        for (slot, value) in slots.iter().zip(values.children()) {
-            slot.iter().for_each(|slot| table[*slot].push(row, value));
+    } else {
+        for (row, values) in (0..).zip(rows) {
+            if values.kind() == Kind::Object {
+                for member in values.children().filter(|member| is_wanted(member.name())) {
+                    table.entry(member.name()).or_default().push(row, member);
+                }
+                continue;
+            }
+            for (slot, value) in slots.iter().zip(values.children()) {
+                slot.iter().for_each(|slot| table[*slot].push(row, value));
+            }
         }
     }
     let shared = part(batch, "shared").filter(|member| is_wanted(member.name()));
