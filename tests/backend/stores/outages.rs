@@ -90,7 +90,8 @@ async fn resumes<S>(
     folder.file("row.json", json!({"properties": {"n": {"minimum": 1}}}));
 
     let import = "import rows.jsonl --key key --batch-size 1000 --json";
-    let stopped = killed_during(import, wire.write, 2, &mut server);
+    // The import's note, and two batches.
+    let stopped = killed_during(import, wire.write, 3, &mut server);
     assert_eq!(stopped["imported"], 2000);
     restart(&mut server).await;
     let rest =
