@@ -5,6 +5,7 @@
 
 #![cfg(test)]
 
+mod compact;
 mod files;
 mod languages;
 mod mutation;

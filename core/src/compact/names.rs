@@ -4,7 +4,7 @@
 //! itself, and a `~` in front lets one that would be misread do so too. An object whose one member
 //! starts with `$` is kept whole.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::FormError;
@@ -127,6 +127,8 @@ impl Names {
         if self.is_empty() {
             return Err(FormError::UnknownName(SHORT.to_owned()));
         }
+        let may_repeat =
+            document.root().children().any(|it| it.name() != SHORT && self.may_repeat(it));
         document.rebuild(|root, out| {
             out.container("", Kind::Object, |out| {
                 for member in root.children().filter(|member| member.name() != SHORT) {
@@ -135,9 +137,21 @@ impl Names {
                         false => self.expand_value(member, out)?,
                     }
                 }
-                Ok(())
+                Ok::<_, FormError>(())
             })
-        })
+        })?;
+        if may_repeat { document.rebuild(|root, out| copy_once(root, out)) } else { Ok(()) }
+    }
+
+    /// Whether a name here is spelt out although it has another spelling. A program that sets a
+    /// field by its long name leaves the id beside it.
+    fn may_repeat(&self, value: Node<'_>) -> bool {
+        let has_twin = |stored: &str| match stored.strip_prefix('~') {
+            Some(long) if position(long).is_none() && !long.starts_with('~') => true,
+            long => self.names.contains(long.unwrap_or(stored)),
+        };
+        (position(value.name()).is_none() && has_twin(value.name()))
+            || (value.is_container() && value.children().any(|child| self.may_repeat(child)))
     }
 
     #[inline(always)]
@@ -176,6 +190,21 @@ impl Names {
             Ok(())
         })
     }
+}
+
+/// A repeated name keeps its first place and its last value, as in parsing.
+fn copy_once<'n>(value: Node<'n>, out: &mut Builder<'n, '_>) -> Result<(), FormError> {
+    if !value.is_container() {
+        out.copy(value.name(), value);
+        return Ok(());
+    }
+    out.container(value.name(), value.kind(), |out| {
+        if value.kind() == Kind::Array {
+            return value.children().try_for_each(|item| copy_once(item, out));
+        }
+        let members: IndexMap<_, _> = value.children().map(|it| (it.name(), it)).collect();
+        members.into_values().try_for_each(|member| copy_once(member, out))
+    })
 }
 
 impl Naming for &Names {
