@@ -1,5 +1,6 @@
 //! A schema document, the schemas it may refer to, and how it is read.
 
+pub(crate) mod bounds;
 mod diagnosis;
 mod error;
 pub mod graph;

@@ -6,7 +6,7 @@ use jsonschema::json::Json;
 use jsonschema::{Draft, Retrieve, ValidationOptions, formats};
 use serde::Deserialize;
 
-use super::{Schema, SchemaError, pattern};
+use super::{Schema, SchemaError, bounds, pattern};
 
 /// Whether a top-level field is the database's own, such as `_id` and `_rev`.
 pub fn is_database_field(name: &str) -> bool {
@@ -128,6 +128,15 @@ impl Options {
         if self.formats {
             for (name, check) in DRAFT_DEPENDENT_FORMATS {
                 compiler = compiler.with_format(name, check);
+            }
+        }
+        // A custom vocabulary may switch bounds off, which our own keywords would not heed.
+        let is_standard = || draft != Draft::Unknown && !schema.resources().has_vocabulary();
+        if bounds::has_decimal(schema.value()) && is_standard() {
+            for keyword in bounds::KEYWORDS {
+                compiler = compiler.with_keyword(keyword.0, move |parent, value, _| {
+                    bounds::compile::<F>(keyword, parent, value)
+                });
             }
         }
         // Only draft 7 lets a validator assert these; as annotations they agree with the others.

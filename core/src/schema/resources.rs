@@ -19,6 +19,10 @@ impl<V: Into<Arc<Value>>> FromIterator<(String, V)> for Resources {
 }
 
 impl Resources {
+    pub(super) fn has_vocabulary(&self) -> bool {
+        self.0.iter().any(|(_, schema)| schema.get("$vocabulary").is_some())
+    }
+
     /// These, and before them `schema` under `name`.
     pub(super) fn with(&self, name: &str, schema: &Arc<Value>) -> Self {
         std::iter::once((name.to_owned(), schema.clone())).chain(self.0.iter().cloned()).collect()

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::place::{self, Trail};
 use super::{Context, one_per_cause};
 use crate::json::{Kind, pointer};
+use crate::schema::bounds;
 use crate::schema::graph::{self, Edge};
 use crate::validate::structure::plain;
 use crate::validate::{MAX_ISSUES, Segment};
@@ -149,6 +150,10 @@ impl<'a> Context<'a> {
             Error::Maximum { limit } => limited("maximum", limit),
             Error::ExclusiveMinimum { limit } => limited("exclusiveMinimum", limit),
             Error::ExclusiveMaximum { limit } => limited("exclusiveMaximum", limit),
+            Error::Custom { message, .. } => match bounds::read(message) {
+                Some((keyword, limit)) => limited(keyword, &limit),
+                None => named("invalid"),
+            },
             Error::MultipleOf { multiple_of } => limited("multipleOf", multiple_of),
             Error::MinLength { limit } => limited("minLength", limit),
             Error::MaxLength { limit } => limited("maxLength", limit),
@@ -166,7 +171,6 @@ impl<'a> Context<'a> {
             Error::ContentEncoding { .. }
             | Error::ContentMediaType { .. }
             | Error::FromUtf8 { .. }
-            | Error::Custom { .. }
             | Error::Referencing(_) => named("invalid"),
         }]
     }
