@@ -2,6 +2,7 @@
 
 mod adopt;
 mod advise;
+mod allocator;
 mod audit;
 mod check;
 mod compact;
@@ -37,10 +38,6 @@ use std::time::Duration;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use output::{Output, Status};
-
-/// Scans allocate on one thread and free on another, which the system allocators do slowly.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Parser)]
 #[command(version, about, after_help = output::STATUS_HELP)]
@@ -147,6 +144,7 @@ fn completions(shell: clap_complete::Shell) -> anyhow::Result<Status> {
 }
 
 fn main() -> ExitCode {
+    allocator::release_memory_promptly();
     let Arguments { command, json } = Arguments::parse();
     let output = Output { json };
     let outcome = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
