@@ -2,14 +2,14 @@
 import { deepStrictEqual } from "node:assert";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { countFor, flights, movies, ofKind, program, real, run, writeFiles } from "./support.mjs";
+import { countFor, flights, movies, ofKind, program, real, run, triangleSet, writeFiles } from "./support.mjs";
 
 const BYTES = 100e6;
 const ROUNDS = 2;
 // The last forbids the added kind field, so all its documents fail and the audit explains each.
 const REAL = ["babelrc", "clang-format", "cmake-presets"];
 
-const sets = { movies: movies(), flights: flights() };
+const sets = { movies: movies(), flights: flights(), triangles: triangleSet() };
 if (existsSync("../shared/data/documents")) for (const name of REAL) sets[name] = real(name);
 
 const table = {};

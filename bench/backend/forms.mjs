@@ -1,33 +1,18 @@
 // Compacts a bucket into each form, and times its audit beside that of the plain bucket.
 import { deepStrictEqual } from "node:assert";
-import { triangles } from "../../tests/support/triangles.mjs";
-import { flights, movies, program, run, writeFiles } from "./support.mjs";
+import { countFor, flights, movies, program, run, triangleSet, writeFiles } from "./support.mjs";
 
 const BYTES = 30e6;
 const ROUNDS = 21;
 const FORMS = ["plain", "positional", "bytes", "short-names"];
 
-const length = { type: "number", exclusiveMinimum: 0 };
-const properties = {
-  opposite_length_in_mm: length,
-  adjacent_length_in_mm: length,
-  angle_in_radians: { type: "number", minimum: 0, maximum: 1.571 },
-  colour_label: { type: "string" },
-};
-const sets = {
-  flight: flights(),
-  movie: movies(),
-  triangle: {
-    schema: { type: "object", properties, required: Object.keys(properties) },
-    lines: triangles(50_000).map((triangle) => JSON.stringify(triangle)),
-  },
-};
+const sets = { flight: flights(), movie: movies(), triangle: triangleSet() };
 
 const saved = (before, after) => `${(100 - (100 * after) / before).toFixed(0)}%`;
 const table = {};
 for (const [name, set] of Object.entries(sets)) {
   const call = (form, ...words) => run(program, ...words, "--json", "--store", `${name}-${form}.db`);
-  writeFiles("data", set, Math.round((BYTES / set.lines.join("\n").length) * set.lines.length));
+  writeFiles("data", set, countFor(BYTES, set));
   for (const form of FORMS) {
     call(form, "publish", name, "data.json");
     call(form, "import", "data.jsonl", "--schema", name, "--on-error", "skip");

@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { triangles } from "../../tests/support/triangles.mjs";
 
 export const program = resolve(process.env.DOCSCHEMA);
 export const folder = mkdtempSync(join(tmpdir(), "docschema-bench-"));
@@ -47,16 +48,16 @@ export function writeFiles(name, { schema, lines }, count) {
 
 export const records = (file) => JSON.parse(readFileSync(`node_modules/vega-datasets/data/${file}`, "utf8"));
 
-function vega(file, properties) {
+function setOf(documents, properties) {
   const schema = { type: "object", properties, required: Object.keys(properties) };
-  return { schema, lines: records(file).map((record) => JSON.stringify(record)) };
+  return { schema, lines: documents.map((document) => JSON.stringify(document)) };
 }
 
 const optional = (type, more) => ({ type: [type, "null"], ...more });
 const [text, amount] = [optional("string"), optional("integer", { minimum: 0 })];
 
 export const movies = () =>
-  vega("movies.json", {
+  setOf(records("movies.json"), {
     Title: { type: "string", minLength: 1 },
     "US Gross": amount,
     "Worldwide Gross": amount,
@@ -76,13 +77,23 @@ export const movies = () =>
   });
 
 export const flights = () =>
-  vega("flights-20k.json", {
+  setOf(records("flights-20k.json"), {
     date: { type: "string", pattern: "^\\d{4}/\\d{2}/\\d{2} \\d{2}:\\d{2}$" },
     delay: { type: "integer", maximum: 240 },
     distance: { type: "integer", minimum: 1 },
     origin: { type: "string", minLength: 3, maxLength: 3 },
     destination: { type: "string", minLength: 3, maxLength: 3 },
   });
+
+export function triangleSet() {
+  const length = { type: "number", exclusiveMinimum: 0 };
+  return setOf(triangles(50_000), {
+    opposite_length_in_mm: length,
+    adjacent_length_in_mm: length,
+    angle_in_radians: { type: "number", minimum: 0, maximum: 1.571 },
+    colour_label: { type: "string" },
+  });
+}
 
 /** One of the real schemas, with its documents, from the outside test data. */
 export function real(name) {

@@ -70,8 +70,7 @@ fn editor(project: &Project) -> Result<()> {
 }
 
 fn breadth(project: &Project) -> Result<()> {
-    crate::editor::build(project)?;
-    let program = dist::program(project)?;
+    let program = dist::with_editor(project)?;
     with_package(project, "breadth/main")?.env("DOCSCHEMA", program).run()
 }
 
