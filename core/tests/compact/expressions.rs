@@ -28,8 +28,17 @@ fn numbers_behave_as_in_json() {
             "[long, 0].filter(it, it > 0) + [{'a': long}.a]",
             "[0.50000000000000000001,0.50000000000000000001]",
         ),
-        ("[long * 2, -long, math.greatest([long, 0]), round(long, 1)]", "[1,-0.5,0.5,0.5]"),
+        (
+            "[long * 2, -long, math.greatest([long, 0]), round(long, 1)]",
+            "[1.00000000000000000002,-0.5,0.5,0.5]",
+        ),
         ("string(long) + ' ' + string(huge).substring(27)", r#""0.50000000000000000001 890""#),
+        ("[19.90 * 100, int(19.9 * 100), 0.1 + 0.2, 1.1 - 1, 0.3 / 0.1]", "[1990,1990,0.3,0.1,3]"),
+        (
+            "[round(1.005, 2), round(-2.5), round(1250, -2), 1 / 3]",
+            "[1.01,-3,1300,0.3333333333333333]",
+        ),
+        ("[id / 2, id * 1.0, huge == huge]", "[4503599627370496.5,9007199254740993,true]"),
         ("list[size(list) - 1]", "2.5"),
         ("list.filter(it, it > 1).map(it, it * 2)", "[5]"),
         ("math.greatest(n, x) + math.sqrt(4) + floor(x)", "39"),
@@ -58,6 +67,7 @@ fn mistakes_and_excess_are_refused() {
         ("name * 2", "'*' applied to '(string, int)'"),
         ("n / 0", "the result is inf"),
         ("huge + 1", "number beyond 64 bits"),
+        ("self['a b'].c * 2", "a b.c is null"),
         ("id * id", "exceeds 64 bits"),
         (&doubling, "builds more than 64 MiB"),
         (&nesting, "cannot be read"),
@@ -73,6 +83,10 @@ fn a_condition_on_a_missing_or_unfit_value_does_not_hold() {
     assert_eq!(run(steps("n > 10"), json!({"a": 1, "n": 10.5})).unwrap(), json!({"n": 10.5}));
     for kept in [json!({"a": 1}), json!({"a": 1, "n": null}), json!({"a": 1, "n": "x"})] {
         assert_eq!(run(steps("n > 10"), kept.clone()).unwrap(), kept);
+    }
+    for when in ["n > 1", "n + 1 > 1"] {
+        let error = run(steps(when), json(r#"{"n": 123456789012345678901234567890}"#)).unwrap_err();
+        assert!(error.contains("beyond 64 bits"), "{error}");
     }
     assert!(run(steps("a"), json!({"a": 1})).is_err());
 }

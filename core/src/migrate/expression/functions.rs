@@ -6,39 +6,50 @@
 use std::cell::Cell;
 use std::sync::{Arc, LazyLock};
 
+use bigdecimal::Zero;
 use cel::common::ast::operators;
 use cel::extractors::Arguments;
 use cel::{Context, DeclarationError, Env, ExecutionError, ResolveResult, RuntimeOptions, Value};
 
-use super::values;
+use super::{decimal, values};
 
 const MAX_ITERATIONS: u64 = 1_000_000;
 /// Roughly in bytes: how much one evaluation may build.
 const MAX_BUILT: usize = 64 << 20;
 const VALUE_BYTES: usize = 32;
+/// What one operation on decimals counts as.
+const DECIMAL_BYTES: usize = 256;
 
 type Function = fn(&[Value]) -> ResolveResult;
 
 /// Passes a value on, and counts it as built.
 pub const CHARGE: &str = "@charge";
-/// These two make a number with all its digits into one that the language's own functions take.
+/// These three make a number with all its digits into one that the language's own functions take.
 pub const ROUND: &str = "@round";
+pub const COMPUTE: &str = "@compute";
 pub const SPELL: &str = "@spell";
 
 type Adapter = fn(&Value) -> ResolveResult;
 
-const ADAPTERS: [(&str, Adapter); 3] = [
+const ADAPTERS: [(&str, Adapter); 4] = [
     (CHARGE, |it| built(it.clone())),
     (ROUND, |it| Ok(values::rounded(it))),
+    (COMPUTE, |it| refuse_id(it).map_or_else(|| Ok(values::rounded(it)), Err)),
     (SPELL, |it| Ok(values::spelt(it))),
 ];
 
 /// A function or operator of the language, our name for what takes its place, and that.
 pub const SUBSTITUTES: [(&str, &str, Function); 6] = [
     (operators::ADD, "@add", add),
-    (operators::SUBSTRACT, "@subtract", |it| arithmetic("-", it, i128::checked_sub, |a, b| a - b)),
-    (operators::MULTIPLY, "@multiply", |it| arithmetic("*", it, i128::checked_mul, |a, b| a * b)),
-    (operators::DIVIDE, "@divide", |it| arithmetic("/", it, whole_quotient, |a, b| a / b)),
+    (operators::SUBSTRACT, "@subtract", |it| {
+        arithmetic("-", it, i128::checked_sub, |a, b| Some(a - b), |a, b| a - b)
+    }),
+    (operators::MULTIPLY, "@multiply", |it| {
+        arithmetic("*", it, i128::checked_mul, |a, b| Some(a * b), |a, b| a * b)
+    }),
+    (operators::DIVIDE, "@divide", |it| {
+        arithmetic("/", it, whole_quotient, |a, b| (!b.is_zero()).then(|| a / b), |a, b| a / b)
+    }),
     ("replace", "@replace", replace),
     ("join", "@join", join),
 ];
@@ -51,7 +62,7 @@ const FORMULAS: [(&str, Formula); 20] = [
     ("abs", |it| one(it, f64::abs)),
     ("floor", |it| one(it, f64::floor)),
     ("ceil", |it| one(it, f64::ceil)),
-    ("round", |it| one(it, f64::round).or_else(|| two(it, round_to))),
+    ("round", |it| one(it, f64::round).or_else(|| two(it, decimal::round))),
     ("sqrt", |it| one(it, f64::sqrt)),
     ("pow", |it| two(it, libm::pow)),
     ("exp", |it| one(it, libm::exp)),
@@ -127,7 +138,17 @@ pub fn is_ours(name: &str) -> bool {
     SUBSTITUTES.iter().any(|it| it.0 == name) || FORMULAS.iter().any(|it| it.0 == name)
 }
 
+/// Not a mere mismatch of types, which would make a condition false.
+fn refuse_id(value: &Value) -> Option<ExecutionError> {
+    let cause = "a number beyond 64 bits can only be copied, or tested with == and !=";
+    let id = values::digits(value).filter(|number| !number.is_f64());
+    id.map(|_| ExecutionError::function_error("", cause))
+}
+
 fn misapplied(name: &str, arguments: &[Value]) -> ExecutionError {
+    if let Some(refusal) = arguments.iter().find_map(refuse_id) {
+        return refusal;
+    }
     let types = arguments.iter().map(|argument| match argument {
         Value::Opaque(other) => other.runtime_type_name().to_owned(),
         _ => argument.type_of().to_string(),
@@ -141,11 +162,6 @@ fn one(numbers: &[f64], formula: fn(f64) -> f64) -> Option<f64> {
 
 fn two(numbers: &[f64], formula: fn(f64, f64) -> f64) -> Option<f64> {
     <[f64; 2]>::try_from(numbers).ok().map(|[x, y]| formula(x, y))
-}
-
-fn round_to(number: f64, digits: f64) -> f64 {
-    let scale = libm::pow(10.0, digits);
-    (number * scale).round() / scale
 }
 
 fn integer(value: &Value) -> Option<i128> {
@@ -172,6 +188,7 @@ fn arithmetic(
     operator: &str,
     operands: &[Value],
     exact: fn(i128, i128) -> Option<i128>,
+    written: decimal::Operation,
     rounded: fn(f64, f64) -> f64,
 ) -> ResolveResult {
     let [left, right] = operands else { return Err(misapplied(operator, operands)) };
@@ -180,6 +197,10 @@ fn arithmetic(
             result.try_into().map(Value::Int).or_else(|_| result.try_into().map(Value::UInt));
         return fitted
             .map_err(|_| ExecutionError::function_error(operator, "the result exceeds 64 bits"));
+    }
+    spend(DECIMAL_BYTES)?;
+    if let Some(result) = decimal::apply(written, left, right) {
+        return Ok(result);
     }
     let result = float(left).zip(float(right)).map(|(a, b)| Value::Float(rounded(a, b)));
     result.ok_or_else(|| misapplied(operator, operands))
@@ -191,7 +212,7 @@ fn add(operands: &[Value]) -> ResolveResult {
         [Value::List(left), Value::List(right)] => {
             built(Value::List(Arc::new([&left[..], right].concat())))
         }
-        _ => arithmetic("+", operands, i128::checked_add, |a, b| a + b),
+        _ => arithmetic("+", operands, i128::checked_add, |a, b| Some(a + b), |a, b| a + b),
     }
 }
 

@@ -3,6 +3,7 @@
 //! A name is a field of `self`: the document, or the item that a path's last `*` stands for.
 //! `doc` is always the whole document.
 
+mod decimal;
 mod functions;
 mod syntax;
 mod values;
@@ -51,8 +52,11 @@ impl Expression {
         let parser = functions::environment()?.parser().max_recursion_depth(MAX_NESTING);
         let mut tree = parser.parse(source).map_err(|errors| {
             let first = errors.errors.first();
-            let place =
-                first.map_or_else(String::new, |it| format!(" at column {}: {}", it.pos.1, it.msg));
+            let place = first.map_or_else(String::new, |it| {
+                // The rest lists every token of the grammar.
+                let cause = it.msg.split(" expecting {").next().unwrap_or_default();
+                format!(" at column {}: {}", it.pos.1, cause.replace("input '<EOF>'", "end"))
+            });
             format!("the expression cannot be read{place}")
         })?;
         let references = tree.references();
@@ -86,10 +90,20 @@ impl Expression {
         match chosen.as_ref().and_then(|read| read.value(document, scope)) {
             Some(value) => Ok((value.clone(), chosen)),
             None => {
-                let result = self.run(&self.tree, document, scope)?.map_err(explain)?;
+                let result = self.run(&self.tree, document, scope)?;
+                let result =
+                    result.map_err(|error| explain(error) + &self.nulls(document, scope))?;
                 Ok((values::to_json(&result)?, None))
             }
         }
+    }
+
+    /// Advice, if a field that it reads is null.
+    fn nulls(&self, document: &Value, scope: &Value) -> String {
+        let null = self.reads.iter().find(|it| it.value(document, scope) == Some(&Value::Null));
+        null.map(|it| it.fields.join(".")).map_or_else(String::new, |field| {
+            format!("; {field} is null: to leave the step out then, give it a `when`")
+        })
     }
 
     /// A condition on a field that is missing, or of a type it cannot apply to, does not hold.

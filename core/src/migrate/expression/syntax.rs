@@ -3,7 +3,7 @@
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 
-use super::functions::{self, CHARGE, ROUND, SPELL, SUBSTITUTES};
+use super::functions::{self, CHARGE, COMPUTE, ROUND, SPELL, SUBSTITUTES};
 
 /// Where the macros, such as `map`, gather their results.
 const ACCUMULATOR: &str = "@result";
@@ -56,7 +56,12 @@ pub fn adapt(tree: &mut IdedExpr) {
         && !functions::is_ours(func_name)
     {
         let variables = args.iter_mut().filter(|it| !matches!(it.expr, Expr::Literal(_)));
-        variables.for_each(|it| wrap(it, if func_name == "string" { SPELL } else { ROUND }));
+        let adapter = match func_name.as_str() {
+            "string" => SPELL,
+            operators::EQUALS | operators::NOT_EQUALS | operators::IN | "type" => ROUND,
+            _ => COMPUTE,
+        };
+        variables.for_each(|it| wrap(it, adapter));
     }
     let accumulates = |it: &IdedExpr| matches!(&it.expr, Expr::Ident(name) if name == ACCUMULATOR);
     if let Expr::Call(call) = &mut tree.expr

@@ -10,7 +10,7 @@ use serde_json::{Number, Value};
 use crate::json::EXACT_INTEGERS;
 
 /// A number that the language would round. It keeps its digits while it is only passed on. A
-/// decimal is then computed with as a float, but an integer is an id and is not computed with.
+/// decimal can be computed with, but an integer is an id and cannot.
 #[derive(Debug, PartialEq, Eq)]
 struct Digits(Number);
 
@@ -20,7 +20,7 @@ impl Opaque for Digits {
     }
 }
 
-fn digits(value: &cel::Value) -> Option<&Number> {
+pub fn digits(value: &cel::Value) -> Option<&Number> {
     let cel::Value::Opaque(other) = value else { return None };
     other.downcast_ref::<Digits>().map(|digits| &digits.0)
 }
