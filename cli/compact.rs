@@ -1,5 +1,7 @@
 //! `docschema compact`
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use docschema_api::{CompactRequest, Compaction, OtherForm, Rewritten};
 use docschema_bucket::Progress;
@@ -10,6 +12,8 @@ use crate::output::{Output, Status, count};
 use crate::progress::with_progress;
 use crate::target::Target;
 use crate::values::word;
+
+const SHOWN_KEYS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -65,7 +69,14 @@ fn saving(label: &str, before: u64, after: u64) -> String {
 pub fn failures(documents: &Rewritten) -> Vec<String> {
     let title = (documents.failed > 0)
         .then(|| format!("Left as they were: {}", count(documents.failed, "document")));
-    let listed = documents.failures.iter().map(|it| format!("  {}: {}", it.key, it.error));
+    let mut by_error = BTreeMap::<&str, Vec<&str>>::new();
+    for failure in &documents.failures {
+        by_error.entry(&failure.error).or_default().push(&failure.key);
+    }
+    let listed = by_error.into_iter().map(|(error, keys)| {
+        let more = if keys.len() > SHOWN_KEYS { " and others" } else { "" };
+        format!("  {}{more}: {error}", keys[..keys.len().min(SHOWN_KEYS)].join(", "))
+    });
     title.into_iter().chain(listed).collect()
 }
 

@@ -121,7 +121,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 }
 
 fn lines(
-    Imported { imported, rejected, conflicts, errors, relations, resume }: &Imported,
+    Imported { imported, rejected, conflicts, errors, missing_layouts, relations, resume }: &Imported,
 ) -> Vec<String> {
     let mut lines = vec![format!("Imported {}", count(*imported, "document"))];
     if rejected + conflicts > 0 {
@@ -134,6 +134,13 @@ fn lines(
             .into_iter()
             .chain(relations.broken.iter().map(references::line)),
     );
+    if !missing_layouts.is_empty() {
+        let missing = missing_layouts.join(", ");
+        lines.push(format!(
+            "Warning: documents name {missing}, which the bucket lacks. Import the layouts too;"
+        ));
+        lines.push("  a raw export has them with --with-forms.".to_owned());
+    }
     lines.extend(resume.iter().map(|token| format!("To go on from here, add --resume {token}")));
     lines
 }

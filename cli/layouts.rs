@@ -54,7 +54,7 @@ pub async fn run(Arguments { action, target }: Arguments, output: Output) -> Res
         }
         Action::Publish { name, file, schema, dry_run } => {
             let given: LayoutRequest =
-                file.as_deref().map(files::json).transpose()?.unwrap_or_default();
+                file.as_deref().map(layout_file).transpose()?.unwrap_or_default();
             let request = LayoutRequest { schema: schema.or(given.schema.clone()), ..given };
             let bucket =
                 target.open(if dry_run { IfMissing::Fail } else { IfMissing::Create }).await?;
@@ -94,7 +94,12 @@ async fn definition(given: &str, target: &Target) -> Result<Definition> {
             .with_context(|| format!("the bucket has no usable layout {id}"));
     }
     let id = LayoutId { name: given.to_owned(), version: 1 };
-    Ok(Layout::new(id, files::json(Path::new(given))?)?.definition)
+    Ok(Layout::new(id, layout_file(Path::new(given))?)?.definition)
+}
+
+fn layout_file<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let shape = r#"a layout is a file with {"fields": [...]}, or in `check` also NAME/vN"#;
+    files::json(path).map_err(|error| anyhow::anyhow!("{error:#}; {shape}"))
 }
 
 fn describe(id: &LayoutId, definition: &Definition) -> String {

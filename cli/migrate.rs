@@ -3,6 +3,7 @@
 use anyhow::Result;
 use docschema_api::MigrateRequest;
 use docschema_bucket::Progress;
+use docschema_core::migrate::StepUse;
 use docschema_store::IfMissing;
 
 use crate::compact::{failures, status};
@@ -67,6 +68,12 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         let (name, to, unchanged) = (&done.name, &done.to, done.documents.unchanged);
         let mut lines =
             vec![format!("{verb} {changed} {link} {name} {to}; {unchanged} needed nothing.")];
+        for StepUse { step, values } in &done.steps {
+            lines.push(match values {
+                0 => format!("  {step}: matches nothing; check its path and condition"),
+                _ => format!("  {step}: {}", count(*values, "value")),
+            });
+        }
         for example in done.examples.iter().filter(|_| !apply) {
             lines.push(format!("  {}: {}", example.key, example.before));
             lines.extend(example.after.iter().map(|after| format!("    -> {after}")));

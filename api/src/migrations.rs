@@ -1,6 +1,6 @@
 //! Migrations: storing, previewing, running and undoing them.
 
-use docschema_core::migrate::Migration;
+use docschema_core::migrate::{Migration, StepUse};
 use docschema_core::validate::Issue;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -105,6 +105,8 @@ pub struct Migrated {
     pub to: String,
     pub dry_run: bool,
     pub documents: Rewritten,
+    /// In a dry run, each step that any document reached.
+    pub steps: Vec<StepUse>,
     /// The first few that change.
     pub examples: Vec<Previewed>,
 }

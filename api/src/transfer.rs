@@ -70,6 +70,9 @@ pub struct Imported {
     pub conflicts: u64,
     /// The first 100 of both.
     pub errors: Vec<LeftOut>,
+    /// Layouts that documents name, and that neither the file nor the bucket has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_layouts: Vec<String>,
     /// Of the documents written, checked once all were.
     #[serde(flatten)]
     pub relations: ReferenceReport,

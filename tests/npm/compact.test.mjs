@@ -29,7 +29,7 @@ test("every form gives a document back, with its digits", async () => {
   for (const form of ["plain", "positional", "bytes", "short-names"]) {
     assert.deepEqual(forms.decode(forms.encode(document, form, "point/v1")), document);
   }
-  assert.throws(() => forms.decode({ datatype: "point/v1", data: [1] }), /2 fields, but .* 1 values/);
+  assert.throws(() => forms.decode({ datatype: "point/v1", data: [1] }), /2 fields, but .* values for 1/);
   assert.throws(() => forms.encode({}, "bytes"), InputError);
   assert.equal((await checkLayout({ fields: ["a", "b"] }, { fields: ["b", "a"] })).misread.length, 2);
 });

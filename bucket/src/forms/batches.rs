@@ -24,7 +24,10 @@ impl Bucket {
     pub async fn batch(&self, query: BatchQuery, progress: &Progress) -> Result<Vec<u8>> {
         let BatchQuery { form, schema, layout, condition, fields, upgrade, keys, after, limit } =
             query;
-        let limit = limit.unwrap_or(DEFAULT_DOCUMENTS).clamp(1, MAX_DOCUMENTS);
+        if limit == Some(0) {
+            return Err(crate::Error::Unusable("the limit is at least 1".to_owned()));
+        }
+        let limit = limit.unwrap_or(DEFAULT_DOCUMENTS).min(MAX_DOCUMENTS);
         let export = self.plan_export(ExportRequest {
             schemas: schema.into_iter().collect(),
             conditions: condition.into_iter().collect(),

@@ -22,6 +22,7 @@ impl Snapshot {
 
     /// The layout that a request asks for, and the layouts to add for it.
     fn plan_layout(&self, name: &str, request: &LayoutRequest) -> Result<(LayoutId, Added)> {
+        unversioned(name)?;
         let known = &self.storage.forms.layouts;
         let release = request.schema.as_deref().map(|it| self.referenced(it)).transpose()?;
         let template = Definition { tied_to: release.map(Tie::from), ..Definition::default() };
@@ -72,6 +73,12 @@ impl Snapshot {
 }
 
 type Added = Vec<(LayoutId, Definition)>;
+
+pub(crate) fn unversioned(name: &str) -> Result<()> {
+    name.parse::<LayoutId>().map_or(Ok(()), |id| {
+        Err(Error::Unusable(format!("give the layout's name without a version: {}", id.name)))
+    })
+}
 
 fn check_size(id: &LayoutId, definition: &Definition) -> Result<()> {
     if id.name.is_empty() || id.key().len() > MAX_KEY_BYTES || id.name.contains(char::is_control) {

@@ -23,6 +23,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use admit::Replaced;
 pub(crate) use encode::{Encoded, Unseen};
+pub(crate) use layouts::unversioned;
 pub(crate) use preamble::Preamble;
 pub(crate) use provide::graph;
 pub(crate) use view::View;

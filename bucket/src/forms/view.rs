@@ -40,7 +40,7 @@ impl View {
         let mut seen = Batch::default();
         for entry in scan::data(batch) {
             self.add(reader, entry, only, &mut seen).map_err(|error| {
-                Error::Unusable(format!("the document {:?} cannot be read so: {error}", entry.key))
+                Error::Unusable(format!("the document {:?} cannot be read: {error}", entry.key))
             })?;
         }
         Ok(Some(seen))
@@ -110,7 +110,9 @@ impl Bucket {
             let (range, snapshot) = (LayoutRange::parse(text), self.full_snapshot().await?);
             let known = snapshot.storage.forms.layouts.all().into_keys();
             let versions = Vec::from_iter(known.filter(|id| range.holds(id)).map(|id| id.version));
-            if versions.is_empty() {
+            if range.is_empty() {
+                return Err(Error::Unusable(format!("in {text}, give the lower version first")));
+            } else if versions.is_empty() {
                 return Err(FormError::UnknownLayout(text.to_owned()).into());
             }
             view.layout = Some((range, versions));

@@ -1,9 +1,10 @@
 //! Turns the records of a file into keys and stored text, on all cores.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use docschema_api::{ImportMode, ImportOptions, LeftOut, OnError};
-use docschema_core::compact::{Layout, LayoutId};
+use docschema_core::compact::{Layout, LayoutId, looks_compact, named_layout};
 use docschema_core::json::{self, Document};
 use docschema_core::set::{self, Release};
 use docschema_core::table::{Columns, Notation};
@@ -25,6 +26,9 @@ pub struct Checked {
     /// A key to be made up is empty.
     pub lines: Vec<u8>,
     pub documents: usize,
+    /// The layouts that are written, and those that documents name in a bucket without any.
+    pub given_layouts: BTreeSet<LayoutId>,
+    pub named_layouts: BTreeSet<LayoutId>,
     pub lacks_keys: bool,
     /// With their text.
     pub rejected: Vec<(LeftOut, String)>,
@@ -36,6 +40,7 @@ impl Checked {
             self.lines.extend_from_slice(part);
         }
         self.documents += 1;
+        self.given_layouts.extend(LayoutId::of_key(key));
         self.lacks_keys |= key.is_empty();
     }
 }
@@ -142,6 +147,14 @@ impl Checker {
             return Ok(());
         }
         key.as_deref().map(check_key).transpose()?;
+        if unpacked.is_none() && looks_compact(&document) && !document.has(set::SCHEMA_FIELD) {
+            let (id, forms) = (named_layout(&document), &self.snapshot.storage.forms);
+            if id.is_none() && self.stamp.is_none() {
+                let advice = "export it with --raw --with-forms, or without --raw";
+                return Err(Error::Unusable(format!("it is in a bucket's stored form: {advice}")));
+            }
+            checked.named_layouts.extend(id.filter(|_| forms.layouts.is_empty()));
+        }
         let stamped = self.stamp.as_ref().and_then(|Release { name, version, .. }| {
             let tags = self.snapshot.catalog.tags(&document);
             tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))

@@ -5,6 +5,7 @@ mod check;
 mod resume;
 mod spool;
 
+use std::collections::BTreeSet;
 use std::io::Write as _;
 use std::num::NonZeroUsize;
 use std::pin::pin;
@@ -120,13 +121,19 @@ impl Bucket {
     ) -> Result<Spool> {
         let mut parts =
             Checker::new(self.snapshot_for_writing(true).await?, options)?.run(source).await?;
-        let mut spool = Spool::new()?;
+        let (mut spool, mut given, mut named) = (Spool::new()?, BTreeSet::new(), BTreeSet::new());
         while let Some(mut part) = parts.try_next().await? {
             progress.advance(part.documents + part.rejected.len())?;
             ledger.counts.rejected += part.rejected.len() as u64;
             ledger.leave_out(std::mem::take(&mut part.rejected))?;
+            given.append(&mut part.given_layouts);
+            if named.len() < MAX_LISTED_ERRORS {
+                named.append(&mut part.named_layouts);
+            }
             spool = blocking(move || spool.append(&part)).await?;
         }
+        let missing = named.difference(&given).take(MAX_LISTED_ERRORS);
+        ledger.counts.missing_layouts = missing.map(ToString::to_string).collect();
         Ok(spool)
     }
 

@@ -15,7 +15,7 @@ use docschema_core::version::Version;
 pub(crate) use originals::{Original, Originals};
 pub(crate) use upgrader::{Standing, Upgrader};
 
-use crate::forms::graph;
+use crate::forms::{graph, unversioned};
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
 
@@ -31,6 +31,8 @@ impl Snapshot {
             Ok(Subject::Schema(name.to_owned()))
         } else if layouts.iter().any(|layout| !layout.is_derived()) {
             Ok(Subject::Layout(name.to_owned()))
+        } else if let Err(error) = unversioned(name) {
+            Err(error)
         } else if is_layout {
             Err(FormError::UnknownLayout(name.to_owned()).into())
         } else {

@@ -53,7 +53,10 @@ impl Original {
         } else if json::equal(&now, &data(&reader.plain(self.before.as_bytes())?)?) {
             edits.counts.unchanged += 1;
         } else {
-            edits.fail(entry.key, "it has changed since it was migrated");
+            edits.fail(
+                entry.key,
+                "it has changed since it was migrated; undo any later migration first",
+            );
         }
         Ok(())
     }
@@ -142,8 +145,8 @@ impl Bucket {
                 Vec::from_iter(batches.iter().flat_map(Batch::iter).map(|it| it.key.to_owned()));
             if !keys.is_empty() {
                 let (name, to, dry_run) = (request.name.clone(), subject.label(to), !request.apply);
-                let (documents, examples) = Default::default();
-                return Ok((keys, Migrated { name, to, dry_run, documents, examples }));
+                let (documents, steps, examples) = Default::default();
+                return Ok((keys, Migrated { name, to, dry_run, documents, steps, examples }));
             }
         }
         Err(Error::Unusable(format!("no originals are kept for {subject}")))

@@ -39,6 +39,8 @@ impl Bucket {
             blocking(move || Upgrader::new(&known, [(own, to)].into(), &stored.migrations));
         let (mut upgrader, name) = (upgrader.await?, request.name.clone());
         upgrader.unversioned = from.transpose()?;
+        let upgrader = Arc::new(upgrader);
+        let counted = upgrader.clone();
 
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             let mut examples = Vec::new();
@@ -61,6 +63,7 @@ impl Bucket {
             to: subject.label(to),
             dry_run,
             documents,
+            steps: counted.chains.values().filter(|_| dry_run).flat_map(|it| it.uses()).collect(),
             examples,
         })
     }

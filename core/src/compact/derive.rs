@@ -43,7 +43,12 @@ struct Deriver<'d> {
 impl Deriver<'_> {
     fn layout(&mut self, name: &str, mut members: Fields<'_>) -> LayoutId {
         // Fields keep the order they had, so that a schema that only gains some gives an append.
-        if let Some(last) = self.known.versions(name).last() {
+        let versions = self.known.versions(name);
+        let same = versions.iter().rfind(|it| {
+            it.slots().len() == members.len()
+                && members.keys().all(|field| it.slot(field).is_some())
+        });
+        if let Some(last) = same.or(versions.last()) {
             members.sort_by_cached_key(|field, _| last.slot(field).unwrap_or(usize::MAX));
         }
         let mut definition = self.template.clone();

@@ -14,7 +14,7 @@ pub enum FormError {
     BrokenLayout { layout: String, cause: String },
     #[error("layouts contain each other in a cycle: {}", .0.join(" > "))]
     Cycle(Vec<String>),
-    #[error("the layout {layout} has {fields} fields, but the document has {values} values")]
+    #[error("the layout {layout} has {fields} fields, but the document has values for {values}")]
     WrongLength { layout: String, fields: usize, values: usize },
     #[error("{field:?} is both a field of the layout {layout} and an annotation")]
     Collision { layout: String, field: String },

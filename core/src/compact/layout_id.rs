@@ -107,6 +107,10 @@ impl LayoutRange {
         Self { name: name.to_owned(), versions }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.versions.is_empty()
+    }
+
     pub fn holds(&self, id: &LayoutId) -> bool {
         id.name == self.name && self.versions.contains(&id.version)
     }

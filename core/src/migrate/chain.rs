@@ -1,9 +1,11 @@
 //! The migrations of one schema or layout, and the way through them from any version to a later one.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use serde_json::Value;
 
 use super::steps::Compiled;
-use super::{Migration, MigrationError, Move, Step, Subject};
+use super::{Migration, MigrationError, Move, Step, StepUse, Subject};
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 use crate::version::Version;
 
@@ -102,6 +104,24 @@ impl Chain {
         Ok(moves)
     }
 
+    /// What each step that has run has done so far.
+    pub fn uses(&self) -> Vec<StepUse> {
+        let mut uses = Vec::new();
+        for Link { from, to, steps } in &self.links {
+            for (index, step) in steps.iter().enumerate() {
+                let [documents, values] = step.counts.each_ref().map(|count| count.load(Relaxed));
+                let step = self.label([*from, *to], index, &step.source);
+                uses.extend((documents > 0).then_some(StepUse { step, values }));
+            }
+        }
+        uses
+    }
+
+    fn label(&self, ends: [Version; 2], index: usize, step: &Step) -> String {
+        let ([from, to], number) = (ends.map(|end| self.subject.label(end)), index + 1);
+        format!("{from} to {to}, step {number} ({} {})", step.op, step.path)
+    }
+
     fn failure(
         &self,
         ends: [Version; 2],
@@ -109,10 +129,6 @@ impl Chain {
         step: &Step,
         cause: &str,
     ) -> MigrationError {
-        let ([from, to], number) = (ends.map(|end| self.subject.label(end)), index + 1);
-        MigrationError(format!(
-            "{from} to {to}, step {number} ({} {}): {cause}",
-            step.op, step.path
-        ))
+        MigrationError(format!("{}: {cause}", self.label(ends, index, step)))
     }
 }

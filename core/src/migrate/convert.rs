@@ -37,7 +37,14 @@ pub(super) fn convert(value: &Value, to: Type) -> Result<Value, String> {
         }
     };
     let to = format!("{to:?}").to_lowercase();
-    converted.ok_or_else(|| format!("the value cannot be converted to {to} without loss"))
+    converted.ok_or_else(|| {
+        let hint = if value.is_string() && to != "boolean" && number(value).is_none() {
+            "; it is not written as a JSON number"
+        } else {
+            ""
+        };
+        format!("{:.40} cannot be converted to {to} without loss{hint}", value.to_string())
+    })
 }
 
 fn number(value: &Value) -> Option<Number> {

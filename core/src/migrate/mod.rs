@@ -97,6 +97,15 @@ impl Step {
     }
 }
 
+/// What a step has done in a run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct StepUse {
+    pub step: String,
+    /// How many it has renamed, moved, removed, set or converted.
+    pub values: u64,
+}
+
 /// What is migrated. A layout's `v2` counts as the version 2.0.0.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Subject {

@@ -22,6 +22,16 @@ pub struct Proposal {
 }
 
 impl Proposal {
+    /// `added` are the new fields beside it that nothing fills.
+    fn remove(&mut self, path: &str, added: &[&str]) {
+        let advice = match added {
+            [] => String::new(),
+            _ => format!(": if it became {}, rename it instead", added.join(" or ")),
+        };
+        self.notes.push(format!("{path} is removed, with its values{advice}"));
+        self.steps.push(Step::new(Op::Remove, path));
+    }
+
     fn guess_rename(&mut self, path: &str, name: &str) {
         let advice = "if its unit or meaning changed too, compute it instead";
         self.notes.push(format!("{path} is taken to be renamed to {name}: {advice}"));
@@ -142,7 +152,14 @@ impl Proposer<'_> {
             "field-removed" | "required-field-removed" => {
                 for path in self.old.uses(&change.old, &change.path) {
                     if !self.is_taken(&path) && !self.new.paths.contains_key(&path) {
-                        self.proposal.steps.push(Step::new(Op::Remove, &path));
+                        let (old, new) = (self.old, self.new);
+                        let is_beside = |other: &&str| {
+                            other.rsplit_once('/').map(|it| it.0)
+                                == path.rsplit_once('/').map(|it| it.0)
+                        };
+                        let added = new.only_here(old).filter(is_beside);
+                        let added = Vec::from_iter(added.filter(|it| !self.is_filled(it)));
+                        self.proposal.remove(&path, &added);
                     }
                 }
             }
@@ -188,7 +205,7 @@ pub fn propose_for_layouts(old: &Definition, new: &Definition) -> Proposal {
         match change.kind {
             SlotChangeKind::Removed => match at(SlotChangeKind::Reused, change.slot) {
                 Some(new) => proposal.guess_rename(&path, &new.field),
-                None => proposal.steps.push(Step::new(Op::Remove, &path)),
+                None => proposal.remove(&path, &[]),
             },
             SlotChangeKind::Reused if at(SlotChangeKind::Removed, change.slot).is_some() => {}
             SlotChangeKind::Reused | SlotChangeKind::Appended => {

@@ -1,5 +1,7 @@
 //! Checks a step and runs it. No step overwrites or drops a value unless that is what it is for.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
@@ -25,6 +27,8 @@ pub(super) struct Compiled {
     pub path: Path,
     pub action: Action,
     pub when: Option<Expression>,
+    /// How many documents it has run on, and how many values it has acted on.
+    pub counts: [AtomicU64; 2],
 }
 
 impl Compiled {
@@ -61,7 +65,7 @@ impl Compiled {
             }
         }
         let when = step.when.as_deref().map(Expression::new).transpose()?;
-        Ok(Self { source: step.clone(), path, action, when })
+        Ok(Self { source: step.clone(), path, action, when, counts: Default::default() })
     }
 
     /// `place` is where `document` is, and so starts the places of `moves`.
@@ -71,6 +75,7 @@ impl Compiled {
         place: &str,
         moves: &mut Vec<Move>,
     ) -> Result<(), String> {
+        self.counts[0].fetch_add(1, Relaxed);
         // Expressions see the document as it was before this step.
         let computed = if let Action::Compute(it) = &self.action { Some(it) } else { None };
         let reads_document = computed.into_iter().chain(&self.when).any(Expression::reads_document);
@@ -98,6 +103,14 @@ impl Compiled {
             Some((position, holder.shift_remove(name)?))
         };
         let own = place(&self.path);
+        let acts = match self.action {
+            Action::Compute(_) => true,
+            Action::Default(_) => {
+                self.path.holder(scope).is_some_and(|(it, name)| !it.contains_key(name))
+            }
+            _ => self.path.get(scope).is_some(),
+        };
+        self.counts[1].fetch_add(acts.into(), Relaxed);
         Ok(match &self.action {
             Action::Rename(to) | Action::Move(to) => {
                 let Some((position, value)) = remove(scope) else { return Ok(None) };

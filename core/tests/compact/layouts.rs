@@ -89,8 +89,12 @@ fn the_byte_form_is_standard_cbor() {
 #[test]
 fn what_cannot_be_read_is_named() {
     for (layout, data, cause) in [
-        ("triangle/v1", "[1,2]", "triangle/v1 has 3 fields, but the document has 2 values"),
-        ("shapes/v1", "[[],[[1,2]],[]]", "square/v1 has 1 fields, but the document has 2 values"),
+        ("triangle/v1", "[1,2]", "triangle/v1 has 3 fields, but the document has values for 2"),
+        (
+            "shapes/v1",
+            "[[],[[1,2]],[]]",
+            "square/v1 has 1 fields, but the document has values for 2",
+        ),
         ("triangle/v9", "[]", "the layout triangle/v9 is unknown"),
         ("framed/v1", r#"[1,{"datatype":"x/v1","data":[]}]"#, "the layout x/v1 is unknown"),
         ("egg/v1", "[[]]", "cycle: egg/v1 > hen/v1 > egg/v1"),

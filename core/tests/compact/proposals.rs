@@ -59,3 +59,15 @@ fn a_reused_slot_is_taken_for_a_rename() {
     let steps = json!([{"op": "rename", "path": "/a", "to": "z"}, {"op": "remove", "path": "/c"}]);
     assert_eq!(json!(proposal.steps), steps);
 }
+
+#[test]
+fn a_removal_is_noted_with_what_it_may_have_become() {
+    let schema = |name: &str, kind| Schema::new(json!({"properties": {name: {"type": kind}}}));
+    let proposal =
+        propose(&schema("note", "string"), &schema("remark", "array"), Options::default());
+    let notes = proposal.unwrap().notes;
+    assert!(
+        notes.iter().any(|it| it.contains("/note is removed") && it.contains("/remark")),
+        "{notes:?}"
+    );
+}

@@ -213,10 +213,24 @@ fn a_raw_export_with_its_forms_is_read_by_a_bucket_with_other_names_and_layouts(
             .into_iter()
             .for_each(succeeds);
         assert_eq!(source.run(&format!("compact flight --as {form}")).status, 0);
-        assert!(source.run("export --raw").error.contains("--with-forms"));
+        let bare = source.run("export --raw --schema flight");
+        let misread = Folder::new().pipe(&bare.out, "import -");
+        assert!(
+            [bare.error, misread.out + &misread.error].iter().all(|it| it.contains("--with-forms"))
+        );
         other.file("raw.jsonl", source.run("export --raw --with-forms").out);
         succeeds("import raw.jsonl");
         assert_eq!(run("export"), plain, "{form}");
         assert_eq!(run("export --layout point").len(), 1);
     }
+}
+
+#[tokio::test]
+async fn compacting_again_finds_the_layouts_that_it_made() {
+    let fixture = Fixture::new().await;
+    fixture.publish("a", object(json!({"x": {}, "y": {}}))).await;
+    fixture.plant("old", tagged("a", "1.0.0", json!({"x": 1, "y": 2}))).await;
+    fixture.attempt("a", object(json!({"y": {}, "z": {}})), true).await.unwrap();
+    assert_eq!(compact(&fixture.bucket, "a", Form::Bytes).await.unwrap().layouts.len(), 2);
+    assert_eq!(compact(&fixture.bucket, "a", Form::Positional).await.unwrap().layouts, []);
 }

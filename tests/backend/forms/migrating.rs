@@ -142,3 +142,13 @@ async fn upgrading_one_schema_is_not_held_up_by_the_documents_of_others() {
     assert_eq!(printed(&fixture.folder, "export --schema person").len(), 3);
     assert!(fixture.folder.run("export --upgrade").error.contains("stuck"));
 }
+
+#[tokio::test]
+async fn a_dry_run_tells_what_each_step_would_do() {
+    let fixture = people().await;
+    let steps = json!([{"op": "remove", "path": "/aeg"}, {"op": "remove", "path": "/age"}]);
+    let migration = json!({"schema": "person", "from": "1.0.0", "to": "2.0.0", "steps": steps});
+    assert_eq!(fixture.folder.pipe(&migration.to_string(), "migrations add -").status, 0);
+    let out = fixture.folder.run("migrate person").out;
+    assert!(out.contains("/aeg): matches nothing") && out.contains("/age): 3 values"), "{out}");
+}
