@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::unrolling::{Mark, Move, Place, Unrolling};
 use super::{KEYWORD, Link, RELATIONSHIP_KEYWORD, Reference};
-use crate::json::{self, Kind, Node, Text};
+use crate::json::{self, Document, Kind, Node};
 use crate::schema::graph::{Graph, NodeId};
 use crate::schema::{Schema, SchemaError, refers_outward};
 use crate::set::{OPTIONS, SchemaSet};
@@ -77,11 +77,11 @@ impl Places {
         }
     }
 
-    pub fn links<'a>(&self, root: Node<'a>) -> Vec<Link<'a>> {
+    pub fn links<'a>(&self, document: &'a Document<'_>) -> Vec<Link<'a>> {
         let mut links = Vec::new();
         if !self.places.is_empty() {
             let mut visited = self.overlapping.then(AHashSet::new);
-            self.walk(0, root, &mut links, &mut visited);
+            self.walk(document, 0, document.root(), &mut links, &mut visited);
         }
         links
     }
@@ -89,6 +89,7 @@ impl Places {
     /// `visited` keeps alternatives from finding a key twice, or taking exponential time.
     fn walk<'a>(
         &self,
+        document: &Document<'_>,
         index: usize,
         value: Node<'a>,
         links: &mut Vec<Link<'a>>,
@@ -106,15 +107,13 @@ impl Places {
             links.push(Link { reference, key, address });
         }
         for (step, next) in &place.moves {
-            let mut go = |child| self.walk(*next, child, links, visited);
+            let mut go = |child| self.walk(document, *next, child, links, visited);
             match (step, value.kind()) {
                 (Move::When(condition), _) if condition.holds(value) => go(value),
-                (Move::Tested(test, verdict), _) => {
-                    let mut text = Text(Vec::new());
-                    text.value(value);
-                    if test.is_valid(&text.0) == Ok(*verdict) {
-                        go(value);
-                    }
+                (Move::Tested(test, verdict), _)
+                    if test.accepts_part(document, value) == *verdict =>
+                {
+                    go(value)
                 }
                 (Move::Field(name), _) => value.member(name).into_iter().for_each(go),
                 (Move::Items { skip, count }, Kind::Array) => {

@@ -51,7 +51,7 @@ pub struct Role {
 impl Role {
     /// The keys that `document` holds, in the order of its schema's fields.
     pub fn links<'a>(&self, document: &'a Document<'_>) -> Vec<Link<'a>> {
-        self.places.links(document.root())
+        self.places.links(document)
     }
 
     /// For a relationship document, a hash that its duplicates share.

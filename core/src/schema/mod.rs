@@ -57,9 +57,16 @@ impl Schema {
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/');
         let resource = node.document.as_deref().and_then(|name| self.resources.find(name));
         let holder = resource.map_or(&self.value, |(_, holder)| holder);
-        let fragment = utf8_percent_encode(&node.pointer, ESCAPED);
-        let mut part = json!({"$ref": format!("{HOLDER}#{fragment}")});
-        if let Some(draft) = self.value.get("$schema") {
+        let is_reference =
+            |name: &str, _: &Value| matches!(name, "$ref" | "$dynamicRef" | "$recursiveRef");
+        let mut part = match holder.pointer(&node.pointer) {
+            // Compiling it within its holder costs as much as the whole holder.
+            Some(own) if !any_member(own, is_reference) => json!({"allOf": [own]}),
+            _ => {
+                json!({"$ref": format!("{HOLDER}#{}", utf8_percent_encode(&node.pointer, ESCAPED))})
+            }
+        };
+        if let Some(draft) = holder.get("$schema").or(self.value.get("$schema")) {
             part["$schema"] = draft.clone();
         }
         Self::new(part).with_resources(self.resources.with(HOLDER, holder))

@@ -20,7 +20,7 @@ pub use lines::{Failure, Lines, MAX_LINE_BYTES};
 pub use messages::Messages;
 use structure::Structure;
 
-use crate::json::{Document, Representation, SyntaxError};
+use crate::json::{Document, Node, Representation, SyntaxError};
 use crate::schema::graph::Graph;
 use crate::schema::{Options, Schema, SchemaError};
 
@@ -80,6 +80,11 @@ impl Validator {
         document.is_finite()
             && self.fits_stack(document)
             && document.hiding(&self.hidden, |root| root.satisfies(&self.compiled))
+    }
+
+    /// Judges one value inside `document`.
+    pub(crate) fn accepts_part(&self, document: &Document<'_>, part: Node<'_>) -> bool {
+        self.fits_stack(document) && part.satisfies(&self.compiled)
     }
 
     /// At most [`MAX_ISSUES`], and none exactly when the document is valid.
