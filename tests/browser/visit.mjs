@@ -92,8 +92,10 @@ function actions(page, server) {
     const size = page.viewportSize();
     await page.setViewportSize(NARROW);
     await picture(`${name}-narrow`);
-    const width = await page.evaluate(() => document.documentElement.scrollWidth);
-    assert.equal(width, NARROW.width, `${name} is wider than a narrow window`);
+    const isCut = await page
+      .locator("html, .page")
+      .evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
+    assert.ok(!isCut, `${name} is wider than a narrow window`);
     await page.setViewportSize(size);
   }
 
