@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use docschema_core::json::Document;
+use docschema_core::json;
 use memchr::memmem::Finder;
+use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
 use crate::Revision;
 
@@ -66,13 +68,21 @@ impl Write {
         };
         // Most documents need no parsing.
         FINDER.find_iter(text).find(|at| is_key(*at).is_none())?;
-        let id = Document::parse(text).ok()?.member("_id").filter(|id| match id {
+        let Named { id } = serde_json::from_slice(json::without_byte_order_mark(text)).ok()?;
+        let is_scalar = !id.get().starts_with(['[', '{']);
+        let id = is_scalar.then(|| id.get().parse::<Value>().ok())?.filter(|id| match id {
             Value::String(id) => id != key,
             Value::Number(id) => id.as_str() != key,
             _ => false,
         })?;
         Some(Outcome::Refused(other_id(&id, key)))
     }
+}
+
+#[derive(Deserialize)]
+struct Named<'t> {
+    #[serde(borrow, rename = "_id")]
+    id: &'t RawValue,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
