@@ -143,15 +143,18 @@ impl Names {
         if may_repeat { document.rebuild(|root, out| copy_once(root, out)) } else { Ok(()) }
     }
 
-    /// Whether a name here is spelt out although it has another spelling. A program that sets a
-    /// field by its long name leaves the id beside it.
     fn may_repeat(&self, value: Node<'_>) -> bool {
-        let has_twin = |stored: &str| match stored.strip_prefix('~') {
+        (position(value.name()).is_none() && self.has_twin(value.name()))
+            || (value.is_container() && value.children().any(|child| self.may_repeat(child)))
+    }
+
+    /// Whether a name that is spelt out has another spelling. A program that sets a field by its
+    /// long name leaves the id beside it.
+    fn has_twin(&self, stored: &str) -> bool {
+        match stored.strip_prefix('~') {
             Some(long) if position(long).is_none() && !long.starts_with('~') => true,
             long => self.names.contains(long.unwrap_or(stored)),
-        };
-        (position(value.name()).is_none() && has_twin(value.name()))
-            || (value.is_container() && value.children().any(|child| self.may_repeat(child)))
+        }
     }
 
     #[inline(always)]
@@ -217,7 +220,8 @@ impl Naming for &Names {
             // What these mean depends on where they are.
             [b'~'] => None,
             [b'_' | b'$', ..] if !rest.starts_with(b":\"") => None,
-            _ => self.long(stored),
+            _ if position(stored).is_some() => self.long(stored),
+            _ => self.long(stored).filter(|_| !self.has_twin(stored)),
         }
     }
 }
