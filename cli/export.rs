@@ -57,6 +57,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         avro_schema,
         target,
     } = arguments;
+    let (has_conditions, mut unseen) = (!conditions.is_empty(), fields.clone());
     let request = ExportRequest {
         kinds,
         schemas,
@@ -81,9 +82,19 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     }
     let print = async |progress: &Progress| {
         let mut pieces = bucket.export(request, progress).await?;
-        while let Some(lines) = pieces.try_next().await?
-            && output::write(&lines)?
-        {}
+        let mut is_empty = true;
+        while let Some(lines) = pieces.try_next().await? {
+            if !output::write(&lines)? {
+                return Ok(Status::Fine);
+            }
+            is_empty &= lines.is_empty();
+            unseen.retain(|field| !mentions(&lines, field));
+        }
+        if is_empty && has_conditions {
+            eprintln!("note: no document meets the conditions; are their fields spelt right?");
+        } else if !is_empty && !unseen.is_empty() {
+            eprintln!("note: no document has {}", unseen.join(" or "));
+        }
         Ok(Status::Fine)
     };
     // On a terminal a bar would be drawn among the documents.
@@ -92,4 +103,11 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     } else {
         with_progress(print).await
     }
+}
+
+/// Whether some member's name ends as the path `field` does.
+fn mentions(lines: &[u8], field: &str) -> bool {
+    let end = field.rsplit(['.', '/']).next().unwrap_or_default();
+    let quoted = serde_json::json!(end.replace("~1", "/").replace("~0", "~")).to_string();
+    String::from_utf8_lossy(lines).contains(&format!("{}:", &quoted[1..]))
 }

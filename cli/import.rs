@@ -4,7 +4,7 @@ use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use docschema_api::{ImportMode, ImportOptions, Imported, OnError};
 use docschema_bucket::input::{Shape, Source};
 use docschema_bucket::{Error, Ledger};
@@ -14,7 +14,7 @@ use docschema_store::IfMissing;
 use crate::output::{Output, Status, count};
 use crate::progress::with_progress;
 use crate::target::Target;
-use crate::{files, references, values};
+use crate::{files, overwrite, references, values};
 
 const SHOWN_ERRORS: usize = 10;
 
@@ -91,13 +91,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         extended_json,
         resume,
     };
+    overwrite::guard(&[&error_file], std::slice::from_ref(&file), &target)?;
     let bucket = target.open(IfMissing::Create).await?;
-    let create = |path: PathBuf| {
-        let same =
-            path.canonicalize().is_ok_and(|path| file.canonicalize().is_ok_and(|it| it == path));
-        ensure!(!same, "the error file would overwrite the file to import");
-        File::create(&path).with_context(|| files::label(&path))
-    };
+    let create = |path: PathBuf| File::create(&path).with_context(|| files::label(&path));
     let mut ledger =
         Ledger { error_file: error_file.map(create).transpose()?, ..Ledger::default() };
     let outcome = with_progress(async |progress| {
@@ -105,7 +101,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     })
     .await;
 
-    output.print(&ledger.counts, || lines(&ledger.counts))?;
+    output.print(&ledger.counts, || lines(&ledger.counts, mode))?;
     let is_sound = on_error == OnError::Skip || ledger.counts.relations.is_clean();
     let Err(error) = outcome else {
         return Ok(if is_sound { Status::Fine } else { Status::Rejected });
@@ -122,6 +118,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 
 fn lines(
     Imported { imported, rejected, conflicts, errors, missing_layouts, relations, resume }: &Imported,
+    mode: ImportMode,
 ) -> Vec<String> {
     let mut lines = vec![format!("Imported {}", count(*imported, "document"))];
     if rejected + conflicts > 0 {
@@ -141,6 +138,11 @@ fn lines(
         ));
         lines.push("  a raw export has them with --with-forms.".to_owned());
     }
-    lines.extend(resume.iter().map(|token| format!("To go on from here, add --resume {token}")));
+    let are_taken = *conflicts > 0 && mode == ImportMode::Insert;
+    lines.extend(
+        are_taken.then(|| "To overwrite keys that are taken, add --mode upsert".to_owned()),
+    );
+    let resume = resume.iter().filter(|_| *imported > 0 || !are_taken);
+    lines.extend(resume.map(|token| format!("To go on from here, add --resume {token}")));
     lines
 }

@@ -67,6 +67,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     if files.is_empty() && !target.is_given() && !stdin().is_terminal() {
         files.push("-".into());
     }
+    crate::overwrite::guard(&[&report], &files, &target)?;
     let inferred = if files.is_empty() {
         let bucket = target.open(IfMissing::Fail).await?;
         let request = InferRequest {

@@ -18,6 +18,7 @@ mod layouts;
 mod migrate;
 mod migrations;
 mod output;
+mod overwrite;
 mod progress;
 mod publish;
 mod references;

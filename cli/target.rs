@@ -42,9 +42,12 @@ impl Target {
         self.store.is_some() || self.bucket.is_some()
     }
 
+    pub fn location(&self) -> &str {
+        self.store.as_deref().unwrap_or(DEFAULT_STORE)
+    }
+
     pub async fn store(&self, if_missing: IfMissing) -> Result<Arc<dyn Store>> {
-        Ok(docschema_store::open(self.store.as_deref().unwrap_or(DEFAULT_STORE), if_missing)
-            .await?)
+        Ok(docschema_store::open(self.location(), if_missing).await?)
     }
 
     pub async fn open(&self, if_missing: IfMissing) -> Result<Bucket> {

@@ -68,6 +68,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         return conclude(&merged(&merge)?, format);
     }
 
+    crate::overwrite::guard(&[&failures, &checkpoint], &[], &target)?;
     let bucket = target.open(IfMissing::Fail).await?;
     let (mut journal, resume) = Journal::open(checkpoint, failures.as_deref())?;
     let Only { kinds, schemas, split } = only;

@@ -65,9 +65,47 @@ fn an_error_file_gets_each_document_that_is_left_out() {
     assert_eq!(json!([bad[0]["line"], bad[1]["line"], bad[2]["key"]]), json!([2, 4, "a"]));
     assert_eq!(json!([bad[0]["text"], bad[1]["text"]]), json!([r#"{"id":"b","n":"x"}"#, "{oops"]));
     assert_eq!(exported(&folder, ""), r#"{"id":"a"} "#);
+}
 
-    assert_eq!(folder.run("import in.jsonl --error-file ./in.jsonl").status, 2);
-    assert_ne!(folder.read("in.jsonl"), "");
+#[test]
+fn no_output_file_overwrites_a_store_or_an_input() {
+    let folder = Folder::new();
+    folder.file("in.jsonl", "{}\n");
+    folder.run("import in.jsonl");
+    folder.run("import in.jsonl --store other.db");
+    for line in [
+        "import in.jsonl --error-file ./in.jsonl",
+        "import in.jsonl --error-file docschema.db",
+        "import in.jsonl --error-file other.db",
+        "import in.jsonl --store new.db --error-file ./new.db",
+        "audit --failures docschema.db-wal",
+        "audit --failures a --checkpoint ./a",
+        "infer in.jsonl --report in.jsonl",
+        "infer --bucket default --report docschema.db",
+    ] {
+        let ran = folder.run(line);
+        assert!(ran.status == 2 && ran.error.contains("write elsewhere"), "{line}: {}", ran.error);
+    }
+    let kept = [folder.run("export").out, folder.run("export --store other.db").out];
+    assert_eq!((kept, folder.read("in.jsonl")), (["{}\n"; 2].map(String::from), "{}\n".into()));
+}
+
+#[test]
+fn a_likely_slip_is_named() {
+    let folder = Folder::new();
+    let document = r#"{"sku":"a"}"#;
+    folder.pipe(document, "import - --key sku");
+    for (input, line, expected) in [
+        ("id\tn\na\t1", "import -", "--csv"),
+        (document, "import - --key SKU", "did you mean \"sku\""),
+        (document, "import - --mode upsert", "(--key)"),
+        (document, "import - --key sku", "--mode upsert"),
+        ("", "export --where ksu=a", "no document meets"),
+        ("", "export --fields sku,ksu", "no document has ksu\n"),
+    ] {
+        let ran = folder.pipe(input, line);
+        assert!((ran.out + &ran.error).contains(expected), "{line}: {}", ran.error);
+    }
 }
 
 #[test]
@@ -105,7 +143,11 @@ fn bad_csv_names_its_line_and_writes_nothing() {
         ("id,n\r\n\"a\r\nb\",1\r\n\r\nc,x\r\n", "line 5, column 1: the document does not match"),
         ("id,n\na,1\nb", "line 3, column 1: the header has 2 columns and this row has 1"),
         ("n,id\n1,a\n2,\"b\n3,c\n", "line 3, column 1: a quote in this row is never closed"),
-        ("id,n\na,1\nTotal,1\n,\n", "line 3, column 1: the last row looks like totals"),
+        ("id,n\na,1\nTotal,1\n,\n", "line 3, column 1: this looks like totals"),
+        (
+            "id;home.zip;n\na;b;1\nGesamt:;alle;1\nExported today;;",
+            "line 3, column 1: this looks like totals",
+        ),
         ("a,1\nb,2\n", "line 1, column 1: the header names none of the schema's fields"),
         ("Staff\n\nid,n\na,x\n", "line 4, column 1: the document does not match"),
         ("id,ID\n", "line 1, column 1: the header names the field \"ID\" twice"),
@@ -128,7 +170,7 @@ fn a_number_in_csv_is_read_only_where_it_has_one_meaning() {
         (',', "1,5", "", ASKS),
         (',', "1,234", " --decimal point", ":1234}"),
         (',', "1,234", " --decimal comma", ":1.234}"),
-        (',', "1.5", " --decimal comma", "or a number"),
+        (',', "1.5", " --decimal comma", "not the decimal mark"),
         (';', "1.234,5", "", ":1234.5}"),
         (';', "0.648", "", ":0.648}"),
         (';', "1.234", "", ASKS),

@@ -187,7 +187,18 @@ impl Checker {
             }
             _ if key.is_none() && *mode == ImportMode::Insert => return Ok(None),
             Some(_) => "is not a string or number",
-            None => "is missing",
+            None if key.is_none() => {
+                "is missing: this mode needs the field that holds each key (--key)"
+            }
+            None => {
+                let members = document.to_value();
+                let mut names = members.as_object().into_iter().flat_map(|all| all.keys());
+                let alike = names.find(|name| name.to_lowercase() == field.to_lowercase());
+                &format!(
+                    "is missing{}",
+                    alike.map(|it| format!("; did you mean {it:?}?")).unwrap_or_default()
+                )
+            }
         };
         Err(Error::Unusable(format!("the key field {field:?} {problem}")))
     }

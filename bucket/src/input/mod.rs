@@ -175,10 +175,11 @@ impl Input {
                         Ok(length) if length < rest.len() || self.exhausted => length,
                         Ok(_) => return (end, None),
                         Err(error) => {
-                            return (
-                                end,
-                                Some(SyntaxError::new(&error, rest).counted_from(position())),
-                            );
+                            let mut error = SyntaxError::new(&error, rest).counted_from(position());
+                            if matches!(state, State::Start(_)) && looks_like_csv(rest) {
+                                error.cause += "; import reads CSV with --csv, or as text/csv";
+                            }
+                            return (end, Some(error));
                         }
                     };
                     let (value, after) = rest.split_at(length);
@@ -202,6 +203,12 @@ impl Input {
 fn first_value(text: &[u8]) -> serde_json::Result<usize> {
     let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
     values.next().transpose().map(|_| values.byte_offset())
+}
+
+fn looks_like_csv(text: &[u8]) -> bool {
+    let mut line = text.iter().take_while(|byte| **byte != b'\n');
+    line.next().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
+        && line.any(|byte| table::DELIMITERS.contains(byte))
 }
 
 fn ends_line(text: &[u8]) -> bool {

@@ -13,13 +13,19 @@ use super::{CHUNK_BYTES, decoded};
 use crate::stored::MAX_DOCUMENT_BYTES;
 use crate::{Error, Result};
 
-const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
+pub(super) const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 const MAX_TITLE_LINES: usize = 10;
 /// A row of our own after the file's last. A quote that is never closed swallows it.
 const END: &str = "\0end";
 
-const TOTALS: [&str; 6] = ["total", "totals", "grand total", "subtotal", "sum", "summe"];
+#[rustfmt::skip]
+const TOTALS: [&str; 19] = [
+    "total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "gesamtsumme", "totale",
+    "totaal", "total général", "total general", "somme", "suma", "soma", "razem", "итого", "合計", "总计",
+];
+/// Rows of one cell below the totals.
+const MAX_NOTES: usize = 10;
 
 pub struct Table {
     reader: csv::Reader<Take<Box<dyn Read + Send>>>,
@@ -33,7 +39,7 @@ pub struct Table {
 pub struct Row {
     pub line: usize,
     record: ByteRecord,
-    is_last: bool,
+    is_footer: bool,
 }
 
 impl Row {
@@ -42,9 +48,9 @@ impl Row {
     }
 
     fn cells(&self) -> Result<Vec<&str>> {
-        if self.is_last && self.looks_like_totals() {
-            return Err(self
-                .error("the last row looks like totals: remove it or, if it is data, move it up"));
+        if self.is_footer {
+            let cause = "this looks like totals, or a note below them: remove the row or, if it is data, move it up";
+            return Err(self.error(cause));
         }
         let cells: Option<Vec<_>> =
             self.record.iter().map(|cell| str::from_utf8(cell).ok()).collect();
@@ -60,14 +66,16 @@ impl Row {
         SyntaxError { line: self.line, column: 1, cause: cause.to_string() }.into()
     }
 
-    /// A word such as "Total", and then figures alone.
+    fn filled(&self) -> impl Iterator<Item = &[u8]> {
+        self.record.iter().map(<[u8]>::trim_ascii).filter(|cell| !cell.is_empty())
+    }
+
+    /// A word such as "Total", and then some figure.
     fn looks_like_totals(&self) -> bool {
-        let mut filled = self.record.iter().map(<[u8]>::trim_ascii).filter(|it| !it.is_empty());
-        let label = filled.next().unwrap_or_default();
-        let label = label.strip_suffix(b":").unwrap_or(label);
-        TOTALS.iter().any(|word| label.eq_ignore_ascii_case(word.as_bytes()))
-            && filled.clone().next().is_some()
-            && !filled.flatten().any(u8::is_ascii_alphabetic)
+        let mut filled = self.filled();
+        let label = String::from_utf8_lossy(filled.next().unwrap_or_default()).to_lowercase();
+        TOTALS.contains(&label.trim_end_matches([':', ' ']))
+            && filled.flatten().any(u8::is_ascii_digit)
     }
 
     /// Its cells as a JSON list.
@@ -117,12 +125,13 @@ impl Table {
 
     pub fn rows(&mut self) -> Result<Option<Vec<Row>>> {
         let (mut rows, start) = (Vec::<Row>::new(), self.reader.position().byte());
-        // Only the next row shows whether what looks like totals is the last.
+        // Only later rows show whether what looks like a footer is the end.
         while self.reader.position().byte() - start < (CHUNK_BYTES / 4) as u64
-            || rows.last().is_some_and(Row::looks_like_totals)
+            || footer_start(&rows).is_some()
         {
             let Some(row) = self.row()? else {
-                rows.last_mut().into_iter().for_each(|row| row.is_last = true);
+                let start = footer_start(&rows).unwrap_or(rows.len());
+                rows[start..].iter_mut().for_each(|row| row.is_footer = true);
                 break;
             };
             rows.push(row);
@@ -147,7 +156,7 @@ impl Table {
             let row = Row {
                 line: (line + usize::from(is_cut_short)).max(self.line),
                 record,
-                is_last: false,
+                is_footer: false,
             };
             self.line = row.line + 1;
             return match is_cut_short {
@@ -168,6 +177,13 @@ impl Table {
         let cause = format!("the row is longer than {most} MiB, or a quote in it is never closed");
         Err(SyntaxError { line: self.line, column: 1, cause }.into())
     }
+}
+
+/// Where the totals are, if nothing but notes follows them.
+fn footer_start(rows: &[Row]) -> Option<usize> {
+    let is_wide = |row: &Row| row.filled().nth(1).is_some();
+    let notes = rows.iter().rev().take(MAX_NOTES + 1).position(is_wide)?;
+    Some(rows.len() - 1 - notes).filter(|last| rows[*last].looks_like_totals())
 }
 
 fn first_line(text: &[u8], end: u8) -> &[u8] {

@@ -44,6 +44,9 @@ impl SyntaxError {
                 "the text is UTF-16, not UTF-8".to_owned()
             }
             _ if text.trim_ascii().is_empty() => "the text is empty".to_owned(),
+            _ if text.ends_with(b".json") && !text.contains(&b'{') => {
+                "this is the name of a file, not its text".to_owned()
+            }
             (_, Some((_, hint))) => format!("{cause}: {hint}"),
             (_, None) => cause.to_owned(),
         };

@@ -54,7 +54,10 @@ impl Takes {
         } else if is_text {
             self.choice(cell).map(Value::from)
         } else {
-            let question = "say whether the decimal mark is a point or a comma (--decimal)";
+            let question = match notation.decimal {
+                Some(_) => "that is not the decimal mark that --decimal gives",
+                None => "say whether the decimal mark is a point or a comma (--decimal)",
+            };
             let number =
                 (takes("number") || takes("integer")).then(|| number::read(cell, notation));
             (number.transpose().map_err(|_| ask(question))?.flatten().map(Value::Number))

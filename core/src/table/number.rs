@@ -18,13 +18,15 @@ pub enum DecimalMark {
 
 pub(super) fn read(cell: &str, notation: Notation) -> Result<Option<Number>, Ambiguous> {
     let Notation { decimal, has_semicolons, .. } = notation;
-    let readings = match decimal {
-        Some(DecimalMark::Point) => return Ok(with_mark(cell, '.')),
-        Some(DecimalMark::Comma) => return Ok(with_mark(cell, ',')),
-        None if !has_semicolons && !cell.contains(',') => return Ok(with_mark(cell, '.')),
-        None => (with_mark(cell, '.'), with_mark(cell, ',')),
-    };
-    match readings {
+    if decimal != Some(DecimalMark::Comma) && !has_semicolons && !cell.contains(',') {
+        return Ok(with_mark(cell, '.'));
+    }
+    let (point, comma) = (with_mark(cell, '.'), with_mark(cell, ','));
+    if let Some(mark) = decimal {
+        let (own, other) = if mark == DecimalMark::Point { (point, comma) } else { (comma, point) };
+        return if own.is_none() && other.is_some() { Err(Ambiguous) } else { Ok(own) };
+    }
+    match (point, comma) {
         (Some(point), Some(comma)) if point != comma => Err(Ambiguous),
         // Reading it would hide that this file's `1.234` may be a thousand.
         (None, Some(_)) if !has_semicolons => Err(Ambiguous),

@@ -141,6 +141,7 @@ fn an_error_says_what_the_text_is_instead() {
         (b"\xff\xfe{\0}\0", "the text is UTF-16, not UTF-8"),
         (b"[\"\xe9\"]", "the text is not UTF-8"),
         (b"\x1f\x8b\x08", "this is a compressed file, not JSON"),
+        (b"a/item.json", "this is the name of a file, not its text"),
         (b"[True]", "expected value: JSON has true, false and null"),
         (b"{'a':1}", "key must be a string: JSON takes only straight double quotes"),
     ] {
