@@ -6,6 +6,7 @@ mod allocator;
 mod audit;
 mod check;
 mod compact;
+mod copy;
 mod enforce;
 mod export;
 mod files;
@@ -96,6 +97,8 @@ enum Command {
     Types(target::Target),
     /// Show or install a validator that CouchDB or MongoDB runs on every write
     Enforce(enforce::Arguments),
+    /// Copy a whole bucket, with its schemas and history, to another store
+    Copy(copy::Arguments),
     /// Print or replace a damaged schema set, or another of docschema's own documents
     Repair(repair::Arguments),
     /// Issue or revoke a token for the REST API
@@ -131,6 +134,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Advise(target) => advise::run(target, output).await,
         Command::Types(target) => types::run(target).await,
         Command::Enforce(arguments) => enforce::run(arguments, output).await,
+        Command::Copy(arguments) => copy::run(arguments, output).await,
         Command::Repair(arguments) => repair::run(arguments, output).await,
         Command::Token(arguments) => token::run(arguments, output),
         Command::Completions { shell } => completions(shell),

@@ -63,6 +63,22 @@ fn address(text: &str) -> Result<SocketAddr> {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
+    let logger = tracing_subscriber::fmt()
+        .with_max_level(arguments.log)
+        .with_target(false)
+        .with_writer(std::io::stderr);
+    if arguments.log_format == LogFormat::Text || arguments.log == LevelFilter::OFF {
+        logger.init();
+        return serve(arguments, output).await;
+    }
+    logger.json().flatten_event(true).init();
+    Ok(serve(arguments, output).await.unwrap_or_else(|error| {
+        tracing::error!(error = format!("{error:#}"), "cannot serve");
+        Status::Failed
+    }))
+}
+
+async fn serve(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments {
         listen,
         demo,
@@ -71,9 +87,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         tokens,
         max_jobs,
         client_timeout,
-        log,
-        log_format,
         target,
+        ..
     } = arguments;
     ensure!(
         listen.ip().is_loopback() || tokens.is_some(),
@@ -81,15 +96,6 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
          which `docschema token` makes"
     );
     let tokens = tokens.as_deref().map(files::json).transpose()?;
-    let logger = tracing_subscriber::fmt()
-        .with_max_level(log)
-        .with_target(false)
-        .with_writer(std::io::stderr);
-    if log_format == LogFormat::Json {
-        logger.json().flatten_event(true).init()
-    } else {
-        logger.init()
-    }
     let listener = TcpListener::bind(listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {listen}"))?;
     let scratch = demo.then(tempfile::tempdir).transpose()?;
@@ -103,6 +109,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         demo::create(store.clone()).await?;
     } else if let Some(bucket) = &target.bucket {
         store.create_bucket(bucket).await?;
+    } else if store.buckets().await.is_ok_and(|buckets| buckets.is_empty()) {
+        tracing::warn!("the store is new or has no buckets; if you expected some, check --store");
     }
 
     // Whoever has read the address may send a signal at once.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use docschema_bucket::Bucket;
+use anyhow::{Result, ensure};
+use docschema_bucket::{Bucket, Error};
 use docschema_core::select::Split;
 use docschema_core::set::{Catalog, Release};
-use docschema_store::{IfMissing, Store};
+use docschema_store::{IfMissing, Store, StoreError};
 
 const DEFAULT_STORE: &str = "docschema.db";
 const DEFAULT_BUCKET: &str = "default";
@@ -52,7 +52,16 @@ impl Target {
 
     pub async fn open(&self, if_missing: IfMissing) -> Result<Bucket> {
         let name = self.bucket.as_deref().unwrap_or(DEFAULT_BUCKET);
-        let bucket = Bucket::open(self.store(if_missing).await?, name, if_missing).await?;
+        let store = self.store(if_missing).await?;
+        let bucket = match Bucket::open(store.clone(), name, if_missing).await {
+            Err(error @ Error::Store(StoreError::NoBucket(_))) => {
+                // Listing them takes rights that the user may lack.
+                let others = store.buckets().await.unwrap_or_default();
+                ensure!(others.is_empty(), "{error}; --bucket takes {}", listed(&others));
+                return Err(error.into());
+            }
+            bucket => bucket?,
+        };
         Ok(bucket.acting_as(AUTHOR_VARIABLES.iter().find_map(|name| std::env::var(name).ok())))
     }
 
@@ -64,4 +73,10 @@ impl Target {
     pub async fn release(&self, reference: &str) -> Result<Release> {
         Ok(self.catalog().await?.referenced(reference)?.clone())
     }
+}
+
+fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 20;
+    let more = if names.len() > SHOWN { ", ..." } else { "" };
+    names[..names.len().min(SHOWN)].join(", ") + more
 }

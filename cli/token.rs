@@ -14,7 +14,7 @@ pub struct Arguments {
     /// Who holds the token, as history will name them
     name: String,
     /// A role (read, write or publish) in a bucket, or with * in all of them (repeatable)
-    #[arg(long, value_name = "BUCKET=ROLE", value_parser = values::named_word::<Role>,
+    #[arg(long, value_name = "BUCKET=ROLE", value_parser = grant,
         required_unless_present = "revoke")]
     grant: Vec<(String, Role)>,
     /// Remove the token
@@ -23,6 +23,11 @@ pub struct Arguments {
     /// The file that `serve --tokens` reads; it is made if missing
     #[arg(long, value_name = "FILE", env = "DOCSCHEMA_TOKENS")]
     tokens: PathBuf,
+}
+
+fn grant(text: &str) -> Result<(String, Role)> {
+    ensure!(text.contains('='), "name the bucket too, as in films=read or '*=read'");
+    values::named_word(text)
 }
 
 pub fn run(

@@ -2,6 +2,7 @@
 
 mod adopt;
 mod audit;
+mod copy;
 pub mod demo;
 mod documents;
 mod earlier;

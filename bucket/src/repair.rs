@@ -3,7 +3,7 @@
 use docschema_api::Publication;
 use docschema_core::evolution::Review;
 use docschema_core::json;
-use docschema_core::set::keys;
+use docschema_core::set::keys::{self, HistoryKey};
 use docschema_store::{Expect, Outcome, Stored, Write};
 use serde_json::{Map, Value, json};
 
@@ -21,6 +21,15 @@ fn copy_key(key: &str, stored: &Stored) -> String {
     format!("docschema:damaged:{key}@{}", stored.revision)
 }
 
+/// As opposed to one schema, whose `properties` would pass for a member.
+fn is_set(members: &Map<String, Value>) -> bool {
+    let is_titled = |(name, schema): (&String, &Value)| {
+        let title = schema["title"].as_str().and_then(|title| title.rsplit_once('|'));
+        title.is_some_and(|(own, _)| own.trim() == name)
+    };
+    members.is_empty() || members.iter().any(is_titled)
+}
+
 impl Bucket {
     pub async fn repair(&self, key: &str, mended: Map<String, Value>) -> Result<Repaired> {
         let old = self.read(key).await?;
@@ -29,6 +38,10 @@ impl Bucket {
         if !keys::is_reserved(key) || (is_object && !self.suffers_from(key).await?) {
             let cause = format!("{key:?} is not a damaged document of docschema's own");
             return Err(Error::Unusable(cause));
+        }
+        if (key == keys::SET || HistoryKey::parse(key).is_some()) && !is_set(&mended) {
+            let shape = r#"{"NAME": {"title": "NAME | 1.0.0", ...}}"#;
+            return Err(Error::Unusable(format!("{key} takes schemas by name, as in {shape}")));
         }
         let expect = Expect::unchanged(old.as_ref().map(|old| &old.revision));
         let kept = self.keep(key, old).await?;

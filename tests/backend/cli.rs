@@ -150,7 +150,7 @@ fn publish_says_what_it_did_in_its_status() {
         ("settings --policy a=none", 0, "policy of a: none"),
         ("restore a 1.0.0", 0, "Published a 2.1.0"),
         ("history a", 0, "textual\n* a@2.1.0"),
-        ("export --bucket other", 2, "no bucket named \"other\""),
+        ("export --bucket other", 2, "no bucket named \"other\"; --bucket takes default"),
     ] {
         let ran = folder.run(line);
         let printed = ran.out + &ran.error;

@@ -73,10 +73,13 @@ impl Folder {
     }
 
     /// The store that commands run here use by default.
-    pub async fn store(&self) -> Arc<dyn Store> {
+    pub fn location(&self) -> String {
         let path = self.0.path().join("docschema.db");
-        let location = self.1.as_ref().map_or(path.to_str().unwrap(), |(url, _)| url);
-        docschema_store::open(location, IfMissing::Create).await.unwrap()
+        self.1.as_ref().map_or(path.to_str().unwrap(), |(url, _)| url).to_owned()
+    }
+
+    pub async fn store(&self) -> Arc<dyn Store> {
+        docschema_store::open(&self.location(), IfMissing::Create).await.unwrap()
     }
 
     pub fn command(&self, line: &str) -> Command {

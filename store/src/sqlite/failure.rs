@@ -29,7 +29,7 @@ impl<E: Error + 'static> From<E> for Failure {
                 "; make the file, its folder and any -wal and -shm files writable, and start again"
             }
             Some(ErrorCode::DatabaseCorrupt) => {
-                "; restore a backup, or salvage the file with the sqlite3 command `.recover`"
+                "; restore a backup after removing any -wal and -shm files, or see docs/stores.md on salvaging"
             }
             Some(ErrorCode::DatabaseBusy) => "; another program keeps writing to it, so try again",
             _ => "",

@@ -26,6 +26,10 @@ impl File {
         if if_missing == IfMissing::Fail && !path.exists() {
             return Err(Failure::Unusable("there is no store at this path".to_owned()));
         }
+        if path.canonicalize().is_ok_and(|path| Watch::has_stale_log(&path)) {
+            let cause = "the -wal and -shm files beside it are another store's; move them away";
+            return Err(Failure::Unusable(cause.to_owned()));
+        }
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, if_missing == IfMissing::Create);
         // SQLite gives "", ":memory:" and "file:…" meanings that would lose what is written.

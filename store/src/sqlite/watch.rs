@@ -1,10 +1,15 @@
 //! Notices that the store's files were deleted, moved or replaced while they are open.
 
+use std::fs::File;
+use std::io::Read;
+use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 const LOG: &str = "-wal";
 const LOG_INDEX: &str = "-shm";
+/// The "write version" in the header of a file with a rollback journal.
+const WITHOUT_LOG: u8 = 1;
 
 pub struct Watch {
     /// The file is read without locks, so even its content must stay as it is.
@@ -49,6 +54,18 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
 impl Watch {
     pub fn has_log(path: &Path) -> bool {
         beside(path, LOG).exists()
+    }
+
+    /// Whether a backup was put in the place of a store whose log is still there. SQLite would
+    /// apply that log to it. Only a file that has never had a log, as from `VACUUM INTO`, tells.
+    pub fn has_stale_log(path: &Path) -> bool {
+        let version = || {
+            beside(path, LOG).metadata().ok().filter(|log| log.len() > 0)?;
+            // Closing it would drop any locks that SQLite holds in this process.
+            let (mut file, mut header) = (ManuallyDrop::new(File::open(path).ok()?), [0; 19]);
+            file.read_exact(&mut header).ok().map(|()| header[18])
+        };
+        version() == Some(WITHOUT_LOG)
     }
 
     pub fn start(path: &Path, frozen: bool) -> Self {

@@ -63,3 +63,10 @@ fn a_second_signal_does_not_wait() {
     signal(&server);
     assert_eq!(log_at_exit(server).last().unwrap()["message"], "stopped with work still under way");
 }
+
+#[test]
+fn a_failure_to_start_is_logged_in_the_chosen_format() {
+    let ran = Folder::new().run("serve --listen 127.0.0.1:0 --log-format json --store no/folder");
+    let event: Value = ran.error.parse().unwrap();
+    assert!(ran.status == 2 && event["error"].as_str().unwrap().contains("no/folder"));
+}

@@ -79,6 +79,7 @@ async fn a_lost_number_is_not_given_anew(folder: Folder) {
         "a 1.0.1 was published",
     );
 
+    assert_failed(folder.pipe(r#"{"properties": {}}"#, "repair docSchemas -"), "schemas by name");
     assert_eq!(folder.pipe(&sound, "repair docSchemas - --json").json()["lost"], json!([]));
     assert_whole(folder);
 }
@@ -91,6 +92,15 @@ async fn unreadable_settings_are_repaired(folder: Folder) {
     assert_failed(folder.run("audit"), "repair docschema:settings");
     assert_eq!(folder.pipe("{}", "repair docschema:settings -").error, "");
     assert_whole(folder);
+}
+
+#[tokio::test]
+async fn a_set_that_is_deleted_before_it_has_history_is_missed_too() {
+    let fixture = Fixture::new().await;
+    fixture.publish("a", json!({})).await;
+    let deletion = Write::delete("docSchemas", Expect::Anything);
+    fixture.store.write(fixture.folder.bucket(), vec![deletion]).await.unwrap();
+    assert_failed(fixture.folder.pipe("{}", "publish a -"), "a 1.0.0 was published");
 }
 
 #[tokio::test]

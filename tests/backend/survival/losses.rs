@@ -50,6 +50,21 @@ fn a_file_that_is_lost_while_in_use_is_rescued() {
 }
 
 #[test]
+fn a_restored_backup_is_kept_from_the_log_that_a_crash_left() {
+    let folder = Folder::new();
+    fill(&folder);
+    let [store, backup, log] =
+        ["docschema.db", "backup.db", "docschema.db-wal"].map(|name| folder.0.path().join(name));
+    let copy = |file: rusqlite::Connection| file.execute("VACUUM INTO ?1", [backup.to_str()]);
+    copy(rusqlite::Connection::open(&store).unwrap()).unwrap();
+    assert_eq!(folder.serve("--log off").send("PUT docs/late", "{}").status, 201);
+    fs::copy(&backup, &store).unwrap();
+    assert_failed(folder.run("export"), "move them away");
+    fs::remove_file(log).unwrap();
+    assert_whole(&folder);
+}
+
+#[test]
 fn a_damaged_file_is_reported_with_what_to_do() {
     let folder = Folder::new();
     fill(&folder);

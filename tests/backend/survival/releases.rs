@@ -167,3 +167,19 @@ async fn the_bucket_of_every_release_is_read_whole_in_every_store() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_bucket_is_whole_after_being_copied_through_every_store() {
+    let (couch, mongo) = (couchdb::shared().await, mongodb::shared().await);
+    let (first, last) = (Folder::new(), Folder::new());
+    fs::copy(releases()[0].join("docschema.db"), first.0.path().join("docschema.db")).unwrap();
+    let folders = [first, couch.folder(), mongo.folder(), last];
+    for (from, to) in folders.iter().zip(&folders[1..]) {
+        let line = format!("copy {} --to-bucket {}", to.location(), to.bucket());
+        run(from, "", &line);
+        super::assert_failed(from.run(&line), "must be empty");
+        run(to, "", "join --install");
+    }
+    assert!(!folders[3].run("export --raw").out.contains("_rev"));
+    assert_read_whole(&folders[3]);
+}

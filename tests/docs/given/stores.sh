@@ -1,1 +1,2 @@
 echo '{}' | docschema publish order - --store couchdb://admin:secret@db.example.com --bucket orders
+export DOCSCHEMA_PASSWORD=secret
