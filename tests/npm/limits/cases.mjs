@@ -110,10 +110,11 @@ export const cases = {
   "a million levels": validating(/nested more than 127 levels/, () => [true, nested(1e6)]),
   "a million values": validating(VALID, () => [{ items: { type: "integer" } }, list(1e6, (at) => at)]),
   "100,000 faults": validating(times("keyword", 100), () => [{ items: { type: "null" } }, list(1e5, (at) => at)]),
-  "one repeat among 50,000 long numbers": validating(issue("uniqueItems"), () => [
-    { uniqueItems: true },
-    `[${list(50_001, (at) => 10n ** 30n + BigInt(at % 50_000))}]`,
-  ]),
+  "one repeat among 50,000 long numbers": {
+    ...validating(issue("uniqueItems"), () => [{ uniqueItems: true }, `[${list(50_001, (at) => 10n ** 30n + BigInt(at % 50_000))}]`]),
+    // The small build is quadratic here, as docs/limits.md says.
+    fastOnly: true,
+  },
   "an exponent in the billions": validating(issue("maximum"), () => [{ type: "integer", maximum: 5, multipleOf: 0.01 }, "1e4000000000"]),
   "a number with a million digits": validating(issue("maximum"), () => [{ maximum: 5.5, multipleOf: 0.07 }, `${"7".repeat(1e6)}.07`]),
 
