@@ -73,6 +73,7 @@ fn short_names() {
     let mut samples = stored(&forms, Form::ShortNames).unwrap();
     samples.push(br#"{"~":1,"0":35,"~n":"twice","1":[{"a-b":1,"~a-b":2}]}"#.into());
     samples.push(br#"{"~":1,"0":35,"~n":"between","0":7}"#.into());
+    samples.push(br#"{"~":1,"0":35,"000":7}"#.into());
     fuzz(&samples, |it| decode(&forms, it).map(drop));
 }
 

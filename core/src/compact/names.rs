@@ -35,6 +35,8 @@ fn position(name: &str) -> Option<usize> {
     let value = |byte: u8| Some(VALUES[usize::from(byte)]).filter(|it| *it != NO_DIGIT);
     let mut bytes = name.bytes();
     let first = usize::from(value(bytes.next()?)?);
+    // No id has a leading zero, or `00` and `0` would be one name twice.
+    let first = if first == 0 && name.len() > 1 { usize::MAX } else { first };
     bytes.try_fold(first, |sum, byte| {
         Some(sum.saturating_mul(62).saturating_add(value(byte)?.into()))
     })
