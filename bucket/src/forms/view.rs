@@ -149,7 +149,7 @@ impl Bucket {
                     return Ok(Some((batch, rest)));
                 }
                 let start = after.map_or(Bound::Unbounded, Bound::Excluded);
-                let batch = store.scan(name, &Scan { start, ..Scan::ALL }).await?;
+                let batch = bucket.data_batch(Scan { start, ..Scan::ALL }).await?;
                 let last = batch.iter().next_back().filter(|_| batch.more);
                 let rest = last.map(|last| Some(last.key.to_owned()));
                 Ok(Some((batch, rest)))
