@@ -88,6 +88,8 @@ async fn an_audit_counts_and_groups_everything() {
     assert_eq!(fixture.folder.run("audit --kind misspelt").status, 2);
     let refusal = server.finish(server.send("POST audit", json!({"kinds": ["misspelt"]})));
     assert_eq!(refusal["detail"], "no document is of the kind misspelt");
+    let listed = server.send("POST audit/failures", json!({"kinds": ["misspelt"]}));
+    assert_eq!(listed.body["detail"], refusal["detail"]);
 }
 
 #[tokio::test]

@@ -37,8 +37,7 @@ pub async fn audit(runner: Runner, Body(request): Body<Option<AuditRequest>>) ->
                 due = Instant::now() + NOTE_EVERY;
             }
         }
-        audit.report.check_kinds().map_err(|error| Error::Unusable(error.to_string()))?;
-        Ok(audit.report)
+        check_kinds(&audit.report).map(|()| audit.report)
     };
     runner.run("audit", work).await
 }
@@ -53,8 +52,15 @@ pub async fn list_failures(
     Body(request): Body<Option<AuditRequest>>,
 ) -> Result {
     let request = request.unwrap_or_default();
-    let next =
-        |mut audit: Audit| async move { Ok(audit.advance().await?.map(|found| (found, audit))) };
+    let next = |mut audit: Audit| async move {
+        while let Some(found) = audit.advance().await? {
+            // The first piece fixes the status, so it waits for a document of the kinds asked for.
+            if audit.report.scanned > 0 {
+                return Ok(Some((found, audit)));
+            }
+        }
+        check_kinds(&audit.report).map(|()| None)
+    };
     let audit = bucket.audit_in(Detail::Documents, request, &app.progress()).await?;
     table(stream::try_unfold(audit, next).boxed()).await
 }
@@ -71,6 +77,10 @@ pub async fn affected(
 ) -> Result {
     let draft = draft(path.name, &request.schema, false)?;
     table(bucket.affected(&draft, &app.progress()).await?).await
+}
+
+fn check_kinds(report: &AuditReport) -> docschema_bucket::Result<()> {
+    report.check_kinds().map_err(|error| Error::Unusable(error.to_string()))
 }
 
 async fn table(documents: Results<Vec<Failing>>) -> Result {
