@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use docschema_api::{CompactRequest, Compaction, OtherForm, Rewritten};
 use docschema_core::compact::{
-    Encoding, Form, MAX_COMPACT_DEPTH, Survey, Targets, Vocabulary, looks_compact, may_be_compact,
+    Encoding, Form, MAX_COMPACT_DEPTH, Survey, Target, Targets, Vocabulary, looks_compact,
+    may_be_compact,
 };
 use docschema_core::migrate::Subject;
 use docschema_core::set::{Catalog, Release, keys};
@@ -76,6 +77,22 @@ impl Bucket {
             names: plan.names.len(),
             layouts: plan.layouts.into_iter().map(|(id, _)| id).collect(),
         })
+    }
+
+    /// For who has written in the forms of `earlier`. If a schema has been made plain since, it has
+    /// compact documents again, which joins must not look for in an index.
+    pub(crate) async fn keep_targets(&self, earlier: &Snapshot) -> Result<()> {
+        let schemas = &earlier.storage.targets.schemas;
+        if schemas.is_empty() {
+            return Ok(());
+        }
+        let keep = |targets: &mut Targets| {
+            for (schema, _) in schemas.iter().filter(|(_, target)| target.form != Form::Plain) {
+                let plain = || Target { form: Form::Plain, versions: BTreeMap::new() };
+                targets.schemas.entry(schema.clone()).or_insert_with(plain);
+            }
+        };
+        self.update_own(keys::FORMS, keep).await
     }
 
     /// Chooses the layouts or names and, except in a dry run, makes them durable.

@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::io::Write as _;
 use std::num::NonZeroUsize;
 use std::pin::pin;
+use std::sync::Arc;
 
 use ahash::AHashMap;
 use docschema_api::{ImportMode, ImportOptions, Imported, LeftOut, OnError};
@@ -21,7 +22,7 @@ use serde_json::{Map, Value, json};
 use crate::input::Source;
 use crate::parallel::{self, blocking};
 use crate::relations::ReferenceCheck;
-use crate::{Bucket, Error, Progress, Result};
+use crate::{Bucket, Error, Progress, Result, Snapshot};
 use check::Checker;
 use spool::Spool;
 
@@ -62,7 +63,8 @@ impl Bucket {
         ledger: &mut Ledger,
     ) -> Result<()> {
         let _slot = progress.slot().await?;
-        let spool = self.check_all(source, options, progress, ledger).await?;
+        let snapshot = self.snapshot_for_writing(true).await?;
+        let spool = check_all(snapshot.clone(), source, options, progress, ledger).await?;
         let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
         let takes_note = options.mode == ImportMode::Insert && !spool.fits_one_batch(size);
         let lacks_keys = spool.lacks_keys;
@@ -87,6 +89,7 @@ impl Bucket {
                 batches.try_next()
             );
             let first_error = written?;
+            self.keep_targets(&snapshot).await?;
             resume.position += count as u64;
             ledger.counts.resume = Some(resume.to_string());
             if let Some(error) = first_error.filter(|_| options.on_error == OnError::Fail) {
@@ -110,31 +113,6 @@ impl Bucket {
             ledger.counts.relations = check.report(progress).await?;
         }
         Ok(())
-    }
-
-    async fn check_all(
-        &self,
-        source: Source,
-        options: &ImportOptions,
-        progress: &Progress,
-        ledger: &mut Ledger,
-    ) -> Result<Spool> {
-        let mut parts =
-            Checker::new(self.snapshot_for_writing(true).await?, options)?.run(source).await?;
-        let (mut spool, mut given, mut named) = (Spool::new()?, BTreeSet::new(), BTreeSet::new());
-        while let Some(mut part) = parts.try_next().await? {
-            progress.advance(part.documents + part.rejected.len())?;
-            ledger.counts.rejected += part.rejected.len() as u64;
-            ledger.leave_out(std::mem::take(&mut part.rejected))?;
-            given.append(&mut part.given_layouts);
-            if named.len() < MAX_LISTED_ERRORS {
-                named.append(&mut part.named_layouts);
-            }
-            spool = blocking(move || spool.append(&part)).await?;
-        }
-        let missing = named.difference(&given).take(MAX_LISTED_ERRORS);
-        ledger.counts.missing_layouts = missing.map(ToString::to_string).collect();
-        Ok(spool)
     }
 
     /// Gives the first reason for leaving a document out.
@@ -187,6 +165,30 @@ impl Bucket {
         let first = left_out.first().map(|(first, _)| first.error.clone());
         ledger.leave_out(left_out).map(|()| first)
     }
+}
+
+async fn check_all(
+    snapshot: Arc<Snapshot>,
+    source: Source,
+    options: &ImportOptions,
+    progress: &Progress,
+    ledger: &mut Ledger,
+) -> Result<Spool> {
+    let mut parts = Checker::new(snapshot, options)?.run(source).await?;
+    let (mut spool, mut given, mut named) = (Spool::new()?, BTreeSet::new(), BTreeSet::new());
+    while let Some(mut part) = parts.try_next().await? {
+        progress.advance(part.documents + part.rejected.len())?;
+        ledger.counts.rejected += part.rejected.len() as u64;
+        ledger.leave_out(std::mem::take(&mut part.rejected))?;
+        given.append(&mut part.given_layouts);
+        if named.len() < MAX_LISTED_ERRORS {
+            named.append(&mut part.named_layouts);
+        }
+        spool = blocking(move || spool.append(&part)).await?;
+    }
+    let missing = named.difference(&given).take(MAX_LISTED_ERRORS);
+    ledger.counts.missing_layouts = missing.map(ToString::to_string).collect();
+    Ok(spool)
 }
 
 /// But for what the database adds and how it spells numbers.

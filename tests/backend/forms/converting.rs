@@ -1,5 +1,7 @@
 //! `compact`, and reading and writing a bucket in any form.
 
+use std::io::Write;
+
 use docschema_api::ReadOptions;
 use docschema_bucket::{Bucket, Error};
 use docschema_core::compact::Form;
@@ -195,6 +197,18 @@ async fn joins_use_their_index_again_once_a_schema_is_plain() {
         let indexes = fixture.bucket.relations().await.unwrap().indexes;
         assert_eq!(indexes[0].installed, form == Form::Plain, "{form}");
     }
+
+    // An import that began earlier writes compact documents after the schema was made plain.
+    compact(&fixture.bucket, "player", Form::ShortNames).await.unwrap();
+    let mut import = fixture.folder.spawn("import - --schema player");
+    let mut input = import.stdin.take().unwrap();
+    // More than a pipe or a first read holds, so the import is under way when this returns.
+    let player = json!({"team": "t", "notes": "n".repeat(1 << 20)});
+    (0..12).for_each(|_| writeln!(input, "{player}").unwrap());
+    compact(&fixture.bucket, "player", Form::Plain).await.unwrap();
+    drop(input);
+    assert!(import.wait().unwrap().success());
+    assert!(!fixture.bucket.relations().await.unwrap().indexes[0].installed);
 }
 
 #[test]
