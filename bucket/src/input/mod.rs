@@ -3,7 +3,7 @@
 mod chunk;
 mod table;
 
-use std::io::Read;
+use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -56,7 +56,7 @@ pub enum Source {
 }
 
 pub struct Input {
-    source: Box<dyn Read + Send>,
+    source: Box<dyn BufRead + Send>,
     exhausted: bool,
     buffer: Vec<u8>,
     /// Where the buffer begins.
@@ -70,7 +70,7 @@ pub struct Input {
 impl Input {
     pub fn new(source: impl Read + Send + 'static, shape: Shape) -> Self {
         Self {
-            source: Box::new(decoded(source)),
+            source: Box::new(BufReader::new(decoded(source))),
             exhausted: false,
             buffer: Vec::new(),
             position: Position::START,
@@ -134,9 +134,14 @@ impl Input {
             self.buffer.reserve(missing);
             let read = self.source.by_ref().take(missing as u64).read_to_end(&mut self.buffer)?;
             self.exhausted = read < missing;
-            // A CR that ended the last read could not be judged then.
-            let fresh = (self.buffer.len() - read).saturating_sub(1);
+            let fresh = self.buffer.len() - read;
             feed_lone_returns(&mut self.buffer[fresh..]);
+            // Whether a last CR is alone depends on what has not been read yet.
+            if let Some(last @ b'\r') = self.buffer.last_mut()
+                && self.source.fill_buf()?.first().is_some_and(|next| *next != b'\n')
+            {
+                *last = b'\n';
+            }
         }
         Ok(())
     }
