@@ -203,7 +203,7 @@ async fn joins_use_their_index_again_once_a_schema_is_plain() {
     let mut import = fixture.folder.spawn("import - --schema player");
     let mut input = import.stdin.take().unwrap();
     // More than a pipe or a first read holds, so the import is under way when this returns.
-    let player = json!({"team": "t", "notes": "n".repeat(1 << 20)});
+    let player = json!({"notes": "n".repeat(1 << 20)});
     (0..12).for_each(|_| writeln!(input, "{player}").unwrap());
     compact(&fixture.bucket, "player", Form::Plain).await.unwrap();
     drop(input);
