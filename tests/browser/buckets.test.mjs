@@ -159,3 +159,28 @@ test("a token signs in, and its holder is named in the history", async (context)
     { options },
   )(context);
 });
+
+test(
+  "a setting never overwrites one that someone saved meanwhile",
+  visit(async ({ page, api, button, errors, see }) => {
+    const addKind = async (kind) => {
+      await page.getByLabel("Kind", { exact: true }).fill(kind);
+      await page.getByLabel("Its schema").selectOption("hr-person");
+      await button("Add kind").click();
+    };
+    const kinds = async () => Object.keys((await api("GET", "demo/settings")).kinds);
+    await page.goto("/buckets/demo");
+    await addKind("staff");
+    await see("Settings saved");
+    assert.ok((await kinds()).includes("staff"));
+
+    await page.route("**/settings", async (route) => {
+      if (route.request().method() === "PUT") await api("PUT", "demo/settings", { kinds: { theirs: "hr-person" } });
+      await route.continue();
+    });
+    await addKind("mine");
+    await see("Changed meanwhile");
+    assert.deepEqual(await kinds(), ["theirs"]);
+    assert.match(errors.pop(), /412/);
+  }),
+);

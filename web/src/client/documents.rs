@@ -1,14 +1,13 @@
 //! Listing, reading and writing documents.
 
 use docschema_api::{DocumentPage, Written};
-use gloo_net::http::{Method, RequestBuilder};
+use gloo_net::http::Method;
 use serde_json::Value;
 
-use super::http::{Reply, request, send};
-use super::{Answer, Client, problem};
+use super::http::{request, send, write};
+use super::{Answer, Client};
 
 const MAX_REQUESTS_PER_PAGE: usize = 10;
-const PRECONDITION_FAILED: u16 = 412;
 
 impl Client {
     /// Tries to fill a page of `limit`, as the server's own may be short.
@@ -45,7 +44,7 @@ impl Client {
     /// With its revision.
     pub async fn document(self, key: String) -> Answer<(Value, String)> {
         let reply = send(self.request(Method::GET, &["docs", &key]), None).await?;
-        let revision = reply.tag.trim_start_matches("W/").trim_matches('"').to_owned();
+        let revision = reply.revision();
         Ok((reply.json()?, revision))
     }
 
@@ -64,25 +63,4 @@ impl Client {
         let url = self.url(&["docs", &key], &[("force", force.then_some("true"))]);
         write(request(Method::DELETE, &url), None, Some(revision)).await?.text().map(drop)
     }
-}
-
-async fn write(
-    request: RequestBuilder,
-    body: Option<String>,
-    revision: Option<String>,
-) -> Answer<Reply> {
-    let (request, title, detail) = match revision {
-        Some(revision) => (
-            request.header("If-Match", &format!("\"{revision}\"")),
-            "Changed meanwhile",
-            "It changed after you opened it. Copy any edits, then reload.",
-        ),
-        None => (
-            request.header("If-None-Match", "*"),
-            "The key is taken",
-            "Another document is stored under it. Choose a different key.",
-        ),
-    };
-    let reply = send(request, body).await?;
-    if reply.status == PRECONDITION_FAILED { Err(problem(title, detail)) } else { Ok(reply) }
 }

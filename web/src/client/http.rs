@@ -7,6 +7,8 @@ use serde::de::DeserializeOwned;
 use super::{Answer, no_connection, parse, problem, problems};
 use crate::session;
 
+const PRECONDITION_FAILED: u16 = 412;
+
 pub struct Reply {
     pub status: u16,
     pub body: String,
@@ -19,6 +21,11 @@ impl Reply {
             200..300 => Ok(self.body),
             status => Err(problems::told(status, &self.body)),
         }
+    }
+
+    /// What the ETag names.
+    pub fn revision(&self) -> String {
+        self.tag.trim_start_matches("W/").trim_matches('"').to_owned()
     }
 
     pub fn json<T: DeserializeOwned>(self) -> Answer<T> {
@@ -57,4 +64,26 @@ pub async fn send(request: RequestBuilder, body: Option<String>) -> Answer<Reply
         Ok(Reply { status: response.status(), body: response.text().await?, tag })
     };
     exchange.await.map_err(|_: gloo_net::Error| no_connection())
+}
+
+/// Sends a request that may replace only that revision, or with none, nothing.
+pub async fn write(
+    request: RequestBuilder,
+    body: Option<String>,
+    revision: Option<String>,
+) -> Answer<Reply> {
+    let (request, title, detail) = match revision {
+        Some(revision) => (
+            request.header("If-Match", &format!("\"{revision}\"")),
+            "Changed meanwhile",
+            "It changed after you opened it. Copy any edits, then reload.",
+        ),
+        None => (
+            request.header("If-None-Match", "*"),
+            "The key is taken",
+            "Another document is stored under it. Choose a different key.",
+        ),
+    };
+    let reply = send(request, body).await?;
+    if reply.status == PRECONDITION_FAILED { Err(problem(title, detail)) } else { Ok(reply) }
 }

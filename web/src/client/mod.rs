@@ -23,7 +23,7 @@ use gloo_net::http::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use http::{body, request, request_as, send};
+use http::{body, request, request_as, send, write};
 pub use jobs::{CANCELLED, Watcher};
 pub use problems::{no_connection, problem};
 
@@ -134,8 +134,13 @@ impl Client {
         send(request, body(&AffectedRequest { schema: parse(&text)? })?).await?.text()
     }
 
-    pub async fn save_settings(self, settings: Settings) -> Answer<()> {
-        send(self.request(Method::PUT, &["settings"]), body(&settings)?).await?.text().map(drop)
+    /// Changes the settings as they are now, not as they were when the page was opened.
+    pub async fn change_settings(self, change: impl FnOnce(&mut Settings)) -> Answer<()> {
+        let reply = send(self.request(Method::GET, &["settings"]), None).await?;
+        let (revision, mut settings) = (reply.revision(), reply.json()?);
+        change(&mut settings);
+        let request = self.request(Method::PUT, &["settings"]);
+        write(request, body(&settings)?, Some(revision)).await?.text().map(drop)
     }
 
     /// Reviews a draft against the stored documents as well.

@@ -18,9 +18,10 @@ pub fn Kinds(bucket: Bucket, saving: Task) -> impl IntoView {
     let (kind, schema) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let add = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
+        let entry = (kind.get(), schema.get());
         change_settings(bucket, saving, move |settings| {
-            settings.kinds.insert(kind.get(), schema.get());
-            kind.set(String::new());
+            settings.kinds.extend([entry]);
+            kind.try_set(String::new());
         });
     };
     let mapping = move |(kind, schema): (String, String)| {

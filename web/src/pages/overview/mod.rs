@@ -139,13 +139,8 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
     .into_any()
 }
 
-/// Changes the settings as they are now, not as they were when the page was opened.
 fn change_settings(bucket: Bucket, task: Task, change: impl FnOnce(&mut Settings) + 'static) {
-    bucket.reload(task, move || {
-        let mut settings = bucket.loaded().catalog.settings().clone();
-        change(&mut settings);
-        task.start(bucket.client().save_settings(settings), move |()| {
-            bucket.reload(task, || toast(Tone::Good, "Settings saved"));
-        });
+    task.start(bucket.client().change_settings(change), move |()| {
+        bucket.reload(task, || toast(Tone::Good, "Settings saved"));
     });
 }
