@@ -92,7 +92,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         resume,
     };
     overwrite::guard(&[&error_file], std::slice::from_ref(&file), &target)?;
-    let bucket = target.open(IfMissing::Create).await?;
+    // A new bucket could not have the schema, so a misspelt store would only be left behind.
+    let if_missing = if options.schema.is_some() { IfMissing::Fail } else { IfMissing::Create };
+    let bucket = target.open(if_missing).await?;
     let create = |path: PathBuf| File::create(&path).with_context(|| files::label(&path));
     let mut ledger =
         Ledger { error_file: error_file.map(create).transpose()?, ..Ledger::default() };

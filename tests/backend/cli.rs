@@ -84,6 +84,16 @@ fn a_bad_import_names_the_place_and_writes_nothing() {
 }
 
 #[test]
+fn an_import_for_a_schema_makes_no_store_or_bucket() {
+    let folder = with_schema();
+    folder.run("publish a a.json");
+    let ran = folder.pipe("{}", "import - --schema a --bucket misspelt");
+    assert!(ran.error.contains("--bucket takes default"), "{}", ran.error);
+    assert_eq!(folder.pipe("{}", "import - --schema a --store misspelt.db").status, 2);
+    assert!(!folder.0.path().join("misspelt.db").exists());
+}
+
+#[test]
 fn validate_counts_everything_and_places_what_it_explains() {
     let folder = with_schema();
     folder.file("d.JSONL", "\u{feff}{\"n\": 1}\r\n\r\n{\"n\": x}\r\n{\"n\": \"1\"}\r\n[]");
