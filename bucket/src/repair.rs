@@ -4,6 +4,7 @@ use docschema_api::Publication;
 use docschema_core::evolution::Review;
 use docschema_core::json;
 use docschema_core::set::keys::{self, HistoryKey};
+use docschema_core::version::titled_name;
 use docschema_store::{Expect, Outcome, Stored, Write};
 use serde_json::{Map, Value, json};
 
@@ -23,11 +24,7 @@ fn copy_key(key: &str, stored: &Stored) -> String {
 
 /// As opposed to one schema, whose `properties` would pass for a member.
 fn is_set(members: &Map<String, Value>) -> bool {
-    let is_titled = |(name, schema): (&String, &Value)| {
-        let title = schema["title"].as_str().and_then(|title| title.rsplit_once('|'));
-        title.is_some_and(|(own, _)| own.trim() == name)
-    };
-    members.is_empty() || members.iter().any(is_titled)
+    members.is_empty() || members.iter().any(|(name, schema)| titled_name(schema) == Some(name))
 }
 
 impl Bucket {

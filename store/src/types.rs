@@ -56,8 +56,7 @@ impl Types {
                 let place = pointer::join(place, name);
                 self.insert(member, &place);
                 // The document's own `$date` is no date.
-                !name.starts_with('$')
-                    || self.0.keys().any(|it| pointer::within(it, &place).is_some())
+                !name.starts_with('$') || self.0.keys().any(|it| pointer::is_within(it, &place))
             }),
             _ => typed.into_iter().for_each(|typed| value.clone_from(typed)),
         }

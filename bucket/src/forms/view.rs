@@ -16,8 +16,6 @@ use crate::scan::{self, Results};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Result};
 
-const KEYS_PER_READ: usize = 1000;
-
 /// What to make of stored documents before they are read as usual.
 pub(crate) struct View {
     /// With the versions of it that exist.
@@ -139,13 +137,13 @@ impl Bucket {
                             &range.name,
                             versions,
                             after.as_deref(),
-                            KEYS_PER_READ,
+                            scan::KEYS_PER_GET,
                         )
                         .await?
                 {
                     let batch =
                         bucket.fetch(&Vec::from_iter(keys.iter().map(String::as_str))).await?;
-                    let rest = keys.get(KEYS_PER_READ - 1).cloned().map(Some);
+                    let rest = keys.get(scan::KEYS_PER_GET - 1).cloned().map(Some);
                     return Ok(Some((batch, rest)));
                 }
                 let start = after.map_or(Bound::Unbounded, Bound::Excluded);

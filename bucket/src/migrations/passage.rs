@@ -65,8 +65,7 @@ impl<'p, 's> Passage<'p, 's> {
     }
 
     fn change_layout(&mut self, place: &str, old: &Layout, new: &'s Layout) -> Result<()> {
-        // `0` is the character after `/`.
-        let inside = self.unseen.nested.0.range(format!("{place}/")..format!("{place}0"));
+        let inside = self.unseen.nested.0.range(pointer::inside(place));
         let value = |(at, _): (&String, _)| Some((at.clone(), self.document.pointer(at)?.clone()));
         let mut before: BTreeMap<String, Value> = inside.filter_map(value).collect();
         let own = self.unseen.nested.0.remove(place);

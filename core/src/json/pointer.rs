@@ -1,6 +1,7 @@
 //! JSON Pointers (RFC 6901).
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub fn push(pointer: &mut String, segment: &str) {
     pointer.push('/');
@@ -20,6 +21,12 @@ pub fn segments(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
 /// What follows `outer` in `pointer`, if that is `outer` or lies inside it.
 pub fn within<'p>(pointer: &'p str, outer: &str) -> Option<&'p str> {
     pointer.strip_prefix(outer).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// In the order of strings, all pointers to what lies inside `outer`.
+pub fn inside(outer: &str) -> Range<String> {
+    // `0` is the character after `/`.
+    format!("{outer}/")..format!("{outer}0")
 }
 
 pub fn is_within(pointer: &str, outer: &str) -> bool {

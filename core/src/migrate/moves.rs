@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::json::pointer;
+
 /// A step's effect on one value. Places are JSON Pointers.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Move {
@@ -30,8 +32,6 @@ impl Move {
 
 /// Removes what is at `place` and inside it.
 fn take<T>(known: &mut BTreeMap<String, T>, place: &str) -> Vec<(String, T)> {
-    // `0` is the character after `/`.
-    let inside = format!("{place}/")..format!("{place}0");
     let own = known.remove_entry(place);
-    own.into_iter().chain(known.extract_if(inside, |_, _| true)).collect()
+    own.into_iter().chain(known.extract_if(pointer::inside(place), |_, _| true)).collect()
 }

@@ -18,17 +18,10 @@ pub const KEYWORDS: [(&str, &str, Ordering); 4] = [
     ("exclusiveMaximum", "exclusiveMaximum", Ordering::Less),
 ];
 
-pub fn has_decimal(schema: &Value) -> bool {
-    match schema {
-        Value::Object(members) => members.iter().any(|(name, member)| match member {
-            Value::Number(limit) => {
-                !limit.is_i64() && !limit.is_u64() && KEYWORDS.iter().any(|it| it.0 == name)
-            }
-            _ => has_decimal(member),
-        }),
-        Value::Array(items) => items.iter().any(has_decimal),
-        _ => false,
-    }
+/// Whether a member of a schema is a bound that is not an integer.
+pub fn is_decimal(name: &str, value: &Value) -> bool {
+    value.as_number().is_some_and(|limit| !limit.is_i64() && !limit.is_u64())
+        && KEYWORDS.iter().any(|it| it.0 == name)
 }
 
 /// The keyword and the limit in the message of one of our errors.

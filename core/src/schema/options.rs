@@ -132,7 +132,7 @@ impl Options {
         }
         // A custom vocabulary may switch bounds off, which our own keywords would not heed.
         let is_standard = || draft != Draft::Unknown && !schema.resources().has_vocabulary();
-        if bounds::has_decimal(schema.value()) && is_standard() {
+        if schema.mentions(bounds::is_decimal) && is_standard() {
             for keyword in bounds::KEYWORDS {
                 compiler = compiler.with_keyword(keyword.0, move |parent, value, _| {
                     bounds::compile::<F>(keyword, parent, value)

@@ -101,7 +101,7 @@ fn names_its_fields(graph: &Graph) -> bool {
     let mut edges = graph.applying(vec![NodeId::ROOT]).into_iter().flat_map(|id| &graph[id].edges);
     let is_map = edges.any(|(edge, child)| {
         matches!(edge, Edge::PatternProperty(_) | Edge::AdditionalProperties)
-            && !(graph[*child].keywords.is_empty() && graph[*child].edges.is_empty())
+            && !graph[*child].is_boolean()
     });
     !is_map && !graph.declared_fields(&[NodeId::ROOT]).is_empty()
 }

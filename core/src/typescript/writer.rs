@@ -133,8 +133,7 @@ impl<'a> Writer<'a> {
     /// The schemas for undeclared members, other than `true` and `false`.
     fn other_values(&self, node: &'a Node) -> impl Iterator<Item = NodeId> + use<'a> {
         let graph = self.graph;
-        let says_something =
-            move |id: &NodeId| !(graph[*id].keywords.is_empty() && graph[*id].edges.is_empty());
+        let says_something = move |id: &NodeId| !graph[*id].is_boolean();
         node.patterns().map(|(_, id)| id).chain(node.other_properties().filter(says_something))
     }
 

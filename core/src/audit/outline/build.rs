@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::{Link, Outline, Place};
 use crate::schema::Schema;
-use crate::schema::graph::{self, Edge, Graph, NodeId};
+use crate::schema::graph::{Edge, Graph, NodeId};
 use crate::set::OPTIONS;
 use crate::validate::Validator;
 
@@ -73,7 +73,7 @@ impl<'a> Builder<'a> {
                         entries.push(*child);
                     }
                     Edge::AdditionalProperties | Edge::UnevaluatedProperties => {
-                        place.takes_any_name |= !is_boolean(&graph[*child]);
+                        place.takes_any_name |= !graph[*child].is_boolean();
                         entries.push(*child);
                     }
                     Edge::Item(_) | Edge::Items | Edge::UnevaluatedItems => items.push(*child),
@@ -90,9 +90,4 @@ impl<'a> Builder<'a> {
         let compile = || Validator::new(&Schema::new(json!({ "pattern": pattern })), OPTIONS).ok();
         self.patterns.entry(pattern).or_insert_with(|| compile().map(Arc::new)).clone()
     }
-}
-
-/// `true` and `false` open or close an object, but declare nothing.
-fn is_boolean(node: &graph::Node) -> bool {
-    node.keywords.is_empty() && node.edges.is_empty()
 }

@@ -139,6 +139,11 @@ impl Node {
         constant.map(std::slice::from_ref).or_else(|| Some(self.keywords.get("enum")?.as_array()?))
     }
 
+    /// `true` and `false` open or close an object, but declare nothing.
+    pub(crate) fn is_boolean(&self) -> bool {
+        self.keywords.is_empty() && self.edges.is_empty()
+    }
+
     /// The types it asks for: those of its listed values, or else by name, or else by describing
     /// their contents. A type may come twice.
     pub fn types(&self) -> impl Iterator<Item = &str> {

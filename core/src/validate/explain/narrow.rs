@@ -45,7 +45,7 @@ impl Narrowing {
         let holds_union = |id: NodeId| {
             let node = &structure[id];
             node.document.is_none()
-                && (node.pointer.is_empty() || pointer::within(&node.pointer, &place).is_some())
+                && (node.pointer.is_empty() || pointer::is_within(&node.pointer, &place))
         };
         if structure.referenced().any(holds_union) {
             return None;
