@@ -1,8 +1,11 @@
 //! Validates a bucket's documents against the versions they name.
 
+use std::sync::Arc;
+
 use docschema_api::AuditRequest;
 use docschema_core::audit::{AuditReport, Detail, Failing, Scope, Tally};
 use docschema_core::select::{Filter, Sample};
+use docschema_core::set::Catalog;
 use docschema_store::Batch;
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -19,6 +22,7 @@ pub struct Audit {
     pub report: AuditReport,
     parts: Results<(Findings, Option<Step>)>,
     references: ReferenceAudit,
+    catalog: Arc<Catalog>,
 }
 
 impl Bucket {
@@ -66,7 +70,7 @@ impl Bucket {
         };
         let parts = self.map_selected(selection, progress, work).await?;
         progress.advance(report.scanned as usize)?;
-        Ok(Audit { report, parts, references })
+        Ok(Audit { report, parts, references, catalog: self.snapshot().await?.catalog.clone() })
     }
 
     /// A misspelt schema would select nothing, and so pass any audit.
@@ -113,7 +117,7 @@ impl Audit {
             let broken =
                 self.references.advance(&self.report.scope, &mut self.report.relations).await?;
             if broken.is_none() {
-                self.report.finish();
+                self.report.finish(&self.catalog);
             }
             return Ok(broken);
         };

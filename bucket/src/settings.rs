@@ -16,6 +16,19 @@ impl Bucket {
         for name in settings.kinds.values().chain(settings.policies.keys()) {
             catalog.latest(name).map_err(Error::Unresolved)?;
         }
+        // A program that knows only the other settings must not reopen a rollout by saving them.
+        let retired = catalog.settings().retired.clone();
+        if !settings.retired.is_empty() && settings.retired != retired {
+            return Err(Error::Unusable("only retiring a version changes `retired`".to_owned()));
+        }
+        self.write_settings(&Settings { retired, ..settings.clone() }, expect).await
+    }
+
+    pub(crate) async fn write_settings(
+        &self,
+        settings: &Settings,
+        expect: Expect,
+    ) -> Result<Revision> {
         self.keep_validator_in_step().await?;
         match self.write(Write::put(keys::SETTINGS, json!(settings).to_string(), expect)).await? {
             Outcome::Created(revision) | Outcome::Replaced(revision) => {

@@ -30,13 +30,13 @@ pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
         schemas.entry(&used.schema).or_default().push(line);
     }
     let failures = schemas.values().filter(|lines| !lines.is_empty()).count();
-    let counts =
-        [schemas.len() + 1, failures, usize::from(!report.complete)].map(|it| it.to_string());
     let (bucket, summary) = (legal(&report.scope.bucket), text::summary(report));
+    let error = (!report.complete).then(|| summary.clone());
+    let error = error.or_else(|| report.unchecked.as_deref().map(legal));
+    let counts = [schemas.len() + 1, failures, error.is_some().into()].map(|it| it.to_string());
 
     let cases = |xml: &mut Writer<Vec<u8>>| {
-        let unfinished = (!report.complete).then(|| ("error", summary.clone()));
-        case(xml, &bucket, "the scan finished", unfinished)?;
+        case(xml, &bucket, "the scan finished", error.map(|text| ("error", text)))?;
         schemas.iter().try_for_each(|(name, lines)| {
             let failure = (!lines.is_empty()).then(|| ("failure", lines.join("\n")));
             case(xml, &bucket, &legal(name), failure)

@@ -122,6 +122,9 @@ fn conclude(report: &AuditReport, format: Format) -> Result<Status> {
         bail!("the audit did not finish");
     }
     report.check_kinds()?;
+    if let Some(cause) = &report.unchecked {
+        bail!("{cause}");
+    }
     Ok(if report.passes() { Status::Fine } else { Status::Rejected })
 }
 

@@ -14,6 +14,7 @@ pub fn lines(report: &AuditReport) -> Vec<String> {
     let mut lines = Vec::new();
     for (heading, items) in [
         ("Versions in use", report.versions.iter().map(version).collect()),
+        ("Naming no version, and fitting several majors", group_lines(&report.ambiguous)),
         ("Failures", group_lines(&report.failures)),
         ("Broken references", report.relations.broken.iter().map(references::line).collect()),
         ("Unknown schemas and versions", group_lines(&report.unknown_versions)),

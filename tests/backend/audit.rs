@@ -83,13 +83,48 @@ async fn an_audit_counts_and_groups_everything() {
 
     let early = fixture.folder.run("audit --kind early --json").json();
     assert_eq!(pick(&early, &COUNTS), json!([true, 100, 90, 10, 0, 0]));
-    assert_eq!(fixture.folder.run("audit --kind note").status, 0);
     assert_eq!(fixture.folder.run("audit --schema misspelt").status, 2);
     assert_eq!(fixture.folder.run("audit --kind misspelt").status, 2);
     let refusal = server.finish(server.send("POST audit", json!({"kinds": ["misspelt"]})));
     assert_eq!(refusal["detail"], "no document is of the kind misspelt");
     let listed = server.send("POST audit/failures", json!({"kinds": ["misspelt"]}));
     assert_eq!(listed.body["detail"], refusal["detail"]);
+}
+
+#[tokio::test]
+async fn an_audit_that_checked_nothing_fails_with_the_likely_cause() {
+    let fixture = Fixture::new().await;
+    let folder = &fixture.folder;
+    let fails = |line: &str, cause: &str| {
+        let ran = folder.run(line);
+        assert!(ran.status == 2 && ran.error.contains(cause), "{line}: {}", ran.error);
+    };
+    fails("audit", "the bucket has no documents");
+    fixture.plant("k", json!({"type": "worker"})).await;
+    fails("audit", "the bucket has no schemas");
+    fixture.publish("person", json!({})).await;
+    fixture.publish("team", json!({})).await;
+    folder.run("settings --kind-field tpye --kind worker=person");
+    for line in ["audit", "audit --sample 5", "audit --format csv"] {
+        fails(line, r#"has the kind field "tpye""#);
+    }
+    assert!(folder.run("audit --format junit").out.contains(r#"errors="1""#));
+    let server = folder.serve("");
+    let report = server.finish(server.send("POST audit", ""));
+    assert!(report["unchecked"].as_str().unwrap().contains("tpye"));
+    assert_eq!(server.send("POST audit/failures", "{}").status, 422);
+    for number in 1..=2 {
+        let part = folder.run(&format!("audit --split {number}/2 --json"));
+        assert_eq!(part.status, 0);
+        folder.file(&format!("{number}.json"), part.out);
+    }
+    fails("audit --merge 1.json 2.json", "nothing was checked");
+
+    folder.run("settings --kind-field type --kind worker= --kind wroker=person");
+    fails("audit --kind worker", r#"none of their kinds, such as "worker""#);
+    folder.run("settings --kind worker=person");
+    assert_eq!(folder.run("audit").status, 0);
+    fails("audit --schema team", "no document names the schema team");
 }
 
 #[tokio::test]

@@ -68,7 +68,7 @@ async fn a_foreign_bucket_opens_unchanged_and_stays_conventional() {
         assert!(accepts(&fixture, tagged("hr-person", "0.9.0", json!({"age": "x"}))).await);
         assert!(!accepts(&fixture, tagged("hr-person", "1.0.4", json!({"age": 0}))).await);
         assert!(accepts(&fixture, tagged("hr-person", "1.0.4", json!({"desk": "x"}))).await);
-        assert!(!accepts(&fixture, json!({"docSchema": "hr-person", "desk": "x"})).await);
+        assert!(!accepts(&fixture, json!({"docSchema": "hr-person", "age": 0})).await);
     }
 }
 

@@ -10,7 +10,7 @@ use crate::forms::Encoded;
 use crate::rewrite::{Edits, Rewrite};
 use crate::snapshot::corrupt;
 use crate::stored::{Reader, parse};
-use crate::{Bucket, Progress, Result, scan};
+use crate::{Bucket, Error, Progress, Result, scan};
 
 const MAX_LISTED_KEYS: usize = 10;
 
@@ -54,6 +54,11 @@ fn stamped(
         return Ok(None);
     };
 
+    let told = catalog.tell(&tags, &document);
+    if told.as_ref().is_some_and(|told| told.is_ambiguous) {
+        return Err(Error::Unusable("it fits several major versions".to_owned()));
+    }
+    let release = told.map_or(release, |told| told.release);
     let plain = reader.plain(entry.text).map_err(corrupt(entry.key))?;
     let text = set::stamp(&plain, &tags, &release.name, release.version);
     let document = parse(&text)?;

@@ -13,6 +13,7 @@ use crate::json::Document;
 use crate::select::Filter;
 use crate::set::{Catalog, Release, Tags, Unresolved};
 use crate::validate::{Issue, Validator};
+use crate::version::Version;
 
 /// One document that fails, for listing them all.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,6 +48,7 @@ struct Found {
     undeclared: Groups,
     unknown_versions: Groups,
     untagged_kinds: Groups,
+    ambiguous: Groups,
     report: AuditReport,
     failing: Vec<Failing>,
 }
@@ -54,6 +56,10 @@ struct Found {
 /// A version, resolved once for all the documents that name it in the same way.
 struct InUse<'c> {
     version_tag: Option<String>,
+    /// The version that their content tells, where the tag does not settle it.
+    told: Option<Version>,
+    /// The version they count under, which is a retired one if they name that.
+    counted: Version,
     release: &'c Release,
     validator: &'c Validator,
     outline: &'c Outline,
@@ -77,7 +83,12 @@ impl<'c> Tally<'c> {
             let cause = Cause { kind: tags.kind.as_deref(), ..Cause::default() };
             return self.found.untagged_kinds.count(cause, key, || None);
         };
-        match self.resolve(name, &tags) {
+        let told = self.catalog.tell(&tags, document);
+        if told.as_ref().is_some_and(|told| told.is_ambiguous) {
+            let cause = Cause { schema: Some(name), ..Cause::default() };
+            self.found.ambiguous.count(cause, key, || None);
+        }
+        match self.resolve(name, &tags, told.map(|told| told.release)) {
             Ok(index) => self.validate(index, key, document),
             Err(unresolved) => self.unknown(key, name, tags.version.as_deref(), &unresolved),
         }
@@ -86,11 +97,8 @@ impl<'c> Tally<'c> {
     /// A report to [add](AuditReport::add) to another, and the documents that failed.
     pub fn finish(self) -> (AuditReport, Vec<Failing>) {
         let versions =
-            self.in_use.into_iter().map(|InUse { release, valid, invalid, .. }| VersionUse {
-                schema: release.name.to_string(),
-                version: release.version,
-                valid,
-                invalid,
+            self.in_use.into_iter().map(|InUse { release, counted, valid, invalid, .. }| {
+                VersionUse { schema: release.name.to_string(), version: counted, valid, invalid }
             });
         let report = AuditReport {
             versions: versions.collect(),
@@ -98,22 +106,31 @@ impl<'c> Tally<'c> {
             undeclared: self.found.undeclared.into_list(),
             unknown_versions: self.found.unknown_versions.into_list(),
             untagged_kinds: self.found.untagged_kinds.into_list(),
+            ambiguous: self.found.ambiguous.into_list(),
             ..self.found.report
         };
         (report, self.found.failing)
     }
 
-    fn resolve(&mut self, name: &str, tags: &Tags<'_>) -> Result<usize, Unresolved> {
-        let version = tags.version.as_deref();
+    fn resolve(
+        &mut self,
+        name: &str,
+        tags: &Tags<'_>,
+        by_content: Option<&'c Release>,
+    ) -> Result<usize, Unresolved> {
+        let (version, told) = (tags.version.as_deref(), by_content.map(|it| it.version));
         let found = (self.in_use).binary_search_by(|own| {
-            (&*own.release.name, own.version_tag.as_deref()).cmp(&(name, version))
+            (&*own.release.name, own.version_tag.as_deref(), own.told).cmp(&(name, version, told))
         });
         found.or_else(|index| {
-            let release = self.catalog.release(name, version)?;
+            let named = self.catalog.release(name, version)?;
+            let release = by_content.unwrap_or(named);
+            let counted = if version.is_some() { named.version } else { release.version };
             let (validator, outline) =
                 (self.catalog.validator(release)?, self.catalog.outline(release)?);
-            let version_tag = version.map(str::to_owned);
-            let new = InUse { version_tag, release, validator, outline, valid: 0, invalid: 0 };
+            let (version_tag, valid, invalid) = (version.map(str::to_owned), 0, 0);
+            let new =
+                InUse { version_tag, told, counted, release, validator, outline, valid, invalid };
             self.in_use.insert(index, new);
             Ok(index)
         })

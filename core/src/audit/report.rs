@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::groups::{self, Group};
 use crate::relations::ReferenceReport;
 use crate::select::{Filter, Sample, Split};
+use crate::set::Catalog;
 use crate::version::Version;
 
 /// `scanned` is the sum of `valid`, `invalid`, `untagged` and `unknown`. Lists of groups have the
@@ -33,6 +34,13 @@ pub struct AuditReport {
     pub unknown_versions: Vec<Group>,
     /// By `kind`, which is absent for documents without one.
     pub untagged_kinds: Vec<Group>,
+    /// By `schema`: documents that name no version and fit several major versions equally well.
+    /// `versions` counts them under the newest of those.
+    #[serde(default)]
+    pub ambiguous: Vec<Group>,
+    /// If no document was held to any schema, the likely cause. Such an audit does not pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unchecked: Option<String>,
     /// Whether a list had over 1,000 groups. Rare ones are then missing or counted too low.
     pub truncated: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -108,7 +116,7 @@ impl AuditReport {
     }
 
     pub fn passes(&self) -> bool {
-        self.failed() == 0 && self.relations.is_clean()
+        self.failed() == 0 && self.relations.is_clean() && self.unchecked.is_none()
     }
 
     /// Refuses a whole audit of kinds that no document has, as a misspelt one would pass any audit.
@@ -118,6 +126,50 @@ impl AuditReport {
             return Err(NoSuchKind(only.kinds.join(" or ")));
         }
         Ok(())
+    }
+
+    /// Whether any document was held to a schema, or named one in vain.
+    pub fn has_checked(&self) -> bool {
+        self.scanned > self.untagged
+    }
+
+    /// One split may well get no documents, so only the sum of all is judged.
+    fn why_unchecked(&self, catalog: Option<&Catalog>) -> Option<String> {
+        if self.has_checked() || self.scope.split.is_some() {
+            return None;
+        }
+        let Scope { only, sample, .. } = &self.scope;
+        let kind_field = catalog.map_or_else(
+            || "kind field".to_owned(),
+            |catalog| format!("kind field {:?}", catalog.settings().kind_field),
+        );
+        let among = if sample.is_some() { " in the sample" } else { "" };
+        let kind = self.untagged_kinds.iter().find_map(|group| group.kind.as_deref());
+        let cause = if self.scanned == 0 && only.is_empty() {
+            "the bucket has no documents".to_owned()
+        } else if catalog.is_some_and(|catalog| catalog.history().set().names().next().is_none()) {
+            "the bucket has no schemas; publish one, or run `docschema adopt`".to_owned()
+        } else if self.scanned == 0 && only.schemas.is_empty() {
+            format!("no document{among} is of the kind {}", only.kinds.join(" or "))
+        } else if self.scanned == 0 {
+            let of_kinds = if only.kinds.is_empty() { "" } else { " of those kinds" };
+            format!(
+                "no document{among}{of_kinds} names the schema {}, or has a {kind_field} that \
+                 the settings map to it",
+                only.schemas.join(" or ")
+            )
+        } else if let Some(kind) = kind {
+            format!(
+                "no document{among} names a schema, and the settings map none of their kinds, \
+                 such as {kind:?}; see `docschema settings --kind`"
+            )
+        } else {
+            format!(
+                "no document{among} names a schema or has the {kind_field}; see `docschema \
+                 settings --kind-field`"
+            )
+        };
+        Some(format!("nothing was checked: {cause}"))
     }
 
     /// Adds the findings for other documents.
@@ -147,12 +199,14 @@ impl AuditReport {
             | groups::merge(&mut self.failures, other.failures)
             | groups::merge(&mut self.undeclared, other.undeclared)
             | groups::merge(&mut self.unknown_versions, other.unknown_versions)
-            | groups::merge(&mut self.untagged_kinds, other.untagged_kinds);
+            | groups::merge(&mut self.untagged_kinds, other.untagged_kinds)
+            | groups::merge(&mut self.ambiguous, other.ambiguous);
     }
 
     /// Records that nothing is left to read.
-    pub fn finish(&mut self) {
+    pub fn finish(&mut self, catalog: &Catalog) {
         self.complete = true;
+        self.unchecked = self.why_unchecked(Some(catalog));
         self.estimate = (self.scope.sample.is_some() && self.scanned > 0)
             .then(|| Estimate::wilson(self.failed() as f64, self.scanned as f64));
     }
@@ -179,6 +233,7 @@ impl AuditReport {
             }
             whole.add(part);
         }
+        whole.unchecked = whole.why_unchecked(None).filter(|_| whole.complete);
         numbers.next().map_or(Ok(whole), |number| Err(MergeError::Missing(Split { number, of })))
     }
 }

@@ -1,12 +1,14 @@
 //! Chooses the schema and version for a document, and validates it with a validator compiled once.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use super::rollout::open_versions;
 use super::{History, OPTIONS, Release, Settings, Tags};
 use crate::audit::Outline;
 use crate::json::Document;
 use crate::schema::SchemaError;
+use crate::schema::graph::Graph;
 use crate::validate::{Issue, Messages, Validator};
 use crate::version::Version;
 
@@ -38,6 +40,7 @@ pub enum Finding<'c> {
 struct Compiled {
     validator: OnceLock<Result<Validator, SchemaError>>,
     outline: OnceLock<Outline>,
+    fields: OnceLock<BTreeSet<String>>,
 }
 
 /// A bucket's history and settings at one moment.
@@ -45,6 +48,8 @@ pub struct Catalog {
     history: History,
     settings: Settings,
     compiled: BTreeMap<String, BTreeMap<Version, Compiled>>,
+    /// For each schema with several major versions, the latest version of those not retired.
+    pub(super) majors: BTreeMap<String, Vec<Version>>,
 }
 
 impl Catalog {
@@ -52,7 +57,8 @@ impl Catalog {
         let slots =
             |name| history.releases(name).map(|release| (release.version, Compiled::default()));
         let compiled = history.names().map(|name| (name.into(), slots(name).collect())).collect();
-        Self { history, settings, compiled }
+        let majors = open_versions(&history, &settings);
+        Self { history, settings, compiled, majors }
     }
 
     pub fn history(&self) -> &History {
@@ -90,10 +96,20 @@ impl Catalog {
         self.history.latest(name).ok_or_else(|| Unresolved::Schema(name.to_owned()))
     }
 
-    /// The version a document answers to, if any.
+    /// The version that a document names, or else the current one, if it has a schema.
     pub fn resolve(&self, tags: &Tags<'_>) -> Result<Option<&Release>, Unresolved> {
         let name = tags.schema_name(&self.settings);
         name.map(|name| self.release(name, tags.version.as_deref())).transpose()
+    }
+
+    /// The version that a document answers to, if any. Its content decides during a rollout.
+    pub fn release_for(
+        &self,
+        tags: &Tags<'_>,
+        document: &Document<'_>,
+    ) -> Result<Option<&Release>, Unresolved> {
+        let told = self.tell(tags, document);
+        told.map_or_else(|| self.resolve(tags), |told| Ok(Some(told.release)))
     }
 
     pub fn validator(&self, release: &Release) -> Result<&Validator, Unresolved> {
@@ -111,6 +127,14 @@ impl Catalog {
         Ok(self.compiled(release)?.outline.get_or_init(|| Outline::new(&release.schema())))
     }
 
+    /// The places that a version declares, with `*` for each item or entry.
+    pub fn fields(&self, release: &Release) -> Result<&BTreeSet<String>, Unresolved> {
+        Ok(self.compiled(release)?.fields.get_or_init(|| {
+            let graph = Graph::new(&release.schema(), OPTIONS);
+            graph.iter().flat_map(|graph| graph.declared_paths().into_keys()).collect()
+        }))
+    }
+
     fn compiled(&self, Release { name, version, .. }: &Release) -> Result<&Compiled, Unresolved> {
         let slot = self.compiled.get(&**name).and_then(|versions| versions.get(version));
         slot.ok_or_else(|| Unresolved::Schema(name.to_string()))
@@ -123,15 +147,20 @@ impl Catalog {
             if tags.deleted {
                 return Ok(Finding::Deleted);
             }
-            let Some(release) = self.resolve(&tags)? else { return Ok(Finding::Untagged) };
-            let validator = self.validator(release)?;
-            Ok(match validator.accepts(document) {
-                true => Finding::Valid(release),
-                false => {
-                    Finding::Invalid(release, validator.explain(document, &Messages::default()))
-                }
-            })
+            let release = self.release_for(&tags, document)?;
+            Ok(release.map_or(Finding::Untagged, |release| self.hold(release, document)))
         };
         examine().unwrap_or_else(Finding::Unresolved)
+    }
+
+    /// Validates a document against `release`, whatever it names.
+    pub fn hold<'c>(&self, release: &'c Release, document: &Document<'_>) -> Finding<'c> {
+        match self.validator(release) {
+            Ok(validator) if validator.accepts(document) => Finding::Valid(release),
+            Ok(validator) => {
+                Finding::Invalid(release, validator.explain(document, &Messages::default()))
+            }
+            Err(unresolved) => Finding::Unresolved(unresolved),
+        }
     }
 }

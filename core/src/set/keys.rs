@@ -14,7 +14,11 @@ pub const FORMS: &str = "docschema:forms";
 /// The table of short names.
 pub const NAMES: &str = "docschema:names";
 pub const MIGRATIONS: &str = "docschema:migrations";
-/// Followed by `NAME@VERSION@ID`: documents as they were before a migration to that version.
+/// The migrations whose originals are kept.
+pub const RUNS: &str = "docschema:runs";
+/// In the annex, followed by `NAME@VERSION@HASH`: a document before its migration to that version.
+pub const ORIGINAL_PREFIX: &str = "docschema:original:";
+/// Followed by `NAME@VERSION@ID`: many such documents, as release 0.1.0 kept them in the bucket.
 pub const ORIGINALS_PREFIX: &str = "docschema:originals:";
 /// Followed by a fingerprint of its documents: an import that has not finished.
 pub const IMPORT_PREFIX: &str = "docschema:import:";

@@ -16,11 +16,15 @@ pub struct Settings {
     pub kinds: BTreeMap<String, String>,
     /// By schema name. A schema that is not listed has the policy `both`.
     pub policies: BTreeMap<String, Policy>,
+    /// By schema name, the highest major version that is retired. Only retiring changes it.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub retired: BTreeMap<String, u64>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { kind_field: "docType".to_owned(), kinds: BTreeMap::new(), policies: BTreeMap::new() }
+        let (kinds, policies, retired) = Default::default();
+        Self { kind_field: "docType".to_owned(), kinds, policies, retired }
     }
 }
 

@@ -54,12 +54,14 @@ pub async fn list_failures(
     let request = request.unwrap_or_default();
     let next = |mut audit: Audit| async move {
         while let Some(found) = audit.advance().await? {
-            // The first piece fixes the status, so it waits for a document of the kinds asked for.
-            if audit.report.scanned > 0 {
+            // The first piece fixes the status, so it waits until a document has been checked.
+            if audit.report.has_checked() {
                 return Ok(Some((found, audit)));
             }
         }
-        check_kinds(&audit.report).map(|()| None)
+        check_kinds(&audit.report)?;
+        // An empty list would read as a clean bill.
+        audit.report.unchecked.map_or(Ok(None), |cause| Err(Error::Unusable(cause)))
     };
     let audit = bucket.audit_in(Detail::Documents, request, &app.progress()).await?;
     table(stream::try_unfold(audit, next).boxed()).await
