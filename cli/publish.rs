@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use docschema_api::Published;
 use docschema_bucket::{Bucket, Draft, Error, Publish};
-use docschema_core::compat::{Direction, Verdict};
-use docschema_core::evolution::{Decision, DraftError, Review};
+use docschema_core::compat::Verdict;
+use docschema_core::evolution::{Decision, DraftError, Impact, Review};
 use docschema_core::version::Version;
 use docschema_store::IfMissing;
 use serde_json::json;
@@ -75,7 +75,7 @@ impl Publishing {
         let version = (review.decision != Decision::Refused).then_some(review.version);
         let value = json!({ "version": version, "report": review });
         output.print(&value, || lines(&review, self.dry_run))?;
-        Ok(status(&review))
+        Ok(status(review.verdict()))
     }
 }
 
@@ -84,19 +84,11 @@ fn warn(published: Published) -> Review {
     published.report
 }
 
-/// Undecided when a refusal rests only on what could not be proved.
-pub fn status(review: &Review) -> Status {
-    let is_broken = |each: &Review| {
-        let mut reports = each.earlier.iter().map(|old| &old.report).chain([&each.report]);
-        let readers = reports.any(|report| report.new_in_old.declared == Verdict::No);
-        let documents = each.impact.as_ref().is_some_and(|impact| impact.affected > 0);
-        (readers && each.policy.guards(Direction::NewInOld))
-            || (documents && each.policy.guards(Direction::OldInNew))
-    };
-    match review.decision {
-        Decision::Unchanged | Decision::Passes => Status::Fine,
-        Decision::Refused if review.all().any(is_broken) => Status::Rejected,
-        Decision::Refused | Decision::NeedsScan => Status::Undecided,
+pub fn status(verdict: Verdict) -> Status {
+    match verdict {
+        Verdict::Yes => Status::Fine,
+        Verdict::No => Status::Rejected,
+        Verdict::Unknown => Status::Undecided,
     }
 }
 
@@ -125,5 +117,19 @@ fn lines(review: &Review, dry_run: bool) -> Vec<String> {
     section("Warnings".into(), lint.map(|lint| lint.message.clone()).collect());
     let impact = impact::lines(review);
     lines.extend((!impact.is_empty()).then(String::new).into_iter().chain(impact));
+    if review.decision == Decision::Passes {
+        let holds = |each: &&Review| each.impact.iter().flat_map(Impact::held).next().is_some();
+        lines.extend(review.all().filter(holds).map(|Review { name, .. }| {
+            format!(
+                "Those values need a migration: start with `docschema migrations propose {name}`."
+            )
+        }));
+        lines.extend(review.all().filter_map(|Review { name, current, version, .. }| {
+            let earlier = current.filter(|current| current.major < version.major)?.major;
+            Some(format!(
+                "Documents that name no version may match either major until `docschema retire {name}@{earlier}`."
+            ))
+        }));
+    }
     lines
 }

@@ -10,7 +10,7 @@ use futures_util::TryStreamExt;
 use crate::publish::plan;
 use crate::scan::{self, Results, Selection};
 use crate::stored::Reader;
-use crate::{Bucket, Draft, Progress, Result};
+use crate::{Bucket, Draft, Error, Progress, Result};
 
 impl Bucket {
     /// What publishing would do, with the impact on the stored documents.
@@ -25,7 +25,9 @@ impl Bucket {
         draft: &Draft,
         progress: &Progress,
     ) -> Result<Results<Vec<Failing>>> {
-        let probe = plan(&*self.snapshot().await?, draft).await?.probe();
+        let snapshot = self.snapshot().await?;
+        snapshot.catalog.latest(&draft.name).map_err(Error::NoSchema)?;
+        let probe = plan(&snapshot, draft).await?.probe();
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             Ok(run(&probe, reader, batch, Detail::Documents).affected)
         };

@@ -1,7 +1,7 @@
 //! Reviews a draft against a bucket's history and documents, and publishes it.
 
 use docschema_api::Published;
-use docschema_core::evolution::{Decision, Plan, Review};
+use docschema_core::evolution::{Decision, Plan, Review, SetDraftError, SetPlan, SetReview};
 use docschema_core::schema::Schema;
 use docschema_core::version::Version;
 
@@ -38,10 +38,29 @@ impl Bucket {
         self.decision(&plan(&*self.snapshot().await?, draft).await?, progress).await
     }
 
+    /// What publishing all of `drafts` would do, with one scan if any of them needs it.
+    pub async fn decide_set(
+        &self,
+        drafts: Vec<(String, Schema)>,
+        progress: &Progress,
+    ) -> Result<std::result::Result<SetReview, SetDraftError>> {
+        let catalog = self.snapshot().await?.catalog.clone();
+        let plan = match blocking(move || Ok(SetPlan::new(catalog, drafts.into_iter().collect())))
+            .await?
+        {
+            Ok(plan) => plan,
+            Err(invalid) => return Ok(Err(invalid)),
+        };
+        let review = plan.review(None);
+        if !review.schemas.values().any(Review::wants_scan) {
+            return Ok(Ok(review));
+        }
+        Ok(Ok(plan.review(Some(&self.impacts(plan.probe(), progress).await?))))
+    }
+
     async fn decision(&self, plan: &Plan, progress: &Progress) -> Result<Review> {
         let review = plan.review(None);
-        // A refusal is scanned for too, to say how many documents it is about.
-        if review.decision < Decision::NeedsScan {
+        if !review.wants_scan() {
             return Ok(review);
         }
         Ok(plan.review(Some(&self.impacts(plan.probe(), progress).await?)))

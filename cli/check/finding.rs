@@ -1,7 +1,8 @@
 //! Turns reports into findings: what to say, how gravely, and where.
 
 use docschema_core::compat::{Change, Direction, Lint, Place, Report, Rule, SetReport, Verdict};
-use docschema_core::evolution::{Decision, Review};
+use docschema_core::evolution::{Decision, Review, SetReview};
+use docschema_core::set::Settings;
 
 use super::side::{Index, Location, Side};
 
@@ -50,33 +51,52 @@ impl<'a> Judge<'a> {
     }
 
     pub fn sets(&self, report: &SetReport) -> Vec<Finding<'a>> {
-        let mut findings: Vec<_> =
-            report.schemas.iter().flat_map(|(name, report)| self.report(name, report)).collect();
-        for (name, lint) in &report.added {
-            let added = Finding::new(Severity::Note, "schema-added", name, "The schema is new.");
-            findings.push(Finding { new: Some(self.new.locate(name, &Place::default())), ..added });
-            findings.extend(lint.iter().map(|lint| self.lint(name, lint)));
+        let kept = report.schemas.iter().flat_map(|(name, report)| self.report(name, report));
+        let added = report.added.iter().flat_map(|(name, lint)| self.added(name, lint));
+        kept.chain(added).chain(report.removed.iter().map(|name| self.removed(name))).collect()
+    }
+
+    /// Each schema is judged by its own policy.
+    pub fn set_review(mut self, review: &SetReview, settings: &Settings) -> Vec<Finding<'a>> {
+        let mut findings = Vec::new();
+        for (name, review) in &review.schemas {
+            self.rule.policy = review.policy;
+            findings.extend(self.review(name, review));
         }
-        let severity = self.severity(&[Direction::OldInNew]);
-        findings.extend(report.removed.iter().map(|name| Finding {
-            old: Some(self.old.locate(name, &Place::default())),
-            advice: Some("Keep it for as long as any document names it.".into()),
-            ..Finding::new(severity, "schema-removed", name, "The schema was removed.")
-        }));
+        findings.extend(review.added.iter().flat_map(|(name, lint)| self.added(name, lint)));
+        for name in &review.removed {
+            self.rule.policy = settings.policy(name);
+            findings.push(self.removed(name));
+        }
         findings
     }
 
-    pub fn review(&self, review: &Review) -> Vec<Finding<'a>> {
-        let mut findings = self.report("", &review.report);
+    pub fn review(&self, name: &str, review: &Review) -> Vec<Finding<'a>> {
+        let mut findings = self.report(name, &review.report);
         if review.decision != Decision::Refused {
             // The scan has shown that no stored document is hurt.
             findings.iter_mut().for_each(|it| it.severity = it.severity.min(Severity::Warning));
         }
         findings.extend(review.reasons.iter().map(|reason| Finding {
-            new: Some(Location { excerpt: None, ..self.new.locate("", &Place::default()) }),
-            ..Finding::new(Severity::Error, "refused", "", reason)
+            new: Some(Location { excerpt: None, ..self.new.locate(name, &Place::default()) }),
+            ..Finding::new(Severity::Error, "refused", name, reason)
         }));
         findings
+    }
+
+    fn added(&self, name: &str, lint: &[Lint]) -> Vec<Finding<'a>> {
+        let added = Finding::new(Severity::Note, "schema-added", name, "The schema is new.");
+        let added = Finding { new: Some(self.new.locate(name, &Place::default())), ..added };
+        [added].into_iter().chain(lint.iter().map(|lint| self.lint(name, lint))).collect()
+    }
+
+    fn removed(&self, name: &str) -> Finding<'a> {
+        let severity = self.severity(&[Direction::OldInNew]);
+        Finding {
+            old: Some(self.old.locate(name, &Place::default())),
+            advice: Some("Keep it for as long as any document names it.".into()),
+            ..Finding::new(severity, "schema-removed", name, "The schema was removed.")
+        }
     }
 
     /// Gives the places in a set's report their lines and columns.
@@ -110,6 +130,10 @@ impl<'a> Judge<'a> {
         finding.new = Some(self.new.locate(name, &change.new));
         // The opening brace of the old schema would show nothing.
         finding.old = (!change.old.pointer.is_empty()).then(|| self.old.locate(name, &change.old));
+        if change.to.is_some() {
+            finding.severity = finding.severity.max(Severity::Warning);
+            finding.advice.clone_from(&change.advice);
+        }
         let shown = change.hurts_declared.first().or(change.hurts.first());
         for direction in hurts {
             let broken = match direction {

@@ -1,5 +1,6 @@
 //! `docschema check`
 
+mod bucket;
 mod finding;
 mod github;
 mod side;
@@ -37,7 +38,7 @@ pub struct Arguments {
     /// Which questions must be answered yes: both, backward, forward or none [default: both]
     #[arg(long, value_parser = values::word::<Policy>)]
     policy: Option<Policy>,
-    /// Judge all documents, not only those that hold declared fields
+    /// Also fail for an optional field that is added to an open object, or dropped from it
     #[arg(long)]
     strict: bool,
     /// Also print GitHub Actions annotations
@@ -70,8 +71,20 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     };
 
     let side = Side::read(&new, &reading)?;
+    let by_own_policy = || {
+        ensure!(
+            policy.is_none() && !strict && check.options == set::OPTIONS,
+            "a bucket judges by its own policy; to use --policy, --strict or --no-formats, \
+             compare two files, or with one version: NAME@VERSION"
+        );
+        Ok(())
+    };
     match (&side.content, named) {
-        (Content::Set(_), None) => check.sides(&Side::stored_set(&*target.catalog().await?), &side),
+        (Content::Set(set), None) => {
+            by_own_policy()?;
+            let drafts = set.iter().map(|(name, it)| (name.to_owned(), Schema::new(it.clone())));
+            check.drafts(&target, drafts.collect(), &side).await
+        }
         (Content::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
         (Content::One(_), Some(version)) if version.contains('@') => {
             let catalog = target.catalog().await?;
@@ -79,11 +92,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
             check.sides(&old, &side.with_resources(catalog.history().set().resources()))
         }
         (Content::One(schema), name) => {
-            ensure!(
-                policy.is_none() && !strict && check.options == set::OPTIONS,
-                "a bucket judges by its own policy; to use --policy, --strict or --no-formats, \
-                 compare with one version: NAME@VERSION"
-            );
+            by_own_policy()?;
             let name = name.unwrap_or_else(|| name_of(schema, &new));
             check.draft(&target, Draft { name, schema: schema.clone(), major: false }, &side).await
         }
@@ -149,9 +158,9 @@ impl Check {
             error => error.into(),
         })?;
         let rule = Rule { policy: review.policy, strict: false };
-        let findings = Judge::new(rule, [&old, new]).review(&review);
+        let findings = Judge::new(rule, [&old, new]).review("", &review);
         self.print(&review, &findings, summary::of_review(&review))?;
-        Ok(publish::status(&review))
+        Ok(publish::status(review.verdict()))
     }
 
     fn print(

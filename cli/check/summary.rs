@@ -1,7 +1,7 @@
 //! The closing lines of a check: the answers, and what follows from them.
 
 use docschema_core::compat::{Answer, Bump, Direction, Report, Rule, SetReport, Verdict};
-use docschema_core::evolution::{Decision, Review};
+use docschema_core::evolution::{Decision, Review, SetReview};
 use serde_json::Value;
 
 use crate::impact;
@@ -11,6 +11,7 @@ const MAX_WITNESS_CHARACTERS: usize = 300;
 
 pub fn of_report(report: &Report, rule: Rule) -> Vec<String> {
     let mut lines = answers(report);
+    lines.extend(renames([report]));
     lines.push(outcome(report.verdict(rule), report.bump).to_owned());
     lines
 }
@@ -20,29 +21,64 @@ pub fn of_sets(report: &SetReport, rule: Rule) -> Vec<String> {
     let mut lines: Vec<_> = (report.schemas.iter().filter(|(_, report)| changed(report)))
         .map(|(name, it)| format!("{name}: {}", outcome(it.verdict(rule), it.bump)))
         .collect();
-    lines.push(format!(
-        "{} compared, {} changed, {} added, {} removed.",
-        count(report.schemas.len() as u64, "schema"),
+    lines.push(totals([
+        report.schemas.len(),
         lines.len(),
         report.added.len(),
-        report.removed.len()
-    ));
+        report.removed.len(),
+    ]));
+    lines.extend(renames(report.schemas.values()));
     lines.push(outcome(report.verdict, report.bump).to_owned());
     lines
 }
 
 pub fn of_review(review: &Review) -> Vec<String> {
-    let mut lines = answers(&review.report);
-    lines.extend(impact::lines(review));
+    [answers(&review.report), impact::lines(review), vec![decision(review)]].concat()
+}
+
+pub fn of_set_review(review: &SetReview) -> Vec<String> {
+    let changed = || review.schemas.iter().filter(|(_, it)| it.decision != Decision::Unchanged);
+    let mut lines = Vec::new();
+    for (name, each) in changed() {
+        lines.extend(impact::lines(each));
+        lines.push(format!("{name}: {}", decision(each)));
+    }
+    lines.push(totals([
+        review.schemas.len(),
+        changed().count(),
+        review.added.len(),
+        review.removed.len(),
+    ]));
+    lines.push(outcome(review.verdict, review.bump).to_owned());
+    lines
+}
+
+/// Only a bucket can tell whether a rename leaves values behind.
+fn renames<'a>(reports: impl IntoIterator<Item = &'a Report>) -> Option<String> {
+    let changes = reports.into_iter().flat_map(|report| &report.changes);
+    let renamed = changes.filter(|it| it.to.is_some() && it.hurts_declared.is_empty()).count();
+    (renamed > 0).then(|| {
+        let fields = count(renamed as u64, "field");
+        format!(
+            "{fields} may have been renamed: publishing is refused if documents hold an old name."
+        )
+    })
+}
+
+fn totals([compared, changed, added, removed]: [usize; 4]) -> String {
+    let compared = count(compared as u64, "schema");
+    format!("{compared} compared, {changed} changed, {added} added, {removed} removed.")
+}
+
+fn decision(review: &Review) -> String {
     let versions: Vec<_> = review.all().map(|it| format!("{} {}", it.name, it.version)).collect();
-    lines.push(match review.decision {
+    match review.decision {
         Decision::Unchanged => format!("Unchanged: this is {}.", versions[0]),
         Decision::Passes => format!("Compatible: publishing gives {}.", versions.join(", ")),
         Decision::NeedsScan | Decision::Refused => {
             format!("Refused: only `publish --major` accepts it, as {}.", versions[0])
         }
-    });
-    lines
+    }
 }
 
 fn answers(report: &Report) -> Vec<String> {

@@ -27,7 +27,10 @@ fn the_status_follows_the_policy_and_the_strictness() {
         let ran = widened.run(&format!("check old.json new.json --policy {policy}"));
         assert_eq!(ran.status, status, "{policy}: {}{}", ran.out, ran.error);
     }
-    let grown = with_schemas(&object(json!({})), &aged("integer"));
+    let grown = with_schemas(
+        &aged("integer"),
+        &object(json!({"age": {"type": "integer"}, "note": {"type": "string"}})),
+    );
     assert_eq!(grown.run("check old.json new.json --json").json()["bump"], "minor");
     assert_eq!(grown.run("check old.json new.json").status, 0);
     assert_eq!(grown.run("check old.json new.json --strict").status, 1);
@@ -117,8 +120,8 @@ fn a_schema_may_join_a_set_but_not_leave_it() {
 async fn a_bucket_judges_by_its_documents_and_changes_nothing() {
     let fixture = Fixture::new().await;
     let folder = &fixture.folder;
-    fixture.publish("person", object(json!({}))).await;
-    folder.file("person.json", aged("integer"));
+    fixture.publish("person", object(json!({"name": {}}))).await;
+    folder.file("person.json", object(json!({"name": {}, "age": {"type": "integer"}})));
     let ran = folder.run("check person.json --bucket default");
     assert_eq!(ran.status, 0);
     assert_shows(&ran.out, &["publishing gives person 1.1.0"]);
@@ -130,7 +133,7 @@ async fn a_bucket_judges_by_its_documents_and_changes_nothing() {
     assert_eq!(folder.run("check preson person.json --bucket default").status, 2);
     assert_eq!(fixture.keys("docSchemas").await, ["docSchemas"]);
 
-    folder.file("set.json", json!({"person": {"type": "object", "required": ["age"]}}));
+    folder.file("set.json", json!({"person": {"type": "object", "required": ["name"]}}));
     assert_eq!(folder.run("check set.json --bucket default").status, 1);
 }
 

@@ -1,5 +1,7 @@
 //! The publishing rule, against a real store.
 
+mod gate;
+
 use docschema_bucket::{Draft, Error, Progress, Publish};
 use docschema_core::compat::{Bump, Policy};
 use docschema_core::evolution::{Decision, DraftError, Standing};
@@ -62,9 +64,10 @@ async fn a_break_is_refused_whatever_its_title_says() {
 
 #[tokio::test]
 async fn the_policy_holds_against_every_version_of_the_major() {
-    let fixture = with_policy(Policy::Both, field("city", "string")).await;
-    assert_eq!(fixture.publish("a", object(json!({}))).await, "1.1.0");
-    let review = fixture.refusal("a", field("city", "integer")).await;
+    let city = |kind: &str| object(json!({"name": {"type": "string"}, "city": {"type": kind}}));
+    let fixture = with_policy(Policy::Both, city("string")).await;
+    assert_eq!(fixture.publish("a", field("name", "string")).await, "1.1.0");
+    let review = fixture.refusal("a", city("integer")).await;
     assert_eq!(review.earlier[0].version.to_string(), "1.0.0");
     assert!(review.reasons[0].contains("a 1.0.0"), "{:?}", review.reasons);
 

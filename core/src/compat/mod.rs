@@ -8,6 +8,7 @@ mod report;
 mod search;
 mod sets;
 
+pub(crate) use changes::{DROPPED, are_like_names};
 pub use report::{Answer, Bump, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
 pub use sets::{SetError, SetReport, as_set, check_sets};
 

@@ -22,6 +22,8 @@ pub struct Prover<'a> {
     pub schemas: [&'a Lowered; 2],
     pub validators: [&'a Validator; 2],
     roots: [Lit; 2],
+    /// Holds for a document without the fields that neither schema sees.
+    visible: Lit,
 }
 
 impl Direction {
@@ -42,6 +44,7 @@ impl<'a> Prover<'a> {
         options: Options,
     ) -> Self {
         let mut roots = schemas.map(|schema| schema.lit(NodeId::ROOT));
+        let mut visible = Lit::TRUE;
         if options.stored {
             let unseen = schemas.map(|schema| schema.graph.undeclared_envelope());
             for (side, other) in Direction::BOTH.map(Direction::sides) {
@@ -49,8 +52,16 @@ impl<'a> Prover<'a> {
                     roots[side] = solver.terms.blind_to(field, roots[side], &mut AHashMap::new());
                 }
             }
+            // One that neither sees cannot tell them apart, even where a listed object holds it.
+            let mut parts = Vec::new();
+            for field in unseen[OLD].iter().filter(|field| unseen[NEW].contains(field)) {
+                if solver.terms.known_name(field).is_some() {
+                    parts.push(solver.terms.property(field, Lit::FALSE));
+                }
+            }
+            visible = solver.terms.all(parts);
         }
-        Self { solver, schemas, validators, roots }
+        Self { solver, schemas, validators, roots, visible }
     }
 
     pub fn answer(&mut self, direction: Direction) -> Answer {
@@ -81,8 +92,15 @@ impl<'a> Prover<'a> {
     /// A document that refutes `direction` and for which `also` holds.
     pub fn witness(&mut self, direction: Direction, declared: bool, also: Lit) -> Outcome {
         let (own, other) = direction.sides();
-        let scope = if declared { self.solver.declared_by(self.schemas[own]) } else { Scope::ANY };
-        match self.solver.solve(vec![self.roots[own], !self.roots[other], also], scope) {
+        let scope = if declared {
+            self.solver.declared_by(self.schemas[own], self.schemas[other])
+        } else {
+            Scope::ANY
+        };
+        match self
+            .solver
+            .solve(vec![self.roots[own], !self.roots[other], self.visible, also], scope)
+        {
             Outcome::Found(document) => self.confirm(direction, document),
             outcome => outcome,
         }
@@ -91,6 +109,7 @@ impl<'a> Prover<'a> {
     fn confirm(&self, direction: Direction, document: Rc<Value>) -> Outcome {
         let (own, other) = direction.sides();
         let text = serde_json::to_vec(&*document).unwrap_or_default();
+        self.solver.truth.spend(text.len());
         let verdict = |side: usize| self.validators[side].is_valid(&text);
         if verdict(own) == Ok(true) && verdict(other) == Ok(false) {
             Outcome::Found(document)

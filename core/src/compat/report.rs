@@ -93,9 +93,9 @@ impl Place {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Answer {
     pub verdict: Verdict,
-    /// The verdict for documents that hold only fields their own schema declares.
+    /// The verdict for documents that do not use, undeclared, a name that the other schema lists.
     pub declared: Verdict,
-    /// Present when `verdict` is `no`. It holds only declared fields when `declared` is `no` too.
+    /// Present when `verdict` is `no`. It refutes `declared` too when that is `no`.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub witness: Option<Value>,
     /// Why a verdict is `unknown`.
@@ -144,10 +144,16 @@ pub struct Change {
     pub new: Place,
     /// The questions this change turns to `no`.
     pub hurts: Vec<Direction>,
-    /// Those of `hurts` that hold even for documents with declared fields only.
+    /// Those of `hurts` that hold for the `declared` verdict too.
     pub hurts_declared: Vec<Direction>,
     pub message: String,
-    /// A way out, for a change that hurts.
+    /// The path to which a removed field seems to have been renamed or moved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    /// With `to`: the subschema whose `x-dropped` can say that the field went nowhere.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dropped_in: Option<Place>,
+    /// A way out, for a change that hurts or has `to`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub advice: Option<String>,
     /// A confirmed document for the first of `hurts_declared`, or else of `hurts`.

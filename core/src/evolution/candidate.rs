@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
+use ahash::AHashMap;
 use serde_json::Value;
 
-use super::{Conflict, Decision, Impact, Review, reasons};
-use crate::compat::{self, Answer, Bump, Direction, Policy, Report, Rule, Verdict};
+use super::{Conflict, Decision, DraftError, Impacts, Review, reasons};
+use crate::compat::{self, Answer, Bump, Change, Direction, Policy, Report, Rule, Verdict};
+use crate::json::pointer;
 use crate::schema::{Schema, SchemaError};
-use crate::set::{Catalog, History, OPTIONS, Release};
+use crate::set::{self, Catalog, History, OPTIONS, Release, SchemaSet};
 use crate::validate::Validator;
 use crate::version::Version;
 
@@ -34,6 +36,26 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
+    /// A schema as its author gives it, among the others of the `next` set.
+    pub fn of_draft(
+        catalog: &Catalog,
+        name: &str,
+        draft: Schema,
+        next: &SchemaSet,
+        major: Major,
+    ) -> Result<Self, DraftError> {
+        if catalog.history().latest(name).is_none() {
+            set::check_name(name)?;
+        }
+        if !draft.value().is_object() {
+            let cause = "a published schema is a JSON object, as its title holds the version";
+            return Err(SchemaError::at(&draft, "", cause.to_owned()).into());
+        }
+        let candidate = Self::new(catalog, name, draft.with_resources(next.resources()), major)?;
+        crate::relations::check_targets(&candidate.schema, next)?;
+        Ok(candidate)
+    }
+
     pub fn new(
         catalog: &Catalog,
         name: &str,
@@ -43,26 +65,33 @@ impl Candidate {
         let validator = Arc::new(Validator::new(&schema, OPTIONS)?);
         let policy = catalog.settings().policy(name);
         let latest = catalog.history().latest(name);
-        let report = match latest {
+        let mut report = match latest {
             Some(latest) => compare(latest, &schema, policy),
             None => Report { lint: compat::lint(&schema, OPTIONS)?, ..uniform(Verdict::Yes, None) },
         };
         let current = latest.map(|latest| latest.version);
         // A draft that accepts the same documents as the current version breaks nothing anew.
         let guarded = current.filter(|_| report.bump != Bump::Patch && policy != Policy::None);
-        let earlier = (catalog.history().releases(name).rev())
+        let earlier: Vec<_> = (catalog.history().releases(name).rev())
             .filter(|Release { version, .. }| {
                 guarded.is_some_and(|own| own.major == version.major && own != *version)
             })
             .map(|old| Conflict { version: old.version, report: compare(old, &schema, policy) })
             .filter(|conflict| conflict.report.bump != Bump::Patch)
             .collect();
+        earlier.iter().for_each(|old| adopt_renames(&mut report, &old.report));
         let name = name.to_owned();
         Ok(Self { name, schema, validator, major, policy, current, report, earlier })
     }
 
+    /// The changes that remove a field of the current version for another.
+    pub fn renames(&self) -> impl Iterator<Item = &Change> {
+        self.report.changes.iter().filter(|change| change.to.is_some())
+    }
+
     /// Decides as far as the schemas and, once scanned, the stored documents allow.
-    pub fn review(&self, history: &History, impact: Option<&Impact>) -> Review {
+    pub fn review(&self, history: &History, impacts: Option<&Impacts>) -> Review {
+        let impact = impacts.and_then(|impacts| impacts.get(&self.name));
         let collides = impact.is_some_and(|impact| impact.affected > 0);
         let breaks_readers = |report: &Report| {
             self.policy.guards(Direction::NewInOld) && report.new_in_old.declared != Verdict::Yes
@@ -83,6 +112,15 @@ impl Candidate {
         if let Some(impact) = impact.filter(|_| rests_on_scan && collides) {
             reasons.push(reasons::documents(&self.name, impact));
         }
+        reasons.extend(impact.and_then(|impact| reasons::renames(&self.name, impact)));
+        let has_renames = self.renames().next().is_some();
+        if let Some(impact) = impact.filter(|impact| impact.is_blind()) {
+            // Any untagged document may be of this schema, so it takes both signs to pass.
+            let declared = compared().all(|(_, report)| report.old_in_new.declared == Verdict::Yes);
+            if (rests_on_scan && (!declared || impact.untagged_affected > 0)) || has_renames {
+                reasons.push(reasons::untagged(&self.name, impact));
+            }
+        }
 
         let least = match self.report.bump {
             _ if !reasons.is_empty() || self.current.is_none() => Bump::Major,
@@ -90,7 +128,7 @@ impl Candidate {
             _ => Bump::Minor,
         };
         let step = if self.major == Major::Requested { Bump::Major } else { least };
-        let pending = rests_on_scan && impact.is_none();
+        let pending = (rests_on_scan || has_renames) && impact.is_none();
         let decision = if !reasons.is_empty() && self.major == Major::Forbidden {
             Decision::Refused
         } else {
@@ -126,6 +164,27 @@ impl Candidate {
         let computed = highest.max().unwrap_or(current).next(step);
         let permitted = |titled: &Version| step == Bump::Major || titled.major == computed.major;
         titled.filter(permitted).map_or(computed, |titled| titled.max(computed))
+    }
+}
+
+/// A rename in two steps, the new name first, shows only against a version from before both. Over
+/// so many changes, nothing but a like name is a sign of one.
+fn adopt_renames(report: &mut Report, earlier: &Report) {
+    let removed =
+        report.changes.iter_mut().filter(|it| it.id.ends_with("field-removed") && it.to.is_none());
+    let renames = earlier.changes.iter().filter(|change| change.to.is_some());
+    let renames: AHashMap<_, _> = renames.map(|change| (&change.path, change)).collect();
+    for change in removed {
+        let Some(Change { to: Some(to), dropped_in, advice, .. }) = renames.get(&change.path)
+        else {
+            continue;
+        };
+        let [old, new] =
+            [&change.path, to].map(|path| pointer::segments(path).last().unwrap_or_default());
+        if compat::are_like_names([&old, &new]) {
+            (change.to, change.dropped_in, change.advice) =
+                (Some(to.clone()), dropped_in.clone(), advice.clone());
+        }
     }
 }
 

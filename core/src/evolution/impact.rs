@@ -5,10 +5,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::candidate::Candidate;
+use super::holders::Holders;
 use crate::audit::groups::{self, Groups, Rejection};
 use crate::audit::{Detail, Failing, Group, Outline};
 use crate::json::Document;
-use crate::set::{Catalog, Release, Tags};
+use crate::schema::graph::Graph;
+use crate::set::{Catalog, OPTIONS, Release, Tags};
 use crate::validate::{Issue, Messages, Validator};
 
 const EXAMPLES_PER_STANDING: usize = 10;
@@ -36,7 +39,17 @@ pub struct Rejected {
     pub issues: Vec<Issue>,
 }
 
-/// Only `affected` documents can stop a publish.
+/// A field that the draft seems to rename or move.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Renamed {
+    pub path: String,
+    pub to: String,
+    /// The documents that hold it under the old name, other than those of an earlier major version.
+    pub holders: u64,
+}
+
+/// What a scan found. Documents that have drifted, or are of an earlier major, stop no publish.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Impact {
@@ -45,6 +58,14 @@ pub struct Impact {
     pub affected: u64,
     pub drifted: u64,
     pub earlier_major: u64,
+    /// The documents that were passed over because they answer to no schema.
+    #[serde(default)]
+    pub untagged: u64,
+    /// Those of `untagged` that the current version accepts and the draft rejects.
+    #[serde(default)]
+    pub untagged_affected: u64,
+    #[serde(default)]
+    pub renamed: Vec<Renamed>,
     /// Why the affected documents fail, by field and keyword, the commonest first.
     pub causes: Vec<Group>,
     /// A few of each standing, the affected first.
@@ -52,12 +73,25 @@ pub struct Impact {
 }
 
 impl Impact {
+    /// Whether the scan may have passed over every document of the schema, for lack of tags.
+    pub fn is_blind(&self) -> bool {
+        self.scanned == 0 && self.untagged > 0
+    }
+
+    /// The renamed fields that some document holds.
+    pub fn held(&self) -> impl Iterator<Item = &Renamed> {
+        self.renamed.iter().filter(|field| field.holders > 0)
+    }
+
     /// Adds the findings for later keys.
     pub fn merge(&mut self, later: Self) {
         self.scanned += later.scanned;
         self.affected += later.affected;
         self.drifted += later.drifted;
         self.earlier_major += later.earlier_major;
+        self.untagged += later.untagged;
+        self.untagged_affected += later.untagged_affected;
+        self.renamed.iter_mut().zip(later.renamed).for_each(|(all, it)| all.holders += it.holders);
         groups::merge(&mut self.causes, later.causes);
         for example in later.examples {
             self.offer(example.standing, || example);
@@ -67,6 +101,9 @@ impl Impact {
     /// Adds the findings for documents that may have been counted already. They matter only when
     /// they show that a draft thought harmless is not.
     pub fn recheck(&mut self, again: Self) {
+        for (field, again) in self.renamed.iter_mut().zip(&again.renamed) {
+            field.holders = field.holders.max(again.holders);
+        }
         if self.affected == 0 {
             let Self { affected, causes, mut examples, .. } = again;
             examples.retain(|example| example.standing == Standing::Affected);
@@ -88,8 +125,16 @@ pub type Impacts = BTreeMap<String, Impact>;
 
 /// Tries stored documents on the drafts of a plan.
 pub struct Probe {
-    pub(super) catalog: Arc<Catalog>,
-    pub(super) drafts: BTreeMap<String, (Arc<Validator>, Outline)>,
+    catalog: Arc<Catalog>,
+    drafts: BTreeMap<String, Draft>,
+}
+
+struct Draft {
+    validator: Arc<Validator>,
+    outline: Outline,
+    /// With no holders yet.
+    renamed: Vec<Renamed>,
+    holders: Option<Holders>,
 }
 
 /// What a probe found in some documents.
@@ -108,13 +153,36 @@ struct Trial<'p> {
 }
 
 impl Probe {
+    pub(super) fn new<'c>(
+        catalog: Arc<Catalog>,
+        candidates: impl Iterator<Item = &'c Candidate>,
+    ) -> Self {
+        let draft = |candidate: &Candidate| {
+            let renamed = candidate.renames().filter_map(|change| {
+                Some(Renamed { path: change.path.clone(), to: change.to.clone()?, holders: 0 })
+            });
+            let renamed: Vec<_> = renamed.collect();
+            let current = catalog.history().latest(&candidate.name).filter(|_| !renamed.is_empty());
+            let graph = current.and_then(|current| Graph::new(&current.schema(), OPTIONS).ok());
+            let holders =
+                graph.map(|graph| Holders::new(graph, candidate.renames().map(|it| &it.old)));
+            let (validator, outline) =
+                (candidate.validator.clone(), Outline::new(&candidate.schema));
+            (candidate.name.clone(), Draft { validator, outline, renamed, holders })
+        };
+        Self { drafts: candidates.map(draft).collect(), catalog }
+    }
+
     /// Takes documents with their keys.
     pub fn run<'a>(
         &self,
         documents: impl IntoIterator<Item = (&'a str, Document<'a>)>,
         detail: Detail,
     ) -> Probed {
-        let each = self.drafts.keys().map(|name| (name.as_str(), Default::default()));
+        let each = self.drafts.iter().map(|(name, draft)| {
+            let impact = Impact { renamed: draft.renamed.clone(), ..Impact::default() };
+            (name.as_str(), (impact, Groups::default()))
+        });
         let mut trial = Trial { detail, impacts: each.collect(), affected: Vec::new() };
         for (key, document) in documents {
             self.try_on(key, &document, &mut trial);
@@ -131,10 +199,17 @@ impl Probe {
 
     fn try_on(&self, key: &str, document: &Document<'_>, trial: &mut Trial<'_>) -> Option<()> {
         let tags = Some(self.catalog.tags(document)).filter(|tags| !tags.deleted)?;
-        let name = tags.schema_name(self.catalog.settings())?;
-        let ((draft, outline), (impact, causes)) =
+        let Some(name) = tags.schema_name(self.catalog.settings()) else {
+            self.pass_over(document, trial);
+            return None;
+        };
+        let (Draft { validator: draft, outline, holders, .. }, (impact, causes)) =
             (self.drafts.get(name)?, trial.impacts.get_mut(name)?);
         impact.scanned += 1;
+        let held = holders.as_ref().map(|holders| holders.held_by(document)).unwrap_or_default();
+        if !held.is_empty() && !self.is_of_earlier_major(name, &tags, document) {
+            held.into_iter().for_each(|index| impact.renamed[index].holders += 1);
+        }
         if draft.accepts(document) {
             return Some(());
         }
@@ -160,15 +235,33 @@ impl Probe {
         Some(())
     }
 
+    fn pass_over(&self, document: &Document<'_>, trial: &mut Trial<'_>) {
+        for ((name, draft), (impact, _)) in self.drafts.iter().zip(trial.impacts.values_mut()) {
+            let current = self.catalog.history().latest(name);
+            let is_valid_today = current.is_some_and(|current| self.accepts(current, document));
+            impact.untagged += 1;
+            impact.untagged_affected +=
+                u64::from(is_valid_today && !draft.validator.accepts(document));
+        }
+    }
+
+    fn is_of_earlier_major(&self, name: &str, tags: &Tags<'_>, document: &Document<'_>) -> bool {
+        let own = self.catalog.release_for(tags, document).ok().flatten();
+        let current = self.catalog.history().latest(name);
+        own.zip(current).is_some_and(|(own, current)| own.version.major < current.version.major)
+    }
+
+    fn accepts(&self, release: &Release, document: &Document<'_>) -> bool {
+        self.catalog.validator(release).is_ok_and(|own| own.accepts(document))
+    }
+
     fn standing(&self, name: &str, tags: &Tags<'_>, document: &Document<'_>) -> Standing {
-        let accepts = |release: &Release| {
-            self.catalog.validator(release).is_ok_and(|own| own.accepts(document))
-        };
+        let accepts = |release: &Release| self.accepts(release, document);
         let Some(current) = self.catalog.history().latest(name) else { return Standing::Drifted };
         if accepts(current) {
             return Standing::Affected;
         }
-        match self.catalog.resolve(tags).ok().flatten().filter(|own| accepts(own)) {
+        match self.catalog.release_for(tags, document).ok().flatten().filter(|own| accepts(own)) {
             Some(own) if own.version.major < current.version.major => Standing::EarlierMajor,
             Some(_) => Standing::Affected,
             None => Standing::Drifted,

@@ -4,23 +4,24 @@
 //! documents runs them through its [`Probe`] and asks again with the findings.
 
 mod candidate;
+mod holders;
 mod impact;
 mod reasons;
 mod review;
+mod set;
 
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use candidate::{Candidate, Major, with_title};
-pub use impact::{Impact, Impacts, Probe, Probed, Rejected, Standing};
+pub use impact::{Impact, Impacts, Probe, Probed, Rejected, Renamed, Standing};
 pub use review::{Conflict, Decision, Review};
+pub use set::{SetDraftError, SetPlan, SetReview};
 
-use crate::audit::Outline;
-use crate::compat::Bump;
 use crate::schema::graph::Graph;
 use crate::schema::{Resources, Schema, SchemaError, refers_outward};
-use crate::set::{self, Catalog, NameError, OPTIONS};
+use crate::set::{Catalog, NameError, OPTIONS, SchemaSet};
 use crate::validate::Validator;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -50,18 +51,7 @@ impl Plan {
         major: bool,
     ) -> Result<Self, DraftError> {
         let history = catalog.history();
-        if history.latest(name).is_none() {
-            set::check_name(name)?;
-        }
-        if !draft.value().is_object() {
-            let cause = "a published schema is a JSON object, as its title holds the version";
-            return Err(SchemaError::at(&draft, "", cause.to_owned()).into());
-        }
-        // Compared as text, because the order of fields matters to the people who read them.
-        let untitled = |schema: &Value| with_title(schema, None).to_string();
-        let unchanged =
-            history.set().get(name).is_some_and(|now| untitled(now) == untitled(draft.value()));
-
+        let unchanged = is_unchanged(history.set(), name, &draft);
         let mut next = history.set().clone();
         next.insert(name, draft.value().clone());
         let (before, after) = (history.set().resources(), next.resources());
@@ -69,13 +59,12 @@ impl Plan {
             true => (Major::Requested, Major::Allowed),
             false => (Major::Forbidden, Major::Forbidden),
         };
-        let draft = Candidate::new(&catalog, name, draft.with_resources(after.clone()), own)?;
-        crate::relations::check_targets(&draft.schema, &next)?;
+        let draft = Candidate::of_draft(&catalog, name, draft, &next, own)?;
 
         let mut dependents = Vec::new();
         for (other, value) in next.iter().filter(|(other, _)| *other != name && !unchanged) {
             let within = |set: &Resources| Schema::new(value.clone()).with_resources(set.clone());
-            if !refers_to(&within(&before), name) && !refers_to(&within(&after), name) {
+            if !refers_to(&within(&before), &[name]) && !refers_to(&within(&after), &[name]) {
                 continue;
             }
             match Candidate::new(&catalog, other, within(&after), others) {
@@ -90,21 +79,10 @@ impl Plan {
 
     /// The decision, given what a full scan with [`Plan::probe`] found, if there was one.
     pub fn review(&self, impacts: Option<&Impacts>) -> Review {
-        let review = |candidate: &Candidate| {
-            let impact = impacts.and_then(|impacts| impacts.get(&candidate.name));
-            candidate.review(self.catalog.history(), impact)
-        };
+        let review = |candidate: &Candidate| candidate.review(self.catalog.history(), impacts);
         let mut own = review(&self.draft);
-        if let Some(current) = own.current.filter(|_| self.unchanged) {
-            own.report.bump = Bump::Patch;
-            let (reasons, earlier) = Default::default();
-            return Review {
-                decision: Decision::Unchanged,
-                version: current,
-                reasons,
-                earlier,
-                ..own
-            };
+        if self.unchanged {
+            return own.unchanged();
         }
         own.dependents = self.dependents.iter().map(review).collect();
         for dependent in &own.dependents {
@@ -115,10 +93,7 @@ impl Plan {
     }
 
     pub fn probe(&self) -> Probe {
-        let drafts = self
-            .candidates()
-            .map(|each| (each.name.clone(), (each.validator.clone(), Outline::new(&each.schema))));
-        Probe { catalog: self.catalog.clone(), drafts: drafts.collect() }
+        Probe::new(self.catalog.clone(), self.candidates())
     }
 
     /// The members to write into the set, titled with the versions that `review` gives them.
@@ -135,7 +110,14 @@ impl Plan {
     }
 }
 
-fn refers_to(schema: &Schema, name: &str) -> bool {
+fn is_unchanged(set: &SchemaSet, name: &str, draft: &Schema) -> bool {
+    // Compared as text, because the order of fields matters to the people who read them.
+    let untitled = |schema: &Value| with_title(schema, None).to_string();
+    set.get(name).is_some_and(|now| untitled(now) == untitled(draft.value()))
+}
+
+fn refers_to(schema: &Schema, names: &[&str]) -> bool {
     schema.mentions(refers_outward)
-        && Graph::new(schema, OPTIONS).is_ok_and(|graph| graph.documents().any(|own| own == name))
+        && Graph::new(schema, OPTIONS)
+            .is_ok_and(|graph| graph.documents().any(|own| names.contains(&own)))
 }

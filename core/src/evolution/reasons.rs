@@ -1,7 +1,10 @@
 //! Refusals in plain words.
 
-use super::{Impact, Standing};
-use crate::compat::{Direction, Report, Verdict};
+use serde_json::Value;
+
+use super::{Impact, Renamed, Standing};
+use crate::compat::{DROPPED, Direction, Report, Verdict};
+use crate::json::pointer;
 use crate::version::Version;
 
 /// Why programs that know only `version` cannot be promised the draft's documents.
@@ -19,11 +22,42 @@ pub(super) fn readers(name: &str, version: Version, report: &Report) -> String {
 }
 
 pub(super) fn documents(name: &str, impact: &Impact) -> String {
-    let noun = if impact.affected == 1 { "document" } else { "documents" };
     let example = impact.examples.iter().find(|example| example.standing == Standing::Affected);
     let cause = example.and_then(|example| {
         Some(format!(", for example {:?}: {}", example.key, example.issues.first()?.message))
     });
-    let (count, cause) = (impact.affected, cause.unwrap_or_default());
-    format!("{count} stored {name} {noun} would no longer match{cause}")
+    format!("{} would no longer match{}", stored(impact.affected, name), cause.unwrap_or_default())
+}
+
+/// `None` when no document holds a renamed field.
+pub(super) fn renames(name: &str, impact: &Impact) -> Option<String> {
+    let mut held = impact.held();
+    let Renamed { path, to, holders } = held.next()?;
+    let others = match held.count() {
+        0 => String::new(),
+        count => format!(" (and {count} more like it)"),
+    };
+    let field = Value::from(pointer::segments(path).last()?);
+    Some(format!(
+        "{path} seems to have become {to}{others}, which would leave its value behind in {}: \
+         publish a major version and migrate, or give the values up with \
+         `\"{DROPPED}\": [{field}]` in the schema of their object",
+        stored(*holders, name)
+    ))
+}
+
+pub(super) fn untagged(name: &str, impact: &Impact) -> String {
+    let failing = match impact.untagged_affected {
+        0 => String::new(),
+        count => format!(", of which {count} would no longer match"),
+    };
+    format!(
+        "the scan settles nothing, as it met no {name} document and passed over {}{failing}: \
+         adopt them, or map their kind to a schema in the settings",
+        stored(impact.untagged, "untagged")
+    )
+}
+
+fn stored(count: u64, kind: &str) -> String {
+    format!("{count} stored {kind} {}", if count == 1 { "document" } else { "documents" })
 }

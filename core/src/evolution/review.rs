@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Impact;
-use crate::compat::{Policy, Report};
+use crate::compat::{Bump, Direction, Policy, Report, Verdict};
 use crate::version::Version;
 
 /// Ordered from best to worst.
@@ -14,7 +14,7 @@ pub enum Decision {
     /// The draft is the current version, so publishing makes no new one.
     Unchanged,
     Passes,
-    /// Passes if the draft rejects no stored document that is valid today.
+    /// Passes if no stored document that is valid today is rejected, or holds a renamed field.
     NeedsScan,
     Refused,
 }
@@ -58,5 +58,37 @@ impl Review {
     /// This review, then those of the dependents.
     pub fn all(&self) -> impl Iterator<Item = &Self> {
         std::iter::once(self).chain(&self.dependents)
+    }
+
+    /// Whether a scan decides it, or would say how many documents a refusal or a rename is about.
+    pub fn wants_scan(&self) -> bool {
+        let renames = |each: &Self| each.report.changes.iter().any(|change| change.to.is_some());
+        self.decision >= Decision::NeedsScan || self.all().any(renames)
+    }
+
+    /// Whether it may be published. Unknown when a refusal rests only on what could not be shown.
+    pub fn verdict(&self) -> Verdict {
+        let is_broken = |each: &Self| {
+            let mut reports = each.earlier.iter().map(|old| &old.report).chain([&each.report]);
+            let readers = reports.any(|report| report.new_in_old.declared == Verdict::No);
+            let documents = each.impact.as_ref().is_some_and(|impact| {
+                (impact.affected > 0 && each.policy.guards(Direction::OldInNew))
+                    || impact.held().next().is_some()
+            });
+            documents || (readers && each.policy.guards(Direction::NewInOld))
+        };
+        match self.decision {
+            Decision::Unchanged | Decision::Passes => Verdict::Yes,
+            Decision::Refused if self.all().any(is_broken) => Verdict::No,
+            Decision::Refused | Decision::NeedsScan => Verdict::Unknown,
+        }
+    }
+
+    /// The same for a draft that turns out to be the current version.
+    pub(super) fn unchanged(mut self) -> Self {
+        let Some(version) = self.current else { return self };
+        self.report.bump = Bump::Patch;
+        let (reasons, earlier) = Default::default();
+        Self { decision: Decision::Unchanged, version, reasons, earlier, ..self }
     }
 }

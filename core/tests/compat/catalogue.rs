@@ -1,7 +1,7 @@
 //! Every named change, from the cases in `catalogue.json`.
 //!
 //! A case lists its findings as `id path hurts`. In `hurts`, `old` and `new` name whose documents
-//! break, and `?` marks a break that takes an undeclared field.
+//! break, and `?` marks a break that the declared verdict forgives.
 
 use docschema_core::compat::{self, Change, Direction, Rule};
 use docschema_core::json::Position;

@@ -2,13 +2,14 @@
 
 use docschema_core::compat::{self, Direction, Rule, Verdict};
 use docschema_core::schema::{Options, Schema};
+use docschema_core::set;
 use docschema_core::validate::Validator;
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 use proptest::test_runner::{Config, RngSeed};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-const FIELDS: [&str; 4] = ["a", "b", "ab", "c"];
+const FIELDS: [&str; 5] = ["a", "b", "ab", "c", "_id"];
 const DRAFTS: [&str; 5] = [
     "https://json-schema.org/draft/2020-12/schema",
     "https://json-schema.org/draft/2019-09/schema",
@@ -156,52 +157,60 @@ fn pair() -> impl Strategy<Value = [Value; 2]> {
     })
 }
 
-/// Keeps only fields that the schema plainly declares: under `properties` of the very subschema,
-/// or of one of its `allOf`, `anyOf` and `oneOf` branches.
-fn declared_part(document: &Value, schemas: &[&Value]) -> Value {
-    let mut applied: Vec<&Value> = schemas.to_vec();
-    applied.retain(|schema| schema.get("$ref").is_none());
-    let branches =
-        applied.iter().flat_map(|it| ["allOf", "anyOf", "oneOf"].map(|key| it[key].as_array()));
-    let branches: Vec<_> =
-        branches.flatten().flatten().filter(|it| it.get("$ref").is_none()).collect();
-    applied.extend(branches);
-    match document {
-        Value::Object(members) => {
-            let declared = members.iter().filter_map(|(field, value)| {
-                let own: Vec<_> =
-                    applied.iter().filter_map(|it| it["properties"].get(field)).collect();
-                (!own.is_empty()).then(|| (field.clone(), declared_part(value, &own)))
-            });
-            Value::Object(declared.collect::<Map<_, _>>())
+/// A document that the declared verdict must cover. It may have lost more fields than it had to.
+fn without_forgivable(document: &Value, [own, other]: [&Value; 2]) -> Value {
+    fn lists(schema: &Value, field: &str) -> bool {
+        match schema {
+            Value::Object(members) => {
+                schema["properties"].get(field).is_some()
+                    || members.values().any(|it| lists(it, field))
+            }
+            Value::Array(items) => items.iter().any(|item| lists(item, field)),
+            _ => false,
         }
-        Value::Array(items) => {
-            let own: Vec<_> = applied.iter().filter_map(|schema| schema.get("items")).collect();
-            items.iter().map(|item| declared_part(item, &own)).collect()
-        }
-        scalar => scalar.clone(),
     }
+    fn strip(value: &Value, own: &Value, other: &Value, is_root: bool) -> Value {
+        // Older drafts ignore what stands beside a reference.
+        let own = if own.get("$ref").is_some() { &Value::Null } else { own };
+        match value {
+            Value::Object(members) => members
+                .iter()
+                .filter(|(field, _)| {
+                    (is_root && *field == "_id")
+                        || own["properties"].get(field).is_some()
+                        || !lists(other, field)
+                })
+                .map(|(field, it)| {
+                    (field.clone(), strip(it, &own["properties"][field], other, false))
+                })
+                .collect(),
+            Value::Array(items) => {
+                items.iter().map(|it| strip(it, &own["items"], other, false)).collect()
+            }
+            scalar => scalar.clone(),
+        }
+    }
+    strip(document, own, other, true)
 }
 
 proptest! {
     #![proptest_config(Config {
-        cases: Config::default().cases * 4,
+        cases: Config::default().cases * 8,
         rng_seed: RngSeed::Fixed(20_270_102),
         failure_persistence: None,
         ..Config::default()
     })]
 
     #[test]
-    fn no_document_refutes_a_yes(values in pair(), documents in prop::collection::vec(document(), 120)) {
+    fn no_document_refutes_a_yes(values in pair(), documents in prop::collection::vec(document(), 120), options in select(vec![Options::default(), set::OPTIONS])) {
         let schemas = values.clone().map(Schema::new);
-        let options = Options::default();
         // Some keywords are drawn in a form that the drawn draft forbids.
         let [Ok(old), Ok(new)] = schemas.each_ref().map(|it| Validator::new(it, options)) else {
             return Ok(());
         };
         let report = compat::check(&schemas[0], &schemas[1], options, Rule::default()).unwrap();
-        let sides = [(Direction::OldInNew, &values[0], &old, &new), (Direction::NewInOld, &values[1], &new, &old)];
-        for (direction, schema, own, other) in sides {
+        let sides = [(Direction::OldInNew, [&values[0], &values[1]], &old, &new), (Direction::NewInOld, [&values[1], &values[0]], &new, &old)];
+        for (direction, [schema, other_schema], own, other) in sides {
             let refutes = |document: &Value| {
                 let text = document.to_string();
                 own.is_valid(text.as_bytes()).unwrap() && !other.is_valid(text.as_bytes()).unwrap()
@@ -215,7 +224,7 @@ proptest! {
             prop_assert_eq!(hurting, answer.verdict == Verdict::No, "{}", shown);
             for document in documents.iter().chain(&answer.witness) {
                 prop_assert!(answer.verdict != Verdict::Yes || !refutes(document), "{} refutes {}", document, shown);
-                let declared = declared_part(document, &[schema]);
+                let declared = without_forgivable(document, [schema, other_schema]);
                 prop_assert!(answer.declared != Verdict::Yes || !refutes(&declared), "declared {} refutes {}", declared, shown);
             }
         }

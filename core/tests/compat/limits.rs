@@ -72,3 +72,36 @@ fn one_changed_variant_among_many_is_decided() {
     assert_eq!((report.old_in_new.verdict, report.new_in_old.verdict), (Verdict::Yes, Verdict::No));
     assert_eq!(report.changes.len(), 1);
 }
+
+#[test]
+fn a_long_list_of_numbers_is_compared_within_the_budget() {
+    let list = |end: u32| json!({"type": "integer", "enum": (0..end).collect::<Vec<_>>()});
+    let report = check(list(40_000), list(40_001));
+    assert_eq!(
+        (report.old_in_new.verdict, report.new_in_old.witness),
+        (Verdict::Yes, Some(json!(40_000)))
+    );
+    assert_eq!(report.changes[0].message, "The document may now be 40000.");
+}
+
+#[test]
+fn listed_numbers_are_equal_by_value() {
+    let list = |text: &str| json!({"enum": text.parse::<Value>().unwrap()});
+    let respelt = check(list("[0, 100, 0.5, -3, null]"), list("[null, -0.0, 1e2, 5.0E-1, -3.00]"));
+    assert_eq!([respelt.old_in_new.verdict, respelt.new_in_old.verdict], [Verdict::Yes; 2]);
+    for other in ["[1]", "[10.1]", "[-10]", "[\"1e1\"]", "[10.000000000000000000001]"] {
+        assert_eq!(check(list("[10]"), list(other)).old_in_new.verdict, Verdict::No, "{other}");
+    }
+}
+
+#[test]
+fn every_rename_in_a_wide_schema_is_listed() {
+    let wide = |stem: &str| {
+        let field = |index| (format!("{stem}{index}"), json!({"type": "string"}));
+        json!({"type": "object", "properties": (0..10_000).map(field).collect::<Map<_, _>>()})
+    };
+    let report = check(wide("old"), wide("new"));
+    assert_eq!([report.old_in_new.declared, report.new_in_old.declared], [Verdict::Yes; 2]);
+    let renamed = report.changes.iter().filter(|it| it.to == Some(it.path.replace("old", "new")));
+    assert_eq!(renamed.count(), 10_000);
+}

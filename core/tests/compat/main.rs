@@ -2,11 +2,13 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod catalogue;
+mod declared;
 mod generated;
 mod limits;
 mod lint;
 #[path = "../outside/mod.rs"]
 mod outside;
+mod patterns;
 mod real;
 mod verdicts;
 

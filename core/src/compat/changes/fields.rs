@@ -1,6 +1,6 @@
 //! Changes to an object's fields.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use serde_json::Value;
 
 use super::catalogue::{Kind, Presence};
@@ -10,25 +10,29 @@ use crate::compat::logic::{Family, Lit};
 use crate::compat::{NEW, OLD, Place};
 use crate::schema::graph::{Edge, Node, NodeId};
 
-/// Comparing every removed name with every added one is quadratic.
-const MAX_RENAME_PAIRS: usize = 10_000;
-
-struct Field<'a> {
-    name: &'a str,
+pub struct Field<'a> {
+    pub name: &'a str,
     schemas: [Vec<NodeId>; 2],
     /// The node that requires the field, and its index in `required`.
-    required: [Option<(&'a Node, usize)>; 2],
+    pub required: [Option<(&'a Node, usize)>; 2],
 }
 
-impl Field<'_> {
-    fn is_only_in(&self, side: usize) -> bool {
+impl<'a> Field<'a> {
+    pub fn is_only_in(&self, side: usize) -> bool {
         !self.schemas[side].is_empty() && self.schemas[1 - side].is_empty()
+    }
+
+    pub fn view(&self, views: &Views<'a>, side: usize) -> View<'a> {
+        View::new(views[side].schema, &self.schemas[side], views[side].anchor)
     }
 
     fn place(&self, views: &Views<'_>, side: usize) -> Place {
         views[side].place(self.schemas[side].first().copied())
     }
 }
+
+/// One subschema's `patternProperties`, and its rules for the fields that match none of them.
+type Unlisted = (Vec<(Lit, NodeId)>, Vec<NodeId>);
 
 fn fields_of<'a>(views: &Views<'a>) -> Vec<Field<'a>> {
     let (mut fields, mut indexes) = (Vec::new(), AHashMap::new());
@@ -56,12 +60,20 @@ fn fields_of<'a>(views: &Views<'a>) -> Vec<Field<'a>> {
 impl<'a> Walk<'_, 'a> {
     pub(super) fn fields(&mut self, views: &Views<'a>) {
         let fields = fields_of(views);
-        let renames = self.renames(views, &fields);
+        let successors = self.successors(views, &fields);
+        let new_names: AHashSet<_> = successors.renamed.values().collect();
+        let unlisted = views.each_ref().map(|view| {
+            let of_node = |node: &Node| -> Unlisted {
+                let patterns = node.patterns().map(|it| (self.terms().test("pattern", it.0), it.1));
+                (patterns.collect(), node.other_properties().collect())
+            };
+            view.nodes().map(of_node).collect()
+        });
         for (index, field) in fields.iter().enumerate() {
             let places = || [OLD, NEW].map(|side| field.place(views, side));
-            if let Some((_, to)) = renames.iter().find(|(from, _)| *from == index) {
+            if let Some(to) = successors.renamed.get(&index) {
                 let to = &fields[*to];
-                let [gone, come] = [field, to].map(|field| self.breaks_at(views, field));
+                let [gone, come] = [field, to].map(|field| self.breaks_at(views, &unlisted, field));
                 let shows = [OLD, NEW].map(|side| self.terms().any([gone[side], come[side]]));
                 let places = [field.place(views, OLD), to.place(views, NEW)];
                 self.report_field(
@@ -70,7 +82,8 @@ impl<'a> Walk<'_, 'a> {
                     places,
                     shows,
                 );
-            } else if renames.iter().any(|(_, to)| *to == index) {
+                self.went_to(views, to.name);
+            } else if new_names.contains(&index) {
                 continue;
             } else if let Some(side) = [OLD, NEW].into_iter().find(|side| field.is_only_in(*side)) {
                 let presence = match field.required.map(|required| required.is_some()) {
@@ -78,8 +91,16 @@ impl<'a> Walk<'_, 'a> {
                     _ => Presence::Optional,
                 };
                 let kind = [Kind::FieldRemoved, Kind::FieldAdded][side](presence);
-                let shows = self.breaks_at(views, field);
+                let shows = self.breaks_at(views, &unlisted, field);
                 self.report_field(field.name, kind, places(), shows);
+                if side == NEW {
+                    self.arrived(views, field);
+                } else if successors.missing.contains(&index) {
+                    if let Some(to) = successors.possible.get(&index) {
+                        self.went_to(views, fields[*to].name);
+                    }
+                    self.departed(views, field);
+                }
             } else {
                 self.requirement(views, field);
                 self.descend(views, Step::Field(field.name.to_owned()), field.schemas.clone());
@@ -102,20 +123,24 @@ impl<'a> Walk<'_, 'a> {
     }
 
     /// For each side, what holds when the other side rejects an object because of `field`.
-    fn breaks_at(&mut self, views: &Views<'a>, field: &Field<'a>) -> [Lit; 2] {
+    fn breaks_at(
+        &mut self,
+        views: &Views<'a>,
+        unlisted: &[Vec<Unlisted>; 2],
+        field: &Field<'a>,
+    ) -> [Lit; 2] {
         let key = Value::from(field.name);
         breaking([OLD, NEW].map(|side| {
             let mut applying = field.schemas[side].clone();
-            for node in views[side].nodes().filter(|_| field.schemas[side].is_empty()) {
-                let mut matched = false;
-                for (pattern, child) in node.patterns() {
-                    let pattern = self.terms().test("pattern", pattern);
-                    if self.solver.holds(pattern, &key) {
-                        matched = true;
-                        applying.push(child);
-                    }
+            for (patterns, others) in
+                unlisted[side].iter().filter(|_| field.schemas[side].is_empty())
+            {
+                let before = applying.len();
+                let matching = patterns.iter().filter(|it| self.solver.holds(it.0, &key));
+                applying.extend(matching.map(|it| it.1));
+                if applying.len() == before {
+                    applying.extend(others);
                 }
-                applying.extend(node.other_properties().filter(|_| !matched));
             }
             if applying.is_empty() {
                 applying.extend(&views[side].enclosing);
@@ -126,47 +151,6 @@ impl<'a> Walk<'_, 'a> {
             let rules = [terms.property(field.name, value), required.unwrap_or(Lit::TRUE)];
             terms.all(rules)
         }))
-    }
-
-    /// Pairs of a removed and an added field that are each other's clear best match.
-    fn renames(&mut self, views: &Views<'a>, fields: &[Field<'a>]) -> Vec<(usize, usize)> {
-        let only_in = |side| (0..fields.len()).filter(move |index| fields[*index].is_only_in(side));
-        let [removed, added] = [OLD, NEW].map(|side| only_in(side).collect::<Vec<_>>());
-        if removed.len() * added.len() > MAX_RENAME_PAIRS {
-            return Vec::new();
-        }
-        let alone = removed.len() == 1 && added.len() == 1;
-        let mut scored = Vec::new();
-        for (from, to) in removed.iter().flat_map(|from| added.iter().map(move |to| (*from, *to))) {
-            let score = self.rename_score(views, [&fields[from], &fields[to]], alone);
-            scored.extend(score.map(|score| (score, from, to)));
-        }
-        let best = |&&(score, from, to): &&(f64, usize, usize)| {
-            let mut rivals = scored.iter().filter(|other| (other.1 == from) != (other.2 == to));
-            rivals.all(|rival| rival.0 < score)
-        };
-        scored.iter().filter(best).map(|(_, from, to)| (*from, *to)).collect()
-    }
-
-    fn rename_score(
-        &mut self,
-        views: &Views<'a>,
-        pair: [&Field<'a>; 2],
-        alone: bool,
-    ) -> Option<f64> {
-        let [old, new] = [OLD, NEW].map(|side| {
-            View::new(views[side].schema, &pair[side].schemas[side], views[side].anchor)
-        });
-        let same_rules = old.all(&old.ids, self.terms()) == new.all(&new.ids, self.terms());
-        let same_words = ["title", "description"]
-            .iter()
-            .any(|keyword| old.keyword(keyword).is_some_and(|it| Some(it) == new.keyword(keyword)));
-        let [from, to] = pair.map(|field| field.name.to_lowercase().replace(['_', '-', ' '], ""));
-        let likeness = strsim::sorensen_dice(&from, &to);
-        let same_presence = pair[OLD].required[OLD].is_some() == pair[NEW].required[NEW].is_some();
-        // A rename hides other changes to the field, so it needs the same rules.
-        let likely = same_rules && (likeness >= 0.6 || same_words || (alone && same_presence));
-        likely.then_some(likeness + f64::from(u8::from(same_words)))
     }
 
     /// `patternProperties`, `additionalProperties` and `unevaluatedProperties`.

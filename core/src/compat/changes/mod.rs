@@ -4,6 +4,7 @@ mod annotations;
 mod catalogue;
 mod constraints;
 mod fields;
+mod renames;
 mod variants;
 mod view;
 mod walk;
@@ -20,7 +21,9 @@ use crate::schema::Schema;
 use crate::validate::Segment;
 use crate::version::Version;
 use catalogue::Kind;
-use walk::{Finding, Site, Walk};
+use renames::Destination;
+pub use renames::{DROPPED, are_like_names};
+use walk::{Finding, Site, Walk, ancestry};
 
 /// Steps for naming the changes, for the witness of one change, and for those of all.
 const WALK_BUDGET: u64 = 5_000_000;
@@ -93,7 +96,27 @@ impl Explainer<'_, '_> {
                 self.record(&mut change, &finding.kind, direction, &witness, declared);
             }
         }
+        if let Some((field, destination)) = finding.field.as_ref().zip(finding.destination.as_ref())
+        {
+            self.follow(&mut change, &finding.kind, field, destination);
+        }
         change
+    }
+
+    fn follow(&self, change: &mut Change, kind: &Kind, field: &str, destination: &Destination) {
+        let Destination { path, label, left } = destination;
+        (change.to, change.dropped_in) = (Some(path.clone()), Some(left.clone()));
+        if !matches!(kind, Kind::FieldRenamed(_)) {
+            change.message += &format!(" It may have become `{label}`.");
+        }
+        if change.hurts_declared.is_empty() || change.advice.is_none() {
+            change.advice = Some(format!(
+                "Stored values stay under the old name: publish as {} and migrate them, or give \
+                 them up with `\"{DROPPED}\": [{}]` in the schema of their object.",
+                self.next_major,
+                Value::from(field)
+            ));
+        }
     }
 
     fn record(
@@ -126,15 +149,15 @@ impl Explainer<'_, '_> {
         change.hurts_declared.extend(declared.then_some(direction));
     }
 
-    /// A document that fails at the finding's site because of it, and whether it is all declared.
+    /// A document that fails at the finding's site because of it, and whether it refutes the declared verdict.
     fn witness(&mut self, finding: &Finding, direction: Direction) -> Option<(Value, bool)> {
         let (own, _) = direction.sides();
         let Answer { verdict, declared, .. } = self.answers[own];
-        if verdict == Verdict::Yes || finding.shows[own] == Lit::FALSE {
+        if verdict == Verdict::Yes || finding.shows[own] == Lit::FALSE || self.budget == 0 {
             return None;
         }
         // The branch in which a shared definition was first met may hide what another one shows.
-        let shared = finding.ancestry(&self.sites).any(|site| site.shared);
+        let shared = ancestry(&self.sites, finding.site).any(|site| site.shared);
         let routes = [usize::MAX, 1].into_iter().take(1 + usize::from(shared));
         let routes: Vec<_> = routes.map(|pinned| self.route(finding, direction, pinned)).collect();
         let scopes = [true, false].into_iter().filter(|only| !only || declared != Verdict::Yes);
@@ -157,7 +180,7 @@ impl Explainer<'_, '_> {
         let (own, other) = direction.sides();
         let Prover { solver: Solver { terms, .. }, schemas, .. } = &mut *self.prover;
         // The root's own terms are left to the prover, which knows of the envelope.
-        let below_root = finding.ancestry(&self.sites).filter(|site| site.parent.is_some());
+        let below_root = ancestry(&self.sites, finding.site).filter(|site| site.parent.is_some());
         below_root.enumerate().fold(finding.shows[own], |mut shown, (distance, site)| {
             if distance < pinned {
                 let [accepted, rejected] = [own, other].map(|side| {
@@ -209,6 +232,8 @@ fn described(kind: &Kind, path: String, label: &str, places: [Place; 2]) -> Chan
         hurts: Vec::new(),
         hurts_declared: Vec::new(),
         message: kind.message(label),
+        to: None,
+        dropped_in: None,
         advice: None,
         witness: None,
     }

@@ -3,6 +3,7 @@
 use ahash::AHashMap;
 
 use super::catalogue::Kind;
+use super::renames::{Destination, Moves};
 use super::view::View;
 use crate::compat::logic::{Kinds, Lit, Lowered, Op, Terms};
 use crate::compat::search::Solver;
@@ -59,13 +60,16 @@ pub struct Finding {
     pub places: [Place; 2],
     /// For each side, what holds for a value of that side which this change makes the other reject.
     pub shows: [Lit; 2],
+    pub destination: Option<Destination>,
 }
 
 pub struct Walk<'s, 'a> {
     pub solver: &'s mut Solver<'a>,
     pub sites: Vec<Site>,
     pub findings: Vec<Finding>,
-    current: usize,
+    pub moves: Moves<'a>,
+    /// The site being compared.
+    pub current: usize,
     visited: AHashMap<[Vec<NodeId>; 2], usize>,
 }
 
@@ -80,8 +84,8 @@ impl<'s, 'a> Walk<'s, 'a> {
             shared: false,
             anchors: [NodeId::ROOT; 2],
         };
-        let (findings, visited) = (Vec::new(), AHashMap::new());
-        let mut walk = Self { solver, sites: vec![root], findings, current: 0, visited };
+        let (findings, moves, visited) = Default::default();
+        let mut walk = Self { solver, sites: vec![root], findings, moves, current: 0, visited };
         while let Some(site) = walk.sites.get(walk.current).filter(|_| walk.current < MAX_SITES) {
             let view = |side: usize| View {
                 enclosing: site.enclosing[side].clone(),
@@ -90,6 +94,7 @@ impl<'s, 'a> Walk<'s, 'a> {
             walk.compare([OLD, NEW].map(view));
             walk.current += 1;
         }
+        walk.match_moves();
         walk
     }
 
@@ -139,12 +144,26 @@ impl<'s, 'a> Walk<'s, 'a> {
     }
 
     pub fn report(&mut self, kind: Kind, places: [Place; 2], shows: [Lit; 2]) {
-        self.findings.push(Finding { kind, site: self.current, field: None, places, shows });
+        self.findings.push(Finding {
+            kind,
+            site: self.current,
+            field: None,
+            places,
+            shows,
+            destination: None,
+        });
     }
 
     pub fn report_field(&mut self, field: &str, kind: Kind, places: [Place; 2], shows: [Lit; 2]) {
         let field = Some(field.to_owned());
-        self.findings.push(Finding { kind, site: self.current, field, places, shows });
+        self.findings.push(Finding {
+            kind,
+            site: self.current,
+            field,
+            places,
+            shows,
+            destination: None,
+        });
     }
 
     pub fn terms(&mut self) -> &mut Terms {
@@ -158,29 +177,37 @@ pub fn breaking([old, new]: [Lit; 2]) -> [Lit; 2] {
 }
 
 impl Finding {
-    /// Its site, then each one that leads to it, up to the root.
-    pub fn ancestry<'s>(&self, sites: &'s [Site]) -> impl Iterator<Item = &'s Site> + use<'s> {
-        std::iter::successors(Some(&sites[self.site]), |site| Some(&sites[site.parent?]))
-    }
-
-    /// The place in the documents, as a pointer and as people write it.
     pub fn path_and_label(&self, sites: &[Site]) -> (String, String) {
-        let mut steps: Vec<_> = self.ancestry(sites).map(|site| site.step.clone()).collect();
-        steps.reverse();
-        steps.extend(self.field.clone().map(Step::Field));
-        let (mut path, mut label) = (String::new(), String::new());
-        for step in steps {
-            let dot = if label.is_empty() { "" } else { "." };
-            let (segment, written) = match step {
-                Step::Branch(_) => continue,
-                Step::Field(field) => (field.clone(), format!("{dot}{field}")),
-                Step::Keys(_) => ("*".to_owned(), format!("{dot}*")),
-                Step::Item(index) => (index.to_string(), format!("[{index}]")),
-                Step::ItemsFrom(_) => ("*".to_owned(), "[]".to_owned()),
-            };
-            pointer::push(&mut path, &segment);
-            label.push_str(&written);
-        }
-        (path, label)
+        path_and_label(sites, self.site, self.field.as_deref())
     }
+}
+
+/// `site`, then each one that leads to it, up to the root.
+pub fn ancestry(sites: &[Site], site: usize) -> impl Iterator<Item = &Site> {
+    std::iter::successors(Some(&sites[site]), |site| Some(&sites[site.parent?]))
+}
+
+/// The place in the documents that `fields` lead to from `site`, as a pointer and as people write it.
+pub fn path_and_label<'f>(
+    sites: &[Site],
+    site: usize,
+    fields: impl IntoIterator<Item = &'f str>,
+) -> (String, String) {
+    let mut steps: Vec<_> = ancestry(sites, site).map(|site| site.step.clone()).collect();
+    steps.reverse();
+    steps.extend(fields.into_iter().map(|field| Step::Field(field.to_owned())));
+    let (mut path, mut label) = (String::new(), String::new());
+    for step in steps {
+        let dot = if label.is_empty() { "" } else { "." };
+        let (segment, written) = match step {
+            Step::Branch(_) => continue,
+            Step::Field(field) => (field.clone(), format!("{dot}{field}")),
+            Step::Keys(_) => ("*".to_owned(), format!("{dot}*")),
+            Step::Item(index) => (index.to_string(), format!("[{index}]")),
+            Step::ItemsFrom(_) => ("*".to_owned(), "[]".to_owned()),
+        };
+        pointer::push(&mut path, &segment);
+        label.push_str(&written);
+    }
+    (path, label)
 }

@@ -7,7 +7,7 @@ use ahash::AHashMap;
 use super::{Bound, Kinds, Lit, Op, Terms};
 
 impl Terms {
-    /// `lit` as it applies to an object from which `field`, which it does not name, is taken first.
+    /// `lit` as it applies to an object from which `field` is taken first.
     pub fn blind_to(&mut self, field: &str, lit: Lit, done: &mut AHashMap<Lit, Lit>) -> Lit {
         if let Some(known) = done.get(&lit) {
             return *known;
@@ -20,6 +20,9 @@ impl Terms {
                 parts.sort_unstable();
                 self.add(term.op.clone(), parts)
             }
+            // A listed object may hold it.
+            Op::Required(name) if self.text(name) == field => Lit::FALSE,
+            Op::Property(name) if self.text(name) == field => Lit::TRUE,
             Op::Members => {
                 let other_field = !self.strings([field]);
                 let key = self.all([term.parts[0], other_field]);

@@ -4,6 +4,7 @@ use std::ops::{Index, Not};
 use std::rc::Rc;
 
 use ahash::AHashMap;
+use bigdecimal::BigDecimal;
 use serde_json::Value;
 
 use super::Kinds;
@@ -75,10 +76,11 @@ pub enum Op {
     All,
     AtMostOne,
     Kinds(Kinds),
-    /// The value is one of these scalars. `strings` is sorted.
+    /// The value is one of these scalars. Both lists are sorted by name, and each of `others` is
+    /// named by its [`identity`].
     Values {
         strings: Vec<Name>,
-        others: Vec<Value>,
+        others: Vec<(Name, Value)>,
     },
     /// A string or number keyword, as draft 2020-12 writes it.
     Test(&'static str, Value),
@@ -253,6 +255,10 @@ impl Terms {
         }
         strings.sort_unstable();
         strings.dedup();
+        let mut others: Vec<_> =
+            others.into_iter().map(|it| (self.name(&identity(&it)), it)).collect();
+        others.sort_by_key(|(name, _)| *name);
+        others.dedup_by_key(|(name, _)| *name);
         self.add(Op::Values { strings, others }, Vec::new())
     }
 
@@ -288,6 +294,19 @@ impl Terms {
     fn container(&mut self, kind: Kinds, size: usize, mut contents: Vec<Lit>) -> Lit {
         contents.extend([self.kinds(kind), self.size(kind, Bound::Max(size as u64))]);
         self.all(contents)
+    }
+}
+
+/// A text that two scalars other than strings share exactly when they are equal, as 1 and 1.0 are.
+pub(super) fn identity(scalar: &Value) -> String {
+    let exact = scalar.as_number().and_then(|number| number.as_str().parse::<BigDecimal>().ok());
+    let Some((digits, scale)) = exact.map(BigDecimal::into_bigint_and_scale) else {
+        return scalar.to_string();
+    };
+    let digits = digits.to_string();
+    match digits.trim_end_matches('0') {
+        "" => digits,
+        short => format!("{short}e{}", (digits.len() - short.len()) as i128 - i128::from(scale)),
     }
 }
 

@@ -4,10 +4,11 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use jsonschema::json::{SerdeJson, cmp, unique};
+use jsonschema::json::{SerdeJson, unique};
 use jsonschema::{Draft, Retrieve, ValidationOptions, Validator};
 use serde_json::{Value, json};
 
+use super::term::identity;
 use super::{Kinds, Lit, Op, Terms};
 use crate::schema::{Options, Schema};
 
@@ -69,8 +70,11 @@ impl Truth {
             (Op::Values { strings, .. }, Value::String(text)) => {
                 terms.known_name(text).is_some_and(|name| strings.binary_search(&name).is_ok())
             }
+            (Op::Values { .. }, Value::Array(_) | Value::Object(_)) => false,
             (Op::Values { others, .. }, _) => {
-                others.contains(value) || others.iter().any(|other| cmp::equal(other, value))
+                self.spend(4);
+                let name = terms.known_name(&identity(value));
+                name.is_some_and(|name| others.binary_search_by_key(&name, |it| it.0).is_ok())
             }
             (Op::Test(keyword, argument), _) if term.op.subject().meets(Kinds::of(value)) => {
                 self.passes(lit, keyword, argument, value)

@@ -11,9 +11,11 @@ use serde_json::Value;
 
 use super::fact::{Attempt, Fact, Failure, Failures, Why};
 use super::{Gap, Outcome, Scope, Solver};
-use crate::compat::logic::{Lit, Op};
+use crate::compat::logic::{Lit, Name, Op};
 
 const MAX_OPEN_CHOICES: usize = 200;
+/// From this many options on, building a whole object for each of them is too slow.
+const MANY_OPTIONS: usize = 32;
 
 #[derive(Default)]
 struct Branch {
@@ -47,6 +49,20 @@ impl Branch {
 struct Choice {
     options: Vec<Lit>,
     why: Why,
+}
+
+type RulesByField = AHashMap<Name, (Vec<Lit>, Why)>;
+
+fn rules_by_field(facts: &[Fact]) -> RulesByField {
+    let mut rules = RulesByField::new();
+    for fact in facts.iter().filter(|fact| fact.lit.is_positive()) {
+        if let Op::Property(name) = fact.term.op {
+            let (lits, why) = rules.entry(name).or_default();
+            lits.push(fact.term.parts[0]);
+            *why |= fact.why;
+        }
+    }
+    rules
 }
 
 impl Solver<'_> {
@@ -92,7 +108,13 @@ impl Solver<'_> {
         };
 
         let (length, mut failures) = (branch.facts.len(), Failures::because(choice.why));
+        let rules = (choice.options.len() >= MANY_OPTIONS).then(|| rules_by_field(&branch.facts));
         for option in choice.options {
+            if let Some(why) = rules.as_ref().and_then(|it| self.field_rules_out(option, it, scope))
+            {
+                failures.add(Failure::Impossible(why));
+                continue;
+            }
             self.open_choices += 1;
             let attempt = self.extend(branch, &[option], choice.why | this, level + 1, scope);
             self.open_choices -= 1;
@@ -108,6 +130,16 @@ impl Solver<'_> {
             }
         }
         Err(failures.into_failure())
+    }
+
+    /// Why `option`, if it is that a field breaks a rule, fails on that field's own `rules` alone.
+    fn field_rules_out(&mut self, option: Lit, rules: &RulesByField, scope: Scope) -> Option<Why> {
+        let term = Rc::clone(&self.terms[option]);
+        let (Op::Property(name), false) = (&term.op, option.is_positive()) else { return None };
+        let Some(scope) = self.field_scope(scope, *name) else { return Some(0) };
+        let (kept, why) = rules.get(name).cloned().unwrap_or_default();
+        let outcome = self.solve([kept, vec![!term.parts[0]]].concat(), scope);
+        matches!(outcome, Outcome::Impossible).then_some(why)
     }
 
     /// Adds `lits` and whatever follows from them without a choice.

@@ -76,7 +76,7 @@ impl Writer<'_> {
             Op::Kinds(kinds) => json!({"type": kinds.names()}),
             Op::Values { strings, others } => {
                 let strings = strings.iter().map(|name| Value::from(terms.text(*name)));
-                json!({"enum": strings.chain(others.iter().cloned()).collect::<Vec<_>>()})
+                json!({"enum": strings.chain(others.iter().map(|it| it.1.clone())).collect::<Vec<_>>()})
             }
             Op::Test(keyword, argument) => json!({*keyword: argument}),
             Op::Size(Kinds::STRING, bound) => bounded("Length", *bound),

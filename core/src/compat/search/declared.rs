@@ -1,8 +1,8 @@
-//! Which fields a schema declares, for the `declared` verdicts.
+//! The documents that a `declared` verdict is about.
 //!
-//! A field is declared if any subschema that could apply to its object names it, matches it with
-//! `patternProperties`, or describes the object as a map. When in doubt a field counts as declared,
-//! which makes a `yes` harder to get and never wrong.
+//! Those are all documents but the ones that use, undeclared, a name that the other schema lists in
+//! `properties`. Such a name is *reserved*. When in doubt a name is not, which makes a `yes` harder
+//! to get and never wrong.
 
 use std::rc::Rc;
 
@@ -10,10 +10,15 @@ use ahash::AHashMap;
 use serde_json::Value;
 
 use super::Solver;
-use crate::compat::logic::{Family, Lit, Lowered, Name};
-use crate::schema::graph::{Edge, Node, NodeId};
+use crate::compat::logic::{Kinds, Lit, Lowered, Name};
+use crate::schema::ENVELOPE_FIELDS;
+use crate::schema::graph::{Edge, Graph, Node, NodeId};
 
-/// The values a search may use: any, or those with only the fields some subschemas declare.
+/// Indexes pairs of the schema whose documents are in question and the one they must match.
+const OWN: usize = 0;
+const OTHER: usize = 1;
+
+/// The values a search may use: any, or those without a reserved name at any depth.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Scope(Option<usize>);
 
@@ -21,127 +26,220 @@ impl Scope {
     pub const ANY: Self = Self(None);
 }
 
+/// Two keys that are not among `names`, and match the same `patterns`, have the same scope.
+#[derive(Default)]
 pub(super) struct Keys {
-    /// Sorted.
     pub names: Vec<Name>,
     pub patterns: Vec<Lit>,
-    /// Holds for the declared keys other than `names`.
-    pub declared: Lit,
 }
 
-struct Outline<'a> {
-    schema: &'a Lowered,
-    nodes: Vec<&'a Node>,
-    keys: Rc<Keys>,
-    fields: AHashMap<String, Option<Scope>>,
+/// What one subschema says of an object's fields.
+struct Fields<'a> {
+    listed: AHashMap<&'a str, NodeId>,
+    patterns: Vec<(Lit, NodeId)>,
+    others: Vec<NodeId>,
 }
+
+/// What both schemas say of one place in the documents.
+struct Outline<'a> {
+    schemas: [&'a Lowered; 2],
+    nodes: [Vec<NodeId>; 2],
+    fields: [Vec<Fields<'a>>; 2],
+    /// Sorted.
+    reserved: Vec<Name>,
+    keys: Rc<Keys>,
+}
+
+type Identity = (*const Lowered, [Vec<NodeId>; 2]);
 
 #[derive(Default)]
 pub(super) struct Outlines<'a> {
-    all: Vec<Outline<'a>>,
-    scopes: AHashMap<(*const Lowered, Vec<NodeId>), Scope>,
+    all: Vec<Rc<Outline<'a>>>,
+    /// By the subschemas of a place, with the names reserved there.
+    scopes: AHashMap<(Identity, Vec<Name>), Scope>,
+    by_starts: AHashMap<Identity, Scope>,
 }
 
 impl<'a> Solver<'a> {
-    /// The documents that hold only fields `schema` declares.
-    pub fn declared_by(&mut self, schema: &'a Lowered) -> Scope {
-        self.scope(schema, vec![NodeId::ROOT])
+    /// The documents of `own` that use no name reserved by `other`.
+    pub fn declared_by(&mut self, own: &'a Lowered, other: &'a Lowered) -> Scope {
+        self.scope([own, other], [vec![NodeId::ROOT], vec![NodeId::ROOT]])
+    }
+
+    fn outline(&self, scope: Scope) -> Option<Rc<Outline<'a>>> {
+        scope.0.map(|index| Rc::clone(&self.outlines.all[index]))
     }
 
     pub(super) fn outline_keys(&self, scope: Scope) -> Rc<Keys> {
-        let any = || Rc::new(Keys { names: Vec::new(), patterns: Vec::new(), declared: Lit::TRUE });
-        scope.0.map_or_else(any, |index| Rc::clone(&self.outlines.all[index].keys))
+        self.outline(scope).map_or_else(Rc::default, |outline| Rc::clone(&outline.keys))
     }
 
-    /// `None` for an undeclared field.
-    pub(super) fn field_scope(&mut self, scope: Scope, field: &str) -> Option<Scope> {
-        let Some(index) = scope.0 else { return Some(scope) };
-        let outline = &self.outlines.all[index];
-        if let Some(known) = outline.fields.get(field) {
-            return *known;
+    /// `None` for a reserved name.
+    pub(super) fn field_scope(&mut self, scope: Scope, name: Name) -> Option<Scope> {
+        let Some(outline) = self.outline(scope) else { return Some(scope) };
+        if outline.reserved.binary_search(&name).is_ok() {
+            return None;
         }
-        let (schema, nodes, keys) =
-            (outline.schema, outline.nodes.clone(), Rc::clone(&outline.keys));
-        let key = Value::from(field);
-        let mut children = Vec::new();
-        for node in nodes {
-            let before = children.len();
-            children.extend(node.properties().filter(|it| it.0 == field).map(|it| it.1));
-            for (pattern, child) in node.patterns() {
-                let pattern = self.terms.test("pattern", pattern);
-                children.extend(self.holds(pattern, &key).then_some(child));
+        let text = self.terms.text(name);
+        let key = Value::from(text);
+        let starts = outline.fields.each_ref().map(|subschemas| {
+            self.truth.spend(subschemas.len());
+            let mut children = Vec::new();
+            for fields in subschemas {
+                let before = children.len();
+                children.extend(fields.listed.get(text));
+                let matching = fields.patterns.iter().filter(|it| self.holds(it.0, &key));
+                children.extend(matching.map(|it| it.1));
+                if children.len() == before {
+                    children.extend(&fields.others);
+                }
             }
-            if children.len() == before {
-                children.extend(node.other_properties());
-            }
-        }
-        let named = keys.names.binary_search(&self.terms.name(field)).is_ok();
-        let scope =
-            (named || self.holds(keys.declared, &key)).then(|| self.scope(schema, children));
-        if self.truth.steps_left() > 0 {
-            self.outlines.all[index].fields.insert(field.to_owned(), scope);
-        }
-        scope
+            children
+        });
+        Some(self.scope(outline.schemas, starts))
     }
 
     pub(super) fn item_scope(&mut self, scope: Scope) -> Scope {
-        let Some(index) = scope.0 else { return scope };
-        let outline = &self.outlines.all[index];
-        let edges = outline.nodes.iter().flat_map(|node| &node.edges);
-        let items = edges.filter(|(edge, _)| {
-            matches!(edge, Edge::Item(_) | Edge::Items | Edge::UnevaluatedItems | Edge::Contains)
+        let Some(outline) = self.outline(scope) else { return scope };
+        let starts = [OWN, OTHER].map(|side| {
+            let graph = &outline.schemas[side].graph;
+            let edges = outline.nodes[side].iter().flat_map(|id| &graph[*id].edges);
+            let items = edges.inspect(|_| self.truth.spend(1)).filter(|(edge, _)| {
+                matches!(
+                    edge,
+                    Edge::Item(_) | Edge::Items | Edge::UnevaluatedItems | Edge::Contains
+                )
+            });
+            items.map(|(_, child)| *child).collect()
         });
-        self.scope(outline.schema, items.map(|(_, child)| *child).collect())
+        self.scope(outline.schemas, starts)
     }
 
-    fn scope(&mut self, schema: &'a Lowered, starts: Vec<NodeId>) -> Scope {
-        let graph = &schema.graph;
-        let mut ids: Vec<_> =
-            starts.iter().flat_map(|id| graph.reach(*id, Edge::is_in_place)).collect();
-        self.truth.spend(ids.len());
-        if ids.iter().any(|id| lists_containers(&graph[*id])) {
-            return Scope::ANY;
-        }
-        // Leaving out subschemas that declare nothing lets goals share their outcomes.
-        ids.retain(|id| {
-            graph[*id].edges.iter().any(|(edge, _)| !edge.is_in_place())
-                || [Family::Required, Family::Dependencies, Family::MinProperties]
-                    .iter()
-                    .any(|family| schema.family(*id, *family).is_some())
-        });
-        ids.sort_unstable();
-        ids.dedup();
-        let identity = (std::ptr::from_ref(schema), ids);
-        if let Some(known) = self.outlines.scopes.get(&identity) {
+    fn scope(&mut self, schemas: [&'a Lowered; 2], starts: [Vec<NodeId>; 2]) -> Scope {
+        let identity = (std::ptr::from_ref(schemas[OWN]), starts);
+        if let Some(known) = self.outlines.by_starts.get(&identity) {
             return *known;
         }
-        let nodes: Vec<_> = identity.1.iter().map(|id| &graph[*id]).collect();
-        let keys = Rc::new(self.keys(schema, &nodes));
-        let scope = Scope(Some(self.outlines.all.len()));
-        self.outlines.all.push(Outline { schema, nodes, keys, fields: AHashMap::new() });
-        self.outlines.scopes.insert(identity, scope);
+        let scope = self.new_scope(schemas, &identity.1);
+        // What was worked out with no steps left means nothing.
+        if self.truth.steps_left() > 0 {
+            self.outlines.by_starts.insert(identity, scope);
+        }
         scope
     }
 
-    fn keys(&mut self, schema: &Lowered, nodes: &[&Node]) -> Keys {
-        let terms = &mut self.terms;
-        let mut names: Vec<_> =
-            nodes.iter().flat_map(|it| it.fields()).map(|it| terms.name(it)).collect();
+    fn new_scope(&mut self, schemas: [&'a Lowered; 2], starts: &[Vec<NodeId>; 2]) -> Scope {
+        let graphs = schemas.map(|schema| &schema.graph);
+        let lits = |side: usize| starts[side].iter().map(move |id| schemas[side].lit(*id));
+        // Where nothing changed there is nothing to forgive, and the strict outcomes are reused.
+        if lits(OWN).eq(lits(OTHER)) {
+            return Scope::ANY;
+        }
+        // A name counts as declared wherever it is mentioned, but as listed only where it applies.
+        let mentioning =
+            starts[OWN].iter().flat_map(|id| graphs[OWN].reach(*id, Edge::is_in_place));
+        let mut nodes = [mentioning.collect(), graphs[OTHER].describing(&starts[OTHER])];
+        self.truth.spend(nodes[OWN].len() + nodes[OTHER].len());
+        if nodes[OWN].iter().any(|id| lists_containers(&graphs[OWN][*id])) {
+            return Scope::ANY;
+        }
+        for (ids, graph) in nodes.iter_mut().zip(graphs) {
+            // Leaving out subschemas that say nothing of contents lets goals share their outcomes.
+            ids.retain(|id| {
+                graph[*id].edges.iter().any(|(edge, _)| !edge.is_in_place())
+                    || graph[*id].fields().next().is_some()
+            });
+            ids.sort_unstable();
+            ids.dedup();
+        }
+        if nodes.iter().any(Vec::is_empty) {
+            return Scope::ANY;
+        }
+
+        let fields = [OWN, OTHER].map(|side| {
+            nodes[side].iter().map(|id| self.fields_of(&graphs[side][*id])).collect::<Vec<_>>()
+        });
+        let listed =
+            |side: usize| nodes[side].iter().flat_map(move |id| graphs[side][*id].properties());
+        let mut reserved = self.names(listed(OTHER).map(|(field, _)| field));
+        let declared = nodes[OWN].iter().flat_map(|id| declared_names(graphs[OWN], *id));
+        let declared = self.names(declared);
+        let mut names = [&reserved[..], &declared].concat();
+        let is_root = starts[OWN] == [NodeId::ROOT];
+        reserved.retain(|name| {
+            let text = self.terms.text(*name);
+            let mut patterns = fields[OWN].iter().flat_map(|it| &it.patterns);
+            !(declared.binary_search(name).is_ok()
+                || (is_root && ENVELOPE_FIELDS.contains(&text))
+                || patterns.any(|it| self.holds(it.0, &text.into())))
+        });
+        let describes = |id: &NodeId| ![Lit::TRUE, Lit::FALSE].contains(&schemas[OWN].lit(*id));
+        let is_map = fields[OWN].iter().flat_map(|it| &it.others).any(describes);
+        let free_form = |side: usize| self.free_form_objects(graphs[side], &starts[side]);
+        if declared.is_empty()
+            || is_map
+            || (!reserved.is_empty() && free_form(OWN) > free_form(OTHER))
+        {
+            reserved.clear();
+        }
+
+        let identity = ((std::ptr::from_ref(schemas[OWN]), nodes.clone()), reserved.clone());
+        let Outlines { all, scopes, .. } = &mut self.outlines;
+        *scopes.entry(identity).or_insert_with(|| {
+            let patterns = fields.iter().flatten().flat_map(|it| &it.patterns).map(|it| it.0);
+            names.sort_unstable();
+            names.dedup();
+            let keys = Rc::new(Keys { names, patterns: patterns.collect() });
+            all.push(Rc::new(Outline { schemas, nodes, fields, reserved, keys }));
+            Scope(Some(all.len() - 1))
+        })
+    }
+
+    fn fields_of(&mut self, node: &'a Node) -> Fields<'a> {
+        self.truth.spend(node.edges.len());
+        let patterns = node.patterns().map(|(it, child)| (self.terms.test("pattern", it), child));
+        Fields {
+            listed: node.properties().collect(),
+            patterns: patterns.collect(),
+            others: node.other_properties().collect(),
+        }
+    }
+
+    /// Sorted.
+    fn names<'t>(&mut self, texts: impl Iterator<Item = &'t str>) -> Vec<Name> {
+        let mut names: Vec<_> = texts.map(|text| self.terms.name(text)).collect();
         names.sort_unstable();
         names.dedup();
-        let patterns = nodes.iter().flat_map(|node| node.patterns());
-        let patterns: Vec<_> =
-            patterns.map(|(pattern, _)| terms.test("pattern", pattern)).collect();
-        let is_map = nodes.iter().any(|node| {
-            let describes = |id| ![Lit::TRUE, Lit::FALSE].contains(&schema.lit(id));
-            let least = node.keywords.get("minProperties").and_then(Value::as_f64).unwrap_or(0.0);
-            node.other_properties().any(describes)
-                || (names.is_empty() && node.child(&Edge::PropertyNames).is_some())
-                || (patterns.is_empty() && least > names.len() as f64)
-        });
-        let declared = if is_map { Lit::TRUE } else { terms.any(patterns.iter().copied()) };
-        Keys { names, patterns, declared }
+        names
     }
+
+    /// How many of the alternatives for one value are objects that name no fields. If the other
+    /// schema has fewer, its new names may belong to one of them, whatever its siblings name.
+    fn free_form_objects(&self, graph: &Graph, starts: &[NodeId]) -> usize {
+        let edges = graph.describing(starts).into_iter().flat_map(|id| &graph[id].edges);
+        let branches = edges.filter(|(edge, _)| matches!(edge, Edge::AnyOf | Edge::OneOf));
+        let is_free_form = |id: &NodeId| {
+            let nodes: Vec<_> = graph.describing(&[*id]).into_iter().map(|id| &graph[id]).collect();
+            self.truth.spend(nodes.len());
+            let admits_objects = |node: &&Node| {
+                let kinds = node.keywords.get("type").map(|it| Kinds::from_keyword(it, node.draft));
+                !node.rejects_all
+                    && node.listed_values().is_none()
+                    && kinds.is_none_or(|kinds| kinds.meets(Kinds::OBJECT))
+            };
+            let always = graph.reach(*id, |edge| matches!(edge, Edge::Ref | Edge::AllOf));
+            always.iter().map(|id| &graph[*id]).all(|node| admits_objects(&node))
+                && nodes.iter().all(|node| node.fields().next().is_none())
+        };
+        starts.iter().copied().chain(branches.map(|(_, id)| *id)).filter(is_free_form).count()
+    }
+}
+
+/// The fields that a subschema names, those that its `propertyNames` lists included.
+fn declared_names(graph: &Graph, id: NodeId) -> impl Iterator<Item = &str> {
+    let of_keys = graph.applying(graph[id].child(&Edge::PropertyNames)).into_iter();
+    let keys = of_keys.filter_map(|id| graph[id].listed_values()).flatten();
+    graph[id].fields().chain(keys.filter_map(Value::as_str))
 }
 
 /// A listed object or array declares all that it holds.

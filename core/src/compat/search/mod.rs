@@ -5,6 +5,7 @@
 //! goes to `jsonschema`'s `canonical` for a proof.
 
 mod array;
+mod automaton;
 mod branch;
 mod canonical;
 mod declared;
@@ -78,6 +79,8 @@ pub struct Solver<'a> {
     outlines: Outlines<'a>,
     hints: Hints<'a>,
     memo: AHashMap<Goal, Memo>,
+    /// By the facts, as the search for a string is costly and many branches need the same one.
+    strings: AHashMap<Vec<Lit>, Outcome>,
     /// Goals whose memo rests on a goal that is still open.
     provisional: Vec<Goal>,
     open_goals: usize,
@@ -93,6 +96,7 @@ impl<'a> Solver<'a> {
             outlines: Outlines::default(),
             hints: Hints::new(schemas),
             memo: AHashMap::new(),
+            strings: AHashMap::new(),
             provisional: Vec::new(),
             open_goals: 0,
             open_choices: 0,
@@ -112,6 +116,9 @@ impl<'a> Solver<'a> {
         if let Some(memo) = self.memo.get(&goal) {
             self.assumes = outermost(self.assumes, memo.assumes);
             return memo.outcome.clone();
+        }
+        if self.truth.steps_left() == 0 {
+            return Outcome::Unknown(Gap::OUT_OF_BUDGET);
         }
         if self.open_goals == MAX_NESTING {
             return Outcome::Unknown(Gap::TOO_DEEP);

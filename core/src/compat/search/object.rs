@@ -120,7 +120,7 @@ impl Solver<'_> {
     ) -> Attempt<Field> {
         let text = self.terms.text(name).to_owned();
         let key = Value::from(text.as_str());
-        let Some(scope) = self.field_scope(rules.scope, &text) else {
+        let Some(scope) = self.field_scope(rules.scope, name) else {
             return Err(Failure::Impossible(why));
         };
         let first = rules.by_name.partition_point(|(other, ..)| *other < name);
@@ -201,7 +201,7 @@ impl Solver<'_> {
         }
 
         let unmentioned = !self.terms.scalars([present, mentioned].concat(), Vec::new());
-        let mut goal = vec![self.terms.kinds(Kinds::STRING), key, unmentioned, outline.declared];
+        let mut goal = vec![self.terms.kinds(Kinds::STRING), key, unmentioned];
         while let Some(key) = self.fresh_key(&goal, fields.len(), &mut failures) {
             let name = self.terms.name(key.as_str().unwrap_or_default());
             match self.field(rules, name, vec![value], why) {

@@ -20,7 +20,8 @@ impl Solver<'_> {
             }
             (Kinds::STRING, None) => return self.string(facts),
             (_, Some((_, others))) => {
-                let numbers = others.iter().filter_map(Value::as_number);
+                let numbers = others.iter().filter_map(|(_, other)| other.as_number());
+                self.truth.spend(others.len());
                 let spelt: Attempt<Vec<_>> = numbers.map(|it| number::respelt(it, kind)).collect();
                 self.first_fit(facts, spelt?.into_iter().flatten())
             }

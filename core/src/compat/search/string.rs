@@ -5,13 +5,15 @@ use serde_json::Value;
 
 use super::fact::{Attempt, Fact, Failure, Sizes, why_of};
 use super::format::Format;
-use super::{Gap, Solver};
+use super::{Gap, Outcome, Solver, automaton};
 use crate::compat::logic::Op;
 
 const MAX_LENGTH: usize = 1 << 24;
 /// The pattern search spends a state on each counted character.
 const MAX_COUNTED: usize = 300;
 const SEARCH_COST: usize = 2_000;
+/// What one search with look-arounds may take of a verdict's budget.
+const MAX_AUTOMATON_STEPS: u64 = 2_000_000;
 
 const WORDS: [&str; 12] =
     ["example", "a", "b", "A", "1", "", "two words", "%", "é", "(", "{", "\n"];
@@ -26,43 +28,79 @@ struct Wanted<'a> {
 }
 
 impl Solver<'_> {
-    pub(super) fn string(&self, facts: &[&Fact]) -> Attempt<Value> {
-        let (sizes, wanted) = (Sizes::new(facts)?, self.wanted(facts));
-        let impossible = || Err(Failure::Impossible(why_of(facts.iter().copied())));
+    pub(super) fn string(&mut self, facts: &[&Fact]) -> Attempt<Value> {
+        let sizes = Sizes::new(facts)?;
+        let mut lits: Vec<_> = facts.iter().map(|fact| fact.lit).collect();
+        lits.sort_unstable();
+        let known = self.strings.get(&lits).cloned();
+        let outcome = known.unwrap_or_else(|| self.find_string(facts, &sizes));
+        if self.truth.steps_left() > 0 {
+            self.strings.insert(lits, outcome.clone());
+        }
+        match outcome {
+            Outcome::Found(text) => Ok(self.copy(&text)),
+            Outcome::Impossible => Err(Failure::Impossible(why_of(facts.iter().copied()))),
+            Outcome::Unknown(gap) => Err(Failure::Unknown(gap)),
+        }
+    }
+
+    fn find_string(&self, facts: &[&Fact], sizes: &Sizes) -> Outcome {
+        let wanted = self.wanted(facts);
+        self.truth.spend(wanted.excluded.len());
         let conflicts = |format: &&Format| {
             sizes.least > format.max_length
                 || wanted.not_formats.iter().any(|other| format.within.contains(&other.name))
         };
         if wanted.formats.iter().any(conflicts) {
-            return impossible();
+            return Outcome::Impossible;
         }
         if sizes.least > MAX_LENGTH {
-            return Err(Failure::Unknown(Gap::TOO_LARGE));
+            return Outcome::Unknown(Gap::TOO_LARGE);
         }
         let fit = |seeds: &[String]| {
             let as_they_are = seeds.iter().cloned();
-            let resized = seeds.iter().flat_map(|seed| resized(seed, &sizes));
+            let resized = seeds.iter().flat_map(|seed| resized(seed, sizes));
             let paid = as_they_are.chain(resized).inspect(|it| self.truth.spend(it.len() / 64));
-            self.first_fit(facts, paid.map(Value::String))
+            self.first_fit(facts, paid.map(Value::String)).map(|text| Outcome::Found(text.into()))
         };
-        if let Some(found) = fit(&seeds(&wanted, &sizes)) {
-            return Ok(found);
+        if let Some(found) = fit(&seeds(&wanted, sizes)) {
+            return found;
         }
-        for round in Round::ALL {
+        // The library's search is the quicker, but it leaves out look-arounds and gives up sooner.
+        let quick = Round::ALL.into_iter().map(|round| {
             self.truth.spend(SEARCH_COST);
-            match round.search(&wanted, &sizes) {
+            (round, round.search(&wanted, sizes))
+        });
+        let thorough = (Round::ALL.into_iter().filter(|round| *round != Round::Lengths))
+            .map(|round| (round, self.search_automaton(round, &wanted, sizes)));
+        for (round, searched) in quick.chain(thorough) {
+            match searched {
                 StringSearch::Found(text) => {
                     if let Some(found) = fit(&[text]) {
-                        return Ok(found);
+                        return found;
                     }
                 }
-                StringSearch::NoString if round != Round::InsideFormats => return impossible(),
+                StringSearch::NoString if round != Round::InsideFormats => {
+                    return Outcome::Impossible;
+                }
                 StringSearch::NoString | StringSearch::Undecided => {}
             }
         }
-        Err(Failure::Unknown(Gap::here(
+        Outcome::Unknown(Gap::here(
             "no string was found for these patterns, formats and lengths, and none was ruled out",
-        )))
+        ))
+    }
+
+    fn search_automaton(&self, round: Round, wanted: &Wanted<'_>, sizes: &Sizes) -> StringSearch {
+        if !round.adds_to(wanted, sizes) {
+            return StringSearch::Undecided;
+        }
+        let [matching, failing] = round.patterns(wanted, sizes);
+        let allowed = self.truth.steps_left().min(MAX_AUTOMATON_STEPS) as usize;
+        let mut left = allowed;
+        let searched = automaton::search(&matching, &failing, sizes.least..=sizes.most, &mut left);
+        self.truth.spend(allowed - left);
+        searched
     }
 
     fn wanted<'f>(&'f self, facts: &[&'f Fact]) -> Wanted<'f> {
@@ -128,43 +166,50 @@ impl Round {
     const ALL: [Self; 4] =
         [Self::Patterns, Self::Lengths, Self::ExcludedValues, Self::InsideFormats];
 
-    fn search(self, wanted: &Wanted<'_>, sizes: &Sizes) -> StringSearch {
-        let (mut matching, mut failing) =
-            (translated(&wanted.matching), translated(&wanted.failing));
+    fn adds_to(self, wanted: &Wanted<'_>, sizes: &Sizes) -> bool {
+        match self {
+            Self::Patterns => true,
+            Self::Lengths => length_pattern(sizes).is_some(),
+            Self::ExcludedValues => !wanted.excluded.is_empty(),
+            Self::InsideFormats => !wanted.formats.is_empty(),
+        }
+    }
+
+    /// Those to match and those to fail, for all but the lengths.
+    fn patterns(self, wanted: &Wanted<'_>, sizes: &Sizes) -> [Vec<String>; 2] {
+        let [mut matching, mut failing] = [&wanted.matching, &wanted.failing].map(|patterns| {
+            let translated =
+                patterns.iter().filter_map(|it| jsonschema_regex::to_rust_regex(it).ok());
+            translated.map(String::from).collect::<Vec<_>>()
+        });
         matching.extend(wanted.formats.iter().map(|format| format.outer.to_owned()));
         let inner_applies = wanted.not_formats.iter().filter(|it| sizes.most <= it.inner_length);
         failing.extend(inner_applies.map(|format| format.inner.to_owned()));
-        let before = matching.len() + failing.len();
-
-        let mut stated = 0;
-        for round in Self::ALL.into_iter().filter(|round| *round <= self) {
-            stated = matching.len() + failing.len();
-            match round {
-                Self::Patterns => stated -= before,
-                Self::Lengths => matching.extend(length_pattern(sizes)),
-                Self::ExcludedValues => failing.extend(wanted.excluded.chunks(32).map(|texts| {
-                    let literals: Vec<_> =
-                        texts.iter().map(|it| regex_syntax::escape(it)).collect();
-                    format!("^(?:{})$", literals.join("|"))
-                })),
-                Self::InsideFormats => {
-                    matching.extend(wanted.formats.iter().map(|format| format.inner.to_owned()));
-                }
-            }
+        if self >= Self::ExcludedValues {
+            failing.extend(wanted.excluded.chunks(32).map(|texts| {
+                let literals: Vec<_> = texts.iter().map(|it| regex_syntax::escape(it)).collect();
+                format!("^(?:{})$", literals.join("|"))
+            }));
         }
-        if stated == matching.len() + failing.len() {
+        if self == Self::InsideFormats {
+            matching.extend(wanted.formats.iter().map(|format| format.inner.to_owned()));
+        }
+        [matching, failing]
+    }
+
+    fn search(self, wanted: &Wanted<'_>, sizes: &Sizes) -> StringSearch {
+        if !self.adds_to(wanted, sizes) {
             return StringSearch::Undecided;
         }
-        let [matching, failing] =
-            [&matching, &failing].map(|list| list.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut patterns = self.patterns(wanted, sizes);
+        patterns[0].extend(length_pattern(sizes).filter(|_| self >= Self::Lengths));
+        // Leaving out a pattern that the search cannot read only widens the search.
+        let [matching, failing] = patterns.each_ref().map(|list| {
+            let readable = list.iter().filter(|pattern| regex_syntax::parse(pattern).is_ok());
+            readable.map(String::as_str).collect::<Vec<_>>()
+        });
         string_matching(&matching, &failing)
     }
-}
-
-/// Leaving out a pattern that the search cannot read only widens the search.
-fn translated(patterns: &[&str]) -> Vec<String> {
-    let translated = patterns.iter().filter_map(|it| jsonschema_regex::to_rust_regex(it).ok());
-    translated.filter(|pattern| regex_syntax::parse(pattern).is_ok()).map(Into::into).collect()
 }
 
 fn length_pattern(sizes: &Sizes) -> Option<String> {
