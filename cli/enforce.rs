@@ -13,6 +13,9 @@ pub struct Arguments {
     /// Install the validator; publishing then keeps it in step
     #[arg(long)]
     install: bool,
+    /// Have MongoDB log invalid documents, and take them
+    #[arg(long, requires = "install")]
+    warn: bool,
     /// Remove the validator that docschema installed
     #[arg(long, conflicts_with = "install")]
     remove: bool,
@@ -21,12 +24,12 @@ pub struct Arguments {
 }
 
 pub async fn run(
-    Arguments { install, remove, target }: Arguments,
+    Arguments { install, warn, remove, target }: Arguments,
     output: Output,
 ) -> Result<Status> {
     let bucket = target.open(IfMissing::Fail).await?;
     if install {
-        bucket.install_validator().await?;
+        bucket.install_validator(warn).await?;
     } else if remove {
         bucket.remove_validator().await?;
     }

@@ -89,18 +89,23 @@ fn examine(
     detail: Detail,
     observer: Option<&Observer>,
 ) -> Findings {
-    let mut notes = Notes::default();
+    let (mut notes, mut conflicted) = (Notes::default(), 0);
     let mut tally = Tally::new(reader.catalog, only, detail);
     for entry in scan::data(batch) {
         match reader.open(entry.text) {
             Ok(document) => {
                 tally.examine(entry.key, &document);
+                let is_chosen =
+                    || only.passes(&reader.catalog.tags(&document), reader.catalog.settings());
+                conflicted +=
+                    u64::from(batch.conflicted.iter().any(|key| key == entry.key) && is_chosen());
                 observer.inspect(|it| it.note(entry.key, &document, only, &mut notes));
             }
             Err(error) => tally.unreadable(entry.key, error.to_string()),
         }
     }
     let (report, failing) = tally.finish();
+    let report = AuditReport { conflicted, skipped: batch.skipped.len() as u64, ..report };
     if report.unknown > 0 {
         reader.doubt();
     }

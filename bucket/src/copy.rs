@@ -1,59 +1,196 @@
 //! Copies a whole bucket as it is stored: schemas, history, settings, forms and documents.
 
-use docschema_core::json;
+use std::collections::BTreeMap;
+
+use docschema_core::json::{self, Document};
 use docschema_core::set::keys;
-use docschema_store::{Batch, Entry, Expect, Outcome, Scan, Write};
+use docschema_store::{Batch, Copier, Expect, Loss, Outcome, Portable, Scan, Store, Write};
 use futures_util::TryStreamExt;
+use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Bucket, Error, Progress, Result, parallel};
+use crate::parallel::blocking;
+use crate::{Bucket, Error, Progress, Result};
 
+/// Is in the target from before its first document until after its last.
+pub(crate) const UNFINISHED: &str = "docschema:unfinished-copy";
 /// What belongs to one database, or is keyed by its revisions.
-const LEFT_BEHIND: [&str; 5] =
-    ["_design/", "_sync:", "_txn:", "docschema:claim:", keys::DIGEST_PREFIX];
+const LEFT_BEHIND: [&str; 6] =
+    ["_design/", "_sync:", "_txn:", "docschema:claim:", keys::DIGEST_PREFIX, UNFINISHED];
+const EXAMPLES: usize = 3;
+
+/// The documents that would lose one kind of thing.
+#[derive(Debug, Default, Serialize)]
+pub struct Affected {
+    pub count: u64,
+    /// The first keys.
+    pub examples: Vec<String>,
+}
+
+pub(crate) fn unfinished(bucket: &str) -> Error {
+    Error::Unusable(format!(
+        "the bucket {bucket:?} holds only part of a copy; run the same `docschema copy` again to finish it"
+    ))
+}
 
 impl Bucket {
-    /// Gives the number of documents copied, docschema's own included.
-    pub async fn copy_to(&self, target: &Self, progress: &Progress) -> Result<u64> {
-        let keys = target.store.scan(&target.name, &Scan { keys_only: true, ..Scan::ALL }).await?;
-        if let Some(Entry { key, .. }) = keys.iter().find(is_copied) {
-            let cause = format!("the bucket to copy to must be empty, but it holds {key:?}");
-            return Err(Error::Unusable(cause));
+    /// What a copy to `target` would not keep. It writes nothing.
+    pub async fn copy_losses(
+        &self,
+        target: &dyn Store,
+        progress: &Progress,
+    ) -> Result<BTreeMap<Loss, Affected>> {
+        let mut losses = BTreeMap::<Loss, Affected>::new();
+        let is_plain = self.store.copier().is_none() && target.revision_field().is_none();
+        if is_plain || self.copiers(target).is_some() {
+            return Ok(losses);
         }
         progress.begin(self.store.count(&self.name).await?);
-        let writes =
-            |batch: Batch| Ok(batch.iter().filter(is_copied).map(write).collect::<Vec<_>>());
-        let mut batches = Box::pin(parallel::ordered(self.batches(Scan::ALL), writes));
-        while let Some(writes) = batches.try_next().await? {
-            progress.advance(target.write_all(writes).await?)?;
+        let mut batches = self.batches(Scan::ALL);
+        while let Some(batch) = batches.try_next().await? {
+            progress.advance(batch.iter().len())?;
+            for portable in self.portable(batch, target).await? {
+                for loss in portable.losses {
+                    let affected = losses.entry(loss).or_default();
+                    affected.count += 1;
+                    affected.examples.push(portable.key.clone());
+                    affected.examples.truncate(EXAMPLES);
+                }
+            }
         }
+        Ok(losses)
+    }
+
+    /// Starts a copy or finishes one, whatever its [losses](Bucket::copy_losses). Gives the number
+    /// of documents, docschema's own included.
+    pub async fn copy_to(&self, target: &Self, progress: &Progress) -> Result<u64> {
+        if self.read(UNFINISHED).await?.is_some() {
+            return Err(unfinished(&self.name));
+        }
+        let resumed = target.read(UNFINISHED).await?.is_some();
+        self.check_target(target, resumed).await?;
+        target.write(Write::put(UNFINISHED, "{}", Expect::Anything)).await?;
+
+        progress.begin(self.store.count(&self.name).await?);
+        let mut batches = self.batches(Scan::ALL);
+        while let Some(batch) = batches.try_next().await? {
+            let copied = match self.copiers(&*target.store) {
+                Some(copiers) => self.copy_native(&batch, target, copiers).await?,
+                None => target.take(self.portable(batch, &*target.store).await?, resumed).await?,
+            };
+            progress.advance(copied)?;
+        }
+        target.write(Write::delete(UNFINISHED, Expect::Anything)).await?;
         Ok(progress.done())
     }
 
-    async fn write_all(&self, writes: Vec<Write>) -> Result<usize> {
-        let keys: Vec<String> = writes.iter().map(|write| write.key.clone()).collect();
-        for (key, outcome) in keys.iter().zip(self.store.write(&self.name, writes).await?) {
-            let cause = match outcome {
-                Outcome::Refused(cause) => cause,
-                Outcome::Conflict => "its key is taken".to_owned(),
-                _ => continue,
-            };
-            return Err(Error::Unusable(format!("the copy is incomplete: {key:?}: {cause}")));
+    /// Those of this store and `target`, if they are the same kind of database.
+    fn copiers<'a>(&'a self, target: &'a dyn Store) -> Option<(&'a dyn Copier, &'a dyn Copier)> {
+        self.store.copier().zip(target.copier()).filter(|(from, to)| from.name() == to.name())
+    }
+
+    /// A target holds nothing, or else a part of this bucket that an earlier run left.
+    async fn check_target(&self, target: &Self, resumed: bool) -> Result<()> {
+        let mut batches = target.batches(Scan { keys_only: true, ..Scan::ALL });
+        while let Some(batch) = batches.try_next().await? {
+            let keys: Vec<&str> =
+                batch.iter().map(|it| it.key).filter(|it| is_copied(it)).collect();
+            let own = self.store.revisions(&self.name, &keys).await?;
+            if let Some((key, _)) = keys.iter().zip(own).find(|(_, own)| !resumed || own.is_none())
+            {
+                return Err(Error::Unusable(match resumed {
+                    true => format!(
+                        "the unfinished copy holds {key:?}, which the source lacks; delete that \
+                         document, or drop the unfinished copy"
+                    ),
+                    false => format!("the bucket to copy to must be empty, but it holds {key:?}"),
+                }));
+            }
         }
-        Ok(keys.len())
+        Ok(())
+    }
+
+    async fn copy_native(
+        &self,
+        batch: &Batch,
+        target: &Self,
+        (from, to): (&dyn Copier, &dyn Copier),
+    ) -> Result<usize> {
+        let all = batch.iter().map(|entry| entry.key).chain(batch.skipped.iter().map(|it| &**it));
+        let all: Vec<&str> = all.filter(|key| is_copied(key)).collect();
+        let (mut rest, mut copied) = (&all[..], 0);
+        while !rest.is_empty() {
+            let documents = from.dump(&self.name, &mut rest).await?;
+            let outcomes = to.load(&target.name, &documents).await?;
+            require_written(documents.iter().map(|it| &it.key), outcomes)?;
+            copied += documents.len();
+        }
+        Ok(copied)
+    }
+
+    async fn portable(&self, batch: Batch, target: &dyn Store) -> Result<Vec<Portable>> {
+        let mut portables = match self.store.copier() {
+            Some(copier) => copier.portable(&self.name, &batch).await?,
+            None => batch.iter().map(Portable::from).collect(),
+        };
+        portables.retain(|it| is_copied(&it.key));
+        let Some(field) = target.revision_field() else { return Ok(portables) };
+        blocking(move || {
+            for Portable { text, losses, .. } in &mut portables {
+                let has_field = |text| Document::parse(text).is_ok_and(|it| it.has(field));
+                losses
+                    .extend(text.as_deref().is_some_and(has_field).then_some(Loss::RevisionField));
+            }
+            Ok(portables)
+        })
+        .await
+    }
+
+    /// Writes the documents, but for those that an earlier run has left as they should be.
+    async fn take(&self, portables: Vec<Portable>, resumed: bool) -> Result<usize> {
+        let put = |it: Portable| Some(Write::put(it.key, it.text?, Expect::Absent));
+        let mut writes: Vec<Write> = portables.into_iter().filter_map(put).collect();
+        let count = writes.len();
+        if resumed {
+            let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
+            let mut found = self.store.get(&self.name, &keys).await?.into_iter();
+            let field = self.store.revision_field();
+            let content = |text: &[u8]| {
+                let mut members: Map<String, Value> = json::parse(text).ok()?;
+                members.retain(|name, _| name != "_id" && Some(name.as_str()) != field);
+                Some(members)
+            };
+            writes.retain_mut(|write| {
+                let Some(old) = found.next().flatten() else { return true };
+                write.expect = Expect::Revision(old.revision);
+                write
+                    .text
+                    .as_deref()
+                    .and_then(content)
+                    .is_none_or(|it| Some(it) != content(&old.text))
+            });
+        }
+        let keys: Vec<String> = writes.iter().map(|write| write.key.clone()).collect();
+        require_written(keys.iter(), self.store.write(&self.name, writes).await?).map(|()| count)
     }
 }
 
-fn is_copied(entry: &Entry<'_>) -> bool {
-    !LEFT_BEHIND.iter().any(|prefix| entry.key.starts_with(prefix))
+fn is_copied(key: &str) -> bool {
+    !LEFT_BEHIND.iter().any(|prefix| key.starts_with(prefix))
 }
 
-/// CouchDB's `_rev` would be an ordinary, stale field elsewhere.
-fn write(Entry { key, text, .. }: Entry<'_>) -> Write {
-    let without_revision = memchr::memmem::find(text, br#""_rev""#).and_then(|_| {
-        let mut members: Map<String, Value> = json::parse(text).ok()?;
-        members.shift_remove("_rev")?;
-        Some(Value::Object(members).to_string().into_bytes())
-    });
-    Write::put(key, without_revision.unwrap_or_else(|| text.to_vec()), Expect::Absent)
+fn require_written<'k>(
+    keys: impl Iterator<Item = &'k String>,
+    outcomes: Vec<Outcome>,
+) -> Result<()> {
+    for (key, outcome) in keys.zip(outcomes) {
+        let cause = match outcome {
+            Outcome::Refused(cause) => cause,
+            Outcome::Conflict => "its key is taken".to_owned(),
+            _ => continue,
+        };
+        let advice = "mend that, and the same command goes on";
+        return Err(Error::Unusable(format!("the copy is incomplete: {key:?}: {cause}; {advice}")));
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ use docschema_core::json;
 use docschema_core::select::Filter;
 use docschema_core::set::keys;
 use docschema_store::{Batch, Entry, Expect, Outcome, Scan, Stored, Write};
+use serde_json::Value;
 
 use crate::parallel::blocking;
 use crate::snapshot::corrupt;
@@ -47,17 +48,21 @@ impl Bucket {
             return self.put_layout(&id, &text).await;
         }
         check_key(key)?;
+        let field = self.store.revision_field();
         let (snapshot, replaced) = self.before_write(key, &text).await?;
         let shared = snapshot.clone();
-        let (stored, extended, against) = blocking(move || {
+        let (stored, extended, against, expect) = blocking(move || {
             // Their first use works them out.
             shared.relations();
+            let document = parse(&text)?;
+            let expect = expectation(expect, field.and_then(|field| document.member(field)));
             let Admitted { stored, extended, against } =
-                shared.admit(&parse(&text)?, &text, &replaced)?;
+                shared.admit(&document, &text, &replaced)?;
             Ok((
                 stored,
                 extended,
                 against.map(|release| (release.name.to_string(), release.version)),
+                expect,
             ))
         })
         .await?;
@@ -101,6 +106,16 @@ impl Bucket {
             }
         }
         Ok(page)
+    }
+}
+
+/// A document that names the revision it was read at replaces no other, unless the writer names one.
+fn expectation(asked: Expect, own: Option<Value>) -> Expect {
+    match (asked, own) {
+        (Expect::Anything | Expect::Present, Some(own)) if !own.is_null() => {
+            Expect::Revision(own.as_str().map_or_else(|| own.to_string(), str::to_owned))
+        }
+        (asked, _) => asked,
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use docschema_api::{Enforcement, EnforcementState};
-use docschema_core::enforce::Generated;
+use docschema_core::enforce::{Database, Generated, is_warn_only};
 use docschema_store::Enforcer;
 
 use crate::parallel::blocking;
@@ -16,8 +16,9 @@ impl Bucket {
     /// Changes nothing.
     pub async fn enforcement(&self) -> Result<Enforcement> {
         let enforcer = self.enforcer()?;
-        let generated = generate(enforcer, self.snapshot().await?).await?;
         let installed = enforcer.installed(&self.name).await?;
+        let warn = installed.ours.as_ref().is_some_and(is_warn_only);
+        let generated = generate(enforcer, self.full_snapshot().await?, warn).await?;
         let state = match installed.ours {
             None => EnforcementState::Absent,
             Some(ours) if generated.matches(&ours) => EnforcementState::Installed,
@@ -28,11 +29,16 @@ impl Bucket {
         Ok(Enforcement { database, state, validator, unenforced, notes })
     }
 
-    pub async fn install_validator(&self) -> Result<()> {
+    /// With `warn`, the database logs invalid documents and takes them.
+    pub async fn install_validator(&self, warn: bool) -> Result<()> {
         let enforcer = self.enforcer()?;
+        if warn && enforcer.database() != Database::MongoDb {
+            let cause = "only MongoDB can log invalid documents and take them; an audit finds them";
+            return Err(Error::Unusable(cause.to_owned()));
+        }
         for _ in 0..MAX_ATTEMPTS {
-            let snapshot = self.snapshot().await?;
-            let generated = generate(enforcer, snapshot.clone()).await?;
+            let snapshot = self.full_snapshot().await?;
+            let generated = generate(enforcer, snapshot.clone(), warn).await?;
             enforcer.install(&self.name, Some(&generated.validator)).await?;
             // Otherwise this may have overwritten the validator of a later publish.
             if self.is_current(&snapshot).await? {
@@ -50,12 +56,22 @@ impl Bucket {
     /// may not update an installed validator, as an outdated one could reject valid documents.
     pub(crate) async fn keep_validator_in_step(&self) -> Result<()> {
         let Some(enforcer) = self.store.enforcer() else { return Ok(()) };
-        if enforcer.installed(&self.name).await?.ours.is_none() {
-            return Ok(());
-        }
-        self.install_validator().await.map_err(|error| {
+        let Some(ours) = enforcer.installed(&self.name).await?.ours else { return Ok(()) };
+        self.install_validator(is_warn_only(&ours)).await.map_err(|error| {
             Error::Unusable(format!("the database's validator cannot be kept in step: {error}"))
         })
+    }
+
+    /// Called after layouts or short names are added. Only the first of each changes the validator,
+    /// so later ones need no right to it.
+    pub(crate) async fn let_forms_pass(&self) -> Result<()> {
+        let Some(enforcer) = self.store.enforcer() else { return Ok(()) };
+        if enforcer.installed(&self.name).await?.ours.is_some()
+            && self.enforcement().await?.state == EnforcementState::Outdated
+        {
+            self.keep_validator_in_step().await?;
+        }
+        Ok(())
     }
 
     fn enforcer(&self) -> Result<&dyn Enforcer> {
@@ -64,7 +80,15 @@ impl Bucket {
     }
 }
 
-async fn generate(enforcer: &dyn Enforcer, snapshot: Arc<Snapshot>) -> Result<Generated> {
+async fn generate(
+    enforcer: &dyn Enforcer,
+    snapshot: Arc<Snapshot>,
+    warn: bool,
+) -> Result<Generated> {
     let database = enforcer.database();
-    blocking(move || Ok(Generated::new(&snapshot.catalog, database))).await
+    blocking(move || {
+        let generated = Generated::new(&snapshot.catalog, &snapshot.storage.forms, database);
+        Ok(if warn { generated.warn_only() } else { generated })
+    })
+    .await
 }

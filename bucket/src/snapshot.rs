@@ -11,9 +11,9 @@ use docschema_store::{Revision, Stored};
 use crate::earlier::Earlier;
 use crate::forms::Storage;
 use crate::parallel::blocking;
-use crate::{Bucket, Error, Result};
+use crate::{Bucket, Error, Result, copy};
 
-const WATCHED: [&str; 3] = [keys::SET, keys::SETTINGS, keys::FORMS];
+const WATCHED: [&str; 4] = [keys::SET, keys::SETTINGS, keys::FORMS, copy::UNFINISHED];
 const MAX_ATTEMPTS: usize = 100;
 
 /// A bucket's schemas and settings at one moment.
@@ -41,7 +41,8 @@ impl Snapshot {
     }
 
     fn has(&self, revisions: &[Option<Revision>]) -> bool {
-        let own = [self.set_revision(), self.settings_revision(), self.forms_revision.as_ref()];
+        let own =
+            [self.set_revision(), self.settings_revision(), self.forms_revision.as_ref(), None];
         revisions.iter().map(Option::as_ref).eq(own)
     }
 }
@@ -78,6 +79,9 @@ impl Bucket {
         let mut watched = self.store.get(&self.name, &WATCHED).await?.into_iter();
         let (set, settings) = (watched.next().flatten(), watched.next().flatten());
         let forms = watched.next().flatten();
+        if watched.next().flatten().is_some() {
+            return Err(copy::unfinished(&self.name));
+        }
         let storage = self.load_storage(forms.as_ref()).await?;
         let forms_revision = forms.map(|stored| stored.revision);
         let earlier = self.load_earlier(known.unwrap_or_default()).await?;

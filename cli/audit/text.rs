@@ -29,6 +29,12 @@ pub fn lines(report: &AuditReport) -> Vec<String> {
         lines
             .push(format!("A list had over {MAX_GROUPS} entries, so its rare ones are not exact."));
     }
+    for (number, noun, remark) in [
+        (report.conflicted, "document", "with conflicting revisions: only the winner was checked"),
+        (report.skipped, "value", "skipped: only JSON objects are documents"),
+    ] {
+        lines.extend((number > 0).then(|| format!("{} {remark}", count(number, noun))));
+    }
     lines.extend(references::summary(&report.relations));
     lines.push(summary(report));
     lines.extend(report.estimate.map(|estimate| {

@@ -20,6 +20,10 @@ pub struct Batch {
     ends: Vec<Ends>,
     /// Whether documents may follow the last one here. Never set on an empty batch.
     pub more: bool,
+    /// The keys of the documents here that have other, conflicting revisions.
+    pub conflicted: Vec<String>,
+    /// The keys in this range that were left out, as their values are not JSON objects.
+    pub skipped: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]

@@ -4,6 +4,7 @@
 //! It promises no transaction beyond a single document, because most document databases do not.
 
 mod batch;
+mod copier;
 #[cfg(feature = "drivers")]
 mod couchbase;
 #[cfg(feature = "drivers")]
@@ -27,6 +28,7 @@ pub use async_trait::async_trait;
 #[cfg(feature = "drivers")]
 pub use self::mongodb::extended::plain_json;
 pub use batch::{Batch, Entry};
+pub use copier::{Copier, Loss, Native, Portable};
 pub use enforcer::{Enforcer, Installed};
 pub use error::StoreError;
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
@@ -116,6 +118,26 @@ pub trait Store: Send + Sync {
 
     /// One answer for each key, in order.
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>>;
+
+    /// Those of the documents that exist, as a scan would give them.
+    async fn fetch(&self, bucket: &str, keys: &[&str]) -> Result<Batch> {
+        let mut batch = Batch::default();
+        for (key, stored) in keys.iter().zip(self.get(bucket, keys).await?) {
+            stored.iter().for_each(|stored| batch.push(key, &stored.revision, &stored.text));
+        }
+        Ok(batch)
+    }
+
+    /// The top-level field in which the database shows a document's revision, and which a document
+    /// therefore cannot use for itself.
+    fn revision_field(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// `None` from a store that holds nothing but each document's JSON.
+    fn copier(&self) -> Option<&dyn Copier> {
+        None
+    }
 
     /// Like [`Store::get`] without the text. Every validated write asks this, so it must be cheap.
     async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>>;

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use docschema_store::{
-    Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
-    Stored, Types, Write, async_trait,
+    Batch, Changes, Copier, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store,
+    StoreError, Stored, Types, Write, async_trait,
 };
 
 /// What happens in place of a write or a scan of `store`.
@@ -53,6 +53,18 @@ impl<S: Script> Store for Staged<S> {
 
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
         self.store.get(bucket, keys).await
+    }
+
+    async fn fetch(&self, bucket: &str, keys: &[&str]) -> Result<Batch> {
+        self.store.fetch(bucket, keys).await
+    }
+
+    fn revision_field(&self) -> Option<&'static str> {
+        self.store.revision_field()
+    }
+
+    fn copier(&self) -> Option<&dyn Copier> {
+        self.store.copier()
     }
 
     async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {

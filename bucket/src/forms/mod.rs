@@ -155,6 +155,9 @@ impl Bucket {
                 Err(Error::NotWritten(format!("{key} was refused: {why}")))
             }
             None | Some(Outcome::Conflict) => Ok(false),
+            Some(_) if key == keys::NAMES || LayoutId::of_key(&key).is_some() => {
+                self.let_forms_pass().await.map(|()| true)
+            }
             Some(_) => Ok(true),
         }
     }

@@ -142,10 +142,6 @@ impl Bucket {
 
     /// Those of the documents that still exist.
     pub(crate) async fn fetch(&self, keys: &[&str]) -> Result<Batch> {
-        let mut batch = Batch::default();
-        for (key, stored) in keys.iter().zip(self.store.get(&self.name, keys).await?) {
-            stored.iter().for_each(|stored| batch.push(key, &stored.revision, &stored.text));
-        }
-        Ok(batch)
+        Ok(self.store.fetch(&self.name, keys).await?)
     }
 }

@@ -22,6 +22,12 @@ pub struct AuditReport {
     pub untagged: u64,
     /// Documents that name a schema or version the bucket lacks, or one that is itself invalid.
     pub unknown: u64,
+    /// CouchDB documents with conflicting revisions, of which only the winner was checked.
+    #[serde(default)]
+    pub conflicted: u64,
+    /// Couchbase values that are not JSON objects, such as counters. They are not `scanned`.
+    #[serde(default)]
+    pub skipped: u64,
     #[serde(flatten)]
     pub relations: ReferenceReport,
     /// By schema, then version.
@@ -180,6 +186,8 @@ impl AuditReport {
             (&mut self.invalid, other.invalid),
             (&mut self.untagged, other.untagged),
             (&mut self.unknown, other.unknown),
+            (&mut self.conflicted, other.conflicted),
+            (&mut self.skipped, other.skipped),
         ] {
             *total = total.saturating_add(more);
         }

@@ -128,6 +128,10 @@ impl<'g> Lowering<'g> {
         } else {
             self.chain.push(id);
             self.scalars(&mut part);
+            // A whole document is a real object.
+            if self.database == Database::MongoDb && !sees_hidden {
+                self.bson_objects(&mut part);
+            }
             self.objects(&mut part);
             self.arrays(&mut part);
             self.logic(&mut part);

@@ -3,6 +3,7 @@
 //! Databases know less of JSON Schema than we do, so each schema is relaxed: whatever cannot be
 //! checked in just the same way is left out, and listed. No valid document is ever rejected.
 
+mod bson_objects;
 mod couchdb;
 mod lower;
 mod mongodb;
@@ -15,9 +16,10 @@ use serde_json::Value;
 
 pub use couchdb::PROBE_KEY;
 use lower::Relaxed;
-pub use mongodb::TITLE;
+pub use mongodb::{TITLE, is_warn_only};
 
-use crate::set::Catalog;
+use crate::compact::Forms;
+use crate::set::{Catalog, Settings};
 use crate::version::Version;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,17 +51,21 @@ pub struct Generated {
 struct Rule<'c> {
     name: &'c str,
     versions: Vec<Version>,
-    /// Whether it also holds for documents that name no version.
+    /// Whether documents that name no version, or a retired one, may match it. During a rollout a
+    /// schema has several such rules, and one of them is enough.
     current: bool,
+    /// All those of the schema.
+    retired: Vec<Version>,
     relaxed: Relaxed,
 }
 
 impl Generated {
-    pub fn new(catalog: &Catalog, database: Database) -> Self {
+    /// A document in one of `forms` passes, as the database cannot read it.
+    pub fn new(catalog: &Catalog, forms: &Forms, database: Database) -> Self {
         let rules = rules(catalog, database);
         let validator = match database {
-            Database::CouchDb => couchdb::design_document(&rules, catalog.settings()),
-            Database::MongoDb => mongodb::validator(&rules, catalog.settings()),
+            Database::CouchDb => couchdb::design_document(&rules, catalog.settings(), forms),
+            Database::MongoDb => mongodb::validator(&rules, catalog.settings(), forms),
         };
         let unenforced = rules.iter().flat_map(|rule| {
             rule.relaxed.gaps.iter().map(|(place, reason)| Unenforced {
@@ -72,29 +78,58 @@ impl Generated {
         Self { validator, unenforced: unenforced.collect() }
     }
 
+    /// MongoDB's validator, marked to log the documents that it would reject, and take them.
+    #[must_use]
+    pub fn warn_only(mut self) -> Self {
+        mongodb::mark_warn_only(&mut self.validator);
+        self
+    }
+
     /// Whether `installed` is this validator, however the database spells its numbers.
     pub fn matches(&self, installed: &Value) -> bool {
         crate::json::equal(&self.validator, installed)
     }
 }
 
+/// Matches the `datatype` of a document in a layout.
+const LAYOUT_PATTERN: &str = r"[\s\S]/v(?:0|[1-9][0-9]*)$";
+
+/// Each value of the kind field that is mapped to a schema, with the schema's name. A kind that is
+/// not a string goes by its JSON text.
+fn kinds(settings: &Settings) -> impl Iterator<Item = (Value, &str)> {
+    settings.kinds.iter().flat_map(|(kind, name)| {
+        let plain = |it: &Value| it.is_boolean() || it.is_null() || it.is_i64();
+        let other = kind.parse().ok().filter(|it| plain(it) && *kind == format!("{it}"));
+        [Value::from(kind.as_str())].into_iter().chain(other).map(move |it| (it, name.as_str()))
+    })
+}
+
 /// Successive versions that relax to the same schema share a rule.
 fn rules(catalog: &Catalog, database: Database) -> Vec<Rule<'_>> {
     let (history, mut rules) = (catalog.history(), Vec::<Rule<'_>>::new());
     for name in history.names() {
-        for release in history.releases(name) {
+        let (retired, live): (Vec<_>, Vec<_>) =
+            history.releases(name).partition(|it| catalog.is_retired(name, it.version));
+        for release in live {
             let relaxed = match catalog.validator(release) {
                 Ok(_) => Relaxed::new(&release.schema(), database),
                 Err(_) => Relaxed::anything("the stored schema is invalid"),
             };
-            let current = history.current(name).is_some_and(|it| it.version == release.version);
+            let current = catalog.open(name).any(|it| it.version == release.version);
             match rules.last_mut().filter(|last| last.name == name && last.relaxed == relaxed) {
                 Some(last) => {
                     last.versions.push(release.version);
                     last.current |= current;
                 }
                 None => {
-                    rules.push(Rule { name, versions: vec![release.version], current, relaxed })
+                    let retired = retired.iter().map(|it| it.version).collect();
+                    rules.push(Rule {
+                        name,
+                        versions: vec![release.version],
+                        current,
+                        retired,
+                        relaxed,
+                    });
                 }
             }
         }

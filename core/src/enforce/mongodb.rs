@@ -3,42 +3,94 @@
 use serde_json::{Value, json};
 
 use super::objects::Fields;
-use super::{Database, Rule};
+use super::{Database, LAYOUT_PATTERN, Rule, kinds};
+use crate::compact::Forms;
 use crate::set::{SCHEMA_FIELD, Settings, VERSION_FIELD, keys};
 
 /// Tells our `$jsonSchema` from any other.
 pub const TITLE: &str = "written by docschema enforce";
+/// Tells that it was we who set the collection's `validationAction`.
+const WARN_ONLY: &str = "warn only";
 
-pub fn validator(rules: &[Rule<'_>], settings: &Settings) -> Value {
-    let unless_other = |rule: &Rule<'_>| json!({"anyOf": [rule.relaxed.schema, {"not": selector(rule, settings)}]});
-    // A list may not be empty.
-    let all: Vec<_> =
-        rules.iter().map(unless_other).chain(rules.is_empty().then(|| json!({}))).collect();
-    json!({"$jsonSchema": {"title": TITLE, "anyOf": [
-        {"allOf": all},
-        has("_id", json!({"type": "string", "pattern": keys::reserved_pattern()})),
-        has("_deleted", json!({"enum": [true]})),
-        {"required": ["~"]},
-        {"required": ["datatype", "data"], "properties": {"datatype": {"type": "string"}}},
-    ]}})
+/// MongoDB explains a rejection by every clause that failed, but says nothing of what lies under a
+/// `not`. So each rule is its schema, and one `not` for all that decides where the schema applies.
+pub fn validator(rules: &[Rule<'_>], settings: &Settings, forms: &Forms) -> Value {
+    let not_data = json!({"not": {"anyOf": exemptions(settings, forms)}});
+    let mut clauses = Vec::new();
+    let mut require = |choices: &[&Rule<'_>], versions: Value| {
+        let applies = json!({"allOf": [named(choices[0], settings), versions, not_data]});
+        let choices = choices.iter().map(|rule| json!(rule.relaxed.schema));
+        clauses.push(choices.chain([json!({"not": applies})]).collect::<Value>());
+    };
+    for rules in rules.chunk_by(|a, b| a.name == b.name) {
+        let current: Vec<_> = rules.iter().filter(|rule| rule.current).collect();
+        let mut open = rules[0].retired.clone();
+        for rule in rules {
+            match rule.current && current.len() == 1 {
+                true => open.extend(&rule.versions),
+                false => require(&[rule], has(VERSION_FIELD, json!({"enum": rule.versions}))),
+            }
+        }
+        let listed = if open.is_empty() { json!({"not": {}}) } else { json!({"enum": open}) };
+        if !current.is_empty() {
+            require(&current, json!({"properties": {VERSION_FIELD: listed}}));
+        }
+    }
+    let mut schema = json!({"title": TITLE});
+    match &clauses[..] {
+        [] => {}
+        [only] => schema["anyOf"] = only.clone(),
+        _ => schema["allOf"] = clauses.iter().map(|it| json!({"anyOf": it})).collect(),
+    }
+    json!({"$jsonSchema": schema})
 }
 
-/// Matches the documents that answer to `rule`.
-fn selector(rule: &Rule<'_>, settings: &Settings) -> Value {
-    let mut named = has(SCHEMA_FIELD, json!({"enum": [rule.name]}));
-    let kinds: Vec<_> =
-        settings.kinds.iter().filter(|(_, it)| *it == rule.name).map(|(it, _)| it).collect();
-    if !kinds.is_empty() {
-        let mapped = has(&settings.kind_field, json!({"enum": kinds}));
-        named =
-            json!({"anyOf": [named, {"allOf": [mapped, {"not": {"required": [SCHEMA_FIELD]}}]}]});
+pub fn mark_warn_only(validator: &mut Value) {
+    validator["$jsonSchema"]["description"] = WARN_ONLY.into();
+}
+
+pub fn is_warn_only(validator: &Value) -> bool {
+    validator["$jsonSchema"]["description"] == WARN_ONLY
+}
+
+/// Each matches documents that are not data, or whose fields MongoDB cannot see.
+fn exemptions(settings: &Settings, forms: &Forms) -> Vec<Value> {
+    let mut all = vec![
+        has("_id", json!({"type": "string", "pattern": keys::reserved_pattern()})),
+        has("_deleted", json!({"enum": [true]})),
+    ];
+    if !forms.layouts.is_empty() {
+        all.push(json!({"allOf": [
+            has("datatype", json!({"type": "string", "pattern": LAYOUT_PATTERN})),
+            has("data", json!({"type": ["array", "string"]})),
+        ]}));
     }
-    let versions = json!({"enum": rule.versions});
-    let version = match rule.current {
-        true => json!({"properties": {VERSION_FIELD: versions}}),
-        false => has(VERSION_FIELD, versions),
-    };
-    json!({"allOf": [named, version]})
+    if !forms.names.is_empty() {
+        all.push(json!({"allOf": [has("~", json!({"enum": [1]})), lacks(SCHEMA_FIELD)]}));
+    }
+    // Only such fields stay outside the wrapper.
+    if settings.kind_field.starts_with('_') {
+        all.push(json!({
+            "required": ["~plain"], "properties": {"~plain": {"type": "object"}},
+            "patternProperties": {"^_": {}}, "additionalProperties": false,
+        }));
+    }
+    all
+}
+
+/// Matches the documents of the rule's schema.
+fn named(rule: &Rule<'_>, settings: &Settings) -> Value {
+    let tagged = has(SCHEMA_FIELD, json!({"enum": [rule.name]}));
+    let kinds: Vec<_> = kinds(settings).filter(|(_, it)| *it == rule.name).map(|it| it.0).collect();
+    if kinds.is_empty() {
+        return tagged;
+    }
+    let mapped = has(&settings.kind_field, json!({"enum": kinds}));
+    json!({"anyOf": [tagged, {"allOf": [mapped, lacks(SCHEMA_FIELD)]}]})
+}
+
+fn lacks(field: &str) -> Value {
+    json!({"not": {"required": [field]}})
 }
 
 /// Matches documents whose `field` is there and matches `schema`.

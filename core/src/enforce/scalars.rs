@@ -186,10 +186,11 @@ fn distinct(values: &[Value]) -> Value {
     strings.into_iter().map(Value::from).chain(others.into_iter().cloned()).collect()
 }
 
-/// Whether it may be how an ObjectId, a UUID or a date appears.
+/// Whether it may be how an ObjectId, a UUID, a date or padded bytes appear.
 fn may_be_typed(text: &str) -> bool {
-    [24, 36].contains(&text.len())
-        && text.chars().all(|it| it.is_ascii_hexdigit() || "-:.TZ".contains(it))
+    let is_id_or_date = [24, 27, 36].contains(&text.len())
+        && text.chars().all(|it| it.is_ascii_hexdigit() || "-:.TZ".contains(it));
+    is_id_or_date || (text.len().is_multiple_of(4) && text.ends_with('='))
 }
 
 fn decimal(number: &Number) -> Option<BigDecimal> {

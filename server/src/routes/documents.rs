@@ -2,21 +2,23 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{Path, Query, State};
 use axum::http::header::{CONTENT_TYPE, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
+use axum::{Extension, Json};
 use docschema_api::{DeleteQuery, DocumentPage, DocumentQuery, Problem, ReadOptions, Written};
 use docschema_bucket::Saved;
+use docschema_core::compact::LayoutId;
 use docschema_store::Stored;
 use serde::Deserialize;
 
 use crate::App;
 use crate::conditional::{ReadCondition, WriteCondition, cached, etag, expectation};
 use crate::extract::InBucket;
-use crate::problem::Result;
+use crate::problem::{Failure, Result};
+use crate::tokens::{Caller, Role};
 
 #[derive(Deserialize)]
 pub struct DocumentPath {
@@ -66,9 +68,16 @@ pub async fn get(
 pub async fn put(
     InBucket(bucket): InBucket,
     path: Path<DocumentPath>,
+    caller: Option<Extension<Caller>>,
     headers: HeaderMap,
     text: Bytes,
 ) -> Result {
+    // Of our own documents only a layout can be written here, and it stays for good.
+    let lesser = caller.filter(|caller| !caller.has(Role::Publish, bucket.name()));
+    if let Some((caller, id)) = lesser.zip(LayoutId::of_key(&path.key)) {
+        let detail = format!("{} lacks the role publish, which the layout {id} needs", caller.name);
+        return Err(Failure::new(StatusCode::FORBIDDEN, detail));
+    }
     let Saved { written, created } =
         bucket.put(&path.key, text.into(), expectation(&headers)?).await?;
     let status = if created { StatusCode::CREATED } else { StatusCode::OK };

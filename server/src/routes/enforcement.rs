@@ -1,10 +1,21 @@
 //! The validator inside the database.
 
 use axum::Json;
+use axum::extract::Query;
 use docschema_api::Enforcement;
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use crate::extract::InBucket;
 use crate::problem::Result;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct EnforcementQuery {
+    /// Have MongoDB log invalid documents, and take them.
+    #[serde(default)]
+    warn: bool,
+}
 
 /// Show the validator for CouchDB or MongoDB, and what it cannot enforce.
 #[utoipa::path(get, path = "/api/buckets/{bucket}/enforcement", operation_id = "show_enforcement",
@@ -16,10 +27,13 @@ pub async fn show(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
 
 /// Install the validator. Publishing then keeps it in step.
 #[utoipa::path(put, path = "/api/buckets/{bucket}/enforcement", operation_id = "install_enforcement",
-    params(("bucket" = String, Path)),
+    params(("bucket" = String, Path), EnforcementQuery),
     responses((status = OK, description = "Installed", body = Enforcement)))]
-pub async fn install(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
-    bucket.install_validator().await?;
+pub async fn install(
+    InBucket(bucket): InBucket,
+    Query(query): Query<EnforcementQuery>,
+) -> Result<Json<Enforcement>> {
+    bucket.install_validator(query.warn).await?;
     Ok(Json(bucket.enforcement().await?))
 }
 

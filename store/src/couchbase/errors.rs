@@ -20,7 +20,11 @@ pub fn failure(link: &Link, bucket: &str, error: &Error) -> Failure {
         | DurabilityWriteInProgress
         | DurableWriteRecommitInProgress => return Failure::Transient(error.to_string()),
         PlanningFailure | IndexNotFound => "; scans need a primary index on the collection",
-        DurabilityImpossible => "; with fewer nodes than replicas, add durability=none to the URL",
+        DurabilityImpossible => {
+            "; a durable write needs a running node for most of the bucket's copies, and at most \
+             two replicas. On a single node, set the bucket's replicas to 0; otherwise add nodes or \
+             lower the replicas. With durability=none in the URL, a failover can undo a write"
+        }
         _ => "",
     };
     link.unavailable(format!("{error}{advice}")).into()

@@ -88,14 +88,7 @@ impl Field {
 impl Couchbase {
     /// The names of our indexes that are ready.
     async fn join_indexes(&self, bucket: &str) -> Result<Vec<String>> {
-        let Keyspace { bucket: name, scope, collection } = Keyspace::parse(bucket)?;
-        // An index on a default collection is listed under the bucket's name alone.
-        let text = "SELECT RAW name FROM system:indexes WHERE state = \"online\" AND \
-            ((bucket_id = $1 AND scope_id = $2 AND keyspace_id = $3) OR \
-            (bucket_id IS MISSING AND keyspace_id = $1 AND $2 = \"_default\" AND $3 = \"_default\"))";
-        let arguments = [name, scope, collection].map(str::to_owned).into();
-        let mut names =
-            self.keys(bucket, Statement { text: text.to_owned(), arguments }, RequestPlus).await?;
+        let mut names = self.indexes(bucket, "is_primary IS MISSING").await?;
         names.retain(|name| {
             name.strip_prefix(PREFIX).is_some_and(|it| u64::from_str_radix(it, 16).is_ok())
         });

@@ -2,19 +2,21 @@
 
 use std::collections::HashMap;
 
-use couchbase::authenticator::PasswordAuthenticator;
 use couchbase::cluster::Cluster;
 use couchbase::collection::Collection;
 use couchbase::durability_level::DurabilityLevel;
-use couchbase::options::cluster_options::ClusterOptions;
+use couchbase::error::ErrorKind;
+use couchbase::management::buckets::bucket_settings::BucketSettings;
+use couchbase::management::collections::collection_settings::MaxExpiryValue;
 use couchbase::options::query_options::{QueryOptions, ScanConsistency};
-use futures_util::TryStreamExt;
+use futures_util::{FutureExt, TryStreamExt};
 use serde_json::Value;
 use tokio::sync::Mutex;
 
+use super::connect::connect;
 use super::errors;
 use super::keyspace::{Keyspace, Statement};
-use crate::remote::link::{Attempt, CONNECT_TIMEOUT, Link};
+use crate::remote::link::{Attempt, Link};
 use crate::remote::location::{Location, invalid};
 use crate::{Result, StoreError};
 
@@ -56,20 +58,7 @@ impl Tuning {
 impl Session {
     pub async fn connect(mut location: Location) -> Result<Self> {
         let (link, tuning) = (location.link()?, Tuning::take(&mut location)?);
-        let url = format!("{}://{}{}", location.scheme, location.hosts, location.query());
-        if !location.path.is_empty() {
-            return Err(invalid("takes no path: name the bucket separately"));
-        }
-        let Some((user, password)) = location.user.zip(location.password) else {
-            return Err(invalid(
-                "needs a user and a password, or DOCSCHEMA_USER and DOCSCHEMA_PASSWORD",
-            ));
-        };
-        let options = ClusterOptions::new(PasswordAuthenticator::new(user, password).into());
-        let limit = link.timeout.min(CONNECT_TIMEOUT);
-        let cluster = (tokio::time::timeout(limit, Box::pin(Cluster::connect(url, options))).await)
-            .map_err(|_| link.unavailable(format!("no node accepted us in {} s", limit.as_secs())))?
-            .map_err(|error| link.unavailable(error))?;
+        let cluster = connect(location, &link).await?;
         Ok(Self { link, cluster, tuning, collections: Mutex::default() })
     }
 
@@ -86,6 +75,21 @@ impl Session {
     {
         let failure = |error| errors::failure(&self.link, bucket, &error);
         self.link.retry(|| async { self.timed(request()).await?.map_err(failure) }).await
+    }
+
+    /// Like [`Session::read`], for a request about one key. `None` if that holds nothing, as one
+    /// that is too long never does.
+    pub async fn find<T, F>(&self, bucket: &str, request: impl Fn() -> F) -> Result<Option<T>>
+    where
+        F: Future<Output = couchbase::error::Result<T>>,
+    {
+        let found = |answer: couchbase::error::Result<T>| {
+            answer.map(Some).or_else(|error| match error.kind() {
+                ErrorKind::DocumentNotFound | ErrorKind::InvalidArgument(_) => Ok(None),
+                _ => Err(error),
+            })
+        };
+        self.read(bucket, || Box::pin(request()).map(found)).await
     }
 
     pub async fn query(
@@ -114,8 +118,8 @@ impl Session {
             return Ok(collection.clone());
         }
         let keyspace @ Keyspace { bucket, scope, collection } = Keyspace::parse(name)?;
-        if !self.buckets().await?.iter().any(|it| it == bucket)
-            || !self.collections_of(bucket).await?.contains(&keyspace.to_string())
+        if !self.buckets().await?.iter().any(|it| it.name == bucket)
+            || !self.collections_of(bucket).await?.iter().any(|(it, _)| *it == keyspace.to_string())
         {
             return Err(StoreError::NoBucket(name.to_owned()));
         }
@@ -123,19 +127,21 @@ impl Session {
         Ok(known.entry(name.to_owned()).or_insert(collection).clone())
     }
 
-    pub async fn buckets(&self) -> Result<Vec<String>> {
+    pub async fn buckets(&self) -> Result<Vec<BucketSettings>> {
         let manager = self.cluster.buckets();
-        let all = self.read("", || manager.get_all_buckets(None)).await?;
-        Ok(all.into_iter().map(|settings| settings.name).collect())
+        self.read("", || manager.get_all_buckets(None)).await
     }
 
-    pub async fn collections_of(&self, bucket: &str) -> Result<Vec<String>> {
+    /// Their names, and their own limits on expiry.
+    pub async fn collections_of(&self, bucket: &str) -> Result<Vec<(String, MaxExpiryValue)>> {
         let manager = self.cluster.bucket(bucket).collections();
         let scopes = self.read(bucket, || manager.get_all_scopes(None)).await?;
         let all = scopes.iter().flat_map(|scope| scope.collections());
-        let names =
-            all.map(|it| Keyspace { bucket, scope: it.scope_name(), collection: it.name() });
-        Ok(names.map(|it| it.to_string()).filter(|name| Keyspace::parse(name).is_ok()).collect())
+        let named = all.map(|it| {
+            let keyspace = Keyspace { bucket, scope: it.scope_name(), collection: it.name() };
+            (keyspace.to_string(), it.max_expiry())
+        });
+        Ok(named.filter(|(name, _)| Keyspace::parse(name).is_ok()).collect())
     }
 }
 

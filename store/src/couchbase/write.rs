@@ -3,9 +3,9 @@
 use couchbase::collection::Collection;
 use couchbase::options::kv_options::{InsertOptions, RemoveOptions, ReplaceOptions};
 use couchbase::transcoding::raw_json;
-use futures_util::future::try_join_all;
 
-use super::{Couchbase, WINDOW, errors};
+use super::{Couchbase, errors, in_windows};
+use crate::remote::is_ours;
 use crate::remote::link::{Attempt, Link};
 use crate::remote::rounds::{Optimistic, done};
 use crate::{Outcome, Write, async_trait};
@@ -17,12 +17,8 @@ impl Optimistic for Couchbase {
     }
 
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>> {
-        let (collection, mut outcomes) = (self.session.collection(bucket).await?, Vec::new());
-        for writes in writes.chunks(WINDOW) {
-            let tries = writes.iter().map(|write| self.write_one(bucket, &collection, write));
-            outcomes.extend(try_join_all(tries).await?);
-        }
-        Ok(outcomes)
+        let collection = self.session.collection(bucket).await?;
+        in_windows(writes, |write| self.write_one(bucket, &collection, write)).await
     }
 }
 
@@ -36,6 +32,12 @@ impl Couchbase {
         let Write { key, text, .. } = write;
         if let Some(refusal) = write.misnamed() {
             return Ok(Some(refusal));
+        }
+        if text.is_some() && is_ours(key) && self.expires_everything(bucket).await? {
+            return Ok(Some(Outcome::Refused(format!(
+                "{bucket} has a maxTTL, so Couchbase would in time delete the schemas and their \
+                 history; set the collection's maxTTL to -1, and give each document its own expiry"
+            ))));
         }
         let cas = self.cas(bucket, collection, key).await?;
         if !write.applies_to(cas.map(|cas| cas.to_string()).as_deref()) {

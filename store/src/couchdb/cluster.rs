@@ -12,7 +12,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::CouchDb;
+use super::document::removal;
 use super::http::Request;
+use super::rows::Base;
 use super::write::Reply;
 use crate::remote::link::{Attempt, Failure};
 use crate::{Outcome, Result, Revision, Write};
@@ -35,10 +37,6 @@ impl Leaf {
     fn rank(&self) -> (bool, u64, &str) {
         let (length, hash) = self.revision.split_once('-').unwrap_or_default();
         (!self.deleted, length.parse().unwrap_or_default(), hash)
-    }
-
-    fn removal(&self, key: &str) -> String {
-        json!({"_id": key, "_rev": self.revision, "_deleted": true}).to_string()
     }
 }
 
@@ -66,7 +64,7 @@ impl CouchDb {
         };
         let beaten = leaves.iter().any(|leaf| !leaf.deleted && leaf.rank() > own.rank());
         if beaten && !own.deleted {
-            self.bulk(bucket, &[own.removal(key)], copies).await?;
+            self.bulk(bucket, &[removal(key, revision)], copies).await?;
         }
         Ok(!beaten)
     }
@@ -100,7 +98,10 @@ impl CouchDb {
                     let outcome = match moved().await? {
                         true => None,
                         false => {
-                            self.write_over(bucket, &[write], vec![live], copies).await?.remove(0)
+                            let seen = self.bases(bucket, &[write]).await?.pop().flatten();
+                            let base =
+                                live.map(|revision| Base { revision, ..seen.unwrap_or_default() });
+                            self.write_over(bucket, &[write], vec![base], copies).await?.remove(0)
                         }
                     };
                     for number in 0..=number {
@@ -126,7 +127,7 @@ impl CouchDb {
     async fn remove(&self, bucket: &str, key: &str, copies: usize) -> Attempt<()> {
         let leaves = self.leaves(bucket, key, copies).await?;
         let live = leaves.iter().filter(|leaf| !leaf.deleted);
-        let removals: Vec<String> = live.map(|leaf| leaf.removal(key)).collect();
+        let removals: Vec<String> = live.map(|leaf| removal(key, &leaf.revision)).collect();
         self.bulk(bucket, &removals, copies).await.map(drop)
     }
 

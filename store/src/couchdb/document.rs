@@ -2,24 +2,36 @@
 
 use serde_json::{Number, Value, json};
 
+use super::rows::Base;
 use crate::Write;
 use crate::remote::{Admitted, is_ours, members, numbers, other_id};
 
-/// The body that carries out `write` on the document at `revision`.
-pub fn encode(write: &Write, revision: Option<&str>) -> Admitted<String> {
+/// The body that carries out `write` on the stored document, if there is one.
+pub fn encode(write: &Write, base: Option<&Base>) -> Admitted<String> {
     let Write { key, text, .. } = write;
     if key.starts_with('_') && !key.starts_with("_design/") {
         return Err("CouchDB reserves the keys that start with _".to_owned());
     }
     let mut body = match text {
-        Some(text) => content(key, text, revision.is_some())?,
+        Some(text) => content(key, text, base.is_some())?,
         None => json!({"_deleted": true}),
     };
     body["_id"] = key.as_str().into();
-    if let Some(revision) = revision {
-        body["_rev"] = revision.into();
+    if let Some(Base { revision, attachments, .. }) = base {
+        body["_rev"] = revision.as_str().into();
+        // CouchDB deletes the attachments that a write does not name.
+        if let Some(stubs) =
+            attachments.as_ref().filter(|_| text.is_some() && body.get("_attachments").is_none())
+        {
+            body["_attachments"] = stubs.clone();
+        }
     }
     Ok(body.to_string())
+}
+
+/// The body that deletes one branch of a document.
+pub fn removal(key: &str, revision: &str) -> String {
+    json!({"_id": key, "_rev": revision, "_deleted": true}).to_string()
 }
 
 fn content(key: &str, text: &[u8], exists: bool) -> Admitted<Value> {

@@ -1,6 +1,7 @@
 //! CouchDB, over its HTTP API. A bucket is a database.
 
 mod cluster;
+mod copier;
 mod document;
 mod enforcer;
 mod http;
@@ -21,8 +22,8 @@ use tokio::sync::Mutex;
 use crate::remote::location::Location;
 use crate::remote::{self, rounds};
 use crate::{
-    Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
-    Stored, Write, async_trait,
+    Batch, Changes, Copier, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store,
+    StoreError, Stored, Write, async_trait,
 };
 use http::{Http, Request};
 
@@ -105,9 +106,24 @@ impl Store for CouchDb {
 
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
         self.look_up(bucket, keys, true, |row| {
-            Some(Stored { revision: row.revision()?.to_owned(), text: row.text().into_owned() })
+            let (revision, (text, _)) = (row.revision()?.to_owned(), row.content());
+            Some(Stored { revision, text: text.into_owned() })
         })
         .await
+    }
+
+    async fn fetch(&self, bucket: &str, keys: &[&str]) -> Result<Batch> {
+        let mut batch = Batch::default();
+        self.look_up(bucket, keys, true, |row| row.add_to(&mut batch)).await?;
+        Ok(batch)
+    }
+
+    fn revision_field(&self) -> Option<&'static str> {
+        Some("_rev")
+    }
+
+    fn copier(&self) -> Option<&dyn Copier> {
+        Some(self)
     }
 
     async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {
@@ -129,7 +145,8 @@ impl Store for CouchDb {
         let mut request = (all_documents(bucket)?.rows_up_to(PAGE_BYTES))
             .with("start_key", json!(start))
             .with("limit", limit.saturating_add(1))
-            .with("include_docs", !scan.keys_only);
+            .with("include_docs", !scan.keys_only)
+            .with("conflicts", !scan.keys_only);
         if let Some(end) = &scan.end {
             // CouchDB takes a range that ends before it starts for a mistake.
             request = request.with("end_key", json!(end.max(&start))).with("inclusive_end", false);
@@ -137,9 +154,7 @@ impl Store for CouchDb {
         let answer = self.http.read(request).await?;
         let rows = self.rows(&answer)?;
         let mut batch = Batch::default();
-        for row in rows.iter().take(limit) {
-            batch.push(&row.id, row.revision().unwrap_or_default(), &row.text());
-        }
+        rows.iter().take(limit).for_each(|row| row.add_to(&mut batch));
         batch.more = answer.cut || rows.len() > limit;
         Ok(batch)
     }
@@ -189,7 +204,7 @@ impl Store for CouchDb {
             let answer = self.http.read(request.with("limit", CHANGES_PER_READ)).await?;
             let Feed { results, last_seq } = self.http.parse(&answer)?;
             let keys: Vec<String> = results.into_iter().map(|change| change.id).collect();
-            let mut batch = remote::present(self, bucket, &keys).await?;
+            let mut batch = self.fetch(bucket, &remote::borrowed(&keys)).await?;
             (batch.more, mark) = (keys.len() == CHANGES_PER_READ, last_seq);
             if !batch.more || batch.iter().len() > 0 {
                 return Ok(Some(Changes { batch, mark }));

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 
+use memchr::memmem;
 use serde::Deserialize;
-use serde_json::json;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 use super::http::{Answer, Request};
 use super::{CouchDb, database};
-use crate::Result;
-use crate::remote::{is_ours, numbers};
+use crate::remote::{is_ours, members, numbers, text_of};
+use crate::{Batch, Result, Revision};
 
 const KEYS_PER_REQUEST: usize = 2000;
 
@@ -46,13 +47,53 @@ impl Row<'_> {
         self.value.as_ref().filter(|state| !state.deleted).map(|state| state.rev)
     }
 
-    /// Empty unless documents were asked for.
-    pub fn text(&self) -> Cow<'_, [u8]> {
-        match self.doc.map(|document| document.get().as_bytes()) {
-            Some(text) if is_ours(&self.id) => numbers::restore(text).into(),
-            text => text.unwrap_or_default().into(),
+    /// The text, which is empty unless documents were asked for, and the conflicting revisions.
+    pub fn content(&self) -> (Cow<'_, [u8]>, Vec<Revision>) {
+        let text = self.doc.map_or("", RawValue::get);
+        let (mut text, mut conflicts) = (Cow::from(text.as_bytes()), Vec::new());
+        if memmem::find(&text, br#""_conflicts""#).is_some()
+            && let Ok(mut members) = members(&text)
+            && let Some(listed) = members.shift_remove("_conflicts")
+        {
+            conflicts = serde_json::from_value(listed).unwrap_or_default();
+            text = text_of(members).into();
+        }
+        match self.doc.is_some() && is_ours(&self.id) {
+            true => (numbers::restore(&text).into(), conflicts),
+            false => (text, conflicts),
         }
     }
+
+    pub fn add_to(&self, batch: &mut Batch) {
+        let Some(revision) = self.revision() else { return };
+        let (text, conflicts) = self.content();
+        batch.push(&self.id, revision, &text);
+        if !conflicts.is_empty() {
+            batch.conflicted.push(self.id.to_string());
+        }
+    }
+
+    /// `None` for a document that is absent or deleted.
+    pub fn base(&self) -> Option<Base> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Beside {
+            _attachments: Option<Value>,
+            _conflicts: Vec<Revision>,
+        }
+        let (revision, text) = (self.revision()?.to_owned(), self.doc.map_or("", RawValue::get));
+        let Beside { _attachments, _conflicts } = serde_json::from_str(text).unwrap_or_default();
+        Some(Base { revision, attachments: _attachments, conflicts: _conflicts })
+    }
+}
+
+/// What a document has beside its fields.
+#[derive(Clone, Default)]
+pub struct Base {
+    pub revision: Revision,
+    /// Their stubs.
+    pub attachments: Option<Value>,
+    pub conflicts: Vec<Revision>,
 }
 
 impl CouchDb {
@@ -71,7 +112,7 @@ impl CouchDb {
         bucket: &str,
         keys: &[&str],
         with_text: bool,
-        read: fn(&Row<'_>) -> T,
+        mut read: impl FnMut(&Row<'_>) -> T,
     ) -> Result<Vec<T>> {
         if keys.is_empty() {
             self.info(bucket).await?;
@@ -79,8 +120,9 @@ impl CouchDb {
         let mut found = Vec::with_capacity(keys.len());
         for keys in keys.chunks(KEYS_PER_REQUEST) {
             let body = json!({"keys": keys, "include_docs": with_text}).to_string();
-            let request = Request::post(database(bucket)?, &["_all_docs"], body);
-            found.extend(self.rows(&self.http.read(request).await?)?.iter().map(read));
+            let request =
+                Request::post(database(bucket)?, &["_all_docs"], body).with("conflicts", with_text);
+            found.extend(self.rows(&self.http.read(request).await?)?.iter().map(&mut read));
         }
         match found.len() == keys.len() {
             true => Ok(found),

@@ -6,14 +6,15 @@ use reqwest::StatusCode;
 use serde::Deserialize;
 
 use super::http::{Complaint, Request};
+use super::rows::Base;
 use super::{CouchDb, document};
 use crate::remote::is_ours;
 use crate::remote::link::{Attempt, Failure, Link};
 use crate::remote::rounds::{Optimistic, done};
-use crate::{Expect, Outcome, Revision, Store, Write, async_trait};
+use crate::{Expect, Outcome, Revision, Write, async_trait};
 
 /// One bad document makes CouchDB answer a whole request with these.
-const REJECTIONS: [StatusCode; 3] =
+pub const REJECTIONS: [StatusCode; 3] =
     [StatusCode::BAD_REQUEST, StatusCode::PRECONDITION_FAILED, StatusCode::PAYLOAD_TOO_LARGE];
 
 /// What CouchDB made of one document.
@@ -42,8 +43,8 @@ impl Optimistic for CouchDb {
                     outcomes.push(self.write_claimed(bucket, write, copies).await?);
                 }
                 _ => {
-                    let revisions = self.bases(bucket, run).await?;
-                    outcomes.extend(self.write_over(bucket, run, revisions, copies).await?);
+                    let bases = self.bases(bucket, run).await?;
+                    outcomes.extend(self.write_over(bucket, run, bases, copies).await?);
                 }
             }
         }
@@ -52,28 +53,32 @@ impl Optimistic for CouchDb {
 }
 
 impl CouchDb {
-    /// The revision each write would replace. It is read even when the write names one, because
+    /// What each write would replace. It is read even when the write names a revision, because
     /// CouchDB can accept a revision of a document that never existed.
-    async fn bases(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Revision>>> {
+    pub(super) async fn bases(
+        &self,
+        bucket: &str,
+        writes: &[&Write],
+    ) -> Attempt<Vec<Option<Base>>> {
         if writes.iter().all(|write| write.expect == Expect::Absent) {
             return Ok(vec![None; writes.len()]);
         }
         let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
-        Ok(self.revisions(bucket, &keys).await?)
+        Ok(self.look_up(bucket, &keys, true, |row| row.base()).await?)
     }
 
     pub(super) async fn write_over(
         &self,
         bucket: &str,
         writes: &[&Write],
-        bases: Vec<Option<Revision>>,
+        bases: Vec<Option<Base>>,
         copies: usize,
     ) -> Attempt<Vec<Option<Outcome>>> {
         let mut outcomes = vec![Some(Outcome::Conflict); writes.len()];
         let (mut sent, mut bodies) = (Vec::new(), Vec::new());
         for (index, (write, base)) in writes.iter().zip(&bases).enumerate() {
-            if write.applies_to(base.as_deref()) {
-                match document::encode(write, base.as_deref()) {
+            if write.applies_to(base.as_ref().map(|base| base.revision.as_str())) {
+                match document::encode(write, base.as_ref()) {
                     Ok(body) => {
                         sent.push(index);
                         bodies.push(body);
@@ -93,6 +98,24 @@ impl CouchDb {
                 Reply::Conflict => (*expect == Expect::Absent).then_some(Outcome::Conflict),
                 Reply::Refused(cause) => Some(Outcome::Refused(cause)),
             };
+        }
+        // Deleting the winner uncovers the losers. They go second, so a conflict costs none of them.
+        let (mut keys, mut removals) = (Vec::new(), Vec::new());
+        for ((write, base), outcome) in writes.iter().zip(&bases).zip(&outcomes) {
+            let deleted = base.iter().filter(|_| *outcome == Some(Outcome::Deleted));
+            for revision in deleted.flat_map(|base| &base.conflicts) {
+                keys.push(&write.key);
+                removals.push(document::removal(&write.key, revision));
+            }
+        }
+        for (key, reply) in
+            keys.iter().zip(self.link().retry(|| self.bulk(bucket, &removals, copies)).await?)
+        {
+            if let Reply::Refused(cause) = reply {
+                let cause =
+                    format!("a conflicting revision of {key:?} is left in its place: {cause}");
+                return Err(self.link().unavailable(cause).into());
+            }
         }
         Ok(outcomes)
     }

@@ -4,7 +4,7 @@ use mongodb::bson::{RawDocument, cstr, rawdoc};
 
 use super::{MongoDb, collection};
 use crate::remote::link::Attempt;
-use crate::{Changes, Result, remote};
+use crate::{Changes, Result, Store, remote};
 
 const EVENTS_PER_READ: usize = 200;
 /// Not allowed, not supported, the log has moved past the mark, or not a replica set.
@@ -24,7 +24,7 @@ impl MongoDb {
         loop {
             let events = self.commands.link.retry(|| self.events(bucket, since.as_deref())).await?;
             let Some((keys, mark)) = events else { return Ok(None) };
-            let mut batch = remote::present(self, bucket, &keys).await?;
+            let mut batch = self.fetch(bucket, &remote::borrowed(&keys)).await?;
             batch.more = keys.len() == EVENTS_PER_READ;
             if !batch.more || batch.iter().len() > 0 {
                 return Ok(Some(Changes { batch, mark }));

@@ -76,10 +76,25 @@ impl Commands {
         let unconfirmed = reply.as_ref().and_then(|it| it.get_document("writeConcernError").ok());
         if let Some(error) = unconfirmed {
             let cause = error.get_str("errmsg").unwrap_or_default();
-            let cause = format!("a write was not confirmed by a majority of the nodes: {cause}");
-            return Err(self.link.unavailable(cause).into());
+            return Err(self.unconfirmed(cause).into());
         }
         Ok(reply)
+    }
+
+    /// The write concern of every command that changes something.
+    pub fn majority(&self) -> RawDocumentBuf {
+        rawdoc! {"w": "majority", "wtimeout": self.majority_millis()}
+    }
+
+    /// How long the server waits for a majority. It gives up before we do, and so says why.
+    pub fn majority_millis(&self) -> i32 {
+        (self.link.timeout.as_millis() * 3 / 4).try_into().unwrap_or(i32::MAX)
+    }
+
+    pub fn unconfirmed(&self, cause: impl Display) -> StoreError {
+        self.link.unavailable(format!(
+            "a write was not confirmed by a majority of the nodes, so a failover may undo it: {cause}"
+        ))
     }
 
     pub async fn cursor(&self, command: RawDocumentBuf, tolerated: &[i32]) -> Attempt<Cursor<'_>> {
@@ -111,20 +126,33 @@ impl Commands {
 
     /// MongoDB reads a missing collection as an empty one, and makes it on the first write.
     pub async fn require(&self, bucket: &str) -> Result<()> {
-        let filter = rawdoc! {"name": bucket, "type": "collection"};
-        match self.collections(filter).await?.is_empty() {
-            true => Err(StoreError::NoBucket(bucket.to_owned())),
-            false => Ok(()),
-        }
+        let listed = self.listed(rawdoc! {"name": bucket}).await?;
+        let cause = match listed.first().and_then(|it| it.get_str("type").ok()) {
+            None => return Err(StoreError::NoBucket(bucket.to_owned())),
+            Some("view") => {
+                "a view, which cannot store schemas, take writes or run a validator; \
+                 use the collection that it reads"
+            }
+            Some("timeseries") => {
+                "a time series collection, which cannot store schemas or run a validator, and has \
+                 no unique _id to find a document by"
+            }
+            Some(_) => return Ok(()),
+        };
+        Err(StoreError::Invalid(format!("{bucket:?} cannot be a bucket: it is {cause}")))
     }
 
-    pub async fn collections(&self, filter: RawDocumentBuf) -> Result<Vec<String>> {
-        // In this form it needs no right beyond those to the collections themselves.
-        let command = rawdoc! {
-            "listCollections": 1, "filter": filter, "nameOnly": true, "authorizedCollections": true,
-        };
-        let listed = self.list(command).await?;
+    pub async fn collections(&self) -> Result<Vec<String>> {
+        let listed = self.listed(rawdoc! {"type": "collection"}).await?;
         Ok(listed.iter().filter_map(|it| Some(it.get_str("name").ok()?.to_owned())).collect())
+    }
+
+    /// Names and types. In this form it needs no right beyond those to the collections themselves.
+    async fn listed(&self, filter: RawDocumentBuf) -> Result<Vec<RawDocumentBuf>> {
+        self.list(rawdoc! {
+            "listCollections": 1, "filter": filter, "nameOnly": true, "authorizedCollections": true,
+        })
+        .await
     }
 
     async fn answer<T>(

@@ -1,10 +1,10 @@
 //! Our `$jsonSchema`. A collection has one validator, so ours is joined to any other by `$and`.
 
-use docschema_core::enforce::{Database, TITLE};
-use mongodb::bson::{RawArrayBuf, RawDocument, RawDocumentBuf, rawdoc};
+use docschema_core::enforce::{Database, TITLE, is_warn_only};
+use mongodb::bson::{RawArrayBuf, RawDocument, RawDocumentBuf, cstr, rawdoc};
 use serde_json::Value;
 
-use super::{MongoDb, collection, from_json, to_json};
+use super::{MongoDb, collection, extended, to_json};
 use crate::{Enforcer, Installed, Result, StoreError, async_trait};
 
 #[async_trait]
@@ -29,22 +29,33 @@ impl Enforcer for MongoDb {
                 notes.push(format!("the collection's {option} is {value}, so {effect}"));
             }
         }
-        let ours = ours.and_then(|ours| to_json::text(ours.into()).ok()?.parse().ok());
-        Ok(Installed { ours, notes })
+        Ok(Installed { ours: ours.and_then(shown), notes })
     }
 
     async fn install(&self, bucket: &str, validator: Option<&Value>) -> Result<()> {
         let options = self.options(bucket).await?;
-        let ours = validator.map(from_json::value).transpose().map_err(StoreError::Invalid)?;
-        let mut all = divide(&options).1;
-        all.extend(ours.as_ref().and_then(|ours| ours.as_document()));
+        let (old, mut all) = divide(&options);
+        let warned = old.and_then(shown).as_ref().is_some_and(is_warn_only);
+        let warns = validator.is_some_and(is_warn_only);
+        if warns && !warned && !all.is_empty() {
+            let cause = "the collection's own validator would stop rejecting documents too, as \
+                MongoDB has one validationAction for both; if you want that, set it with collMod";
+            return Err(StoreError::Invalid(cause.to_owned()));
+        }
+        let ours = validator.map(|it| extended::document(it.to_string().as_bytes()));
+        let ours = ours.transpose().map_err(StoreError::Invalid)?;
+        all.extend(ours.as_deref());
         let validator = match all[..] {
             [] => rawdoc! {},
             [only] => only.to_owned(),
             _ => rawdoc! {"$and": all.into_iter().collect::<RawArrayBuf>()},
         };
-        let command =
-            rawdoc! {"collMod": bucket, "validator": validator, "writeConcern": {"w": "majority"}};
+        let mut command = rawdoc! {
+            "collMod": bucket, "validator": validator, "writeConcern": self.commands.majority(),
+        };
+        if warns != warned {
+            command.append(cstr!("validationAction"), if warns { "warn" } else { "error" });
+        }
         self.commands.read(command, &[]).await.map(drop)
     }
 }
@@ -56,6 +67,10 @@ impl MongoDb {
         let options = listed.first().and_then(|info| info.get_document("options").ok());
         options.map(ToOwned::to_owned).ok_or_else(|| StoreError::NoBucket(bucket.to_owned()))
     }
+}
+
+fn shown(validator: &RawDocument) -> Option<Value> {
+    to_json::text(validator.into()).ok()?.parse().ok()
 }
 
 /// Our part of a collection's validator, and the other parts.

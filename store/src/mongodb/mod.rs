@@ -2,12 +2,14 @@
 
 mod changes;
 mod commands;
+mod copier;
 mod enforcer;
 pub mod extended;
 mod from_json;
 mod joins;
 mod key;
 mod record;
+mod refusal;
 mod scan;
 mod to_json;
 mod types;
@@ -16,13 +18,13 @@ mod write;
 use std::collections::HashMap;
 use std::sync::atomic::AtomicUsize;
 
-use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, rawdoc};
+use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, cstr, rawdoc};
 
 use crate::remote::location::Location;
-use crate::remote::rounds;
+use crate::remote::{is_ours, rounds};
 use crate::{
-    Batch, Changes, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
-    Stored, Types, Write, async_trait,
+    Batch, Changes, Copier, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store,
+    StoreError, Stored, Types, Write, async_trait,
 };
 use commands::Commands;
 use record::Record;
@@ -30,8 +32,21 @@ use record::Record;
 const NAMESPACE_EXISTS: i32 = 48;
 const KEYS_PER_COMMAND: usize = 5000;
 
+/// What a read may see on a replica set, where a failover undoes the writes that no majority has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Seeing {
+    /// Whatever the primary has.
+    Latest,
+    /// The last state that a majority has.
+    Committed,
+    /// The latest state, as soon as a majority has it.
+    Confirmed,
+}
+
 pub struct MongoDb {
     commands: Commands,
+    /// False for a lone server.
+    replicated: bool,
     /// Whether the server is a router to shards.
     sharded: bool,
     /// The mean size of the documents last scanned, which decides how many to ask for next.
@@ -44,21 +59,49 @@ impl MongoDb {
         let hello = commands.run(rawdoc! {"hello": 1}, &[]).await;
         let hello = hello.map_err(|failure| commands.link.give_up(failure))?.unwrap_or_default();
         let sharded = hello.get_str("msg").is_ok_and(|kind| kind == "isdbgrid");
-        Ok(Self { commands, sharded, document_bytes: scan::ASSUMED_BYTES.into() })
+        let replicated = sharded || hello.get_str("setName").is_ok();
+        Ok(Self { commands, replicated, sharded, document_bytes: scan::ASSUMED_BYTES.into() })
     }
 
-    /// The document of each key, in order.
+    /// The document of each key, in order. A version that a failover could undo is not published.
     async fn find(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<RawDocumentBuf>>> {
+        let ours = keys.iter().all(|key| is_ours(key));
+        self.find_seeing(if ours { Seeing::Committed } else { Seeing::Latest }, bucket, keys).await
+    }
+
+    async fn find_seeing(
+        &self,
+        seeing: Seeing,
+        bucket: &str,
+        keys: &[&str],
+    ) -> Result<Vec<Option<RawDocumentBuf>>> {
+        let seeing = if self.replicated { seeing } else { Seeing::Latest };
         let mut found = HashMap::new();
         for keys in keys.chunks(KEYS_PER_COMMAND) {
             let ids = keys.iter().flat_map(|key| key::candidates(key));
             // In a list of values, a regular expression would match others and `$…` be obeyed.
             let ids: RawArrayBuf = ids.filter(key::is_storable).collect();
-            let command = rawdoc! {
+            let mut command = rawdoc! {
                 "find": collection(bucket)?, "filter": {"_id": {"$in": ids}},
                 "batchSize": KEYS_PER_COMMAND as i64 * 2,
             };
-            for document in self.commands.list(command).await? {
+            match seeing {
+                Seeing::Latest => {}
+                Seeing::Committed => {
+                    command.append(cstr!("readConcern"), rawdoc! {"level": "majority"});
+                }
+                Seeing::Confirmed => {
+                    command.append(cstr!("readConcern"), rawdoc! {"level": "linearizable"});
+                    command.append(cstr!("maxTimeMS"), self.commands.majority_millis());
+                }
+            }
+            let listed = self.commands.list(command).await.map_err(|error| match error {
+                StoreError::Unavailable { cause, .. } if seeing == Seeing::Confirmed => {
+                    self.commands.unconfirmed(cause)
+                }
+                error => error,
+            });
+            for document in listed? {
                 let key = self.record(&document)?.key.into_owned();
                 if found.insert(key.clone(), document).is_some() {
                     return Err(self.commands.link.unavailable(format!(
@@ -72,6 +115,15 @@ impl MongoDb {
         }
         let stored = |id: RawBson| found.get(&*key::of(id.as_raw_bson_ref())).cloned();
         Ok(keys.iter().map(|key| key::candidates(key).find_map(stored)).collect())
+    }
+
+    fn stored(&self, found: Vec<Option<RawDocumentBuf>>) -> Result<Vec<Option<Stored>>> {
+        let stored = |document: RawDocumentBuf| {
+            let mut text = Vec::new();
+            self.text(&self.record(&document)?, &mut text)?;
+            Ok(Stored { revision: record::revision(&document).to_string(), text })
+        };
+        found.into_iter().map(|it| it.map(stored).transpose()).collect()
     }
 
     fn record<'a>(&self, document: &'a mongodb::bson::RawDocument) -> Result<Record<'a>> {
@@ -95,7 +147,7 @@ fn collection(bucket: &str) -> Result<&str> {
 #[async_trait]
 impl Store for MongoDb {
     async fn buckets(&self) -> Result<Vec<String>> {
-        let mut names = self.commands.collections(rawdoc! {"type": "collection"}).await?;
+        let mut names = self.commands.collections().await?;
         names.retain(|name| collection(name).is_ok());
         names.sort();
         Ok(names)
@@ -113,7 +165,7 @@ impl Store for MongoDb {
             Err(StoreError::NoBucket(_)) => {}
             found => return found.map(|()| false),
         }
-        let create = rawdoc! {"create": bucket, "writeConcern": {"w": "majority"}};
+        let create = rawdoc! {"create": bucket, "writeConcern": self.commands.majority()};
         let created = self.commands.read(create, &[NAMESPACE_EXISTS]).await?.is_some();
         // The name may be a view's.
         self.commands.require(bucket).await.map(|()| created)
@@ -128,12 +180,11 @@ impl Store for MongoDb {
     }
 
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
-        let stored = |document: RawDocumentBuf| {
-            let mut text = Vec::new();
-            self.text(&self.record(&document)?, &mut text)?;
-            Ok(Stored { revision: record::revision(&document).to_string(), text })
-        };
-        self.find(bucket, keys).await?.into_iter().map(|it| it.map(stored).transpose()).collect()
+        self.stored(self.find(bucket, keys).await?)
+    }
+
+    fn copier(&self) -> Option<&dyn Copier> {
+        Some(self)
     }
 
     async fn revisions(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Revision>>> {

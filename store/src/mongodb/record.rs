@@ -45,3 +45,9 @@ pub fn integer(reply: &RawDocument, name: &str) -> i64 {
         _ => 0,
     }
 }
+
+/// The documents in a list of a reply. None if it is missing.
+pub fn documents<'a>(reply: &'a RawDocument, name: &str) -> Vec<&'a RawDocument> {
+    let items = reply.get_array(name).into_iter().flatten().flatten();
+    items.filter_map(RawBsonRef::as_document).collect()
+}

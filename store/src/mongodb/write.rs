@@ -1,20 +1,19 @@
 //! Conditional writes. Each reads its document first, to keep its types and compare its revision.
 
+use docschema_core::set::keys;
 use mongodb::bson::{RawArrayBuf, RawBson, RawDocument, RawDocumentBuf, cstr, rawdoc};
 use serde_json::Number;
 
-use super::commands::is_transient;
 use super::record::{self, Record};
-use super::{MongoDb, extended, from_json, key, to_json};
-use crate::remote::link::{Attempt, Failure, Link};
+use super::refusal::Refusal;
+use super::{MongoDb, Seeing, extended, from_json, key, to_json};
+use crate::remote::link::{Attempt, Link};
 use crate::remote::rounds::{Optimistic, done};
 use crate::remote::{Admitted, is_ours, members, numbers, other_id};
-use crate::{Expect, Outcome, Store, Write, async_trait};
+use crate::{Expect, Outcome, Result, Store, Stored, Write, async_trait};
 
 /// For a document, and for all the statements of a command.
 const MAX_BYTES: usize = 16 << 20;
-const MAX_DETAIL_LETTERS: usize = 600;
-const DUPLICATE_KEY: i32 = 11000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Verb {
@@ -23,14 +22,15 @@ enum Verb {
     Delete,
 }
 
-struct Statement {
-    /// Among the writes.
-    index: usize,
+pub struct Statement {
     verb: Verb,
     body: RawDocumentBuf,
     /// Of the document afterwards.
     revision: Option<String>,
 }
+
+/// What to send for a write, or its outcome if there is nothing to send.
+pub type Step = std::result::Result<Statement, Outcome>;
 
 #[async_trait]
 impl Optimistic for MongoDb {
@@ -40,38 +40,67 @@ impl Optimistic for MongoDb {
 
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>> {
         let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
-        let mut outcomes = vec![Some(Outcome::Conflict); writes.len()];
-        let mut statements = Vec::new();
-        for (index, old) in self.find(bucket, &keys).await?.into_iter().enumerate() {
+        let step = |(write, old): (&&Write, Option<RawDocumentBuf>)| {
             let revision = old.as_deref().map(|old| record::revision(old).to_string());
-            if writes[index].applies_to(revision.as_deref()) {
-                match Statement::new(index, writes[index], old) {
-                    Ok(statement) => statements.push(statement),
-                    Err(cause) => outcomes[index] = Some(Outcome::Refused(cause)),
-                }
+            match write.applies_to(revision.as_deref()) {
+                true => Statement::of(write, old).map_err(Outcome::Refused),
+                false => Err(Outcome::Conflict),
+            }
+        };
+        let found = self.find_seeing(Seeing::Latest, bucket, &keys).await?;
+        let outcomes =
+            self.execute(bucket, &keys, writes.iter().zip(found).map(step).collect()).await?;
+        // A caller may take what is in the way for its own earlier write, and so for a success.
+        let lost = keys.iter().zip(&outcomes).filter(|(_, it)| **it == Some(Outcome::Conflict));
+        let lost: Vec<&str> = lost.map(|(key, _)| *key).collect();
+        if self.replicated && !lost.is_empty() {
+            self.find_seeing(Seeing::Confirmed, bucket, &lost).await?;
+        }
+        Ok(outcomes)
+    }
+
+    async fn confirmed(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
+        self.stored(self.find_seeing(Seeing::Confirmed, bucket, keys).await?)
+    }
+}
+
+impl MongoDb {
+    /// Takes a step for each key. `None` for one that another writer got in before.
+    pub(super) async fn execute(
+        &self,
+        bucket: &str,
+        keys: &[&str],
+        steps: Vec<Step>,
+    ) -> Attempt<Vec<Option<Outcome>>> {
+        let (mut outcomes, mut statements) = (vec![None; steps.len()], Vec::new());
+        for (index, step) in steps.into_iter().enumerate() {
+            match step {
+                Ok(statement) => statements.push((index, statement)),
+                Err(outcome) => outcomes[index] = Some(outcome),
             }
         }
-        statements.sort_by_key(|statement| statement.verb as u8);
-        for mut rest in statements.chunk_by(|a, b| a.verb == b.verb) {
+        statements.sort_by_key(|(_, statement)| statement.verb as u8);
+        for mut rest in statements.chunk_by(|(_, a), (_, b)| a.verb == b.verb) {
             while !rest.is_empty() {
-                let (group, later) = rest.split_at(fitting(rest));
-                for (statement, outcome) in group.iter().zip(self.send(bucket, group, &keys).await?)
+                let (part, later) = rest.split_at(fitting(rest));
+                let (keys, group): (Vec<_>, Vec<_>) =
+                    part.iter().map(|(index, statement)| (keys[*index], statement)).unzip();
+                for ((index, _), outcome) in
+                    part.iter().zip(self.send(bucket, &group, &keys).await?)
                 {
-                    outcomes[statement.index] = outcome;
+                    outcomes[*index] = outcome;
                 }
                 rest = later;
             }
         }
         Ok(outcomes)
     }
-}
 
-impl MongoDb {
     /// Sends statements that share a verb.
     async fn send(
         &self,
         bucket: &str,
-        group: &[Statement],
+        group: &[&Statement],
         keys: &[&str],
     ) -> Attempt<Vec<Option<Outcome>>> {
         let (verb, list) = match group[0].verb {
@@ -83,23 +112,31 @@ impl MongoDb {
         command.append(verb, bucket);
         command.append(list, group.iter().map(|it| &*it.body).collect::<RawArrayBuf>());
         command.append(cstr!("ordered"), false);
-        command.append(cstr!("writeConcern"), rawdoc! {"w": "majority"});
+        command.append(cstr!("writeConcern"), self.commands.majority());
         let reply = self.commands.run(command, &[]).await?.unwrap_or_default();
 
-        let applied = |it: &Statement| Some(done(it.verb != Verb::Insert, it.revision.clone()));
+        let applied = |it: &&Statement| Some(done(it.verb != Verb::Insert, it.revision.clone()));
         let mut outcomes: Vec<_> = group.iter().map(applied).collect();
         let mut accepted = vec![true; group.len()];
-        let errors = reply.get_array("writeErrors").into_iter().flatten().flatten();
-        for error in errors.filter_map(|error| error.as_document()) {
+        for error in record::documents(&reply, "writeErrors") {
             let place = (record::integer(error, "index") as usize).min(group.len() - 1);
-            (outcomes[place], accepted[place]) = (refusal(error)?.map(Outcome::Refused), false);
+            let cause = match Refusal::of(error)? {
+                Refusal::Other(cause) => Some(cause),
+                Refusal::Taken => None,
+                Refusal::TakenUnderCollation => {
+                    let own = self.find_seeing(Seeing::Latest, bucket, &[keys[place]]).await?;
+                    let cause = "the collection's collation takes its key for another document's";
+                    own.iter().all(Option::is_none).then(|| cause.to_owned())
+                }
+            };
+            (outcomes[place], accepted[place]) = (cause.map(Outcome::Refused), false);
         }
 
         // A filter that matched nothing is no error, and the reply has only the total.
         let unsure: Vec<usize> = (0..group.len()).filter(|place| accepted[*place]).collect();
         let matched = record::integer(&reply, "n") as usize;
         if matched < unsure.len() {
-            let keys: Vec<&str> = unsure.iter().map(|place| keys[group[*place].index]).collect();
+            let keys: Vec<&str> = unsure.iter().map(|place| keys[*place]).collect();
             for (place, now) in unsure.into_iter().zip(self.revisions(bucket, &keys).await?) {
                 if matched == 0 || now != group[place].revision {
                     outcomes[place] = None;
@@ -111,43 +148,43 @@ impl MongoDb {
 }
 
 /// How many of the first statements go in one command.
-fn fitting(statements: &[Statement]) -> usize {
+fn fitting(statements: &[(usize, Statement)]) -> usize {
     let mut bytes = 0;
-    let fits = |statement: &&Statement| {
+    let fits = |(_, statement): &&(usize, Statement)| {
         bytes += statement.body.as_bytes().len();
         bytes < MAX_BYTES / 2
     };
     statements.iter().take_while(fits).count().max(1)
 }
 
-/// `None` for an insert that another got in before.
-fn refusal(error: &RawDocument) -> Attempt<Option<String>> {
-    let code = record::integer(error, "code") as i32;
-    let message = error.get_str("errmsg").unwrap_or_default();
-    if is_transient(code) {
-        return Err(Failure::Transient(message.to_owned()));
-    }
-    if code == DUPLICATE_KEY && message.contains("dup key: { _id: ") {
-        return Ok(None);
-    }
-    let details = error.get_document("errInfo").and_then(|info| info.get_document("details"));
-    let details = details.and_then(|details| to_json::text(details.into())).unwrap_or_default();
-    Ok(Some(format!("MongoDB says {message} {details:.MAX_DETAIL_LETTERS$}").trim_end().to_owned()))
-}
-
 impl Statement {
-    fn new(index: usize, write: &Write, old: Option<RawDocumentBuf>) -> Admitted<Self> {
+    fn of(write: &Write, old: Option<RawDocumentBuf>) -> Admitted<Self> {
+        // `id("docSchemas")` would get past every check of the key.
+        if let RawBson::String(id) | RawBson::Symbol(id) = key::id(&write.key)
+            && keys::is_reserved(&id)
+            && id != write.key
+        {
+            return Err(format!("its key is another spelling of the reserved key {id:?}"));
+        }
         let old_id = old.as_deref().and_then(Record::new).map(|record| RawBson::from(record.id));
         let typed = write.extended.as_deref().map(extended::document).transpose()?;
         let like = typed.as_deref().or(old.as_deref());
         let new = write.text.as_ref().map(|text| encode(&write.key, text, &old_id, like));
-        let new = new.transpose()?;
-        let revision = new.as_deref().map(|new| record::revision(new).to_string());
+        Self::new(old, new.transpose()?, matches!(write.expect, Expect::Revision(_)))
+    }
 
-        let mut filter = rawdoc! {"_id": old_id.unwrap_or(RawBson::Null)};
-        let exists = old.is_some();
-        if let (Expect::Revision(_), Some(old)) = (&write.expect, old) {
-            filter.append(cstr!("$expr"), rawdoc! {"$eq": ["$$ROOT", {"$literal": old}]});
+    /// With `if_unchanged`, it matches nothing once another writer has changed `old`.
+    pub fn new(
+        old: Option<RawDocumentBuf>,
+        new: Option<RawDocumentBuf>,
+        if_unchanged: bool,
+    ) -> Admitted<Self> {
+        let revision = new.as_deref().map(|new| record::revision(new).to_string());
+        let old_id = old.as_deref().and_then(Record::new).map(|record| RawBson::from(record.id));
+        let (exists, mut filter) =
+            (old.is_some(), rawdoc! {"_id": old_id.unwrap_or(RawBson::Null)});
+        if let Some(old) = old.filter(|_| if_unchanged) {
+            filter.append(cstr!("$expr"), is_still(old));
         }
         let (verb, body) = match new {
             None => (Verb::Delete, rawdoc! {"q": filter, "limit": 1}),
@@ -158,10 +195,20 @@ impl Statement {
             Some(new) => (Verb::Insert, new),
         };
         match body.as_bytes().len() {
-            ..=MAX_BYTES => Ok(Self { index, verb, body, revision }),
+            ..=MAX_BYTES => Ok(Self { verb, body, revision }),
             size => Err(format!("the write takes {size} bytes of BSON; the limit is {MAX_BYTES}")),
         }
     }
+}
+
+/// `$eq` follows the collection's collation, and asking for another would cost the `_id` index. The
+/// hash tells `smith` from `Smith`, and the size an `int` from a `long` or a `decimal`.
+fn is_still(old: RawDocumentBuf) -> RawDocumentBuf {
+    rawdoc! {"$let": {"vars": {"old": {"$literal": old}}, "in": {"$and": [
+        {"$eq": ["$$ROOT", "$$old"]},
+        {"$eq": [{"$toHashedIndexKey": "$$ROOT"}, {"$toHashedIndexKey": "$$old"}]},
+        {"$eq": [{"$bsonSize": "$$ROOT"}, {"$bsonSize": "$$old"}]},
+    ]}}}
 }
 
 fn encode(

@@ -45,16 +45,13 @@ pub fn members(text: &[u8]) -> Admitted<Members> {
     }
 }
 
-/// Those of `keys` that still hold a document.
-pub async fn present(store: &dyn Store, bucket: &str, keys: &[String]) -> Result<Batch> {
-    let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
-    let mut batch = Batch::default();
-    for (key, stored) in keys.iter().zip(store.get(bucket, &keys).await?) {
-        if let Some(stored) = stored {
-            batch.push(key, stored.revision, &stored.text);
-        }
-    }
-    Ok(batch)
+pub fn text_of(members: Members) -> Vec<u8> {
+    Value::Object(members).to_string().into_bytes()
+}
+
+/// The keys as their callers want them.
+pub fn borrowed(keys: &[String]) -> Vec<&str> {
+    keys.iter().map(String::as_str).collect()
 }
 
 /// A batch without texts, for a database where only reading a document gives its revision.

@@ -18,6 +18,11 @@ pub trait Optimistic: Store {
     /// Tries writes of distinct keys once. `None` for one whose document changed between being
     /// read and being written.
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>>;
+
+    /// Like [`Store::get`], but gives only what a failover cannot take back.
+    async fn confirmed(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
+        self.get(bucket, keys).await
+    }
 }
 
 /// What a write that took effect did.
@@ -50,7 +55,7 @@ pub async fn write(store: &dyn Optimistic, bucket: &str, writes: &[Write]) -> Re
                 Err(failure) => {
                     backoff.after(failure).await?;
                     let keys: Vec<&str> = tried.iter().map(|write| write.key.as_str()).collect();
-                    let stored = store.get(bucket, &keys).await?;
+                    let stored = store.confirmed(bucket, &keys).await?;
                     tried.iter().zip(stored).map(|(write, now)| recognise(write, now)).collect()
                 }
             };
@@ -91,7 +96,13 @@ fn recognise(write: &Write, now: Option<Stored>) -> Option<Outcome> {
         Some(members)
     };
     let arrived = match (&write.text, &now) {
-        (Some(text), Some(now)) => content(text).is_some_and(|it| Some(it) == content(&now.text)),
+        (Some(text), Some(now)) => {
+            content(text).zip(content(&now.text)).is_some_and(|(sent, mut now)| {
+                // CouchDB's stay when a write says nothing of them.
+                now.retain(|name, _| name != "_attachments" || sent.contains_key(name));
+                sent == now
+            })
+        }
         (text, now) => text.is_none() && now.is_none(),
     };
     arrived.then(|| done(write.expect != Expect::Absent, now.map(|now| now.revision)))

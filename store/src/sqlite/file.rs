@@ -103,7 +103,9 @@ impl File {
 
 fn connect(path: &Path, flags: OpenFlags) -> rusqlite::Result<Connection> {
     let connection = Connection::open_with_flags(path, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
-    connection.busy_timeout(PATIENCE).map(|()| connection)
+    connection.busy_timeout(PATIENCE)?;
+    // On macOS a plain fsync leaves the data in the drive's cache. Any connection may checkpoint.
+    connection.pragma_update(None, "fullfsync", true).map(|()| connection)
 }
 
 /// Without locks or a log, which is sound for as long as the file does not change.
@@ -117,4 +119,15 @@ fn connect_frozen(path: &Path) -> rusqlite::Result<Connection> {
 fn is_read_only(connection: &Connection) -> rusqlite::Result<bool> {
     let failure = || connection.execute_batch("PRAGMA schema_version").err()?.sqlite_error_code();
     Ok(connection.is_readonly(MAIN_DB)? || failure() == Some(ErrorCode::ReadOnly))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn connections_flush_the_drive() {
+        let connection = connect(Path::new(":memory:"), OpenFlags::default()).unwrap();
+        assert_eq!(connection.pragma_query_value(None, "fullfsync", |row| row.get(0)), Ok(true));
+    }
 }

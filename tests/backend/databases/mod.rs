@@ -1,5 +1,7 @@
-//! Real CouchDB and MongoDB servers on loopback, for any test that should hold on every store.
+//! Real CouchDB and MongoDB servers on loopback, for any test that should hold on every store,
+//! and a stand-in for Couchbase.
 
+pub mod couchbase;
 pub mod couchdb;
 pub mod mongodb;
 mod process;

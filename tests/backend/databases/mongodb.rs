@@ -23,6 +23,13 @@ pub struct Sharded {
     _members: [MongoDb; 3],
 }
 
+/// A replica set in which a majority can elect a primary without having its data.
+pub struct WithArbiter {
+    pub primary: MongoDb,
+    pub secondary: MongoDb,
+    _arbiter: MongoDb,
+}
+
 /// A replica set.
 pub async fn shared() -> &'static MongoDb {
     static SERVER: OnceCell<MongoDb> = OnceCell::const_new();
@@ -66,8 +73,13 @@ impl MongoDb {
     }
 
     pub async fn restart(&mut self) {
-        self.daemon.restart();
+        self.rejoin();
         self.ready().await;
+    }
+
+    /// Starts again, perhaps as a secondary.
+    pub fn rejoin(&mut self) {
+        self.daemon.restart();
     }
 
     fn address(&self) -> String {
@@ -90,6 +102,27 @@ impl MongoDb {
 
     pub async fn admin(&self, command: Document) -> mongodb::error::Result<Document> {
         self.database().await.client().database("admin").run_command(command).await
+    }
+}
+
+impl WithArbiter {
+    pub async fn start() -> Self {
+        let nodes = [(); 3].map(|()| MongoDb::spawn("bin/mongod", &["--replSet", "three"]));
+        for node in &nodes {
+            until("MongoDB", async || node.admin(doc! {"ping": 1}).await.is_ok()).await;
+        }
+        let [primary, secondary, _arbiter] = nodes;
+        let members = vec![
+            doc! {"_id": 0, "host": primary.address()},
+            doc! {"_id": 1, "host": secondary.address(), "priority": 0},
+            doc! {"_id": 2, "host": _arbiter.address(), "arbiterOnly": true},
+        ];
+        primary
+            .admin(doc! {"replSetInitiate": {"_id": "three", "members": members}})
+            .await
+            .unwrap();
+        primary.ready().await;
+        Self { primary, secondary, _arbiter }
     }
 }
 

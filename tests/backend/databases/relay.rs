@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use tokio::sync::oneshot;
+
 struct Trap {
     marker: &'static [u8],
     /// How many requests with the marker still pass.
@@ -13,8 +15,12 @@ struct Trap {
     action: Box<dyn FnOnce() + Send>,
 }
 
+/// A marker, and who gets what lets the request with that marker go on when it is dropped.
+type Hold = (&'static str, oneshot::Sender<oneshot::Sender<()>>);
+
 pub struct Relay {
     pub port: u16,
+    hold: Arc<Mutex<Option<Hold>>>,
     trap: Arc<Mutex<Option<Trap>>>,
     /// The clients so far, or `None` while none is let through.
     clients: Arc<Mutex<Option<Vec<TcpStream>>>>,
@@ -24,15 +30,20 @@ impl Relay {
     pub fn to(port: u16) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let (trap, clients) = (Arc::default(), Arc::new(Mutex::new(Some(Vec::new()))));
-        let relay = Self { port: listener.local_addr().unwrap().port(), trap, clients };
-        let (trap, clients) = (relay.trap.clone(), relay.clients.clone());
+        let relay = Self {
+            port: listener.local_addr().unwrap().port(),
+            hold: Arc::default(),
+            trap,
+            clients,
+        };
+        let (hold, trap, clients) = (relay.hold.clone(), relay.trap.clone(), relay.clients.clone());
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 if let Some(clients) = clients.lock().unwrap().as_mut()
                     && let Ok(server) = TcpStream::connect(("127.0.0.1", port))
                 {
                     clients.push(client.try_clone().unwrap());
-                    connect(client, server, trap.clone());
+                    connect(client, server, hold.clone(), trap.clone());
                 }
             }
         });
@@ -51,6 +62,13 @@ impl Relay {
         *self.trap.lock().unwrap() = Some(trap);
     }
 
+    /// Holds back the next request that has `marker`, until what this then gives is dropped.
+    pub fn hold(&self, marker: &'static str) -> oneshot::Receiver<oneshot::Sender<()>> {
+        let (sender, receiver) = oneshot::channel();
+        *self.hold.lock().unwrap() = Some((marker, sender));
+        receiver
+    }
+
     /// Breaks the connections there are, and while down those that come.
     pub fn set_down(&self, down: bool) {
         let broken = std::mem::replace(&mut *self.clients.lock().unwrap(), (!down).then(Vec::new));
@@ -62,7 +80,12 @@ impl Relay {
     }
 }
 
-fn connect(client: TcpStream, server: TcpStream, trap: Arc<Mutex<Option<Trap>>>) {
+fn connect(
+    client: TcpStream,
+    server: TcpStream,
+    hold: Arc<Mutex<Option<Hold>>>,
+    trap: Arc<Mutex<Option<Trap>>>,
+) {
     let doomed = Arc::new(AtomicBool::new(false));
     let (is_doomed, sprung) = (doomed.clone(), trap.clone());
     pump(server.try_clone().unwrap(), client.try_clone().unwrap(), move |_| {
@@ -70,8 +93,15 @@ fn connect(client: TcpStream, server: TcpStream, trap: Arc<Mutex<Option<Trap>>>)
         trap.flatten().map(|trap| (trap.action)()).is_none()
     });
     pump(client, server, move |bytes| {
+        let has = |marker: &[u8]| bytes.windows(marker.len()).any(|window| window == marker);
+        let held = hold.lock().unwrap().take_if(|(marker, _)| has(marker.as_bytes()));
+        if let Some((_, holder)) = held {
+            let (release, released) = oneshot::channel();
+            holder.send(release).unwrap();
+            released.blocking_recv().unwrap_err();
+        }
         if let Some(trap) = trap.lock().unwrap().as_mut()
-            && bytes.windows(trap.marker.len()).any(|window| window == trap.marker)
+            && has(trap.marker)
         {
             doomed.store(trap.passes == 0, SeqCst);
             trap.passes = trap.passes.saturating_sub(1);

@@ -1,4 +1,5 @@
-//! Three CouchDB nodes and two MongoDB shards, each with two docschema servers in front.
+//! Three CouchDB nodes and two MongoDB shards, each with two docschema servers in front, and a
+//! replica set that loses its majority.
 
 use std::collections::BTreeSet;
 
@@ -6,9 +7,11 @@ use docschema_store::{Expect, Outcome, Scan, Write};
 use mongodb::bson::{Document, doc};
 use serde_json::json;
 
-use super::{Subject, contract, operations};
+use super::{Subject, contract, operations, succeeds};
 use crate::databases::couchdb::{Cluster, CouchDb};
-use crate::databases::mongodb::Sharded;
+use crate::databases::mongodb::{MongoDb, Sharded, WithArbiter};
+use crate::databases::relay::Relay;
+use crate::databases::until;
 use crate::support::{Folder, Server};
 
 #[tokio::test]
@@ -57,6 +60,45 @@ async fn sharded_mongodb_loses_nothing_it_acknowledged() {
     let outcomes = it.write_all((0..9).map(put)).await;
     assert_eq!(outcomes.iter().filter(|it| **it != Outcome::Conflict).count(), 1);
     assert!(matches!(it.put("k", r#"{"tenant":0,"n":1}"#).await, Outcome::Replaced(_)));
+}
+
+#[tokio::test]
+async fn mongodb_reports_no_success_that_a_failover_would_undo() {
+    let mut set = WithArbiter::start().await;
+    let (patient, relay) = (set.primary.folder(), Relay::to(set.primary.port));
+    let hasty = Folder::on(MongoDb::url(relay.port) + "&timeout=2", patient.bucket().to_owned());
+    for folder in [&patient, &hasty] {
+        folder.file("a.json", "{}");
+    }
+    succeeds(&patient, "publish first a.json");
+    let it = Subject::new(&hasty).await;
+    set.secondary.kill();
+
+    let write = async |key: &str| {
+        let writes = vec![Write::put(key, "{}", Expect::Absent)];
+        let error = it.store.write(&it.bucket, writes).await.unwrap_err().to_string();
+        assert!(error.contains("not confirmed by a majority"), "{key}: {error}");
+    };
+    // The second time, the primary has the document already.
+    for _ in 0..2 {
+        write("late").await;
+    }
+    relay.lose_answer("\x02insert\0", 0, || ());
+    write("unanswered").await;
+    assert!(relay.has_struck());
+
+    // A publish whose commit reached only the primary, and the same publish again.
+    let mut uncommitted = it.content("docSchemas").await.unwrap();
+    uncommitted["second"] = json!({"title": "second | 1.0.0"});
+    let commit = Write::put("docSchemas", uncommitted.to_string(), Expect::Present);
+    it.store.write(&it.bucket, vec![commit]).await.unwrap_err();
+    let again = hasty.run("publish second a.json");
+    assert!(again.status == 2 && again.error.contains("majority"), "{}{}", again.out, again.error);
+    succeeds(&hasty, "show first");
+
+    set.secondary.rejoin();
+    until("the majority", async || patient.run("show second").status == 0).await;
+    succeeds(&patient, "publish third a.json");
 }
 
 /// Through two nodes at once, the one that is told it won is the one that is stored.

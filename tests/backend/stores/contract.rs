@@ -13,6 +13,13 @@ macro_rules! contract {
     ($($rule:ident),+ $(,)?) => {
         on_every_store!($($rule),+);
 
+        mod on_the_couchbase_stand_in {$(
+            #[tokio::test]
+            async fn $rule() {
+                super::$rule(crate::databases::couchbase::shared().folder()).await;
+            }
+        )+}
+
         /// Each rule gets a new bucket from `folder`.
         pub async fn check(folder: impl AsyncFn() -> Folder) {
             $($rule(folder().await).await;)+
@@ -34,7 +41,7 @@ contract!(
     lists_changes,
 );
 
-/// For a server that cannot be started here, such as Couchbase. Its buckets are left behind.
+/// For a server that cannot be started here, such as a real Couchbase. Its buckets are left behind.
 #[tokio::test]
 #[ignore = "needs DOCSCHEMA_CONTRACT_STORE, a URL, and DOCSCHEMA_CONTRACT_BUCKET, a prefix"]
 async fn a_store_of_your_own_keeps_the_contract() {

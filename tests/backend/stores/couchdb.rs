@@ -1,6 +1,6 @@
 //! What is particular to CouchDB.
 
-use docschema_store::{Expect, Outcome, Write};
+use docschema_store::{Expect, Outcome, Scan, Write};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -59,7 +59,76 @@ async fn writing_a_document_back_keeps_its_attachments() {
     server.ask(&format!("PUT /{}/k", it.bucket), document);
     let edited = it.text("k").await.unwrap().replace(r#""n":1"#, r#""n":2"#);
     assert!(matches!(it.put("k", edited).await, Outcome::Replaced(_)));
-    assert_eq!(server.ask(&format!("GET /{}/k/note", it.bucket), "").1, 42);
+    let note = || server.ask(&format!("GET /{}/k/note", it.bucket), "");
+    assert_eq!(note().1, 42);
+
+    assert_eq!(folder.pipe(r#"{"_id":"k","n":3}"#, "import - --mode upsert").error, "");
+    assert_eq!((it.content("k").await.unwrap()["n"].take(), note().1), (3.into(), 42.into()));
+    assert_eq!(folder.serve("").send("PUT docs/k", json!({"n": 4})).status, 200);
+    assert_eq!(note().1, 42);
+    it.put("k", json!({"_attachments": {}})).await;
+    assert_eq!(note().0, 404);
+}
+
+/// Leaves three rival revisions, as replication does. The one with `n` 3 wins.
+pub fn conflicted(server: &CouchDb, bucket: &str, key: &str) {
+    let rival = |n: u8| json!({"_id": key, "_rev": format!("1-{n:032}"), "n": n});
+    let body = json!({"new_edits": false, "docs": ([1, 2, 3].map(rival))});
+    assert_eq!(server.ask(&format!("POST /{bucket}/_bulk_docs"), body).0, 201);
+}
+
+#[tokio::test]
+async fn conflicts_are_counted_and_deleted_with_their_document() {
+    let (couch, folder) = (shared().await, shared().await.folder());
+    let it = Subject::new(&folder).await;
+    conflicted(couch, &it.bucket, "torn");
+    it.put("whole", json!({"inner": {"_conflicts": ["1-a"]}})).await;
+    let scanned = it.store.scan(&it.bucket, &Scan::ALL).await.unwrap();
+    let fetched = it.store.fetch(&it.bucket, &["torn", "none", "whole"]).await.unwrap();
+    for batch in [scanned, fetched] {
+        assert_eq!(batch.iter().len(), 2);
+        assert_eq!(batch.conflicted, ["torn"]);
+    }
+    assert_eq!(it.content("torn").await, Some(json!({"n": 3})));
+
+    let counted = |line: &str| {
+        folder.run(&format!("audit --json {line}")).json()["conflicted"].as_u64().unwrap()
+    };
+    assert_eq!(["--split 1/1", "--sample 5", "--kind other"].map(counted), [1, 1, 0]);
+    assert_eq!(counted("--split 1/2") + counted("--split 2/2"), 1);
+    assert!(folder.run("audit").out.contains("1 document with conflicting revisions"));
+
+    let server = folder.serve("");
+    let loser = format!("1-{:032}", 2);
+    assert_eq!(server.ask("DELETE docs/torn", &[("if-match", &loser)], "").status, 412);
+    let stored = couch.ask(&format!("GET /{}/torn?conflicts=true", it.bucket), "").1;
+    assert_eq!(stored["_conflicts"].as_array().unwrap().len(), 2);
+    assert_eq!(server.send("DELETE docs/torn", "").status, 204);
+    assert_eq!(couch.ask(&format!("GET /{}/torn", it.bucket), "").0, 404);
+}
+
+#[tokio::test]
+async fn a_document_with_a_stale_revision_overwrites_nothing() {
+    let folder = shared().await.folder();
+    let (it, server) = (Subject::new(&folder).await, folder.serve(""));
+    it.put("k", json!({"n": 1})).await;
+    let mut read = server.get("docs/k").body;
+    read["n"] = 2.into();
+    assert_eq!(server.send("PUT docs/k", &read).status, 200);
+    read["n"] = 3.into();
+    for headers in [&[][..], &[("if-match", "*")]] {
+        assert_eq!(server.ask("PUT docs/k", headers, &read).status, 412);
+    }
+    assert_eq!(it.content("k").await, Some(json!({"n": 2})));
+    let current = it.revision("k").await.unwrap();
+    assert_eq!(server.ask("PUT docs/k", &[("if-match", &current)], &read).status, 200);
+    server.send("DELETE docs/k", "");
+    assert_eq!(server.send("PUT docs/k", &read).status, 412);
+
+    // Elsewhere `_rev` is a field like any other.
+    let embedded = Folder::new();
+    Subject::new(&embedded).await;
+    assert_eq!(embedded.serve("").send("PUT docs/k", &read).status, 201);
 }
 
 #[tokio::test]

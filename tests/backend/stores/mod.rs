@@ -2,12 +2,15 @@
 
 mod clusters;
 mod contract;
+mod copy;
+mod couchbase;
 mod couchdb;
 mod embedded;
 mod enforce;
 mod mongodb;
 mod operations;
 mod outages;
+mod own_documents;
 
 use std::sync::Arc;
 
@@ -20,6 +23,18 @@ use crate::support::Folder;
 struct Subject {
     store: Arc<dyn Store>,
     bucket: String,
+}
+
+/// The standard output of a command that must succeed.
+fn succeeds(folder: &Folder, line: &str) -> String {
+    let ran = folder.run(line);
+    assert_eq!(ran.status, 0, "{line}: {}{}", ran.out, ran.error);
+    ran.out
+}
+
+fn fails(folder: &Folder, line: &str, cause: &str) {
+    let ran = folder.run(line);
+    assert!(ran.status == 2 && ran.error.contains(cause), "{line}: {}{}", ran.out, ran.error);
 }
 
 impl Subject {

@@ -11,8 +11,9 @@ use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
 use serde_json::{Value, json};
 
-use super::Subject;
+use super::{Subject, fails};
 use crate::databases::mongodb::{MongoDb, shared};
+use crate::databases::relay::Relay;
 use crate::support::Folder;
 
 const HEX: &str = "65a1b2c3d4e5f60718293a4b";
@@ -136,12 +137,16 @@ fn any_bson() -> impl Strategy<Value = Bson> {
     })
 }
 
+/// 500 of them, with ids that count from `first`.
+pub fn any_documents(first: i32) -> Vec<Document> {
+    let values = prop::collection::vec(any_bson(), 500).new_tree(&mut TestRunner::deterministic());
+    let values = values.unwrap().current().into_iter().zip(first..);
+    values.map(|(value, id)| doc! {"_id": id, "value": value}).collect()
+}
+
 #[tokio::test]
 async fn any_document_written_back_is_unchanged() {
-    let (it, collection) = subject().await;
-    let values = prop::collection::vec(any_bson(), 500).new_tree(&mut TestRunner::deterministic());
-    let values = values.unwrap().current().into_iter().zip(0..);
-    let documents: Vec<_> = values.map(|(value, id)| doc! {"_id": id, "value": value}).collect();
+    let ((it, collection), documents) = (subject().await, any_documents(0));
     collection.insert_many(&documents).await.unwrap();
     let batch = it.store.scan(&it.bucket, &Scan::ALL).await.unwrap();
     assert_eq!(batch.iter().len(), documents.len());
@@ -213,6 +218,53 @@ async fn documents_it_cannot_hold_are_refused_one_by_one() {
     assert!(it.refusal("b", r#"{"email":"e"}"#).await.contains("duplicate key"));
     assert!(it.refusal("c", r#"{"a\u0000":1}"#).await.contains("NUL"));
     assert!(it.refusal("d", json!({"a": "x".repeat(16 << 20)})).await.contains("the limit is"));
+}
+
+#[tokio::test]
+async fn a_rival_write_that_the_collection_finds_equal_is_a_conflict() {
+    let (server, bucket) = (shared().await, shared().await.folder().bucket().to_owned());
+    let database = server.database().await;
+    let case_blind = doc! {"create": &bucket, "collation": {"locale": "en", "strength": 1}};
+    database.run_command(case_blind).await.unwrap();
+    let (relay, collection) = (Relay::to(server.port), database.collection::<Document>(&bucket));
+    let it = Subject::new(&Folder::on(MongoDb::url(relay.port), bucket)).await;
+    let rivals =
+        [doc! {"name": "Smith"}, doc! {"all": [{"name": "smíth"}]}, doc! {"n": decimal("1")}];
+    for (rival, deletes) in rivals.iter().flat_map(|rival| [(rival, false), (rival, true)]) {
+        let mut document = doc! {"_id": "k", "name": "smith", "all": [{"name": "smith"}], "n": 1};
+        collection.replace_one(doc! {"_id": "k"}, &document).upsert(true).await.unwrap();
+        let expect = Expect::Revision(it.revision("k").await.unwrap());
+        let ours = Write { text: (!deletes).then(|| "{}".into()), ..Write::delete("k", expect) };
+        // The rival comes after the write has read the document.
+        let held = relay.hold("writeConcern");
+        let change = async {
+            let release = held.await.unwrap();
+            collection.update_one(doc! {"_id": "k"}, doc! {"$set": rival}).await.unwrap();
+            drop(release);
+        };
+        assert_eq!(tokio::join!(it.write(ours), change).0, Outcome::Conflict, "{rival}");
+        document.extend(rival.clone());
+        assert_stored(&collection, &document).await;
+    }
+    assert!(it.refusal("K", "{}").await.contains("collation"));
+}
+
+#[tokio::test]
+async fn views_and_time_series_say_why_they_are_not_buckets() {
+    let (it, _) = subject().await;
+    it.put("k", "{}").await;
+    let kinds = [
+        (doc! {"viewOn": &it.bucket, "pipeline": []}, "it is a view"),
+        (doc! {"timeseries": {"timeField": "at"}}, "it is a time series collection"),
+    ];
+    for (options, cause) in kinds {
+        let folder = shared().await.folder();
+        let mut create = doc! {"create": folder.bucket()};
+        create.extend(options);
+        shared().await.database().await.run_command(create).await.unwrap();
+        fails(&folder, "audit", cause);
+        assert!(folder.pipe("{}", "import -").error.contains(cause));
+    }
 }
 
 #[tokio::test]

@@ -33,7 +33,7 @@ pub async fn audits_in_every_way(folder: Folder) {
     assert_eq!(folder.run("publish row row.json").status, 1);
 }
 
-async fn exports_what_imports_again(folder: Folder) {
+pub async fn exports_what_imports_again(folder: Folder) {
     fill(&folder);
     let exported = folder.run("export").out;
     let again = folder

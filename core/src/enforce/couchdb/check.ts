@@ -8,6 +8,7 @@ interface Rule {
   name: string;
   versions: unknown[];
   current: boolean;
+  retired: unknown[];
   hidden: string[];
   needsExactIntegers: boolean;
   schema: Schema;
@@ -18,18 +19,25 @@ interface Bucket {
   probe: string;
   reserved: string;
   kindField: string;
-  kinds: [kind: string, schema: string][];
+  kinds: [kind: unknown, schema: string][];
+  /** Matches a `datatype` that names a layout, in a bucket that has any. */
+  layout: string | null;
+  shortNames: boolean;
   rules: Rule[];
 }
 
 /** Why the document may not be written, if there is a reason. */
-export function fault(document: Document, bucket: Bucket): string | undefined {
-  if (document._id === bucket.probe && !document._deleted) {
+export function fault(stored: Document, bucket: Bucket): string | undefined {
+  if (stored._id === bucket.probe && !stored._deleted) {
     const { valid } = validate("a", { pattern: "^\\u{62}" }, "7", {});
     return valid ? undefined : "the validator works";
   }
-  const rule = isData(document, bucket) ? ruleFor(document, bucket) : undefined;
-  if (rule === undefined) return undefined;
+  const document = unwrapped(stored);
+  const faults = (isData(stored, bucket) ? rulesFor(document, bucket) : []).map((rule) => faultUnder(rule, document));
+  return faults.includes(undefined) ? undefined : faults.pop();
+}
+
+function faultUnder(rule: Rule, document: Document): string | undefined {
   const { valid, errors } = validate(visible(document, rule), rule.schema, "7", rule.definitions);
   if (valid || (rule.needsExactIntegers && hasRoundedInteger(document))) return undefined;
   // Errors come outermost first, and the innermost says most.
@@ -40,15 +48,34 @@ export function fault(document: Document, bucket: Bucket): string | undefined {
 }
 
 function isData(document: Document, bucket: Bucket): boolean {
-  const compact = "~" in document || (typeof document.datatype === "string" && "data" in document);
-  return !document._deleted && !compact && !new RegExp(bucket.reserved).test(String(document._id));
+  return !document._deleted && !isCompact(document, bucket) && !new RegExp(bucket.reserved).test(String(document._id));
 }
 
-function ruleFor(document: Document, { kinds, kindField, rules }: Bucket): Rule | undefined {
+/** Whether it has the marks of a form that the bucket uses. */
+function isCompact(document: Document, { layout, shortNames }: Bucket): boolean {
+  const { datatype, data, docSchema } = document;
+  if (document["~"] === 1) return shortNames && docSchema === undefined;
+  const hasData = Array.isArray(data) || typeof data === "string";
+  return layout !== null && hasData && typeof datatype === "string" && new RegExp(layout).test(datatype);
+}
+
+/** An ordinary document that looks compact is stored under `~plain`, beside the database's own fields. */
+function unwrapped(stored: Document): Document {
+  const plain = stored["~plain"];
+  const isObject = typeof plain === "object" && plain !== null && !Array.isArray(plain);
+  if (!isObject || Object.keys(stored).some((name) => name !== "~plain" && !name.startsWith("_"))) return stored;
+  const document: Document = Object.assign(Object.create(null), stored);
+  delete document["~plain"];
+  return Object.assign(document, plain);
+}
+
+/** The document must match one of them. There are several only during a rollout. */
+function rulesFor(document: Document, { kinds, kindField, rules }: Bucket): Rule[] {
   const { docSchema: named, docSchemaVersion: version } = document;
   const name = named === undefined ? kinds.find(([kind]) => kind === document[kindField])?.[1] : named;
-  const covers = (rule: Rule) => (version === undefined ? rule.current : rule.versions.includes(version));
-  return rules.find((rule) => rule.name === name && covers(rule));
+  const covers = (rule: Rule) =>
+    version === undefined || rule.retired.includes(version) ? rule.current : rule.versions.includes(version);
+  return rules.filter((rule) => rule.name === name && covers(rule));
 }
 
 /** The document as it will be read back, without the fields that the schema does not see. */

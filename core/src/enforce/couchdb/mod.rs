@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::Rule;
+use super::{LAYOUT_PATTERN, Rule, kinds};
+use crate::compact::Forms;
 use crate::set::{Settings, keys};
 
 /// A working validator refuses any write of this key.
@@ -19,12 +20,13 @@ const FUNCTION: &str = r#"function (doc) {
   if (fault) { throw { forbidden: fault }; }
 }"#;
 
-pub fn design_document(rules: &[Rule<'_>], settings: &Settings) -> Value {
-    let rules = rules.iter().map(|Rule { name, versions, current, relaxed }| {
+pub fn design_document(rules: &[Rule<'_>], settings: &Settings, forms: &Forms) -> Value {
+    let rules = rules.iter().map(|Rule { name, versions, current, retired, relaxed }| {
         json!({
             "name": name,
             "versions": versions,
             "current": current,
+            "retired": retired,
             "hidden": relaxed.hidden,
             "needsExactIntegers": relaxed.needs_exact_integers,
             "schema": relaxed.schema,
@@ -38,7 +40,9 @@ pub fn design_document(rules: &[Rule<'_>], settings: &Settings) -> Value {
             "probe": PROBE_KEY,
             "reserved": keys::reserved_pattern(),
             "kindField": settings.kind_field,
-            "kinds": settings.kinds.iter().collect::<Vec<_>>(),
+            "kinds": kinds(settings).collect::<Vec<_>>(),
+            "layout": (!forms.layouts.is_empty()).then_some(LAYOUT_PATTERN),
+            "shortNames": !forms.names.is_empty(),
             "rules": rules.collect::<Value>(),
         },
         // The library's formats are left out: they are not ours, and need a recent engine.
