@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 
 use anyhow::Result;
-use docschema_api::ExportRequest;
+use docschema_api::{ExportFormat, ExportRequest};
 use docschema_bucket::Progress;
 use docschema_store::IfMissing;
 use futures_util::TryStreamExt;
@@ -37,8 +37,20 @@ pub struct Arguments {
     /// Start with a line of the layouts and short names, so that import can read the output
     #[arg(long, requires = "raw")]
     with_forms: bool,
-    /// Print the Avro schema of these documents instead of them
+    /// Add each document's key and revision, so that import --mode replace overwrites no later write
     #[arg(long)]
+    revisions: bool,
+    /// Print CSV
+    #[arg(long, group = "format")]
+    csv: bool,
+    /// Keep MongoDB's types, as in {"$date": ...} [default: on MongoDB, without --fields]
+    #[arg(long, group = "format")]
+    extended_json: bool,
+    /// Print MongoDB's dates and ids as text, as schemas see them
+    #[arg(long, group = "format")]
+    plain_json: bool,
+    /// Print the Avro schema of these documents instead of them
+    #[arg(long, conflicts_with_all = ["csv", "extended_json"])]
     avro_schema: bool,
     #[command(flatten)]
     target: Target,
@@ -54,9 +66,16 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         key,
         raw,
         with_forms,
+        revisions,
+        csv,
+        extended_json,
+        plain_json,
         avro_schema,
         target,
     } = arguments;
+    let format = (csv.then_some(ExportFormat::Csv))
+        .or(extended_json.then_some(ExportFormat::ExtendedJson))
+        .or(plain_json.then_some(ExportFormat::PlainJson));
     let (has_conditions, mut unseen) = (!conditions.is_empty(), fields.clone());
     let request = ExportRequest {
         kinds,
@@ -69,6 +88,8 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         split,
         raw,
         with_forms,
+        format,
+        revisions,
     };
     let bucket = target.open(IfMissing::Fail).await?;
     if avro_schema {
@@ -88,7 +109,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
                 return Ok(Status::Fine);
             }
             is_empty &= lines.is_empty();
-            unseen.retain(|field| !mentions(&lines, field));
+            unseen.retain(|field| !mentions(&lines, field, csv));
         }
         if is_empty && has_conditions {
             eprintln!("note: no document meets the conditions; are their fields spelt right?");
@@ -105,9 +126,11 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     }
 }
 
-/// Whether some member's name ends as the path `field` does.
-fn mentions(lines: &[u8], field: &str) -> bool {
+/// Whether the name of some member or column ends as the path `field` does.
+fn mentions(lines: &[u8], field: &str, is_csv: bool) -> bool {
     let end = field.rsplit(['.', '/']).next().unwrap_or_default();
     let quoted = serde_json::json!(end.replace("~1", "/").replace("~0", "~")).to_string();
-    String::from_utf8_lossy(lines).contains(&format!("{}:", &quoted[1..]))
+    let ends: &[&str] = if is_csv { &["\"", "."] } else { &["\":"] };
+    let (lines, name) = (String::from_utf8_lossy(lines), &quoted[1..quoted.len() - 1]);
+    ends.iter().any(|end| lines.contains(&format!("{name}{end}")))
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use docschema_api::{ImportMode, ImportOptions, Imported, OnError};
 use docschema_bucket::input::{Shape, Source};
-use docschema_bucket::{Error, Ledger};
+use docschema_bucket::{Error, Importer, Ledger};
 use docschema_core::table::{DateOrder, DecimalMark};
 use docschema_store::IfMissing;
 
@@ -28,18 +28,8 @@ pub struct Arguments {
     /// Stamp documents that name no schema with this one's current version, and type CSV by it
     #[arg(long, value_name = "NAME")]
     schema: Option<String>,
-    /// Read CSV, although the file's name does not end in .csv or .tsv
-    #[arg(long)]
-    csv: bool,
-    /// The decimal mark of the numbers in CSV: point or comma
-    #[arg(long, value_name = "MARK", value_parser = values::word::<DecimalMark>)]
-    decimal: Option<DecimalMark>,
-    /// How to read a date such as 01/02/2030 in CSV: day-first or month-first
-    #[arg(long, value_name = "ORDER", value_parser = values::word::<DateOrder>)]
-    dates: Option<DateOrder>,
-    /// Read MongoDB's Extended JSON [default: if the first _id is such as {"$oid": ...}]
-    #[arg(long, conflicts_with = "csv")]
-    extended_json: bool,
+    #[command(flatten)]
+    spelling: Spelling,
     /// insert (keys must be free), replace (keys must be taken) or upsert
     #[arg(long, default_value = "insert", value_parser = values::word::<ImportMode>)]
     mode: ImportMode,
@@ -59,15 +49,32 @@ pub struct Arguments {
     target: Target,
 }
 
+/// How a file spells its documents.
+#[derive(Clone, Copy, clap::Args)]
+pub struct Spelling {
+    /// Read CSV, although the file's name does not end in .csv or .tsv
+    #[arg(long)]
+    pub csv: bool,
+    /// The decimal mark of the numbers in CSV: point or comma
+    #[arg(long, value_name = "MARK", value_parser = values::word::<DecimalMark>)]
+    pub decimal: Option<DecimalMark>,
+    /// How to read a date such as 01/02/2030 in CSV: day-first or month-first
+    #[arg(long, value_name = "ORDER", value_parser = values::word::<DateOrder>)]
+    pub dates: Option<DateOrder>,
+    /// Read MongoDB's Extended JSON, such as {"$date": ...} [default: in documents with an _id]
+    #[arg(long, conflicts_with = "csv")]
+    pub extended_json: bool,
+    /// Take {"$date": ...} and the like for ordinary objects
+    #[arg(long, conflicts_with_all = ["csv", "extended_json"])]
+    pub plain_json: bool,
+}
+
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments {
         file,
         key,
         schema,
-        csv,
-        decimal,
-        dates,
-        extended_json,
+        spelling: Spelling { csv, decimal, dates, extended_json, plain_json },
         mode,
         on_error,
         error_file,
@@ -89,6 +96,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         decimal,
         dates,
         extended_json,
+        plain_json,
         resume,
     };
     overwrite::guard(&[&error_file], std::slice::from_ref(&file), &target)?;
@@ -99,7 +107,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let mut ledger =
         Ledger { error_file: error_file.map(create).transpose()?, ..Ledger::default() };
     let outcome = with_progress(async |progress| {
-        bucket.import(source, &options, progress, &mut ledger).await
+        bucket.import(source, &options, Importer::Publisher, progress, &mut ledger).await
     })
     .await;
 
@@ -118,10 +126,18 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     Ok(if is_invalid { Status::Rejected } else { failed })
 }
 
-fn lines(
-    Imported { imported, rejected, conflicts, errors, missing_layouts, relations, resume }: &Imported,
-    mode: ImportMode,
-) -> Vec<String> {
+fn lines(counts: &Imported, mode: ImportMode) -> Vec<String> {
+    let Imported {
+        imported,
+        rejected,
+        conflicts,
+        repeated,
+        errors,
+        warnings,
+        missing_layouts,
+        relations,
+        resume,
+    } = counts;
     let mut lines = vec![format!("Imported {}", count(*imported, "document"))];
     if rejected + conflicts > 0 {
         let left_out = count(rejected + conflicts, "document");
@@ -140,7 +156,8 @@ fn lines(
         ));
         lines.push("  a raw export has them with --with-forms.".to_owned());
     }
-    let are_taken = *conflicts > 0 && mode == ImportMode::Insert;
+    lines.extend(warnings.iter().map(|warning| format!("Warning: {warning}")));
+    let are_taken = conflicts > repeated && mode == ImportMode::Insert;
     lines.extend(
         are_taken.then(|| "To overwrite keys that are taken, add --mode upsert".to_owned()),
     );

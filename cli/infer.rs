@@ -7,19 +7,21 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use docschema_api::InferRequest;
 use docschema_bucket::infer::{Draw, find_targets_in, survey_file};
-use docschema_bucket::input::Shape;
+use docschema_bucket::input::{Dialect, Input, Shape, Table};
 use docschema_core::infer::{Inferred, InferredKind, Options, Survey, schema_name};
 use docschema_core::select::Sample;
+use docschema_core::table::Notation;
 use docschema_store::IfMissing;
 
 use crate::files;
+use crate::import::Spelling;
 use crate::output::{Output, Status, count};
 use crate::progress::with_progress;
 use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JSON (a list, or one document) or JSON Lines; - for standard input [default: the bucket that --store or --bucket names, or -]
+    /// JSON (a list, or one document), JSON Lines or CSV; - for standard input [default: the bucket that --store or --bucket names, or -]
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Only the documents of this kind
@@ -39,6 +41,8 @@ pub struct Arguments {
     /// The files hold the output of Couchbase's INFER statement
     #[arg(long, requires = "files", conflicts_with = "sample")]
     couchbase: bool,
+    #[command(flatten)]
+    spelling: Spelling,
     #[command(flatten)]
     target: Target,
 }
@@ -61,7 +65,8 @@ pub struct Choices {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { mut files, kind, choices, out, report, key, couchbase, target } = arguments;
+    let Arguments { mut files, kind, choices, out, report, key, couchbase, spelling, target } =
+        arguments;
     let (Choices { kind_field, seed, no_enums, .. }, sample) =
         (&choices, choices.sample.map(usize::from));
     if files.is_empty() && !target.is_given() && !stdin().is_terminal() {
@@ -82,15 +87,14 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         let kind_field = kind_field.clone().or(Options::default().kind_field);
         let options = Options { kind_field, kind, enums: !no_enums, stored: false };
         let sample = sample.map(|size| Sample { size, seed: *seed });
-        let mut survey = survey(&files, options, sample, couchbase).await?;
+        let mut survey = survey(&files, options, sample, couchbase, spelling).await?;
         for (path, field) in files.iter().zip(key.iter().cycle()) {
             ensure!(
                 path.is_file(),
                 "--key reads {} twice, so it must be a file",
                 files::label(path)
             );
-            find_targets_in(files::documents(path, Shape::ValuesOrList)?, field, &mut survey)
-                .await?;
+            find_targets_in(documents(path, spelling)?, field, &mut survey).await?;
         }
         survey.finish()
     };
@@ -117,22 +121,26 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     Ok(Status::Fine)
 }
 
+fn documents(path: &Path, spelling: Spelling) -> Result<Input> {
+    let Spelling { csv, decimal, dates, extended_json, plain_json } = spelling;
+    if csv || files::is_table(path) {
+        let notation = Notation { decimal, dates, ..Notation::default() };
+        return Table::guessed(files::open(path)?, notation).with_context(|| files::label(path));
+    }
+    let dialect = Dialect::asked(extended_json, plain_json);
+    Ok(files::documents(path, Shape::ValuesOrList)?.in_dialect(dialect))
+}
+
 async fn survey(
     paths: &[PathBuf],
     options: Options,
     sample: Option<Sample>,
     couchbase: bool,
+    spelling: Spelling,
 ) -> Result<Survey> {
     let (mut survey, mut draw) = (Survey::new(options.clone()), sample.map(Draw::new).transpose()?);
     for path in paths {
-        if files::is_table(path) {
-            bail!(
-                "{}: CSV does not say what is a number; infer reads JSON and JSON Lines",
-                files::label(path)
-            );
-        }
-        let (input, label) =
-            (|| files::documents(path, Shape::ValuesOrList), || files::label(path));
+        let (input, label) = (|| documents(path, spelling), || files::label(path));
         match &mut draw {
             Some(draw) => draw.add(input()?).await.with_context(label)?,
             None if couchbase => {

@@ -8,16 +8,19 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use docschema_bucket::demo;
-use docschema_server::{Config, Origin};
+use docschema_server::{Config, Origin, Tokens};
 use docschema_store::{IfMissing, Sqlite, Store};
 use serde_json::json;
 use tokio::net::TcpListener;
+use tokio::sync::watch;
 use tracing::level_filters::LevelFilter;
 
 use crate::files;
 use crate::output::{Output, Status};
 use crate::progress::{GRACE, stop_signal};
 use crate::target::Target;
+
+const TOKENS_INTERVAL: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -62,6 +65,28 @@ fn address(text: &str) -> Result<SocketAddr> {
     text.to_socket_addrs()?.min().context("the name has no address")
 }
 
+/// Reads the file again and again. While it cannot be read no token holds, as any may be revoked.
+fn follow_tokens(path: PathBuf) -> Result<watch::Receiver<Tokens>> {
+    let (sender, receiver) = watch::channel(files::json(&path)?);
+    // Standard input and other pipes can be read only once.
+    if !path.is_file() {
+        return Ok(receiver);
+    }
+    std::thread::spawn(move || {
+        let mut was_readable = true;
+        while !sender.is_closed() {
+            std::thread::sleep(TOKENS_INTERVAL);
+            let tokens = files::json(&path);
+            if let (Err(error), true) = (&tokens, was_readable) {
+                tracing::error!(error = format!("{error:#}"), "refusing every token");
+            }
+            was_readable = tokens.is_ok();
+            sender.send_replace(tokens.unwrap_or_default());
+        }
+    });
+    Ok(receiver)
+}
+
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let logger = tracing_subscriber::fmt()
         .with_max_level(arguments.log)
@@ -95,7 +120,7 @@ async fn serve(arguments: Arguments, output: Output) -> Result<Status> {
         "anyone who reaches {listen} could change every bucket; give --tokens FILE, \
          which `docschema token` makes"
     );
-    let tokens = tokens.as_deref().map(files::json).transpose()?;
+    let tokens = tokens.map(follow_tokens).transpose()?;
     let listener = TcpListener::bind(listen).await;
     let listener = listener.with_context(|| format!("cannot listen on {listen}"))?;
     let scratch = demo.then(tempfile::tempdir).transpose()?;

@@ -39,6 +39,6 @@ pub fn run(
     let token = (!revoke).then(|| tokens.issue(&name, grant.into_iter().collect())).transpose()?;
     files::replace(&path, &tokens)?;
     output.print(&json!({ "name": name, "token": token }), || token.iter().cloned().collect())?;
-    eprintln!("A server that is running takes this up when it is restarted.");
+    eprintln!("A server that is running takes this up within seconds.");
     Ok(Status::Fine)
 }

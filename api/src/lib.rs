@@ -36,4 +36,6 @@ pub use schemas::{
     AffectedRequest, BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published,
     RestoreRequest,
 };
-pub use transfer::{ExportRequest, ImportMode, ImportOptions, Imported, LeftOut, OnError};
+pub use transfer::{
+    ExportFormat, ExportRequest, ImportMode, ImportOptions, Imported, LeftOut, OnError,
+};

@@ -53,8 +53,10 @@ pub struct ImportOptions {
     /// The same for dates in CSV that end with the year.
     #[cfg_attr(feature = "openapi", param(inline))]
     pub dates: Option<DateOrder>,
-    /// Read MongoDB's Extended JSON, even if the first `_id` does not show that it is.
+    /// Read MongoDB's Extended JSON, even if the documents do not show that they are.
     pub extended_json: bool,
+    /// Take `{"$date": …}` and the like for ordinary objects.
+    pub plain_json: bool,
     /// The `resume` of an import of the same file that did not finish.
     pub resume: Option<String>,
 }
@@ -66,13 +68,18 @@ pub struct Imported {
     pub imported: u64,
     /// Documents that are malformed or invalid, or that the database refused.
     pub rejected: u64,
-    /// Documents whose key was taken or, when replacing, was not there.
+    /// Documents whose key was repeated or taken or, when replacing, was not there or had changed.
     pub conflicts: u64,
+    /// Those of the conflicts that are with another document of the file.
+    #[serde(default)]
+    pub repeated: u64,
     /// The first 100 of both.
     pub errors: Vec<LeftOut>,
     /// Layouts that documents name, and that neither the file nor the bucket has.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_layouts: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
     /// Of the documents written, checked once all were.
     #[serde(flatten)]
     pub relations: ReferenceReport,
@@ -81,7 +88,8 @@ pub struct Imported {
     pub resume: Option<String>,
 }
 
-/// A document that was not written. It has a line if checking found it out, and a key if the store did.
+/// A document that was not written. It has a line if checking found it out, and a key if that or
+/// the store was in the way.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct LeftOut {
@@ -93,7 +101,19 @@ pub struct LeftOut {
     pub error: String,
 }
 
-/// The body of `POST /export`, which answers with JSON Lines.
+/// How an export is written.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ExportFormat {
+    /// JSON Lines of the values that schemas see.
+    PlainJson,
+    /// JSON Lines that keep MongoDB's types.
+    ExtendedJson,
+    Csv,
+}
+
+/// The body of `POST /export`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
@@ -120,4 +140,8 @@ pub struct ExportRequest {
     pub raw: bool,
     /// Start a raw export with a line of the layouts and short names, so that it can be imported.
     pub with_forms: bool,
+    /// By default Extended JSON, or plain JSON when `fields` are chosen.
+    pub format: Option<ExportFormat>,
+    /// Add each document's key and revision, which an import in the mode `replace` honours.
+    pub revisions: bool,
 }

@@ -1,8 +1,7 @@
 //! Failing documents as CSV, a row for each issue.
 
-use std::borrow::Cow;
-
 use docschema_core::audit::Failing;
+use docschema_core::table::formula;
 
 use crate::Result;
 
@@ -18,20 +17,14 @@ pub fn rows(documents: &[Failing]) -> Result<Vec<u8>> {
         let [schema, version] = [schema, version].map(|tag| tag.as_deref().unwrap_or_default());
         for issue in issues {
             let field = issue.pointer();
-            let cells = [key, schema, version, &field, &issue.keyword, &issue.message].map(as_text);
+            let cells = [key, schema, version, &field, &issue.keyword, &issue.message]
+                .map(formula::guarded);
             writer
                 .write_record(cells.iter().map(|cell| cell.as_bytes()))
                 .map_err(std::io::Error::from)?;
         }
     }
     Ok(writer.into_inner().map_err(|error| error.into_error())?)
-}
-
-/// A spreadsheet would run a cell that starts like a formula.
-fn as_text(cell: &str) -> Cow<'_, str> {
-    let is_formula = cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
-        || cell.starts_with(['\t', '\r']);
-    if is_formula { format!("'{cell}").into() } else { cell.into() }
 }
 
 #[cfg(test)]

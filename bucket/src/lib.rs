@@ -39,7 +39,7 @@ use tokio::sync::Mutex;
 pub use audit::Audit;
 pub use documents::Saved;
 pub use error::{Error, Result};
-pub use import::Ledger;
+pub use import::{Importer, Ledger};
 pub use progress::Progress;
 pub use publish::{Draft, Publish};
 pub use relations::Joining;

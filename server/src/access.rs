@@ -55,7 +55,7 @@ pub async fn authorize(
     let credentials =
         request.headers().get(AUTHORIZATION).and_then(|it| it.to_str().ok()?.split_once(' '));
     let secret = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
-    let Some(caller) = secret.and_then(|(_, secret)| tokens.holder(secret.trim())) else {
+    let Some(caller) = secret.and_then(|(_, secret)| tokens.borrow().holder(secret.trim())) else {
         let detail = match secret {
             Some(_) => "this server does not know that token",
             None => "this server needs the header `Authorization: Bearer TOKEN`",

@@ -45,8 +45,8 @@ pub struct Config {
     pub origins: Vec<Origin>,
     /// Host names to answer to besides the loopback ones, as behind a proxy.
     pub hosts: Vec<String>,
-    /// Without them, whoever reaches the server may do anything.
-    pub tokens: Option<Tokens>,
+    /// Each request is held to the latest. Without them, whoever reaches the server may do anything.
+    pub tokens: Option<watch::Receiver<Tokens>>,
     /// The most scans and imports that run at once.
     pub max_jobs: usize,
     /// How long a request may scan before it is answered with a job.

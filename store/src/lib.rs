@@ -26,7 +26,7 @@ use std::ops::Bound;
 pub use async_trait::async_trait;
 
 #[cfg(feature = "drivers")]
-pub use self::mongodb::extended::plain_json;
+pub use self::mongodb::extended::{extended_like, key_of_id, plain_json};
 pub use batch::{Batch, Entry};
 pub use copier::{Copier, Loss, Native, Portable};
 pub use enforcer::{Enforcer, Installed};
@@ -42,6 +42,14 @@ pub type Result<T> = std::result::Result<T, StoreError>;
 #[cfg(not(feature = "drivers"))]
 pub fn plain_json(_: &[u8]) -> std::result::Result<String, String> {
     Err("this build has no database drivers, and so cannot read Extended JSON".to_owned())
+}
+
+#[cfg(not(feature = "drivers"))]
+pub use plain_json as key_of_id;
+
+#[cfg(not(feature = "drivers"))]
+pub fn extended_like(plain: &[u8], _: &[u8]) -> std::result::Result<String, String> {
+    plain_json(plain)
 }
 
 /// Skipping takes time for each key, and one request must not run into its time limit.
@@ -200,6 +208,15 @@ pub trait Store: Send + Sync {
     /// One answer for each key, from a database that has more types than JSON. A value keeps its
     /// type only while it is written back as a visible JSON value.
     async fn types(&self, _bucket: &str, _keys: &[&str]) -> Result<Option<Vec<Types>>> {
+        Ok(None)
+    }
+
+    /// Like [`Store::get`] in Extended JSON, from a database that has more types than JSON.
+    async fn get_extended(
+        &self,
+        _bucket: &str,
+        _keys: &[&str],
+    ) -> Result<Option<Vec<Option<Stored>>>> {
         Ok(None)
     }
 

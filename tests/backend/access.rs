@@ -1,8 +1,10 @@
 //! Tokens and roles.
 
-use serde_json::json;
+use std::time::{Duration, Instant};
 
-use crate::support::{Answer, Folder, Server};
+use serde_json::{Value, json};
+
+use crate::support::{Answer, Folder, PATIENCE, Server};
 
 /// What a route that is not a `GET` needs, unless that is `publish`.
 const LESSER: &[(&str, &str)] = &[
@@ -115,4 +117,56 @@ fn completions_name_the_commands() {
         let script = folder.run(&format!("completions {shell}")).out;
         assert!(script.contains("audit") && script.contains("checkpoint"), "{shell}");
     }
+}
+
+#[test]
+fn a_running_server_follows_the_tokens_file() {
+    let folder = Folder::new();
+    let first = issue(&folder, "first", "--grant *=read");
+    let server = folder.serve("--bucket default --tokens tokens.json --log off");
+    let answers = |token: &str, status| {
+        let start = Instant::now();
+        while ask(&server, "GET schemas", token, "").status != status {
+            assert!(start.elapsed() < PATIENCE);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    };
+    answers(&first, 200);
+    let second = issue(&folder, "second", "--grant *=read");
+    folder.run("token first --revoke --tokens tokens.json");
+    answers(&first, 401);
+    answers(&second, 200);
+
+    let whole = folder.read("tokens.json");
+    folder.file("tokens.json", "{");
+    answers(&second, 401);
+    folder.file("tokens.json", whole);
+    answers(&second, 200);
+}
+
+#[test]
+fn an_import_with_a_write_token_adds_nothing_but_data() {
+    let folder = Folder::new();
+    let [writer, publisher] =
+        ["write", "publish"].map(|role| issue(&folder, role, &format!("--grant default={role}")));
+    let server = folder.serve("--bucket default --tokens tokens.json --log off");
+    let import = |token: &str, body: &Value| {
+        ask(&server, "POST import?mode=upsert", token, &body.to_string()).status
+    };
+    let layout = json!({"_id": "datatype/z/v1", "fields": ["a"]});
+    for body in [
+        &layout,
+        &json!({"docs": [layout]}),
+        &json!({"_id": "docschema:forms", "layouts": {"z/v1": {"fields": ["a"]}}, "names": []}),
+        &json!({"_id": "docSchemas"}),
+        &json!({"_id": "docschema:settings"}),
+    ] {
+        assert_eq!(import(&writer, body), 403, "{body}");
+    }
+    assert_eq!(ask(&server, "GET docs/datatype%2Fz%2Fv1", &writer, "").status, 404);
+
+    // A layout that the bucket has may come again, and stays as it is.
+    assert_eq!(import(&publisher, &layout), 200);
+    assert_eq!(import(&writer, &json!({"_id": "datatype/z/v1", "fields": ["a"], "note": 1})), 200);
+    assert_eq!(ask(&server, "GET docs/datatype%2Fz%2Fv1", &writer, "").body, layout);
 }

@@ -1,5 +1,10 @@
 //! The options of import and export.
 
+mod dumps;
+mod keys;
+mod overtaken;
+mod tables;
+
 use serde_json::{Value, json};
 
 use crate::support::{Fixture, Folder, object};
@@ -142,7 +147,7 @@ fn bad_csv_names_its_line_and_writes_nothing() {
     for (text, expected) in [
         ("id,n\r\n\"a\r\nb\",1\r\n\r\nc,x\r\n", "line 5, column 1: the document does not match"),
         ("id,n\na,1\nb", "line 3, column 1: the header has 2 columns and this row has 1"),
-        ("n,id\n1,a\n2,\"b\n3,c\n", "line 3, column 1: a quote in this row is never closed"),
+        ("n,id\n1,a\n2,\"b\n3,c\n", "line 3, column 3: a quote in this row is never closed"),
         ("id,n\na,1\nTotal,1\n,\n", "line 3, column 1: this looks like totals"),
         (
             "id;home.zip;n\na;b;1\nGesamt:;alle;1\nExported today;;",
@@ -224,8 +229,7 @@ fn extended_json_is_validated_and_stored_as_plain_values() {
     assert_eq!(exported(&folder, ""), plain);
 
     let (reversed, line) = (format!("{dated}\n{typed}"), "import - --mode upsert");
-    assert!(folder.pipe(&reversed, line).error.contains("line 2, column 1: the key field"));
-    assert_eq!(folder.pipe(&reversed, &format!("{line} --schema a --extended-json")).error, "");
+    assert_eq!(folder.pipe(&reversed, &format!("{line} --schema a")).error, "");
     assert_eq!(exported(&folder, ""), plain);
     let faulty = folder.pipe(r#"{"_id":{"$oid":"short"}}"#, line).error;
     assert!(faulty.contains("a $oid is not Extended JSON"), "{faulty}");

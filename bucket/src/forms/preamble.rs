@@ -5,11 +5,12 @@ use docschema_core::json::{self, Document};
 use docschema_core::set::keys;
 use serde_json::json;
 
+use super::Storage;
 use crate::Result;
 
 pub(crate) struct Preamble {
     text: Vec<u8>,
-    forms: Forms,
+    pub storage: Storage,
 }
 
 impl Preamble {
@@ -22,20 +23,21 @@ impl Preamble {
         if !Document::parse(first).is_ok_and(|it| it.text("_id") == Some(keys::FORMS)) {
             return Ok(None);
         }
-        Ok(Some(Self { text: first.to_vec(), forms: json::parse(first)? }))
+        let storage = Storage { forms: json::parse(first)?, ..Storage::default() };
+        Ok(Some(Self { text: first.to_vec(), storage }))
     }
 
     /// The layouts to store, if `text` is this line. A derived one is only a way to store documents.
     pub fn layouts_in(&self, text: &[u8]) -> Option<impl Iterator<Item = &Layout>> {
-        let all = (text == self.text).then(|| self.forms.layouts.all())?;
+        let all = (text == self.text).then(|| self.storage.forms.layouts.all())?;
         Some(all.into_values().flatten().filter(|layout| !layout.is_derived()))
     }
 
     /// The ordinary text of a document whose form has meaning only in the bucket that it came from.
     pub fn unpack(&self, stored: &[u8]) -> Result<Option<Vec<u8>>> {
         let mut document = Document::parse(stored)?;
-        let decoded = self.forms.decode(&mut document);
-        let encoding = decoded.or_else(|error| self.forms.settle(&document, error))?;
+        let decoded = self.storage.forms.decode(&mut document);
+        let encoding = decoded.or_else(|error| self.storage.forms.settle(&document, error))?;
         let is_portable =
             encoding == Encoding::Plain || encoding.layout().is_some_and(|own| !own.is_derived());
         Ok((!is_portable).then(|| document.to_text()))

@@ -3,67 +3,63 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use docschema_api::{ImportMode, ImportOptions, LeftOut, OnError};
+use docschema_api::{ImportMode, ImportOptions};
 use docschema_core::compact::{Layout, LayoutId, looks_compact, named_layout};
-use docschema_core::json::{self, Document};
+use docschema_core::json::{self, Document, Position};
 use docschema_core::set::{self, Release};
 use docschema_core::table::{Columns, Notation};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::gate::{Gate, Rejected};
+use super::item::Item;
+use super::repeats::Holder;
+use super::{Database, Importer};
 use crate::documents::check_key;
-use crate::forms::{Preamble, Replaced};
-use crate::input::{Chunk, Row, Source, Table, is_wrapper};
+use crate::forms::Preamble;
+use crate::input::extended::{self, Plain, is_wrapper};
+use crate::input::{Chunk, Dialect, Record, Row, Source, Table, marks};
 use crate::parallel::{self, blocking};
 use crate::scan::Results;
-use crate::stored::{minify, parse};
-use crate::{Error, Result, Snapshot};
+use crate::stored::parse;
+use crate::{Error, Result};
 
 /// The outcome for a run of records.
 #[derive(Default)]
 pub struct Checked {
-    /// A line for each good document: its key, stored text and Extended JSON, with tabs between.
-    /// A key to be made up is empty.
-    pub lines: Vec<u8>,
-    pub documents: usize,
+    /// An [`Item`] for each document, good or not.
+    pub items: Vec<u8>,
+    pub count: usize,
+    /// Of each record as the file has it.
+    pub digests: Vec<u8>,
+    pub keys: Vec<Holder>,
     /// The layouts that are written, and those that documents name in a bucket without any.
     pub given_layouts: BTreeSet<LayoutId>,
     pub named_layouts: BTreeSet<LayoutId>,
     pub lacks_keys: bool,
-    /// With their text.
-    pub rejected: Vec<(LeftOut, String)>,
-}
-
-impl Checked {
-    fn push(&mut self, key: &str, stored: &[u8], extended: &[u8]) {
-        for part in [key.as_bytes(), b"\t", stored, b"\t", extended, b"\n"] {
-            self.lines.extend_from_slice(part);
-        }
-        self.documents += 1;
-        self.given_layouts.extend(LayoutId::of_key(key));
-        self.lacks_keys |= key.is_empty();
-    }
+    pub is_extended: bool,
+    pub rejected: Rejected,
+    /// The keys of what a dump holds beside its data and layouts.
+    pub passed_over: Vec<String>,
 }
 
 pub struct Checker {
-    snapshot: Arc<Snapshot>,
-    options: ImportOptions,
-    stamp: Option<Release>,
-    preamble: Option<Preamble>,
+    pub gate: Arc<Gate>,
+    pub options: ImportOptions,
+    pub importer: Importer,
+    pub database: Database,
+    pub preamble: Option<Preamble>,
 }
 
 impl Checker {
-    pub fn new(snapshot: Arc<Snapshot>, options: &ImportOptions) -> Result<Self> {
-        let current = |name| snapshot.catalog.release(name, None).cloned();
-        let stamp = options.schema.as_deref().map(current).transpose().map_err(Error::NoSchema)?;
-        Ok(Self { snapshot, options: options.clone(), stamp, preamble: None })
-    }
-
     pub async fn run(mut self, source: Source) -> Result<Results<Checked>> {
+        let ImportOptions { decimal, dates, extended_json, plain_json, .. } = self.options;
         let file = match source {
             Source::Documents(input) => {
-                let input = input.extended_if(self.options.extended_json);
-                let mut chunks = input.chunks().boxed();
+                let is_extended = extended_json || (self.database.has_types && !plain_json);
+                let mut chunks =
+                    input.in_dialect(Dialect::asked(is_extended, plain_json)).chunks().boxed();
                 let first = chunks.try_next().await?;
                 if let Some(record) = first.as_ref().and_then(|chunk| chunk.records().next()) {
                     self.preamble = Preamble::read(record.text).map_err(|it| record.locate(it))?;
@@ -73,8 +69,7 @@ impl Checker {
             }
             Source::Table(file) => file,
         };
-        let schema = self.stamp.as_ref().map(Release::schema);
-        let ImportOptions { decimal, dates, .. } = self.options;
+        let schema = self.gate.stamp.as_ref().map(Release::schema);
         let notation = Notation { decimal, dates, ..Notation::default() };
         let (mut table, columns) =
             blocking(move || Table::open(file, schema.as_ref(), notation)).await?;
@@ -84,25 +79,43 @@ impl Checker {
 
     fn chunk(&self, chunk: &Chunk) -> Result<Checked> {
         let mut checked = Checked::default();
-        for record in chunk.records() {
-            if let Err(error) = self.add(record.text, record.extended(), &mut checked) {
-                let text = String::from_utf8_lossy(record.written.trim_ascii()).into_owned();
-                self.reject(record.locate(error), text, &mut checked)?;
+        for (key, record) in chunk.reserved() {
+            match LayoutId::of_key(key) {
+                Some(_) => self.record(record.position(), &record, &mut checked)?,
+                None => checked.passed_over.push(key.to_owned()),
             }
         }
+        for (position, record) in chunk.placed_records() {
+            self.record(position, &record, &mut checked)?;
+        }
         Ok(checked)
+    }
+
+    fn record(&self, position: Position, record: &Record<'_>, checked: &mut Checked) -> Result<()> {
+        let written = record.written.trim_ascii();
+        checked.digests.extend(xxh3_64(written).to_le_bytes());
+        checked.is_extended |= matches!(record.plain, Some(Ok(plain)) if plain.differs);
+        self.add(position, record.written, record.plain, checked).or_else(|error| {
+            let text = String::from_utf8_lossy(written).into_owned();
+            self.reject(position, record.locate(error), text, checked)
+        })
     }
 
     fn rows(&self, rows: &[Row], columns: &Columns) -> Result<Checked> {
         let mut checked = Checked::default();
         for row in rows {
+            checked.digests.extend(row.digest().to_le_bytes());
+            let position = Position { line: row.line, column: 1 };
             match row.document(columns).map(|document| document.to_string()) {
-                Err(error) => self.reject(error, row.text(), &mut checked)?,
+                Err(error) => self.reject(position, error, row.text(), &mut checked)?,
                 Ok(text) => {
-                    if let Err(error) = self.add(text.as_bytes(), None, &mut checked) {
+                    let plain = Dialect::Extended.plain(text.as_bytes());
+                    if let Err(error) =
+                        self.add(position, text.as_bytes(), plain.as_ref(), &mut checked)
+                    {
                         let error =
                             Error::Record { line: row.line, column: 1, error: Box::new(error) };
-                        self.reject(error, text, &mut checked)?;
+                        self.reject(position, error, text, &mut checked)?;
                     }
                 }
             }
@@ -110,81 +123,131 @@ impl Checker {
         Ok(checked)
     }
 
-    fn reject(&self, error: Error, text: String, checked: &mut Checked) -> Result<()> {
-        let line = match (&error, self.options.on_error) {
-            (
-                Error::Syntax(json::SyntaxError { line, .. }) | Error::Record { line, .. },
-                OnError::Skip,
-            ) => *line,
-            _ => return Err(error),
-        };
-        checked
-            .rejected
-            .push((LeftOut { line: Some(line), key: None, error: error.to_string() }, text));
+    fn reject(&self, at: Position, error: Error, text: String, all: &mut Checked) -> Result<()> {
+        all.rejected.push((self.gate.skip(error)?, text));
+        Item::at(at).write(&mut all.items);
+        all.count += 1;
         Ok(())
     }
 
     fn add(
         &self,
-        text: &[u8],
-        extended: Option<Result<&[u8]>>,
+        position: Position,
+        written: &[u8],
+        plain: Option<&Plain>,
         checked: &mut Checked,
     ) -> Result<()> {
-        if let Some(layouts) = self.preamble.as_ref().and_then(|it| it.layouts_in(text)) {
+        if let Some(layouts) = self.preamble.as_ref().and_then(|it| it.layouts_in(written)) {
             for Layout { id, definition, .. } in layouts {
-                let text = serde_json::json!(definition).to_string();
-                checked.push(&id.key(), &self.snapshot.admit_layout(id, text.as_bytes())?, &[]);
+                let (key, text) = (&id.key(), serde_json::json!(definition).to_string());
+                let item = Item { key, text: text.as_bytes().into(), ..Item::at(position) };
+                self.admit(&item, parse(text.as_bytes())?, checked)?;
             }
             return Ok(());
         }
-        let unpacked = self.preamble.as_ref().map_or(Ok(None), |it| it.unpack(text))?;
-        let text = json::without_byte_order_mark(unpacked.as_deref().unwrap_or(text));
-        let document = parse(text)?;
-        let extended = extended.transpose()?;
-        let key = self.key(&document)?;
-        if let Some(id) = key.as_deref().and_then(LayoutId::of_key) {
-            checked.push(&id.key(), &self.snapshot.admit_layout(&id, text)?, &[]);
-            return Ok(());
+        let (unmarked, unpacked, moved);
+        let (mut text, mut extended) = match plain {
+            Some(Ok(plain)) => (plain.text.as_bytes(), written),
+            Some(Err(cause)) => return Err(Error::Unusable(cause.clone())),
+            None => (json::without_byte_order_mark(written), &[][..]),
+        };
+        let mut document = parse(text)?;
+        let typed_id = match extended.is_empty() || !self.database.has_types {
+            true => None,
+            false => Document::parse(extended)?.member("_id").filter(Value::is_object),
+        };
+        let revision = self.revision(&document).unwrap_or_default();
+        let marked_key = document.text(marks::KEY).map(str::to_owned);
+
+        if marked_key.is_some() || document.has(marks::REVISION) {
+            unmarked = marks::without(text, &[marks::KEY, marks::REVISION])?;
+            (text, document) = (&unmarked, parse(&unmarked)?);
         }
-        key.as_deref().map(check_key).transpose()?;
+        unpacked = self.preamble.as_ref().map_or(Ok(None), |it| it.unpack(text))?;
+        if let Some((preamble, ordinary)) = self.preamble.as_ref().zip(unpacked.as_ref()) {
+            if !extended.is_empty() {
+                moved = extended::for_ordinary(&preamble.storage, text, extended, ordinary)?;
+                extended = &moved;
+            }
+            (text, document) = (ordinary, parse(ordinary)?);
+        }
+
+        let key = &self.key(&document, typed_id.as_ref(), marked_key)?.unwrap_or_default();
         if unpacked.is_none() && looks_compact(&document) && !document.has(set::SCHEMA_FIELD) {
-            let (id, forms) = (named_layout(&document), &self.snapshot.storage.forms);
-            if id.is_none() && self.stamp.is_none() {
+            let (id, forms) = (named_layout(&document), &self.gate.snapshot.storage.forms);
+            if id.is_none() && self.gate.stamp.is_none() {
                 let advice = "export it with --raw --with-forms, or without --raw";
                 return Err(Error::Unusable(format!("it is in a bucket's stored form: {advice}")));
             }
             checked.named_layouts.extend(id.filter(|_| forms.layouts.is_empty()));
         }
-        let stamped = self.stamp.as_ref().and_then(|Release { name, version, .. }| {
-            let tags = self.snapshot.catalog.tags(&document);
-            tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))
-        });
-        let mut replaced = Replaced::default();
-        if let Some(extended) = extended.filter(|_| self.snapshot.may_hold_compact()) {
-            replaced = Replaced::typed_as(text, extended)?;
-        }
-        let admitted = match &stamped {
-            Some(stamped) => {
-                // Frees the buffers that the next parse reuses.
-                drop(document);
-                self.snapshot.admit(&parse(stamped)?, stamped, &replaced)?
-            }
-            None => self.snapshot.admit(&document, text, &replaced)?,
+        let has_types = self.database.has_types;
+        let item = Item {
+            key,
+            has_text_id: has_types && typed_id.is_none() && document.text("_id") == Some(key),
+            revision: &revision,
+            text: text.into(),
+            extended: if has_types { extended } else { &[] },
+            ..Item::at(position)
         };
-        let extended = admitted.extended.or_else(|| extended.map(minify)).unwrap_or_default();
-        checked.push(&key.unwrap_or_default(), &admitted.stored, &extended);
+        self.admit(&item, document, checked)
+    }
+
+    fn admit(&self, item: &Item<'_>, document: Document<'_>, checked: &mut Checked) -> Result<()> {
+        let layout = LayoutId::of_key(item.key);
+        let known = &self.gate.snapshot.storage.forms.layouts;
+        if self.importer == Importer::Writer
+            && layout.as_ref().is_some_and(|id| known.get(&id.to_string()).is_err())
+        {
+            return Err(Error::Reserved(item.key.to_owned()));
+        }
+        self.gate.admit(item, document, &mut checked.items)?;
+        checked.count += 1;
+        checked.given_layouts.extend(layout);
+        match item.key {
+            "" => checked.lacks_keys = true,
+            key => {
+                let line = item.position.line;
+                checked.keys.push(Holder::new(key, item.has_text_id, checked.count, line));
+            }
+        }
         Ok(())
     }
 
-    fn key(&self, document: &Document<'_>) -> Result<Option<String>> {
+    fn revision(&self, document: &Document<'_>) -> Option<String> {
+        (self.options.mode == ImportMode::Replace).then_some(())?;
+        let own = || document.text(self.database.revision_field?);
+        document.text(marks::REVISION).or_else(own).map(str::to_owned)
+    }
+
+    /// `None` for one that is to be made up. `typed_id` is the `_id` in Extended JSON.
+    fn key(
+        &self,
+        document: &Document<'_>,
+        typed_id: Option<&Value>,
+        marked: Option<String>,
+    ) -> Result<Option<String>> {
         let ImportOptions { key, mode, .. } = &self.options;
         let field = key.as_deref().unwrap_or("_id");
-        let problem = match document.member(field) {
-            Some(Value::String(key)) => return Ok(Some(key)),
-            Some(Value::Number(key)) => return Ok(Some(key.to_string())),
-            Some(id) if is_wrapper(&id) => {
-                "is in Extended JSON, but the file's first _id is not; see --extended-json"
-            }
+        let (value, is_id) = (document.member(field), field == "_id");
+        if is_id
+            && self.database.has_types
+            && let Some(id) = typed_id.or(value.as_ref().filter(|id| !id.is_string()))
+        {
+            let key = docschema_store::key_of_id(id.to_string().as_bytes());
+            return key.map(Some).map_err(Error::Unusable);
+        }
+        let checked = |key: String| match LayoutId::of_key(&key) {
+            Some(id) => Ok(Some(id.key())),
+            None => check_key(&key).map(|()| Some(key)),
+        };
+        let problem = match value {
+            Some(Value::String(key)) => return checked(key),
+            Some(Value::Number(key)) => return checked(key.to_string()),
+            _ if let Some(marked) = marked.filter(|_| key.is_none()) => return checked(marked),
+            // As on MongoDB.
+            Some(id) if is_id && id.is_object() => return checked(format!("id({id})")),
+            Some(id) if is_wrapper(&id) => "is in Extended JSON; see --extended-json",
             _ if key.is_none() && *mode == ImportMode::Insert => return Ok(None),
             Some(_) => "is not a string or number",
             None if key.is_none() => {

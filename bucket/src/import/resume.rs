@@ -38,6 +38,10 @@ impl Resume {
         format!("{}-{number:010}", self.prefix)
     }
 
+    pub fn has_made_up(&self, key: &str) -> bool {
+        key.starts_with(&self.prefix)
+    }
+
     fn note_key(&self) -> String {
         format!("{}{}", keys::IMPORT_PREFIX, self.fingerprint)
     }
@@ -51,7 +55,7 @@ impl Resume {
             Some((prefix.to_owned(), position))
         };
         read().ok_or_else(|| {
-            let cause = "is not the token of an import of these documents, with these keys and this schema version";
+            let cause = "is not the token of an import of this file with these options";
             Error::Unusable(format!("{token:?} {cause}"))
         })
     }

@@ -22,7 +22,7 @@ pub async fn survey_file(input: Input, options: &Options) -> Result<Survey> {
     let work = move |run: Vec<Chunk>| {
         let mut survey = Survey::new(shared.clone());
         for record in run.iter().flat_map(Chunk::records) {
-            survey.add(&Document::parse(record.text).map_err(|error| record.in_file(error))?)?;
+            survey.add(&record.document()?)?;
         }
         Ok(survey)
     };
@@ -71,7 +71,7 @@ impl Draw {
             for record in chunk.records() {
                 self.read += 1;
                 self.lottery.offer(&self.read.to_le_bytes(), || {
-                    Document::parse(record.text).map_err(|error| record.in_file(error))?;
+                    record.document()?;
                     Ok((self.read, record.text.to_vec()))
                 })?;
             }

@@ -4,7 +4,7 @@ mod files;
 
 use std::pin::pin;
 
-use docschema_api::{ExportRequest, InferRequest};
+use docschema_api::{ExportFormat, ExportRequest, InferRequest};
 use docschema_core::infer::{Inferred, Options, Survey};
 use docschema_core::json::Document;
 use docschema_core::select::Sample;
@@ -106,7 +106,9 @@ impl Bucket {
             }
             Ok(survey)
         };
-        let pieces = self.export(ExportRequest { split: None, ..request }, progress).await?;
+        let format = Some(ExportFormat::PlainJson);
+        let pieces =
+            self.export(ExportRequest { split: None, format, ..request }, progress).await?;
         Ok(merged(&options, parallel::ordered(pieces, work)).await?.avro(&self.name))
     }
 }

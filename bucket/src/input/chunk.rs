@@ -3,19 +3,21 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use docschema_core::json::{Position, SyntaxError};
+use docschema_core::json::{Document, Position, SyntaxError};
 
+use super::extended::{self, Dialect, Plain};
 use crate::Error;
-
-type Plain = std::result::Result<String, String>;
 
 pub struct Chunk {
     pub(super) text: Vec<u8>,
     pub(super) start: Position,
     /// `None` when each line is a document, so that finding them is left to the workers.
     pub(super) spans: Option<Vec<Range<usize>>>,
-    /// For Extended JSON, the plain text of each document. That too is left to the workers.
-    pub(super) plain: Option<OnceLock<Vec<Plain>>>,
+    /// The keys and places of what a dump of a whole database holds beside its data.
+    pub(super) reserved: Vec<(String, Range<usize>)>,
+    pub(super) dialect: Dialect,
+    /// For each document, unless none is in Extended JSON. That too is left to the workers.
+    pub(super) plain: OnceLock<Vec<Option<Plain>>>,
 }
 
 pub struct Record<'a> {
@@ -23,25 +25,43 @@ pub struct Record<'a> {
     pub text: &'a [u8],
     /// As the file has it.
     pub written: &'a [u8],
-    plain: Option<&'a Plain>,
+    pub(crate) plain: Option<&'a Plain>,
     chunk: &'a Chunk,
     offset: usize,
 }
 
 impl Chunk {
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        let convert =
-            || self.spans().map(|it| docschema_store::plain_json(&self.text[it])).collect();
-        let converted = self.plain.as_ref().map(|plain| plain.get_or_init(convert));
-        self.spans().enumerate().map(move |(index, span)| {
-            let (offset, written) = (span.start, &self.text[span]);
-            let plain = converted.and_then(|all| all.get(index));
-            let text = plain.and_then(|it| it.as_ref().ok()).map_or(written, String::as_bytes);
-            Record { text, written, plain, chunk: self, offset }
+        let converted = self.plain.get_or_init(|| {
+            let any = self.dialect != Dialect::Plain && extended::may_be_in(&self.text);
+            let spans = any.then(|| self.spans()).into_iter().flatten();
+            spans.map(|span| self.dialect.plain(&self.text[span])).collect()
+        });
+        (self.spans().enumerate())
+            .map(|(index, span)| self.record(span, converted.get(index).and_then(Option::as_ref)))
+    }
+
+    /// Each record with its place, in one pass.
+    pub(crate) fn placed_records(&self) -> impl Iterator<Item = (Position, Record<'_>)> {
+        self.records().scan((self.start, 0), |(position, offset), record| {
+            *position = position.after(&self.text[*offset..record.offset]);
+            *offset = record.offset;
+            Some((*position, record))
         })
     }
 
-    fn spans(&self) -> impl Iterator<Item = Range<usize>> {
+    /// What a dump holds beside its data, by key.
+    pub(crate) fn reserved(&self) -> impl Iterator<Item = (&str, Record<'_>)> {
+        self.reserved.iter().map(|(key, span)| (key.as_str(), self.record(span.clone(), None)))
+    }
+
+    fn record<'a>(&'a self, span: Range<usize>, plain: Option<&'a Plain>) -> Record<'a> {
+        let (offset, written) = (span.start, &self.text[span]);
+        let text = plain.and_then(|it| it.as_ref().ok()).map_or(written, |it| it.text.as_bytes());
+        Record { text, written, plain, chunk: self, offset }
+    }
+
+    pub(super) fn spans(&self) -> impl Iterator<Item = Range<usize>> + use<'_> {
         let lines = self.spans.is_none().then(|| {
             let ends = memchr::memchr_iter(b'\n', &self.text).chain([self.text.len()]);
             ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
@@ -51,15 +71,13 @@ impl Chunk {
     }
 }
 
-impl<'a> Record<'a> {
-    /// The Extended JSON that `text` was made from, or why it could not be.
-    pub(crate) fn extended(&self) -> Option<crate::Result<&'a [u8]>> {
-        Some(
-            self.plain?
-                .as_ref()
-                .map(|_| self.written)
-                .map_err(|cause| Error::Unusable(cause.clone())),
-        )
+impl Record<'_> {
+    /// The document, or why it cannot be read.
+    pub(crate) fn document(&self) -> crate::Result<Document<'_>> {
+        match self.plain {
+            Some(Err(cause)) => Err(self.locate(Error::Unusable(cause.clone()))),
+            _ => Document::parse(self.text).map_err(|error| self.in_file(error).into()),
+        }
     }
 
     /// Takes time in proportion to the chunk, so it is for reporting only.
@@ -69,7 +87,7 @@ impl<'a> Record<'a> {
 
     /// Turns a place in this document into a place in the file.
     pub fn in_file(&self, error: SyntaxError) -> SyntaxError {
-        error.counted_from(self.position())
+        extended::name_shell(error, self.written).counted_from(self.position())
     }
 
     pub fn locate(&self, error: Error) -> Error {

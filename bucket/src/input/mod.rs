@@ -1,21 +1,27 @@
 //! Cuts a file of documents into chunks that can be checked in parallel, in bounded memory.
 
 mod chunk;
+mod envelope;
+pub(crate) mod extended;
+pub(crate) mod marks;
+mod splitter;
 mod table;
 
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use docschema_core::json::{Document, Position, SyntaxError};
+use docschema_core::json::{Position, SyntaxError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures_util::Stream;
 use serde::de::IgnoredAny;
-use serde_json::Value;
 
 pub use chunk::{Chunk, Record};
+use envelope::Envelope;
+pub use extended::Dialect;
 pub use table::{Row, Table};
 
+use crate::stored::MAX_DOCUMENT_BYTES;
 use crate::{Error, Result, parallel};
 
 const CHUNK_BYTES: usize = 512 << 10;
@@ -28,7 +34,8 @@ pub enum Shape {
     Lines,
     /// One or more JSON values, each a document.
     Values,
-    /// The same, except that an array at the start is a list of documents.
+    /// The same, except that an array at the start is a list of documents, and so is the list in
+    /// one of CouchDB's envelopes.
     ValuesOrList,
 }
 
@@ -41,6 +48,8 @@ enum State {
     AfterItem,
     AfterComma,
     AfterList,
+    /// After the list, and before the end of the object that holds it.
+    InEnvelope,
 }
 
 /// UTF-8 from UTF-8 or, when a byte-order mark says so, UTF-16.
@@ -62,8 +71,10 @@ pub struct Input {
     /// Where the buffer begins.
     position: Position,
     state: State,
-    /// Whether it is Extended JSON. Unless that is said, the first document decides.
-    extended: Option<bool>,
+    dialect: Dialect,
+    opens_envelopes: bool,
+    envelope: Option<Envelope>,
+    is_first: bool,
     chunk_bytes: usize,
 }
 
@@ -75,15 +86,28 @@ impl Input {
             buffer: Vec::new(),
             position: Position::START,
             state: State::Start(shape),
-            extended: None,
+            dialect: Dialect::default(),
+            opens_envelopes: true,
+            envelope: None,
+            is_first: true,
             chunk_bytes: CHUNK_BYTES,
         }
     }
 
-    /// Reads MongoDB's Extended JSON, whatever the first document looks like.
+    #[must_use]
+    pub fn in_dialect(self, dialect: Dialect) -> Self {
+        Self { dialect, ..self }
+    }
+
     #[must_use]
     pub fn extended_if(self, is_extended: bool) -> Self {
-        Self { extended: is_extended.then_some(true), ..self }
+        self.in_dialect(Dialect::asked(is_extended, false))
+    }
+
+    /// Takes `{"docs": […]}` and the like for one document.
+    #[must_use]
+    pub fn without_envelopes(self) -> Self {
+        Self { opens_envelopes: false, ..self }
     }
 
     pub fn chunks(mut self) -> impl Stream<Item = Result<Chunk>> + Send {
@@ -91,23 +115,26 @@ impl Input {
     }
 
     pub fn next_chunk(&mut self) -> Result<Option<Chunk>> {
+        if self.opens_envelopes && self.state == State::Start(Shape::ValuesOrList) {
+            self.enter_envelope()?;
+        }
         let mut wanted = self.chunk_bytes;
         loop {
             self.fill(wanted)?;
             let mut spans = Vec::new();
             let (end, obstacle) = self.cut(&mut spans);
             if end > 0 {
-                let rest = self.buffer.split_off(end);
-                let text = std::mem::replace(&mut self.buffer, rest);
-                let start = self.position;
-                self.position = start.after(&text);
+                let (text, start) = self.take(end);
                 let spans = (self.state != State::Lines).then_some(spans);
-                let chunk = Chunk { text, start, spans, plain: None };
-                self.extended = self
-                    .extended
-                    .or_else(|| chunk.records().next().map(|it| has_typed_id(it.text)));
-                let plain = (self.extended == Some(true)).then(OnceLock::new);
-                return Ok(Some(Chunk { plain, ..chunk }));
+                let (dialect, plain) = (self.dialect, OnceLock::new());
+                let mut chunk = Chunk { text, start, spans, reserved: Vec::new(), dialect, plain };
+                self.envelope.iter().try_for_each(|envelope| envelope.open(&mut chunk))?;
+                if self.is_first
+                    && let Some(first) = chunk.spans().next()
+                {
+                    (self.is_first, self.dialect) = (false, dialect.after(&chunk.text[first]));
+                }
+                return Ok(Some(Chunk { dialect: self.dialect, ..chunk }));
             }
             // What stops the first document may only be the end of the buffer.
             let whole = self.exhausted || self.buffer.len() > MAX_RECORD_BYTES;
@@ -120,6 +147,26 @@ impl Input {
                 _ => wanted = (self.buffer.len() * 2).min(MAX_RECORD_BYTES + 1),
             }
         }
+    }
+
+    /// The start of the buffer, and where it was.
+    fn take(&mut self, length: usize) -> (Vec<u8>, Position) {
+        let rest = self.buffer.split_off(length);
+        let (text, start) = (std::mem::replace(&mut self.buffer, rest), self.position);
+        self.position = start.after(&text);
+        (text, start)
+    }
+
+    fn enter_envelope(&mut self) -> Result<()> {
+        self.fill(self.chunk_bytes)?;
+        let Some((envelope, head)) = Envelope::starting(&self.buffer) else { return Ok(()) };
+        // A document may start in the same way, but cannot be longer than this.
+        self.fill(MAX_DOCUMENT_BYTES + 1)?;
+        if envelope.is_all_of(&self.buffer) {
+            self.take(head);
+            (self.state, self.envelope) = (State::FirstItem, Some(envelope));
+        }
+        Ok(())
     }
 
     fn too_large(&self, obstacle: Option<SyntaxError>) -> Error {
@@ -166,9 +213,15 @@ impl Input {
                 (State::FirstItem | State::AfterItem | State::AfterComma, None) if start == 0 => {
                     return (0, Some(here("the file ends inside the list")));
                 }
+                (State::InEnvelope, _) => match Envelope::end(rest) {
+                    Some(length) => (State::AfterList, start + length),
+                    None => return (end, Some(here(envelope::BAD_END))),
+                },
                 (_, None) => return (start, None),
                 (State::Start(Shape::ValuesOrList), Some(b'[')) => (State::FirstItem, start + 1),
-                (State::FirstItem | State::AfterItem, Some(b']')) => (State::AfterList, start + 1),
+                (State::FirstItem | State::AfterItem, Some(b']')) => {
+                    (self.envelope.map_or(State::AfterList, |_| State::InEnvelope), start + 1)
+                }
                 (State::AfterItem, Some(b',')) => (State::AfterComma, start + 1),
                 (State::AfterItem, _) => return (end, Some(here("expected `,` or `]`"))),
                 (State::AfterComma, Some(b']')) => return (end, Some(here("trailing comma"))),
@@ -180,9 +233,11 @@ impl Input {
                         Ok(length) if length < rest.len() || self.exhausted => length,
                         Ok(_) => return (end, None),
                         Err(error) => {
-                            let mut error = SyntaxError::new(&error, rest).counted_from(position());
+                            let error = extended::name_shell(SyntaxError::new(&error, rest), rest);
+                            let mut error = error.counted_from(position());
                             if matches!(state, State::Start(_)) && looks_like_csv(rest) {
-                                error.cause += "; import reads CSV with --csv, or as text/csv";
+                                error.cause +=
+                                    "; import and infer read CSV with --csv, or as text/csv";
                             }
                             return (end, Some(error));
                         }
@@ -228,15 +283,6 @@ pub fn feed_lone_returns(mut text: &mut [u8]) {
         }
         text = &mut text[at + 1..];
     }
-}
-
-fn has_typed_id(text: &[u8]) -> bool {
-    Document::parse(text).ok().and_then(|it| it.member("_id")).as_ref().is_some_and(is_wrapper)
-}
-
-/// Whether it is like `{"$oid": …}`, as no `_id` is but in Extended JSON.
-pub(crate) fn is_wrapper(id: &Value) -> bool {
-    id.as_object().and_then(|members| members.keys().next()).is_some_and(|it| it.starts_with('$'))
 }
 
 #[cfg(test)]

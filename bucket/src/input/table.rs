@@ -1,23 +1,21 @@
 //! Reads CSV as spreadsheets save it, a run of rows at a time.
 
-use std::borrow::Cow;
-use std::io::{self, Cursor, Read, Take};
+use std::io::{self, BufWriter, Cursor, Read, Seek, Write};
 
-use csv::{ByteRecord, ReaderBuilder, Terminator};
+use csv::ByteRecord;
 use docschema_core::json::SyntaxError;
 use docschema_core::schema::Schema;
-use docschema_core::table::{Columns, Notation, TableError};
+use docschema_core::table::{Columns, Guesses, Notation, TableError, formula};
 use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{CHUNK_BYTES, decoded};
-use crate::stored::MAX_DOCUMENT_BYTES;
+use super::splitter::Splitter;
+use super::{CHUNK_BYTES, Dialect, Input, Shape, decoded};
 use crate::{Error, Result};
 
 pub(super) const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 const MAX_TITLE_LINES: usize = 10;
-/// A row of our own after the file's last. A quote that is never closed swallows it.
-const END: &str = "\0end";
 
 #[rustfmt::skip]
 const TOTALS: [&str; 19] = [
@@ -28,11 +26,7 @@ const TOTALS: [&str; 19] = [
 const MAX_NOTES: usize = 10;
 
 pub struct Table {
-    reader: csv::Reader<Take<Box<dyn Read + Send>>>,
-    /// The least that the next row's line can be.
-    line: usize,
-    /// Whether a space follows each delimiter.
-    padded: bool,
+    splitter: Splitter,
 }
 
 #[derive(Default)]
@@ -52,14 +46,9 @@ impl Row {
             let cause = "this looks like totals, or a note below them: remove the row or, if it is data, move it up";
             return Err(self.error(cause));
         }
-        let cells: Option<Vec<_>> =
-            self.record.iter().map(|cell| str::from_utf8(cell).ok()).collect();
-        let mut cells =
-            cells.ok_or_else(|| self.error("the text is not UTF-8; save the file as UTF-8"))?;
-        if let Some(last) = cells.last_mut() {
-            *last = last.strip_suffix('\r').unwrap_or(last);
-        }
-        Ok(cells)
+        let cells = self.record.iter().map(|cell| str::from_utf8(cell).map(formula::unguarded));
+        (cells.collect::<std::result::Result<_, _>>())
+            .map_err(|_| self.error("the text is not UTF-8; save the file as UTF-8"))
     }
 
     fn error(&self, cause: impl ToString) -> Error {
@@ -78,6 +67,11 @@ impl Row {
             && filled.flatten().any(u8::is_ascii_digit)
     }
 
+    /// The same for the same cells.
+    pub(crate) fn digest(&self) -> u64 {
+        self.record.iter().fold(0, |before, cell| xxh3_64_with_seed(cell, before))
+    }
+
     /// Its cells as a JSON list.
     pub fn text(&self) -> String {
         let cells = self.record.iter().map(String::from_utf8_lossy);
@@ -94,46 +88,71 @@ impl Table {
     ) -> Result<(Self, Columns)> {
         let (mut source, mut start) = (decoded(source), Vec::new());
         source.by_ref().take(MAX_HEADER_BYTES).read_to_end(&mut start)?;
-        // The crate's own handling of CRLF counts lines late, so the CR is left to `Row::cells`.
-        let has_lone_return = first_line(&start, b'\n').trim_ascii_end().contains(&b'\r');
+        // Excel's way to name the delimiter.
+        let named = match start.get(..6) {
+            Some([name @ .., delimiter, b'\r' | b'\n']) if name.eq_ignore_ascii_case(b"sep=") => {
+                Some(*delimiter)
+            }
+            _ => None,
+        };
+        // Blank, what stands above the header still counts as lines.
+        let blank = |text: &mut [u8]| {
+            text.iter_mut().filter(|byte| !b"\r\n".contains(byte)).for_each(|byte| *byte = b' ');
+        };
+        blank(&mut start[..named.map_or(0, |_| 5)]);
+        let has_lone_return = first_line(&start, b'\n').trim_ascii().contains(&b'\r');
         let end = if has_lone_return { b'\r' } else { b'\n' };
         let title = title_length(&start, end, schema);
-        // Blank, it still counts as lines.
-        start[..title].iter_mut().filter(|byte| **byte != end).for_each(|byte| *byte = b' ');
-        let delimiter = delimiter_of(first_line(&start, end));
+        blank(&mut start[..title]);
+        let names = first_line(&start, end);
+        let delimiter = named.unwrap_or_else(|| delimiter_of(names));
+        let is_padded = is_padded(names, delimiter);
 
-        let last = Cursor::new([&[end], END.as_bytes(), &[end]].concat());
-        let whole: Box<dyn Read + Send> = Box::new(Cursor::new(start).chain(source).chain(last));
-        let reader = ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(delimiter)
-            .terminator(Terminator::Any(end))
-            .from_reader(whole.take(0));
-        let mut table = Self { reader, line: 1, padded: false };
-        let mut header = table.row()?.unwrap_or_default();
-        // Excel's way to name the delimiter, which was the commonest in that line too.
-        if header.record.as_slice().trim_ascii().eq_ignore_ascii_case(b"sep=") {
-            header = table.row()?.unwrap_or_default();
-        }
-        let mut later_names = header.record.iter().skip(1).peekable();
-        table.padded = later_names.peek().is_some() && later_names.all(|it| it.starts_with(b" "));
+        let whole = Box::new(Cursor::new(start).chain(source));
+        let mut table = Self { splitter: Splitter::new(whole, delimiter, is_padded) };
+        let header = table.row()?.unwrap_or_default();
         let notation = Notation { has_semicolons: delimiter == b';', ..notation };
         let columns = Columns::new(&header.cells()?, schema, notation);
         Ok((table, columns.map_err(|error| header.error(error))?))
     }
 
+    /// The documents of a table without a schema, in which each column has the type of all its cells.
+    pub fn guessed(mut source: impl Read, notation: Notation) -> Result<Input> {
+        let mut copy = tempfile::tempfile()?;
+        io::copy(&mut source, &mut copy)?;
+        let mut open = || {
+            copy.rewind()?;
+            Self::open(copy.try_clone()?, None, notation)
+        };
+        let ((mut table, mut columns), mut guesses) = (open()?, Guesses::default());
+        while let Some(rows) = table.rows()? {
+            for row in rows {
+                columns.observe(&row.cells()?, &mut guesses);
+            }
+        }
+        columns.adopt(&guesses);
+
+        let (mut table, mut lines) = (open()?.0, BufWriter::new(tempfile::tempfile()?));
+        while let Some(rows) = table.rows()? {
+            for row in rows {
+                writeln!(lines, "{}", row.document(&columns)?)?;
+            }
+        }
+        let mut lines = lines.into_inner().map_err(|error| error.into_error())?;
+        lines.rewind()?;
+        Ok(Input::new(lines, Shape::Lines).in_dialect(Dialect::Extended))
+    }
+
     pub fn rows(&mut self) -> Result<Option<Vec<Row>>> {
-        let (mut rows, start) = (Vec::<Row>::new(), self.reader.position().byte());
+        let (mut rows, mut bytes) = (Vec::<Row>::new(), 0);
         // Only later rows show whether what looks like a footer is the end.
-        while self.reader.position().byte() - start < (CHUNK_BYTES / 4) as u64
-            || footer_start(&rows).is_some()
-        {
+        while bytes < CHUNK_BYTES / 4 || footer_start(&rows).is_some() {
             let Some(row) = self.row()? else {
                 let start = footer_start(&rows).unwrap_or(rows.len());
                 rows[start..].iter_mut().for_each(|row| row.is_footer = true);
                 break;
             };
+            bytes += row.record.as_slice().len() + row.record.len();
             rows.push(row);
         }
         Ok(Some(rows).filter(|rows| !rows.is_empty()))
@@ -141,41 +160,12 @@ impl Table {
 
     /// Skips rows whose cells are all blank.
     fn row(&mut self) -> Result<Option<Row>> {
-        let mut record = ByteRecord::new();
-        while self.read(&mut record)? {
-            let text = record.as_slice();
-            let breaks = memchr::memchr_iter(b'\n', text).count();
-            let line = (self.reader.position().line() as usize).saturating_sub(breaks + 1);
-            let is_cut_short = text.trim_ascii_end().ends_with(END.as_bytes());
-            if text == END.as_bytes() || text.trim_ascii().is_empty() {
-                continue;
+        while let Some((line, record)) = self.splitter.record()? {
+            if !record.as_slice().trim_ascii().is_empty() {
+                return Ok(Some(Row { line, record, is_footer: false }));
             }
-            if self.padded {
-                record = record.iter().map(unpadded).collect();
-            }
-            let row = Row {
-                line: (line + usize::from(is_cut_short)).max(self.line),
-                record,
-                is_footer: false,
-            };
-            self.line = row.line + 1;
-            return match is_cut_short {
-                true => Err(row.error("a quote in this row is never closed")),
-                false => Ok(Some(row)),
-            };
         }
         Ok(None)
-    }
-
-    fn read(&mut self, record: &mut ByteRecord) -> Result<bool> {
-        self.reader.get_mut().set_limit(MAX_DOCUMENT_BYTES as u64);
-        let is_read = self.reader.read_byte_record(record).map_err(io::Error::from)?;
-        if self.reader.get_ref().limit() > 0 {
-            return Ok(is_read);
-        }
-        let most = MAX_DOCUMENT_BYTES >> 20;
-        let cause = format!("the row is longer than {most} MiB, or a quote in it is never closed");
-        Err(SyntaxError { line: self.line, column: 1, cause }.into())
     }
 }
 
@@ -215,10 +205,13 @@ fn title_length(start: &[u8], end: u8, schema: Option<&Schema>) -> usize {
     0
 }
 
-/// The reader takes a quote after a space for text.
-fn unpadded(cell: &[u8]) -> Cow<'_, [u8]> {
-    let Some(rest) = cell.strip_prefix(b" ") else { return cell.into() };
-    let quoted =
-        str::from_utf8(rest).ok().and_then(|it| it.trim_end().strip_prefix('"')?.strip_suffix('"'));
-    quoted.map_or(rest.into(), |inner| inner.replace("\"\"", "\"").into_bytes().into())
+/// Whether a space follows each delimiter between the names.
+fn is_padded(header: &[u8], delimiter: u8) -> bool {
+    let mut is_quoted = false;
+    let is_delimiter = |pair: &&[u8]| {
+        is_quoted ^= pair[0] == b'"';
+        pair[0] == delimiter && !is_quoted
+    };
+    let mut pairs = header.trim_ascii_end().windows(2).filter(is_delimiter).peekable();
+    pairs.peek().is_some() && pairs.all(|pair| pair[1] == b' ')
 }

@@ -70,3 +70,30 @@ fn errors_name_their_place_in_the_file() {
         }
     }
 }
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn csv_is_cut_into_the_cells_that_were_written(
+        rows in prop::collection::vec(prop::collection::vec("[a\",;\r\n é]{0,5}", 2..5), 0..6),
+        end in prop::sample::select(vec![csv::Terminator::CRLF, csv::Terminator::Any(b'\n')]),
+    ) {
+        let mut writer = csv::WriterBuilder::new().flexible(true).terminator(end).from_writer(Vec::new());
+        rows.iter().for_each(|row| writer.write_record(row).unwrap());
+        let text = std::io::Cursor::new(writer.into_inner().unwrap());
+        let mut splitter = splitter::Splitter::new(Box::new(text), b',', false);
+        for row in &rows {
+            prop_assert_eq!(splitter.record().unwrap().unwrap().1, csv::ByteRecord::from(row.clone()));
+        }
+        prop_assert!(splitter.record().unwrap().is_none());
+    }
+
+    #[test]
+    fn guarded_text_is_read_as_it_was(text in "['=+ a\t-]{0,5}") {
+        use docschema_core::table::formula::{guarded, unguarded};
+        let cell = guarded(&text);
+        prop_assert_eq!(unguarded(&cell), &text);
+        prop_assert!(!cell.trim_start().starts_with(['=', '+', '-']));
+    }
+}

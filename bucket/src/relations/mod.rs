@@ -8,7 +8,7 @@ mod guard;
 mod indexes;
 mod join;
 mod save;
-mod spill;
+pub(crate) mod spill;
 
 use std::collections::HashMap;
 use std::ops::Bound;

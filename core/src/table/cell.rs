@@ -1,11 +1,16 @@
 //! What the text of a cell means in its field.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Notation, TableError, date, number};
+use super::{DateOrder, Notation, TableError, date, number};
 use crate::json;
 use crate::schema::graph::{Graph, Node, NodeId};
 use crate::validate::typed_boolean;
+
+const LEADING_ZEROS: &str =
+    "a number would lose the leading zeros; make the field text, or remove them";
+const ABRIDGED: &str = "its last digits were lost, as when a spreadsheet saves a long number; \
+    save the column as text";
 
 /// What a schema takes in one column. The default is any text.
 #[derive(Default)]
@@ -14,6 +19,8 @@ pub(super) struct Takes {
     /// The only texts, if it lists them. Sorted.
     choices: Vec<String>,
     is_date: bool,
+    /// What the column itself shows of its dates.
+    order: Option<DateOrder>,
 }
 
 impl Takes {
@@ -30,7 +37,16 @@ impl Takes {
         let mut choices: Vec<_> = listed.map(str::to_owned).collect();
         choices.sort_unstable();
         choices.dedup();
-        Self { types, choices, is_date: texts().next().is_some() && texts().all(has_dates) }
+        let is_date = texts().next().is_some() && texts().all(has_dates);
+        Self { types, choices, is_date, order: None }
+    }
+
+    pub fn only(name: &str) -> Self {
+        Self { types: vec![name.to_owned()], ..Self::default() }
+    }
+
+    pub fn dates(order: Option<DateOrder>) -> Self {
+        Self { is_date: true, order, ..Self::default() }
     }
 
     /// Text stays text wherever the schema takes it. What fits no type stays text too, for
@@ -50,9 +66,10 @@ impl Takes {
             |question| TableError::Ambiguous { field: field.into(), cell: cell.into(), question };
         let value = if self.is_date {
             let question = "say whether the day or the month comes first (--dates)";
-            date::read(cell, notation.dates).map_err(|_| ask(question))?.map(Value::from)
+            let order = notation.dates.or(self.order);
+            date::read(cell, order).map_err(|_| ask(question))?.map(Value::from)
         } else if is_text {
-            self.choice(cell).map(Value::from)
+            self.choice(cell).map(Value::from).or_else(|| object_id(cell))
         } else {
             let question = match notation.decimal {
                 Some(_) => "that is not the decimal mark that --decimal gives",
@@ -60,7 +77,14 @@ impl Takes {
             };
             let number =
                 (takes("number") || takes("integer")).then(|| number::read(cell, notation));
-            (number.transpose().map_err(|_| ask(question))?.flatten().map(Value::Number))
+            let number = number.transpose().map_err(|_| ask(question))?.flatten();
+            if number.is_some() && number::has_leading_zero(cell) {
+                return Err(ask(LEADING_ZEROS));
+            }
+            if !takes("number") && number.as_ref().is_some_and(number::is_abridged) {
+                return Err(ask(ABRIDGED));
+            }
+            (number.map(Value::Number))
                 .or_else(|| takes("boolean").then(|| typed_boolean(cell).map(Value::Bool))?)
                 .or_else(|| json::parse(cell.as_bytes()).ok().filter(|it: &Value| !it.is_number()))
         };
@@ -78,4 +102,11 @@ impl Takes {
         let mut alike = self.choices.iter().filter(|own| own.to_lowercase() == wanted);
         alike.next().filter(|_| alike.next().is_none()).map(String::as_str)
     }
+}
+
+/// As `mongoexport` and Compass write one, with or without quotes.
+fn object_id(cell: &str) -> Option<Value> {
+    let digits = cell.strip_prefix("ObjectId(")?.strip_suffix(')')?.trim_matches(['"', '\'']);
+    let is_id = digits.len() == 24 && digits.bytes().all(|it| it.is_ascii_hexdigit());
+    is_id.then(|| json!({"$oid": digits}))
 }

@@ -30,3 +30,9 @@ pub(super) fn read(cell: &str, order: Option<DateOrder>) -> Result<Option<String
     };
     Ok(Some(format!("{year:04}-{month:02}-{day:02}")))
 }
+
+/// Whether it has a month and a day when read in this order.
+pub(super) fn fits(cell: &str, order: DateOrder) -> bool {
+    let Ok(Some(date)) = read(cell, Some(order)) else { return false };
+    ("01"..="12").contains(&&date[5..7]) && ("01"..="31").contains(&&date[8..])
+}

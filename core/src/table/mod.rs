@@ -2,24 +2,35 @@
 
 mod cell;
 mod date;
+pub mod formula;
+mod guess;
+mod header;
 mod number;
 
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use cell::Takes;
 pub use date::DateOrder;
+use guess::Guess;
+use header::{Place, Step};
 pub use number::DecimalMark;
 
-use crate::json;
 use crate::schema::Schema;
 use crate::schema::graph::{Edge, Graph, NodeId};
 use crate::set::OPTIONS;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TableError {
-    #[error("the header names the field {0:?} twice, or both it and a field inside it")]
+    #[error("the header names the field {0:?} twice")]
     Repeated(String),
+    #[error("the header names {0:?} but not the item before it; the items of a list count from 0")]
+    Gap(String),
+    #[error("this row fills {0:?} or its field in two ways, such as with a value and with a list")]
+    Twice(String),
     #[error("the header has {header} columns and this row has {row}{}", if *header == 1 { FIRST_ROW } else { "" })]
     Width { header: usize, row: usize },
     #[error("column {0} holds a value, but has no name in the header{FIRST_ROW}")]
@@ -46,18 +57,32 @@ struct Ambiguous;
 
 /// What each column of a header stands for.
 pub struct Columns {
-    fields: Fields,
-    width: usize,
-    unnamed: Vec<usize>,
+    root: Field,
+    columns: Vec<Column>,
     notation: Notation,
 }
 
-type Fields = IndexMap<String, Field>;
-
-enum Field {
-    Cell { column: usize, takes: Takes },
-    Group(Fields),
+struct Column {
+    /// Empty for a column that must be.
+    name: String,
+    takes: Takes,
+    /// The first column of the same field, as `tags[0]` is for `tags[1]`.
+    family: usize,
 }
+
+/// Rows may differ in what a field is, so a header can give it a cell, members and items.
+#[derive(Default)]
+struct Field {
+    /// The first column that is in it.
+    first: usize,
+    cell: Option<usize>,
+    members: IndexMap<String, Field>,
+    items: BTreeMap<usize, Field>,
+}
+
+/// What the rows so far show of each column's type.
+#[derive(Default)]
+pub struct Guesses(Vec<Guess>);
 
 impl Columns {
     /// Without a schema every cell is text.
@@ -67,32 +92,107 @@ impl Columns {
         notation: Notation,
     ) -> Result<Self, TableError> {
         let graph = schema.and_then(|schema| Graph::new(schema, OPTIONS).ok());
-        let (mut fields, mut unnamed) = (Fields::new(), Vec::new());
-        let mut is_foreign = !header.is_empty() && graph.as_ref().is_some_and(names_its_fields);
-        for (column, name) in header.iter().map(|name| name.trim()).enumerate() {
-            if name.is_empty() {
-                unnamed.push(column);
-                continue;
+        let names: Vec<_> = header.iter().map(|name| name.trim()).collect();
+        let places = header::places(&names, graph.as_ref());
+        let is_foreign = !places.is_empty() && !places.iter().any(|place| place.is_declared);
+        let (mut root, mut columns, mut families) = (Field::default(), Vec::new(), AHashMap::new());
+        for (column, (name, Place { mut path, takes, .. })) in names.iter().zip(places).enumerate()
+        {
+            if !name.is_empty() && root.at(&path, column).cell.replace(column).is_some() {
+                return Err(TableError::Repeated((*name).to_owned()));
             }
-            let declared = graph.as_ref().and_then(|graph| locate(graph, vec![NodeId::ROOT], name));
-            is_foreign &= declared.is_none();
-            let (path, takes) = declared.unwrap_or_else(|| (vec![name], Takes::default()));
-            insert(&mut fields, &path, Field::Cell { column, takes })
-                .ok_or_else(|| TableError::Repeated(name.to_owned()))?;
+            path.iter_mut().for_each(|step| {
+                if let Step::Index(index) = step {
+                    *index = 0;
+                }
+            });
+            let family = *families.entry(path).or_insert(column);
+            columns.push(Column { name: (*name).to_owned(), takes, family });
         }
-        (!is_foreign)
-            .then_some(Self { fields, width: header.len(), unnamed, notation })
-            .ok_or(TableError::Foreign)
+        if is_foreign && graph.as_ref().is_some_and(names_its_fields) {
+            return Err(TableError::Foreign);
+        }
+        match root.after_gap() {
+            Some(column) => Err(TableError::Gap(names[column].to_owned())),
+            None => Ok(Self { root, columns, notation }),
+        }
     }
 
+    /// An `ObjectId(…)` in it is in Extended JSON.
     pub fn document(&self, row: &[&str]) -> Result<Value, TableError> {
-        if row.len() != self.width {
-            return Err(TableError::Width { header: self.width, row: row.len() });
+        if row.len() != self.columns.len() {
+            return Err(TableError::Width { header: self.columns.len(), row: row.len() });
         }
-        match self.unnamed.iter().find(|column| !row[**column].trim().is_empty()) {
+        let is_stray =
+            |(own, cell): (&Column, &&str)| own.name.is_empty() && !cell.trim().is_empty();
+        match self.columns.iter().zip(row).position(is_stray) {
             Some(column) => Err(TableError::Unnamed(column + 1)),
-            None => Ok(members(&self.fields, row, self.notation)?.into()),
+            None => Ok(self.members(&self.root, row)?.into()),
         }
+    }
+
+    pub fn observe(&self, row: &[&str], Guesses(guesses): &mut Guesses) {
+        guesses.resize_with(self.columns.len(), Guess::default);
+        for (column, cell) in self.columns.iter().zip(row) {
+            guesses[column.family].add(cell, self.notation);
+        }
+    }
+
+    /// Gives each column the type that all its cells have.
+    pub fn adopt(&mut self, Guesses(guesses): &Guesses) {
+        for column in &mut self.columns {
+            column.takes = guesses.get(column.family).map(Guess::takes).unwrap_or_default();
+        }
+    }
+
+    fn members(&self, field: &Field, row: &[&str]) -> Result<Map<String, Value>, TableError> {
+        let mut found = Map::with_capacity(field.members.len());
+        for (name, member) in &field.members {
+            found.extend(self.value(member, row)?.map(|value| (name.clone(), value)));
+        }
+        Ok(found)
+    }
+
+    fn value(&self, field: &Field, row: &[&str]) -> Result<Option<Value>, TableError> {
+        let read = |column: usize| {
+            let Column { name, takes, .. } = &self.columns[column];
+            takes.read(name, row[column], self.notation)
+        };
+        let cell = field.cell.map(read).transpose()?.flatten();
+        if field.members.is_empty() && field.items.is_empty() {
+            return Ok(cell);
+        }
+        let members = self.members(field, row)?;
+        let object = members.values().any(|member| !member.is_null()).then(|| members.into());
+        // An empty cell among the items keeps the later ones in their places.
+        let item = |item| self.value(item, row).map(Option::unwrap_or_default);
+        let mut items: Vec<Value> = field.items.values().map(item).collect::<Result<_, _>>()?;
+        while items.pop_if(|last| last.is_null()).is_some() {}
+        let list = (!items.is_empty()).then(|| items.into());
+        match (cell, object, list) {
+            (cell, None, None) => Ok(cell),
+            (None | Some(Value::Null), inner, None) | (None | Some(Value::Null), None, inner) => {
+                Ok(inner)
+            }
+            _ => Err(TableError::Twice(self.columns[field.first].name.clone())),
+        }
+    }
+}
+
+impl Field {
+    fn at(&mut self, path: &[Step<'_>], column: usize) -> &mut Self {
+        let new = || Self { first: column, ..Self::default() };
+        path.iter().fold(self, |field, step| match *step {
+            Step::Name(name) => field.members.entry(name.to_owned()).or_insert_with(new),
+            Step::Index(index) => field.items.entry(index).or_insert_with(new),
+        })
+    }
+
+    /// The column of an item whose list lacks the one before it.
+    fn after_gap(&self) -> Option<usize> {
+        let stray = self.items.iter().enumerate().find(|(expected, (index, _))| expected != *index);
+        let mut inner = self.members.values().chain(self.items.values());
+        stray.map(|(_, (_, item))| item.first).or_else(|| inner.find_map(Self::after_gap))
     }
 }
 
@@ -104,68 +204,4 @@ fn names_its_fields(graph: &Graph) -> bool {
             && !graph[*child].is_boolean()
     });
     !is_map && !graph.declared_fields(&[NodeId::ROOT]).is_empty()
-}
-
-/// The path and types of the declared field that a column's name means: the name itself, the name
-/// as a heading spells it, or names joined by dots.
-fn locate<'g>(graph: &'g Graph, seeds: Vec<NodeId>, name: &str) -> Option<(Vec<&'g str>, Takes)> {
-    let scope = graph.applying(seeds);
-    let declared = || scope.iter().flat_map(|id| graph[*id].properties());
-    let find = |wanted: &str| {
-        let exact = declared().find(|(own, _)| *own == wanted);
-        // `_id` and the like are the database's.
-        let is_alike = |own: &str| {
-            own.starts_with('_') == wanted.starts_with('_') && folded(own).eq(folded(wanted))
-        };
-        let (found, _) = exact.or_else(|| declared().find(|(own, _)| is_alike(own)))?;
-        Some((found, declared().filter(|(own, _)| *own == found).map(|(_, id)| id).collect()))
-    };
-    if let Some((found, seeds)) = find(name) {
-        return Some((vec![found], Takes::new(graph, seeds)));
-    }
-    let (first, rest) =
-        name.split_once('.').filter(|_| name.matches('.').count() < json::MAX_DEPTH)?;
-    let (group, seeds) = find(first)?;
-    let (mut path, takes) = locate(graph, seeds, rest)?;
-    path.insert(0, group);
-    Some((path, takes))
-}
-
-/// `First Name` is `firstName` and `first_name`.
-fn folded(name: &str) -> impl Iterator<Item = char> {
-    name.chars()
-        .filter(|it| !it.is_whitespace() && !"_-".contains(*it))
-        .flat_map(char::to_lowercase)
-}
-
-/// `None` if the place is taken.
-fn insert(fields: &mut Fields, path: &[&str], cell: Field) -> Option<()> {
-    match path.split_first()? {
-        (name, []) => fields.insert((*name).to_owned(), cell).is_none().then_some(()),
-        (name, rest) => {
-            match fields.entry((*name).to_owned()).or_insert(Field::Group(Fields::new())) {
-                Field::Group(inner) => insert(inner, rest, cell),
-                Field::Cell { .. } => None,
-            }
-        }
-    }
-}
-
-fn members(
-    fields: &Fields,
-    row: &[&str],
-    notation: Notation,
-) -> Result<Map<String, Value>, TableError> {
-    let mut found = Map::with_capacity(fields.len());
-    for (name, field) in fields {
-        let value = match field {
-            Field::Cell { column, takes } => takes.read(name, row[*column], notation)?,
-            Field::Group(inner) => {
-                let members = members(inner, row, notation)?;
-                members.values().any(|member| !member.is_null()).then(|| members.into())
-            }
-        };
-        found.extend(value.map(|value| (name.clone(), value)));
-    }
-    Ok(found)
 }

@@ -48,3 +48,15 @@ fn with_mark(cell: &str, mark: char) -> Option<Number> {
     }
     typed_number(&format!("{sign}{plain}{}", fraction.replacen(mark, ".", 1)))
 }
+
+pub(super) fn has_leading_zero(cell: &str) -> bool {
+    let digits = cell.trim().trim_start_matches(['+', '-', '−']);
+    digits.len() > 1 && digits.starts_with('0') && digits.bytes().all(|it| it.is_ascii_digit())
+}
+
+/// Whether it is like `1.23457E+17`, which is how a spreadsheet shows twelve digits or more.
+pub(super) fn is_abridged(number: &Number) -> bool {
+    let Some((digits, power)) = number.as_str().split_once(['e', 'E']) else { return false };
+    let decimals = digits.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+    power.parse::<usize>().is_ok_and(|power| power >= 11 && power > decimals)
+}

@@ -4,12 +4,13 @@ use std::fs::File;
 use std::io::Seek;
 use std::sync::Arc;
 
-use axum::extract::{Query, State};
+use axum::Extension;
+use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
-use docschema_api::{ExportRequest, ImportOptions, Imported, Job, Problem};
+use docschema_api::{ExportFormat, ExportRequest, ImportOptions, Imported, Job, Problem};
 use docschema_bucket::input::{Input, Shape, Source};
-use docschema_bucket::{Bucket, Ledger, Progress};
+use docschema_bucket::{Bucket, Importer, Ledger, Progress};
 use tokio::io::AsyncWriteExt;
 
 use crate::App;
@@ -17,6 +18,7 @@ use crate::download::download;
 use crate::extract::{Body, InBucket};
 use crate::jobs::Runner;
 use crate::problem::Result;
+use crate::tokens::{Caller, Role};
 use crate::upload::Upload;
 
 const JSON_LINES: &str = "application/x-ndjson";
@@ -34,6 +36,8 @@ const MAX_UPLOAD_BYTES: u64 = 4 << 30;
 pub async fn import(
     State(app): State<Arc<App>>,
     runner: Runner,
+    Path(name): Path<String>,
+    caller: Option<Extension<Caller>>,
     Query(options): Query<ImportOptions>,
     headers: HeaderMap,
     body: axum::body::Body,
@@ -46,9 +50,11 @@ pub async fn import(
         JSON_LINES | "application/jsonl" => Source::Documents(Input::new(file, Shape::Lines)),
         _ => Source::Documents(Input::new(file, Shape::ValuesOrList)),
     };
-    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
+    let may_publish = caller.is_none_or(|caller| caller.has(Role::Publish, &name));
+    let importer = if may_publish { Importer::Publisher } else { Importer::Writer };
+    let work = move |bucket: Arc<Bucket>, progress: Progress| async move {
         let mut ledger = Ledger::default();
-        let outcome = bucket.import(source, &options, &progress, &mut ledger).await;
+        let outcome = bucket.import(source, &options, importer, &progress, &mut ledger).await;
         progress.note(&ledger.counts);
         outcome.map(|()| ledger.counts)
     };
@@ -67,16 +73,18 @@ async fn receive(mut upload: Upload) -> Result<File> {
     Ok(file)
 }
 
-/// Read documents as JSON Lines, in key order.
+/// Read documents as JSON Lines or CSV, in key order.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/export", params(("bucket" = String, Path)),
     request_body = Option<ExportRequest>,
-    responses((status = OK, description = "A document on each line", body = String,
-        content_type = "application/x-ndjson")))]
+    responses((status = OK, description = "A document on each line", 
+        content((String = "application/x-ndjson"), (String = "text/csv")))))]
 pub async fn export(
     State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
     Body(request): Body<Option<ExportRequest>>,
 ) -> Result {
     let request = request.unwrap_or_default();
-    download(JSON_LINES, &[], bucket.export(request, &app.progress()).await?).await
+    let is_csv = request.format == Some(ExportFormat::Csv);
+    let kind = if is_csv { "text/csv; charset=utf-8" } else { JSON_LINES };
+    download(kind, &[], bucket.export(request, &app.progress()).await?).await
 }

@@ -221,6 +221,19 @@ impl Store for MongoDb {
         Ok(Some(found.iter().map(|it| it.as_deref().map(types::of).unwrap_or_default()).collect()))
     }
 
+    async fn get_extended(
+        &self,
+        bucket: &str,
+        keys: &[&str],
+    ) -> Result<Option<Vec<Option<Stored>>>> {
+        let stored = |document: RawDocumentBuf| {
+            let text = extended::text(&document).map_err(|error| self.commands.garbled(error))?;
+            Ok(Stored { revision: record::revision(&document).to_string(), text: text.into() })
+        };
+        let found = self.find(bucket, keys).await?.into_iter();
+        found.map(|it| it.map(stored).transpose()).collect::<Result<_>>().map(Some)
+    }
+
     fn enforcer(&self) -> Option<&dyn Enforcer> {
         Some(self)
     }

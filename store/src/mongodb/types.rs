@@ -28,7 +28,7 @@ fn gather(value: RawBsonRef<'_>, place: String, types: &mut Types) {
 }
 
 /// The `bson` crate serialises the first three without their types.
-fn extended(value: RawBsonRef<'_>) -> Option<Value> {
+pub fn extended(value: RawBsonRef<'_>) -> Option<Value> {
     use RawBsonRef::*;
     match value {
         Int64(number) if from_json::is_hidden(&value) => {

@@ -41,6 +41,7 @@ impl Optimistic for MongoDb {
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>> {
         let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
         let step = |(write, old): (&&Write, Option<RawDocumentBuf>)| {
+            let old = old.filter(|old| !extended::is_namesake(old, write.extended.as_deref()));
             let revision = old.as_deref().map(|old| record::revision(old).to_string());
             match write.applies_to(revision.as_deref()) {
                 true => Statement::of(write, old).map_err(Outcome::Refused),
@@ -222,12 +223,12 @@ fn encode(
     let agrees = |id: &RawBson| {
         given.as_ref().is_none_or(|given| to_json::shows_as(id.as_raw_bson_ref(), given))
     };
+    let stated = old.and_then(Record::new);
+    // A string stays one, even if it looks like an ObjectId.
+    let stated = stated.filter(|it| it.key == key || it.id.as_str() == Some(key));
     let id = match old_id {
         Some(id) => Some(id.clone()).filter(agrees),
-        // A string stays one, even if it looks like an ObjectId.
-        None if old.is_some_and(|like| like.get_str("_id").is_ok_and(|id| id == key)) => {
-            Some(key.into())
-        }
+        None if let Some(stated) = stated => Some(stated.id.into()),
         None => key::candidates(key).find(agrees),
     };
     let id = id.ok_or_else(|| other_id(&given.unwrap_or_default(), key))?;

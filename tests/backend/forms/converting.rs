@@ -198,7 +198,7 @@ async fn joins_use_their_index_again_once_a_schema_is_plain() {
         assert_eq!(indexes[0].installed, form == Form::Plain, "{form}");
     }
 
-    // An import that began earlier writes compact documents after the schema was made plain.
+    // An import that began earlier writes plain documents once the schema has been made plain.
     compact(&fixture.bucket, "player", Form::ShortNames).await.unwrap();
     let mut import = fixture.folder.spawn("import - --schema player");
     let mut input = import.stdin.take().unwrap();
@@ -208,7 +208,8 @@ async fn joins_use_their_index_again_once_a_schema_is_plain() {
     compact(&fixture.bucket, "player", Form::Plain).await.unwrap();
     drop(input);
     assert!(import.wait().unwrap().success());
-    assert!(!fixture.bucket.relations().await.unwrap().indexes[0].installed);
+    assert!(fixture.bucket.relations().await.unwrap().indexes[0].installed);
+    assert_eq!(fixture.folder.run("export --raw").out.matches("notes").count(), 12);
 }
 
 #[test]

@@ -1,0 +1,232 @@
+//! Writes a bucket's data as JSON Lines or CSV.
+
+mod table;
+mod typed;
+
+use std::sync::Arc;
+
+use docschema_api::{ExportFormat, ExportRequest};
+use docschema_core::json::Document;
+use docschema_core::select::{Condition, Filter, Projection};
+use docschema_store::Entry;
+use futures_util::{StreamExt, TryStreamExt, stream};
+use memchr::memmem::Finder;
+use serde_json::Value;
+
+use crate::forms::{Preamble, View};
+use crate::input::marks;
+use crate::parallel::{self, blocking};
+use crate::scan::{self, Results, Selection};
+use crate::snapshot::corrupt;
+use crate::stored::{Reader, minify};
+use crate::{Bucket, Error, Progress, Result};
+use typed::{Both, Typed};
+
+impl Bucket {
+    /// Pieces of the output, in key order.
+    pub async fn export(
+        &self,
+        request: ExportRequest,
+        progress: &Progress,
+    ) -> Result<Results<Vec<u8>>> {
+        if request.format == Some(ExportFormat::Csv) {
+            if request.raw || request.with_forms || request.revisions {
+                let cause = "CSV cannot hold every document exactly, so it is neither raw nor with revisions";
+                return Err(Error::Unusable(cause.into()));
+            }
+            let fields = request.fields.clone();
+            return table::of(self.export_documents(request, progress).await?, &fields).await;
+        }
+        if !request.with_forms {
+            return self.export_documents(request, progress).await;
+        }
+        if !request.raw {
+            return Err(Error::Unusable("only a raw export needs the forms".into()));
+        }
+        let preamble = Preamble::line(&self.full_snapshot().await?.storage.forms);
+        let documents = self.export_documents(request, progress).await?;
+        Ok(stream::iter([Ok(preamble)]).chain(documents).boxed())
+    }
+
+    async fn export_documents(
+        &self,
+        request: ExportRequest,
+        progress: &Progress,
+    ) -> Result<Results<Vec<u8>>> {
+        let (selection, is_by_layout) =
+            (Selection::in_order(request.split), request.layout.is_some());
+        let is_indexed = is_by_layout && request.split.is_none();
+        let is_extended = (request.format)
+            .map_or(request.fields.is_empty(), |format| format == ExportFormat::ExtendedJson);
+        let is_extended = is_extended && self.has_types().await?;
+        let export = Arc::new(self.plan_export(request).await?);
+        let batches = match is_indexed {
+            true => self.viewed_batches(&export.view, None),
+            false => self.select(selection, progress).await?.map_ok(|read| read.batch).boxed(),
+        };
+        let bucket = self.clone();
+        let typed = batches.map_ok(move |batch| {
+            let bucket = bucket.clone();
+            async move {
+                if is_extended { bucket.with_types(batch).await } else { Ok(Typed::untyped(batch)) }
+            }
+        });
+        let typed = typed.try_buffered(if is_extended { self.store.readers() } else { 1 });
+        if export.raw && export.takes_all() && !is_by_layout {
+            // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
+            return Ok(typed.map_ok(as_stored).boxed());
+        }
+        let (bucket, snapshot) = (self.clone(), self.snapshot().await?);
+        let start = move |typed: Typed| {
+            let (bucket, snapshot, export) = (bucket.clone(), snapshot.clone(), export.clone());
+            async move { bucket.with_reader(snapshot, move |reader| export.lines(reader, &typed)).await }
+        };
+        Ok(typed.map_ok(start).try_buffered(parallel::width()).boxed())
+    }
+
+    pub(crate) async fn plan_export(&self, request: ExportRequest) -> Result<Export> {
+        let ExportRequest {
+            kinds,
+            schemas,
+            conditions,
+            fields,
+            layout,
+            upgrade,
+            key,
+            split: _,
+            raw,
+            with_forms: _,
+            format: _,
+            revisions,
+        } = request;
+        if raw && (upgrade || key.is_some() || revisions || !fields.is_empty()) {
+            return Err(Error::Unusable(
+                "a raw export can neither choose, add nor upgrade fields".into(),
+            ));
+        }
+        if revisions && !fields.is_empty() {
+            let cause = "revisions are for replacing whole documents, so no fields can be chosen";
+            return Err(Error::Unusable(cause.into()));
+        }
+        let parse =
+            |text: &String| text.parse().map_err(|error| Error::Unusable(format!("{error}")));
+        Ok(Export {
+            view: self.view(layout.as_deref(), upgrade).await?,
+            only: self.filter(kinds, schemas).await?,
+            conditions: blocking(move || conditions.iter().map(parse).collect()).await?,
+            projection: (!fields.is_empty()).then(|| Projection::new(&fields)),
+            key_field: key,
+            revisions,
+            raw,
+            stub_marker: Finder::new("_deleted"),
+        })
+    }
+}
+
+pub(crate) struct Export {
+    pub view: View,
+    pub only: Filter,
+    conditions: Vec<Condition>,
+    projection: Option<Projection>,
+    key_field: Option<String>,
+    revisions: bool,
+    raw: bool,
+    stub_marker: Finder<'static>,
+}
+
+impl Export {
+    fn takes_all(&self) -> bool {
+        self.only.is_empty() && self.conditions.is_empty()
+    }
+
+    fn lines(&self, reader: &Reader<'_>, typed: &Typed) -> Result<Vec<u8>> {
+        let (mut lines, seen) = (Vec::new(), self.view.apply(reader, &typed.batch, &self.only)?);
+        for entry in scan::data(seen.as_ref().unwrap_or(&typed.batch)) {
+            self.write_typed(reader, entry, typed.get(entry.key), &mut lines)?;
+        }
+        Ok(lines)
+    }
+
+    pub fn write(&self, reader: &Reader<'_>, entry: Entry<'_>, lines: &mut Vec<u8>) -> Result<()> {
+        self.write_typed(reader, entry, None, lines)
+    }
+
+    fn write_typed(
+        &self,
+        reader: &Reader<'_>,
+        entry: Entry<'_>,
+        typed: Option<&Both>,
+        lines: &mut Vec<u8>,
+    ) -> Result<()> {
+        let start = lines.len();
+        let is_copied = self.projection.is_none();
+        if !(is_copied && self.takes_all() && self.stub_marker.find(entry.text).is_none()) {
+            let decoded = reader.decode_for(&self.only.schemas, entry.text);
+            let Some((document, _)) = decoded.map_err(corrupt(entry.key))? else { return Ok(()) };
+            if !self.only.passes(&reader.catalog.tags(&document), reader.catalog.settings())
+                || !self.conditions.iter().all(|condition| condition.holds(&document))
+            {
+                return Ok(());
+            }
+            self.projection.iter().for_each(|projection| projection.write(&document, lines));
+        }
+        if self.raw {
+            write_on_one_line(entry.text, lines);
+        } else if is_copied {
+            write_on_one_line(&reader.plain(entry.text).map_err(corrupt(entry.key))?, lines);
+        }
+        let marks = [(marks::REVISION, entry.revision), (marks::KEY, entry.key)];
+        let marks = marks.into_iter().filter(|_| self.revisions);
+        let mut added = Vec::new();
+        for (field, value) in self.key_field.iter().map(|it| (it.as_str(), entry.key)).chain(marks)
+        {
+            added
+                .extend(lacks(&lines[start..], entry.key, field, value)?.then_some((field, value)));
+        }
+        if let Some(typed) = typed {
+            let named = |error| Error::Document { key: entry.key.into(), error: Box::new(error) };
+            let extended = typed.extend(reader, &lines[start..]).map_err(named)?;
+            lines.splice(start.., extended);
+        }
+        added.into_iter().for_each(|(field, value)| add_first(field, value, lines, start));
+        lines.push(b'\n');
+        Ok(())
+    }
+}
+
+fn as_stored(typed: Typed) -> Vec<u8> {
+    let mut lines = Vec::new();
+    for Entry { key, text, .. } in scan::data(&typed.batch) {
+        write_on_one_line(typed.get(key).map_or(text, |both| &both.extended), &mut lines);
+        lines.push(b'\n');
+    }
+    lines
+}
+
+fn write_on_one_line(text: &[u8], lines: &mut Vec<u8>) {
+    match memchr::memchr2(b'\n', b'\r', text) {
+        Some(_) => lines.extend(minify(text)),
+        None => lines.extend_from_slice(text),
+    }
+}
+
+/// Whether `value` has yet to be put into the field of the document under `key`.
+fn lacks(text: &[u8], key: &str, field: &str, value: &str) -> Result<bool> {
+    let document = Document::parse(text).map_err(corrupt(key))?;
+    match document.member(field) {
+        Some(Value::String(own)) if own == value => Ok(false),
+        Some(Value::Number(own)) if own.as_str() == value => Ok(false),
+        None if document.is_object() => Ok(true),
+        _ => Err(Error::Unusable(format!(
+            "the document {key:?} has another value in {field:?}; choose a free field for the key"
+        ))),
+    }
+}
+
+/// Adds a first member to the object that `lines` ends with, from `start`.
+fn add_first(field: &str, value: &str, lines: &mut Vec<u8>, start: usize) {
+    let at = start + memchr::memchr(b'{', &lines[start..]).map_or(0, |brace| brace + 1);
+    let comma = if lines[at..].trim_ascii_start().starts_with(b"}") { "" } else { "," };
+    let member = format!("{}:{}{comma}", Value::from(field), Value::from(value));
+    lines.splice(at..at, member.into_bytes());
+}

@@ -1,0 +1,102 @@
+//! Admits an import's documents under the bucket's schemas and forms of one moment.
+
+use std::sync::Arc;
+
+use docschema_api::{ImportOptions, LeftOut, OnError};
+use docschema_core::compact::LayoutId;
+use docschema_core::json::{Document, Position, SyntaxError};
+use docschema_core::set::{self, Release};
+
+use super::item::{Item, items};
+use super::spool::Run;
+use crate::forms::Replaced;
+use crate::input::extended::with_id_of;
+use crate::stored::parse;
+use crate::{Error, Result, Snapshot};
+
+/// Documents that are left out, with their text.
+pub type Rejected = Vec<(LeftOut, String)>;
+
+pub struct Gate {
+    pub snapshot: Arc<Snapshot>,
+    pub stamp: Option<Release>,
+    on_error: OnError,
+}
+
+impl Gate {
+    pub fn new(snapshot: Arc<Snapshot>, options: &ImportOptions) -> Result<Self> {
+        let current = |name| snapshot.catalog.release(name, None).cloned();
+        let stamp = options.schema.as_deref().map(current).transpose().map_err(Error::NoSchema)?;
+        Ok(Self { snapshot, stamp, on_error: options.on_error })
+    }
+
+    /// The file was made for the major version that the import began with, so the stamp stays in it.
+    pub fn under(&self, snapshot: Arc<Snapshot>) -> Self {
+        let newest = |first: &Release| {
+            let mut releases = snapshot.catalog.history().releases(&first.name);
+            releases.rfind(|it| it.version.major == first.version.major).unwrap_or(first).clone()
+        };
+        let stamp = self.stamp.as_ref().map(newest);
+        Self { snapshot, stamp, on_error: self.on_error }
+    }
+
+    /// Writes `item` to `out` with its stored form. `document` is its text, parsed.
+    pub fn admit(&self, item: &Item<'_>, document: Document<'_>, out: &mut Vec<u8>) -> Result<()> {
+        let (text, snapshot) = (&*item.text, &self.snapshot);
+        if let Some(id) = LayoutId::of_key(item.key) {
+            Item { stored: &snapshot.admit_layout(&id, text)?, ..item.clone() }.write(out);
+            return Ok(());
+        }
+        let stamped = self.stamp.as_ref().and_then(|Release { name, version, .. }| {
+            let tags = snapshot.catalog.tags(&document);
+            tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))
+        });
+        let replaced = match !item.extended.is_empty() && snapshot.may_hold_compact() {
+            true => Replaced::typed_as(text, item.extended)?,
+            false => Replaced::default(),
+        };
+        let admitted = match &stamped {
+            Some(stamped) => {
+                // Frees the buffers that the next parse reuses.
+                drop(document);
+                snapshot.admit(&parse(stamped)?, stamped, &replaced)?
+            }
+            None => snapshot.admit(&document, text, &replaced)?,
+        };
+        let moved = admitted.extended.filter(|_| !item.extended.is_empty());
+        let stored_extended = &moved.map(|it| with_id_of(&it, item.extended)).transpose()?;
+        let (stored, stored_extended) = (&admitted.stored, stored_extended.as_deref());
+        // Then only white space tells them apart, and the spool need not hold both.
+        let text = if stamped.is_none() && !snapshot.may_hold_compact() { stored } else { text };
+        let stored_extended = stored_extended.unwrap_or_default();
+        Item { text: text.into(), stored, stored_extended, ..*item }.write(out);
+        Ok(())
+    }
+
+    /// Admits documents that an earlier gate has.
+    pub fn readmit(&self, run: &Run) -> Result<(Run, Rejected)> {
+        let (mut bytes, mut rejected) = (Vec::with_capacity(run.bytes.len()), Rejected::new());
+        for item in items(&run.bytes) {
+            if item.is_left_out() {
+                item.write(&mut bytes);
+            } else if let Err(error) = self.admit(&item, parse(&item.text)?, &mut bytes) {
+                let Position { line, column } = item.position;
+                let error = Error::Record { line, column, error: Box::new(error) };
+                rejected.push((self.skip(error)?, item.shown()));
+                Item::at(item.position).write(&mut bytes);
+            }
+        }
+        Ok((Run { bytes, ..*run }, rejected))
+    }
+
+    /// Fails unless the error is one document's, and those are skipped.
+    pub fn skip(&self, error: Error) -> Result<LeftOut> {
+        match (&error, self.on_error) {
+            (
+                Error::Syntax(SyntaxError { line, .. }) | Error::Record { line, .. },
+                OnError::Skip,
+            ) => Ok(LeftOut { line: Some(*line), key: None, error: error.to_string() }),
+            _ => Err(error),
+        }
+    }
+}

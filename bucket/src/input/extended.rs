@@ -1,0 +1,134 @@
+//! MongoDB's Extended JSON, in which an object such as `{"$date": …}` stands for a typed value.
+
+use docschema_core::json::{self, Document, SyntaxError};
+use docschema_store::Types;
+use memchr::memmem;
+use serde_json::{Value, json};
+
+use crate::Result;
+use crate::forms::Storage;
+
+#[rustfmt::skip]
+const WRAPPERS: [&str; 16] = [
+    "$oid", "$date", "$numberInt", "$numberLong", "$numberDouble", "$numberDecimal", "$binary", "$uuid",
+    "$timestamp", "$regularExpression", "$symbol", "$code", "$minKey", "$maxKey", "$undefined", "$dbPointer",
+];
+#[rustfmt::skip]
+const SHELL_CALLS: [&str; 10] = [
+    "ObjectId(", "ISODate(", "new Date(", "NumberInt(", "Long(", "NumberDecimal(", "Decimal128(", "UUID(",
+    "BinData(", "Timestamp(",
+];
+/// How much of a document is searched for them.
+const SHELL_BYTES: usize = 4096;
+
+/// Which documents of a file are read as Extended JSON.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Dialect {
+    Plain,
+    /// Those that may be from MongoDB: they have an `_id`, and not CouchDB's `_rev`.
+    #[default]
+    Detected,
+    Extended,
+}
+
+/// A document in Extended JSON as schemas see it, or why it cannot be read.
+pub(crate) type Plain = std::result::Result<Converted, String>;
+
+pub(crate) struct Converted {
+    pub text: String,
+    /// False if it has only values such as NaN, which plain JSON shows in the same way.
+    pub differs: bool,
+}
+
+impl Dialect {
+    /// From the options that name one.
+    pub fn asked(extended: bool, plain: bool) -> Self {
+        match (extended, plain) {
+            (true, _) => Self::Extended,
+            (_, true) => Self::Plain,
+            _ => Self::Detected,
+        }
+    }
+
+    /// A typed `_id` in a file's first document settles it for all.
+    pub(super) fn after(self, first: &[u8]) -> Self {
+        let id = || Document::parse(first).ok()?.member("_id");
+        let is_typed = self == Self::Detected && id().as_ref().is_some_and(is_wrapper);
+        if is_typed { Self::Extended } else { self }
+    }
+
+    /// `None` for a document that is read as it is.
+    pub(crate) fn plain(self, text: &[u8]) -> Option<Plain> {
+        if self == Self::Plain || !may_be_in(text) {
+            return None;
+        }
+        let mut document: Value = json::parse(text).ok()?;
+        let members = document.as_object_mut()?;
+        if self == Self::Detected && (!members.contains_key("_id") || members.contains_key("_rev"))
+        {
+            return None;
+        }
+        let mut differs = None;
+        match members.values_mut().try_for_each(|member| unwrap(member, &mut differs)) {
+            Ok(()) => differs.map(|differs| Ok(Converted { text: document.to_string(), differs })),
+            Err(cause) => Some(Err(format!("{cause}; --plain-json reads it as an object"))),
+        }
+    }
+}
+
+/// Leaves the other values alone, so that numbers keep their digits.
+fn unwrap(value: &mut Value, differs: &mut Option<bool>) -> std::result::Result<(), String> {
+    if is_wrapper(value) {
+        let plain = docschema_store::plain_json(json!({"value": value}).to_string().as_bytes())?;
+        let plain = plain.parse::<Value>().map_err(|error| error.to_string())?["value"].take();
+        *differs.get_or_insert(false) |= plain != *value;
+        *value = plain;
+        return Ok(());
+    }
+    match value {
+        Value::Array(items) => items.iter_mut().try_for_each(|item| unwrap(item, differs)),
+        Value::Object(members) => members.values_mut().try_for_each(|it| unwrap(it, differs)),
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn is_wrapper(value: &Value) -> bool {
+    let first = value.as_object().and_then(|members| members.keys().next());
+    first.is_some_and(|name| WRAPPERS.contains(&name.as_str()))
+}
+
+pub(super) fn may_be_in(text: &[u8]) -> bool {
+    let names_one = |at| WRAPPERS.iter().any(|name| text[at..].starts_with(name.as_bytes()));
+    memchr::memchr_iter(b'$', text).any(names_one)
+}
+
+/// `typed`, with the `_id` that `source` has. Both are Extended JSON.
+pub(crate) fn with_id_of(typed: &[u8], source: &[u8]) -> Result<Vec<u8>> {
+    let mut typed: serde_json::Map<String, Value> = json::parse(typed)?;
+    typed.extend(Document::parse(source)?.member("_id").map(|id| ("_id".to_owned(), id)));
+    Ok(Value::Object(typed).to_string().into_bytes())
+}
+
+/// The types of a compact document, in the places that its values have in the `ordinary` one.
+pub(crate) fn for_ordinary(
+    storage: &Storage,
+    stored: &[u8],
+    extended: &[u8],
+    ordinary: &[u8],
+) -> Result<Vec<u8>> {
+    let types = Types::of_extended(&json::parse(extended)?);
+    let types = storage.unseen(stored, Some(&types))?.types.unwrap_or_default();
+    with_id_of(&types.extend(json::parse(ordinary)?), extended)
+}
+
+/// Says so if malformed `text` is what MongoDB's shell prints.
+pub(super) fn name_shell(mut error: SyntaxError, text: &[u8]) -> SyntaxError {
+    let mut unquoted = text[..text.len().min(SHELL_BYTES)].split(|it| *it == b'"').step_by(2);
+    let has_call = |part| SHELL_CALLS.iter().any(|it| memmem::find(part, it.as_bytes()).is_some());
+    if !error.cause.starts_with("EOF") && unquoted.any(has_call) {
+        error.cause = "this is the text of MongoDB's shell, not JSON; export the documents with \
+            mongoexport, or print them with EJSON.stringify"
+            .to_owned();
+    }
+    error
+}
