@@ -11,11 +11,11 @@ use super::shape::{Shape, Type};
 /// The most digits that Spark and Hive keep in a decimal.
 const MAX_PRECISION: u32 = 38;
 /// A record may not be called like a built-in type.
-const PRIMITIVES: [&str; 8] =
-    ["null", "boolean", "int", "long", "float", "double", "bytes", "string"];
+const BUILT_IN: [&str; 10] =
+    ["null", "boolean", "int", "long", "float", "double", "bytes", "string", "array", "map"];
 
 pub fn schema(shape: &Shape, name: &str) -> Value {
-    let mut writer = Writer { taken: PRIMITIVES.map(str::to_owned).into() };
+    let mut writer = Writer { taken: BUILT_IN.map(str::to_owned).into() };
     match shape.count() {
         0 => writer.record(&Objects::default(), name),
         _ => union(writer.branches(shape, name, false)),

@@ -21,3 +21,12 @@ fn kinds_share_one_record_with_legal_names() {
     ]});
     assert_eq!(survey(&documents).avro("my-bucket"), expected);
 }
+
+/// Libraries tell the branches of a union apart by name, and that of a list is `array`.
+#[test]
+fn no_record_is_named_like_a_list() {
+    let schema = survey(&[json!({"array": {"a": 1}}), json!({"array": [1]})]).avro("map");
+    let branches = schema["fields"][0]["type"].as_array().unwrap();
+    let record = branches.iter().find(|branch| branch["type"] == "record").unwrap();
+    assert_eq!([&schema["name"], &record["name"]], ["map_2", "array_2"]);
+}
