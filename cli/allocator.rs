@@ -17,4 +17,10 @@ unsafe extern "C" {
 /// By default freed memory is kept for a second, in which an import frees as much as it holds.
 pub fn release_memory_promptly() {
     mi_option_set_default(PURGE_DELAY, MILLISECONDS);
+    // SQLite still uses glibc's allocator, which would reserve 64 MiB of addresses for each thread.
+    // SAFETY: it only sets a number, and no other thread has started.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+    }
 }
