@@ -170,3 +170,24 @@ fn an_import_with_a_write_token_adds_nothing_but_data() {
     assert_eq!(import(&writer, &json!({"_id": "datatype/z/v1", "fields": ["a"], "note": 1})), 200);
     assert_eq!(ask(&server, "GET docs/datatype%2Fz%2Fv1", &writer, "").body, layout);
 }
+
+#[test]
+fn a_publish_honours_its_conditions() {
+    let folder = Folder::new();
+    let server = folder.serve("--bucket default");
+    let publish = |name: &str, condition: (&str, &str)| {
+        server.ask(&format!("POST schemas/{name}"), &[condition], r#"{"schema": {}}"#).status
+    };
+    let tag = || server.get("schemas").header("etag").to_owned();
+    let empty = tag();
+    assert_eq!(
+        [publish("a", ("if-match", &empty)), publish("b", ("if-match", &empty))],
+        [201, 412]
+    );
+    let first = tag();
+    assert_eq!(
+        [publish("b", ("if-match", &first)), publish("c", ("if-match", &first))],
+        [201, 412]
+    );
+    assert_eq!([publish("c", ("if-match", "*")), publish("c", ("if-none-match", "*"))], [412, 201]);
+}

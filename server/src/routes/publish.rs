@@ -3,15 +3,18 @@
 use std::sync::Arc;
 
 use axum::extract::Path;
-use axum::http::StatusCode;
-use axum::response::Response;
+use axum::http::header::IF_MATCH;
+use axum::http::{HeaderMap, StatusCode};
 use docschema_api::{CheckRequest, Job, Problem, PublishRequest, Published, RestoreRequest};
-use docschema_bucket::{Bucket, Draft, Progress, Publish};
+use docschema_bucket::{Bucket, Draft, Error, Progress, Publish};
 use docschema_core::evolution::{Decision, DraftError, Review};
 use docschema_core::schema::Schema;
+use docschema_core::set::keys;
+use docschema_store::Expect;
 use serde_json::value::RawValue;
 
 use super::schemas::SchemaPath;
+use crate::conditional::{WriteCondition, expectation};
 use crate::extract::Body;
 use crate::jobs::Runner;
 use crate::problem::Result;
@@ -21,13 +24,24 @@ pub fn draft(name: String, schema: &RawValue, major: bool) -> Result<Draft> {
     Ok(Draft { name, schema, major })
 }
 
-async fn commit(runner: Runner, request: Publish) -> Response {
+/// A condition is on the ETag of the set. From here on, the request's `base` guards its schema.
+async fn commit(runner: Runner, headers: &HeaderMap, request: Publish) -> Result {
+    let (expect, snapshot) = (expectation(headers)?, runner.bucket.snapshot().await?);
+    let is_met = match expect {
+        Expect::Revision(_) => expect.holds(snapshot.set_revision().map(String::as_str)),
+        Expect::Absent if headers.contains_key(IF_MATCH) => snapshot.set_revision().is_none(),
+        // `*` is about the schema that the path names.
+        _ => expect.holds(snapshot.catalog.history().current(&request.draft.name).map(|_| "")),
+    };
+    if !is_met {
+        return Err(Error::Changed(keys::SET.to_owned()).into());
+    }
     let work = |bucket: Arc<Bucket>, progress: Progress| async move {
         let published = bucket.publish(&request, &progress).await?;
         let unchanged = published.report.decision == Decision::Unchanged;
         Ok((if unchanged { StatusCode::OK } else { StatusCode::CREATED }, published))
     };
-    runner.run_with_status("publish", work).await
+    Ok(runner.run_with_status("publish", work).await)
 }
 
 /// See what publishing a draft would do. Changes nothing.
@@ -53,7 +67,8 @@ pub async fn check(
 
 /// Publish a draft as the next version.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/schemas/{name}",
-    params(("bucket" = String, Path), ("name" = String, Path)), request_body = PublishRequest,
+    params(("bucket" = String, Path), ("name" = String, Path), WriteCondition),
+    request_body = PublishRequest,
     responses(
         (status = CREATED, description = "Published", body = Published),
         (status = OK, description = "The draft is the current version", body = Published),
@@ -65,15 +80,17 @@ pub async fn check(
 pub async fn publish(
     runner: Runner,
     Path(path): Path<SchemaPath>,
+    headers: HeaderMap,
     Body(PublishRequest { schema, base, major, message }): Body<PublishRequest>,
 ) -> Result {
     let request = Publish { draft: draft(path.name, &schema, major)?, base, message };
-    Ok(commit(runner, request).await)
+    commit(runner, &headers, request).await
 }
 
 /// Publish an earlier version anew. Answers like a publish.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/schemas/{name}/restore",
-    params(("bucket" = String, Path), ("name" = String, Path)), request_body = RestoreRequest,
+    params(("bucket" = String, Path), ("name" = String, Path), WriteCondition),
+    request_body = RestoreRequest,
     responses(
         (status = CREATED, description = "Published", body = Published),
         (status = OK, description = "That is the current version", body = Published),
@@ -81,6 +98,7 @@ pub async fn publish(
 pub async fn restore(
     runner: Runner,
     Path(path): Path<SchemaPath>,
+    headers: HeaderMap,
     Body(RestoreRequest { version, base, major, message }): Body<RestoreRequest>,
 ) -> Result {
     let request = Publish {
@@ -88,5 +106,5 @@ pub async fn restore(
         base,
         message,
     };
-    Ok(commit(runner, request).await)
+    commit(runner, &headers, request).await
 }
