@@ -29,13 +29,19 @@ pub async fn run(Arguments { key, file, target }: Arguments, output: Output) -> 
         output::write(&bucket.document(&key).await?.text)?;
         return Ok(Status::Fine);
     };
-    let Repaired { kept, lost } = bucket.repair(&key, files::json(&file)?).await?;
-    output.print(&json!({"kept": kept, "lost": lost}), || {
+    let Repaired { kept, lost, altered } = bucket.repair(&key, files::json(&file)?).await?;
+    let named = altered.iter().map(|(name, version)| json!({"name": name, "version": version}));
+    output.print(&json!({"kept": kept, "lost": lost, "altered": Vec::from_iter(named)}), || {
         let mut lines = vec![format!("Replaced {key}")];
         lines.extend(kept.iter().map(|kept| format!("Its damaged text is kept as {kept}")));
         lines.extend(
             lost.iter().map(|it| format!("Missing from history: {} {}", it.name, it.version)),
         );
+        lines.extend(altered.iter().map(|(name, version)| {
+            format!(
+                "Warning: {name} {version} now differs from what was published; audit its documents"
+            )
+        }));
         lines
     })?;
     Ok(Status::Fine)

@@ -6,7 +6,8 @@ use docschema_core::set::keys::PUBLICATION_PREFIX;
 use docschema_core::version::Version;
 use docschema_store::{Expect, Outcome, Scan, Write};
 use futures_util::TryStreamExt;
-use serde_json::json;
+use serde_json::{Value, json};
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::snapshot::corrupt;
 use crate::{Bucket, Error, Result, Snapshot};
@@ -16,6 +17,16 @@ const STATES_AWAITING_NOTES: usize = 16;
 
 pub(crate) fn key_of(name: &str, version: Version) -> String {
     format!("{PUBLICATION_PREFIX}{name}@{version}")
+}
+
+/// The member of a note that holds the [`digest`] of its version. Earlier releases wrote none.
+pub(crate) const DIGEST: &str = "digest";
+
+/// The same however the members are ordered.
+pub(crate) fn digest(schema: &Value) -> String {
+    let mut sorted = schema.clone();
+    sorted.sort_all_objects();
+    format!("{:032x}", xxh3_128(sorted.to_string().as_bytes()))
 }
 
 impl Bucket {
@@ -48,7 +59,9 @@ impl Bucket {
         message: Option<&str>,
     ) -> Result<()> {
         let time = format!("{:.0}", jiff::Timestamp::now());
+        let snapshot = self.snapshot().await?;
         let write = |(name, version): (String, Version)| {
+            let release = snapshot.catalog.history().release(&name, version);
             let key = key_of(&name, version);
             let message = message.filter(|text| !text.is_empty()).map(str::to_owned);
             let publication = Publication {
@@ -58,7 +71,9 @@ impl Bucket {
                 author: self.author.clone(),
                 message,
             };
-            Write::put(key, json!(publication).to_string(), Expect::Anything)
+            let mut note = json!(publication);
+            note[DIGEST] = release.map(|release| digest(&release.value)).into();
+            Write::put(key, note.to_string(), Expect::Anything)
         };
         let writes = versions.into_iter().map(write).collect();
         self.store.write(&self.name, writes).await?.into_iter().try_for_each(

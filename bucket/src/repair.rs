@@ -4,11 +4,11 @@ use docschema_api::Publication;
 use docschema_core::evolution::Review;
 use docschema_core::json;
 use docschema_core::set::keys::{self, HistoryKey};
-use docschema_core::version::titled_name;
+use docschema_core::version::{Version, titled_name};
 use docschema_store::{Expect, Outcome, Stored, Write};
 use serde_json::{Map, Value, json};
 
-use crate::publications::key_of;
+use crate::publications::{DIGEST, digest, key_of};
 use crate::{Bucket, Error, Result, Snapshot};
 
 pub struct Repaired {
@@ -16,6 +16,8 @@ pub struct Repaired {
     pub kept: Option<String>,
     /// Versions that are still missing. Their numbers may now be given anew.
     pub lost: Vec<Publication>,
+    /// Versions whose mended schema is not the one that was published.
+    pub altered: Vec<(String, Version)>,
 }
 
 fn copy_key(key: &str, stored: &Stored) -> String {
@@ -36,10 +38,12 @@ impl Bucket {
             let cause = format!("{key:?} is not a damaged document of docschema's own");
             return Err(Error::Unusable(cause));
         }
-        if (key == keys::SET || HistoryKey::parse(key).is_some()) && !is_set(&mended) {
+        let is_state = key == keys::SET || HistoryKey::parse(key).is_some();
+        if is_state && !is_set(&mended) {
             let shape = r#"{"NAME": {"title": "NAME | 1.0.0", ...}}"#;
             return Err(Error::Unusable(format!("{key} takes schemas by name, as in {shape}")));
         }
+        let altered = if is_state { self.altered_in(&mended).await? } else { Vec::new() };
         let expect = Expect::unchanged(old.as_ref().map(|old| &old.revision));
         let kept = self.keep(key, old).await?;
         let text = Value::Object(mended).to_string();
@@ -51,7 +55,26 @@ impl Bucket {
             self.keep(&note, self.read(&note).await?).await?;
         }
         self.keep_validator_in_step().await?;
-        Ok(Repaired { kept, lost })
+        Ok(Repaired { kept, lost, altered })
+    }
+
+    /// Compares each schema of a state with its note or, failing that, with what history has of it.
+    async fn altered_in(&self, state: &Map<String, Value>) -> Result<Vec<(String, Version)>> {
+        // History may be what is damaged.
+        let (earlier, mut altered) = (self.load_earlier(Default::default()).await.ok(), Vec::new());
+        for (name, schema) in state {
+            let Some(version) = Version::of(schema) else { continue };
+            let note: Value = self.read_own(&key_of(name, version)).await.unwrap_or_default();
+            let kept = earlier.as_ref().and_then(|it| it.history.release(name, version));
+            let published = note[DIGEST].as_str().map(str::to_owned);
+            if published
+                .or_else(|| kept.map(|it| digest(&it.value)))
+                .is_some_and(|it| it != digest(schema))
+            {
+                altered.push((name.clone(), version));
+            }
+        }
+        Ok(altered)
     }
 
     /// Documents may still name a version that the set has lost, so only a repair frees its number.

@@ -10,6 +10,7 @@ use crate::support::{Fixture, Folder};
 on_every_store!(
     a_deleted_set_is_not_built_upon,
     a_lost_number_is_not_given_anew,
+    a_repair_names_the_versions_that_it_alters,
     unreadable_settings_are_repaired
 );
 
@@ -82,6 +83,20 @@ async fn a_lost_number_is_not_given_anew(folder: Folder) {
     assert_failed(folder.pipe(r#"{"properties": {}}"#, "repair docSchemas -"), "schemas by name");
     assert_eq!(folder.pipe(&sound, "repair docSchemas - --json").json()["lost"], json!([]));
     assert_whole(folder);
+}
+
+async fn a_repair_names_the_versions_that_it_alters(folder: Folder) {
+    let fixture = Fixture::on(folder).await;
+    let folder = &fixture.folder;
+    fill(folder);
+    let sound = folder.run("repair docSchemas").out;
+    for (mended, altered) in [
+        (sound.clone(), json!([])),
+        (sound.replace("second", "other"), json!([{"name": "a", "version": "1.0.1"}])),
+    ] {
+        overwrite(&fixture, "docSchemas", "{}").await;
+        assert_eq!(folder.pipe(&mended, "repair docSchemas - --json").json()["altered"], altered);
+    }
 }
 
 async fn unreadable_settings_are_repaired(folder: Folder) {
