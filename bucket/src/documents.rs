@@ -66,7 +66,7 @@ impl Bucket {
             ))
         })
         .await?;
-        self.require_targets(&snapshot, &[(key, &stored)]).await?;
+        let _targets = self.require_targets(&snapshot, &[(key, &stored)]).await?;
         let (revision, created) =
             match self.write(Write { extended, ..Write::put(key, stored, expect) }).await? {
                 Outcome::Created(revision) => (revision, true),

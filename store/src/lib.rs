@@ -104,6 +104,20 @@ pub struct Changes {
     pub mark: String,
 }
 
+/// Whether others may hold a [`Lock`] at the same time.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    Shared,
+    Exclusive,
+}
+
+/// Held until it is dropped.
+#[derive(Debug, Default)]
+#[must_use]
+pub struct Lock {
+    _file: Option<std::fs::File>,
+}
+
 /// Every method that names a bucket which does not exist fails with [`StoreError::NoBucket`].
 ///
 /// Data comes back with the database's own `_id` and `_rev`, and may be written back so. The
@@ -223,5 +237,11 @@ pub trait Store: Send + Sync {
     /// `None` for a database that cannot validate writes.
     fn enforcer(&self) -> Option<&dyn Enforcer> {
         None
+    }
+
+    /// Makes a check and the write that relies on it one step, to those who take the lock too.
+    /// A database server has none, and gives one that holds nothing.
+    async fn lock(&self, _sharing: Sharing) -> Result<Lock> {
+        Ok(Lock::default())
     }
 }

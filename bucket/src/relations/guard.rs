@@ -1,18 +1,28 @@
-//! Refuses writes that would leave a reference dangling. A check and its write are no transaction.
+//! Refuses writes that would leave a reference dangling. Where the store has a lock, a write holds
+//! it from its check on, and a deletion waits for such writes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use docschema_core::json::Document;
 use docschema_core::validate::MAX_ISSUES;
-use docschema_store::{Expect, Lookup};
+use docschema_store::{Expect, Lock, Lookup, Sharing};
 
 use super::indexes::places;
-use super::{Text, schema_under};
-use crate::{Bucket, Error, Progress, Result, Snapshot};
+use super::{Known, Text, schema_under};
+use crate::{Bucket, Error, Progress, Result, Snapshot, scan};
 
 const CANDIDATES_PER_LOOKUP: usize = 100;
 const MAX_LISTED_KEYS: usize = 10;
+
+/// A document that others may refer to.
+struct Target {
+    snapshot: Arc<Snapshot>,
+    /// Its key, as they hold it.
+    held: String,
+    /// Each place where they do, with the references there that lead to it.
+    places: Vec<(usize, Vec<usize>)>,
+}
 
 /// A document in a layout that is not there yet stays as it is, and so has no schema.
 fn opened<'a>(snapshot: &'a Snapshot, stored: &'a [u8]) -> Result<Document<'a>> {
@@ -24,15 +34,16 @@ fn opened<'a>(snapshot: &'a Snapshot, stored: &'a [u8]) -> Result<Document<'a>> 
 }
 
 impl Bucket {
-    /// Takes keys and stored texts about to be written, which may refer to each other.
+    /// Takes keys and stored texts about to be written, which may refer to each other. The lock
+    /// is to be kept until they are.
     pub(crate) async fn require_targets(
         &self,
         snapshot: &Arc<Snapshot>,
         documents: &[(&str, &[u8])],
-    ) -> Result<()> {
+    ) -> Result<Lock> {
         let (catalog, relations) = (&snapshot.catalog, snapshot.relations());
         if relations.references().is_empty() {
-            return Ok(());
+            return Ok(Lock::default());
         }
         let (mut own, mut held) = (HashMap::new(), Vec::new());
         for (key, text) in documents {
@@ -44,6 +55,10 @@ impl Bucket {
                 links.iter().map(|link| (link.reference, link.key.to_string())).collect::<Vec<_>>(),
             );
         }
+        if held.iter().all(Vec::is_empty) {
+            return Ok(Lock::default());
+        }
+        let lock = self.store.lock(Sharing::Shared).await?;
         let outside =
             held.iter().flatten().map(|(_, key)| key.as_str()).filter(|key| !own.contains_key(key));
         let stored = self.know(snapshot, outside.collect(), Text::Unwanted).await?;
@@ -56,7 +71,7 @@ impl Bucket {
         };
         let Some((key, text)) = held.iter().position(is_broken).map(|index| documents[index])
         else {
-            return Ok(());
+            return Ok(lock);
         };
 
         let document = opened(snapshot, text)?;
@@ -76,78 +91,82 @@ impl Bucket {
         expect: Expect,
         progress: &Progress,
     ) -> Result<()> {
-        let holders = match self.snapshot().await?.relations().references().is_empty() {
-            true => Vec::new(),
-            false => self.holders(&self.full_snapshot().await?, key, progress).await?,
+        let Some(target) = self.target(key).await? else {
+            return self.delete(key, expect).await;
         };
-        match holders.is_empty() {
-            true => self.delete(key, expect).await,
-            false => Err(Error::Referenced { key: key.to_owned(), holders }),
+        let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
+        let mut holders = self.holders(&target, progress).await?;
+        if holders.is_empty() {
+            // The search can be long, so only what was written during it is read under the lock.
+            let _lock = self.store.lock(Sharing::Exclusive).await?;
+            while let Some(since) = mark.take().filter(|_| holders.is_empty()) {
+                let Some(late) = self.store.changes(&self.name, Some(&since)).await? else { break };
+                mark = late.batch.more.then_some(late.mark);
+                let keys = scan::data(&late.batch).map(|entry| entry.key).collect();
+                holders = self.referring(&target, keys).await?;
+            }
+            if holders.is_empty() {
+                return self.delete(key, expect).await;
+            }
         }
+        holders.sort();
+        holders.dedup();
+        holders.truncate(MAX_LISTED_KEYS);
+        Err(Error::Referenced { key: key.to_owned(), holders })
     }
 
-    /// The first few other documents that refer to `key`.
-    async fn holders(
-        &self,
-        snapshot: &Arc<Snapshot>,
-        key: &str,
-        progress: &Progress,
-    ) -> Result<Vec<String>> {
+    /// `None` if nothing can refer to the document under `key`.
+    async fn target(&self, key: &str) -> Result<Option<Target>> {
+        if self.snapshot().await?.relations().references().is_empty() {
+            return Ok(None);
+        }
+        let snapshot = self.full_snapshot().await?;
+        let known = self.know(&snapshot, vec![key], Text::Unwanted).await?.remove(key);
+        let Some(schema) = known.and_then(|it| it.schema) else { return Ok(None) };
         let relations = snapshot.relations();
-        let Some(schema) = self
-            .know(snapshot, vec![key], Text::Unwanted)
-            .await?
-            .remove(key)
-            .and_then(|it| it.schema)
-        else {
-            return Ok(Vec::new());
-        };
+        let places = places(relations).map(|place| (place, relations.leading_to(place, &schema)));
+        let places: Vec<_> = places.filter(|(_, references)| !references.is_empty()).collect();
+        let held = self.targets(&[key]).await?.swap_remove(0);
+        Ok((!places.is_empty()).then_some(Target { snapshot, held, places }))
+    }
+
+    /// The first few other documents that refer to the target, for each of its places.
+    async fn holders(&self, target: &Target, progress: &Progress) -> Result<Vec<String>> {
+        let Target { snapshot, held, places } = target;
         // One scan serves all the references that have no index.
         let (mut searches, mut unindexed) = (Vec::new(), Vec::new());
-        for place in places(relations).collect::<Vec<_>>() {
-            let references = relations.leading_to(place, &schema);
-            if !references.is_empty() {
-                match self.installed(snapshot, place).await? {
-                    Some(index) => searches.push((references, Some(index))),
-                    None => unindexed.extend(references),
-                }
+        for (place, references) in places {
+            match self.installed(snapshot, *place).await? {
+                Some(index) => searches.push((references, Some(index))),
+                None => unindexed.extend(references),
             }
         }
-        searches.extend((!unindexed.is_empty()).then_some((unindexed, None)));
+        searches.extend((!unindexed.is_empty()).then_some((&unindexed, None)));
 
-        let targets = self.targets(&[key]).await?;
+        let (targets, mut holders) = (std::slice::from_ref(held), Vec::new());
         for (references, index) in searches {
-            let mut after: Option<String> = None;
-            loop {
-                let lookup = Lookup {
-                    targets: &targets,
-                    after: after.as_deref(),
-                    limit: CANDIDATES_PER_LOOKUP,
-                };
+            let (mut after, enough) = (None::<String>, holders.len() + MAX_LISTED_KEYS);
+            while holders.len() < enough {
+                let lookup =
+                    Lookup { targets, after: after.as_deref(), limit: CANDIDATES_PER_LOOKUP };
                 let found =
-                    self.referrers(snapshot, &references, index.as_ref(), lookup, progress).await?;
-                let keys: Vec<_> = found.iter().map(|(_, key)| key.as_str()).collect();
-                let known = self.know(snapshot, keys.clone(), Text::Unwanted).await?;
-                let refers = |holder: &&str| {
-                    let holds = known
-                        .get(*holder)
-                        .is_some_and(|it| it.keys(&references).any(|own| own == targets[0]));
-                    holds && self.held_as(holder) != targets[0]
-                };
-                let holders: Vec<_> = keys
-                    .iter()
-                    .copied()
-                    .filter(refers)
-                    .take(MAX_LISTED_KEYS)
-                    .map(str::to_owned)
-                    .collect();
-                if !holders.is_empty() {
-                    return Ok(holders);
-                }
-                let Some(last) = keys.get(CANDIDATES_PER_LOOKUP - 1) else { break };
-                after = Some((*last).to_owned());
+                    self.referrers(snapshot, references, index.as_ref(), lookup, progress).await?;
+                let keys = found.iter().map(|(_, key)| key.as_str()).collect();
+                holders.extend(self.referring(target, keys).await?);
+                let Some((_, last)) = found.get(CANDIDATES_PER_LOOKUP - 1) else { break };
+                after = Some(last.clone());
             }
         }
-        Ok(Vec::new())
+        Ok(holders)
+    }
+
+    /// Those of `keys` whose documents refer to the target, and are not the target.
+    async fn referring(&self, target: &Target, keys: Vec<&str>) -> Result<Vec<String>> {
+        let holds = |known: &Known| {
+            let mut held = target.places.iter().flat_map(|(_, references)| known.keys(references));
+            held.any(|key| key == target.held) && self.held_as(&known.key) != target.held
+        };
+        let known = self.know(&target.snapshot, keys, Text::Unwanted).await?;
+        Ok(known.into_values().filter(holds).map(|known| known.key).collect())
     }
 }

@@ -36,7 +36,7 @@ impl Bucket {
         let (writes, documents): (Vec<Write>, _) = blocking(admit_all).await?;
         let texts: Vec<_> =
             writes.iter().filter_map(|it| Some((it.key.as_str(), it.text.as_deref()?))).collect();
-        self.require_targets(&snapshot, &texts).await?;
+        let _targets = self.require_targets(&snapshot, &texts).await?;
 
         let outcome = |(Unsaved { key, revision: base, .. }, outcome)| {
             let refused = matches!(outcome, Outcome::Refused(_));

@@ -6,7 +6,10 @@
 use std::borrow::Cow;
 
 use docschema_core::set::keys;
-use rusqlite::{Connection, OptionalExtension, Result, params};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OptionalExtension, Result, Row, params};
+
+use super::pieces;
 
 /// Rows up to about this size stay within their page.
 const MAX_INLINE_BYTES: usize = 2000;
@@ -22,9 +25,13 @@ pub fn write(connection: &Connection, bucket: i64, key: &str, text: Option<&[u8]
         return Ok(());
     }
     match text.filter(|text| inline(key, text).is_empty()) {
-        Some(text) => connection
-            .prepare_cached("INSERT OR REPLACE INTO bulky VALUES (?1, ?2, ?3)")?
-            .execute(params![bucket, key, text]),
+        Some(text) => {
+            let ids = pieces::write(connection, key, text)?;
+            let body = ids.as_deref().map_or(ValueRef::Blob(text), ValueRef::from);
+            connection
+                .prepare_cached("INSERT OR REPLACE INTO bulky VALUES (?1, ?2, ?3)")?
+                .execute(params![bucket, key, body])
+        }
         None => connection
             .prepare_cached("DELETE FROM bulky WHERE bucket = ?1 AND key = ?2")?
             .execute(params![bucket, key]),
@@ -44,6 +51,10 @@ pub fn read<'t>(
     }
     let mut select =
         connection.prepare_cached("SELECT body FROM bulky WHERE bucket = ?1 AND key = ?2")?;
-    let body = select.query_row(params![bucket, key], |row| row.get::<_, Vec<u8>>(0));
+    let text = |row: &Row<'_>| match row.get_ref(0)? {
+        ids @ ValueRef::Text([b'[', ..]) => pieces::read(connection, ids.as_str()?),
+        body => Ok(body.as_bytes()?.to_vec()),
+    };
+    let body = select.query_row(params![bucket, key], text);
     Ok(body.optional()?.unwrap_or_default().into())
 }

@@ -9,7 +9,9 @@ use super::failure::{Attempt, Failure};
 /// The bytes `dsch`, which tell our files from other SQLite databases.
 const APPLICATION_ID: i32 = 0x6473_6368;
 /// Goes up with any change after which an earlier release would misread or damage the file.
-const FORMAT: i32 = 1;
+pub const FORMAT: i32 = 2;
+/// That of a file without [pieces](super::pieces).
+const FIRST_FORMAT: i32 = 1;
 /// How long to wait for another process to finish writing.
 pub const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -52,7 +54,7 @@ pub fn prepare(connection: &mut Connection) -> Attempt<()> {
         if is_blank(&transaction)? {
             transaction.execute_batch(TABLES)?;
             transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
-            transaction.pragma_update(None, "user_version", FORMAT)?;
+            transaction.pragma_update(None, "user_version", FIRST_FORMAT)?;
         }
         transaction.commit()?;
     }

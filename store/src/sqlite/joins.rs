@@ -30,49 +30,44 @@ const TABLES: &str = "
         PRIMARY KEY (join_index, target, key)
     ) WITHOUT ROWID;";
 
-/// The tables of a `FROM` clause in which `held` has a row for each value at `path` in `row`.
-/// Triggers take no parameters, so names are escaped: for a JSON path, and then for SQL.
-fn values_at(path: &Path, row: &str) -> String {
+/// The `FROM` and `WHERE` clauses in which `held` has a row for each key at `path` in `row`. A JSON
+/// path would find only the first of a repeated name, and not the last, which is the one that counts.
+fn keys_at(path: &Path, row: &str) -> String {
     let mut source =
         format!("iif(json_valid(CAST({row}.body AS TEXT)), CAST({row}.body AS TEXT), 'null')");
-    let runs: Vec<_> = path.0.split_inclusive(|step| !matches!(step, Step::Field(_))).collect();
-    let table = |(index, run): (usize, &&[Step])| {
-        let names = run.iter().filter_map(|step| match step {
-            Step::Field(name) => Some(format!(".{}", Value::from(name.as_str()))),
-            Step::Items | Step::Values => None,
-        });
+    let (mut tables, mut conditions) = (Vec::new(), String::new());
+    for (index, step) in path.0.iter().enumerate() {
         let alias =
-            if index + 1 == runs.len() { "held".to_owned() } else { format!("step{index}") };
-        let table = format!(
-            "json_each({source}, '${}') AS {alias}",
-            names.collect::<String>().replace('\'', "''")
-        );
+            if index + 1 == path.0.len() { "held".to_owned() } else { format!("step{index}") };
+        tables.push(format!("json_each({source}) AS {alias}"));
         source = format!("iif({alias}.type IN ('array', 'object'), {alias}.value, 'null')");
-        table
-    };
-    runs.iter().enumerate().map(table).collect::<Vec<_>>().join(", ")
+        if let Step::Field(name) = step {
+            // Triggers take no parameters, so the name is escaped: as JSON, and then for SQL.
+            let name = Value::from(name.as_str()).to_string().replace('\'', "''");
+            conditions += &format!("{alias}.key = ('{name}' ->> '$') AND ");
+        }
+    }
+    format!("{} WHERE {conditions}held.type IN ('text', 'integer', 'real')", tables.join(", "))
 }
 
-const IS_KEY: &str = "held.type IN ('text', 'integer', 'real')";
-
-/// `value` rounds an integer past 64 bits, while `->` gives a number as it was written.
+/// Past 2^53 `value` may be rounded, so the digits come from `->`, which gives a number as it was
+/// written. The exponent then says how many of them are before the point.
 const KEY: &str = "CASE \
-    WHEN held.type = 'real' AND held.json -> held.fullkey LIKE '%e%' \
-        THEN CAST(CAST(held.value AS INTEGER) AS TEXT) \
-    WHEN held.type = 'real' THEN rtrim(rtrim(held.json -> held.fullkey, '0'), '.') \
-    WHEN typeof(held.value) = 'real' THEN held.json -> held.fullkey \
-    ELSE CAST(held.value AS TEXT) END";
+    WHEN typeof(held.value) != 'real' THEN CAST(held.value AS TEXT) \
+    WHEN abs(held.value) < 9e15 THEN CAST(CAST(held.value AS INTEGER) AS TEXT) \
+    ELSE (SELECT iif(held.value < 0, '-', '') || ltrim(substr(\
+            replace(digits, '.', '') || hex(zeroblob(200)), 1, instr(digits || '.', '.') - 1 + power), '0') \
+        FROM (SELECT substr(number, 1, instr(number, 'e') - 1) AS digits, \
+            CAST(substr(number, instr(number, 'e') + 1) AS INTEGER) AS power \
+        FROM (SELECT ltrim(lower(held.json -> held.fullkey), '-') || 'e' AS number))) END";
 
 fn definition(path: &Path) -> String {
-    let tables = values_at(path, "documents");
-    format!("SELECT {KEY}, documents.key FROM documents, {tables} WHERE {IS_KEY}")
+    format!("SELECT {KEY}, documents.key FROM documents, {}", keys_at(path, "documents"))
 }
 
 fn triggers(id: i64, bucket: i64, path: &Path) -> String {
-    let [new, old] = ["NEW", "OLD"].map(|row| values_at(path, row));
-    let add = format!(
-        "INSERT OR IGNORE INTO links SELECT {id}, {KEY}, NEW.key FROM {new} WHERE {IS_KEY};"
-    );
+    let [new, old] = ["NEW", "OLD"].map(|row| keys_at(path, row));
+    let add = format!("INSERT OR IGNORE INTO links SELECT {id}, {KEY}, NEW.key FROM {new};");
     let remove = format!(
         "DELETE FROM links WHERE join_index = {id} AND key = OLD.key
          AND target IN (SELECT {KEY} FROM {old});"

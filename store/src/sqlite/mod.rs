@@ -5,6 +5,8 @@ mod failure;
 mod file;
 mod format;
 mod joins;
+mod lock;
+mod pieces;
 mod watch;
 mod write;
 mod writer;
@@ -20,8 +22,8 @@ use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
 
 use crate::{
-    Batch, Changes, IfMissing, JoinIndexes, Outcome, Result, Revision, Scan, Store, StoreError,
-    Stored, Write, async_trait,
+    Batch, Changes, IfMissing, JoinIndexes, Lock, Outcome, Result, Revision, Scan, Sharing, Store,
+    StoreError, Stored, Write, async_trait,
 };
 use failure::{Attempt, Failure};
 use file::File;
@@ -206,6 +208,11 @@ impl Store for Sqlite {
             Ok(Some(Changes { mark: last.unwrap_or_else(|| since.to_string()), batch }))
         })
         .await
+    }
+
+    async fn lock(&self, sharing: Sharing) -> Result<Lock> {
+        let file = lock::take(&self.file.path, sharing).await;
+        Ok(Lock { _file: Some(file.map_err(|failure| failure.at(&self.file.path))?) })
     }
 }
 

@@ -3,6 +3,7 @@
 mod advice;
 mod checks;
 mod declaring;
+mod guards;
 mod joins;
 
 use serde_json::{Value, json};
