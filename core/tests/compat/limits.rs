@@ -1,6 +1,6 @@
 //! Schemas that could make a comparison hang or overflow get an answer all the same.
 
-use docschema_core::compat::Verdict;
+use docschema_core::compat::{Bump, Verdict};
 use serde_json::{Map, Value, json};
 
 use crate::check;
@@ -104,4 +104,22 @@ fn every_rename_in_a_wide_schema_is_listed() {
     assert_eq!([report.old_in_new.declared, report.new_in_old.declared], [Verdict::Yes; 2]);
     let renamed = report.changes.iter().filter(|it| it.to == Some(it.path.replace("old", "new")));
     assert_eq!(renamed.count(), 10_000);
+}
+
+#[test]
+fn a_long_list_is_compared_with_its_other_spellings() {
+    let list = json!({"enum": (0..5_000).collect::<Vec<_>>()});
+    let range = |most: u32| json!({"type": "integer", "minimum": 0, "maximum": most});
+    assert_eq!(check(range(4_999), list.clone()).bump, Bump::Patch);
+    assert_eq!(check(range(5_000), list).old_in_new.witness, Some(json!(5_000)));
+
+    let titled = |end: u32| {
+        let constant = |index| json!({"type": "integer", "const": index, "title": "A code"});
+        json!({"oneOf": (0..end).map(constant).collect::<Vec<_>>()})
+    };
+    let report = check(titled(3_000), titled(3_001));
+    assert_eq!(
+        (report.old_in_new.verdict, report.new_in_old.witness),
+        (Verdict::Yes, Some(json!(3_000)))
+    );
 }

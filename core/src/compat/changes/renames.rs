@@ -61,7 +61,10 @@ struct Traits<'a> {
 
 fn likeness(names: [&str; 2]) -> f64 {
     let [from, to] = names.map(|name| name.to_lowercase().replace(['_', '-', ' '], ""));
-    strsim::sorensen_dice(&from, &to)
+    let is_part = from.len().min(to.len()) >= 3 && (from.contains(&to) || to.contains(&from));
+    let likeness = strsim::sorensen_dice(&from, &to);
+    // As in `arch` and `architecture`.
+    if is_part { likeness.max(LIKE_NAMES) } else { likeness }
 }
 
 pub fn are_like_names(names: [&str; 2]) -> bool {
@@ -119,12 +122,14 @@ impl<'a> Walk<'_, 'a> {
             }
         }
 
-        let taken: AHashSet<_> = found.renamed.values().copied().collect();
+        let mut taken: AHashSet<_> = found.renamed.values().copied().collect();
         // The best comes last, and so stays.
         alike.sort_by(|left, right| left.0.total_cmp(&right.0));
         found
             .possible
             .extend(alike.iter().filter(|it| !taken.contains(&it.2)).map(|it| (it.1, it.2)));
+        found.possible.retain(|from, _| !found.renamed.contains_key(from));
+        taken.extend(found.possible.values());
         let mut by_kinds: AHashMap<_, VecDeque<_>> = AHashMap::new();
         for to in added.iter().filter(|to| !taken.contains(&to.index)) {
             by_kinds.entry(to.kinds).or_default().push_back(to.index);
@@ -132,8 +137,10 @@ impl<'a> Walk<'_, 'a> {
         for from in removed.iter().filter(|from| !found.renamed.contains_key(&from.index)) {
             found.missing.insert(from.index);
             // Those of one type pair off in order, and the last stands for any that are left.
-            if let Some(queue) = by_kinds.get_mut(&from.kinds) {
-                found.possible.entry(from.index).or_insert(queue[0]);
+            if let Some(queue) = by_kinds.get_mut(&from.kinds)
+                && !found.possible.contains_key(&from.index)
+            {
+                found.possible.insert(from.index, queue[0]);
                 if queue.len() > 1 {
                     queue.pop_front();
                 }

@@ -3,7 +3,7 @@
 use std::ops::{Index, Not};
 use std::rc::Rc;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use bigdecimal::BigDecimal;
 use serde_json::Value;
 
@@ -200,8 +200,30 @@ impl Terms {
     pub fn exactly_one(&mut self, mut parts: Vec<Lit>) -> Lit {
         parts.sort_unstable();
         let some = self.any(parts.iter().copied());
-        let no_more = if parts.len() > 1 { self.add(Op::AtMostOne, parts) } else { Lit::TRUE };
+        let may_overlap = parts.len() > 1 && !self.list_distinct_values(&parts);
+        let no_more = if may_overlap { self.add(Op::AtMostOne, parts) } else { Lit::TRUE };
         self.all([some, no_more])
+    }
+
+    /// Whether each part lists its scalars and no two share one, as in a `oneOf` of constants.
+    fn list_distinct_values(&self, parts: &[Lit]) -> bool {
+        let mut seen = AHashSet::new();
+        parts.iter().all(|part| {
+            let is_conjunction = part.is_positive() && self[*part].op == Op::All;
+            let facts =
+                if is_conjunction { &self[*part].parts[..] } else { std::slice::from_ref(part) };
+            let listed =
+                facts.iter().filter(|fact| fact.is_positive()).find_map(|fact| {
+                    match &self[*fact].op {
+                        Op::Values { strings, others } => Some((strings, others)),
+                        _ => None,
+                    }
+                });
+            listed.is_some_and(|(strings, others)| {
+                let mut names = strings.iter().chain(others.iter().map(|(name, _)| name));
+                names.all(|name| seen.insert(*name))
+            })
+        })
     }
 
     pub fn kinds(&mut self, kinds: Kinds) -> Lit {

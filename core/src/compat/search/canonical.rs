@@ -15,9 +15,12 @@ const COST_PER_TERM: usize = 200;
 impl Solver<'_> {
     /// Whether no value of `kind` satisfies the facts.
     pub(super) fn refutes(&self, kind: Kinds, facts: &[&Fact]) -> bool {
-        let mut writer = Writer { terms: &self.terms, pending: Vec::new(), seen: AHashSet::new() };
+        let mut writer =
+            Writer { terms: &self.terms, pending: Vec::new(), seen: AHashSet::new(), listed: 0 };
         let Some(schema) = writer.document(kind, facts) else { return false };
-        self.truth.spend(COST + COST_PER_TERM * writer.seen.len());
+        // The library compares listed numbers pair by pair.
+        let pairs = writer.listed.saturating_mul(writer.listed) / 4;
+        self.truth.spend(pairs.saturating_add(COST + COST_PER_TERM * writer.seen.len()));
         self.truth.steps_left() > 0
             && canonical::options()
                 .should_validate_formats(true)
@@ -34,6 +37,8 @@ struct Writer<'a> {
     /// Terms of fields and items, which may recur and so are written as definitions.
     pending: Vec<Lit>,
     seen: AHashSet<usize>,
+    /// How many listed values other than strings were written.
+    listed: usize,
 }
 
 impl Writer<'_> {
@@ -75,6 +80,7 @@ impl Writer<'_> {
             Op::Kinds(kinds) if *kinds & Kinds::INTEGER == Kinds::PLAIN_INTEGER => return None,
             Op::Kinds(kinds) => json!({"type": kinds.names()}),
             Op::Values { strings, others } => {
+                self.listed += others.len();
                 let strings = strings.iter().map(|name| Value::from(terms.text(*name)));
                 json!({"enum": strings.chain(others.iter().map(|it| it.1.clone())).collect::<Vec<_>>()})
             }

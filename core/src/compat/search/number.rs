@@ -3,7 +3,7 @@
 use bigdecimal::{BigDecimal, One, RoundingMode, Zero};
 use serde_json::{Number, Value};
 
-use super::fact::{Attempt, Fact, Failure};
+use super::fact::{Attempt, Fact, Failure, why_of};
 use super::{Gap, Solver};
 use crate::compat::logic::{Kinds, Lit, Op};
 
@@ -11,6 +11,7 @@ use crate::compat::logic::{Kinds, Lit, Op};
 const MAX_EXPONENT: i64 = 1000;
 /// Steps taken from a bound, beyond one for each excluded value.
 const REACH: usize = 12;
+const CANDIDATE_COST: usize = 4;
 
 impl Solver<'_> {
     pub(super) fn number(&self, kind: Kinds, facts: &[&Fact]) -> Attempt<Value> {
@@ -32,6 +33,10 @@ impl Solver<'_> {
         }
         anchors.push(BigDecimal::one());
         anchors.extend(kept_bounds);
+        let is_exhaustive = step
+            .as_ref()
+            .zip(width(facts))
+            .is_some_and(|(step, width)| width < step * BigDecimal::from(reach as u64 - 2));
         let steps = step.map_or_else(|| fractional_steps(&anchors, facts), |step| vec![step]);
 
         let starts = steps.iter().flat_map(|step| anchors.iter().map(move |anchor| (step, anchor)));
@@ -40,8 +45,13 @@ impl Solver<'_> {
             let offsets = (0..reach as i64).flat_map(|distance| [distance, -distance - 1]);
             offsets.map(move |offset| (&nearest + BigDecimal::from(offset)) * step)
         });
-        self.first_fit(facts, candidates.filter_map(|candidate| spelt(&candidate, kind)))
-            .ok_or(Failure::Unknown(Gap::here("no number was found, and none was ruled out")))
+        let paid = candidates.inspect(|_| self.truth.spend(CANDIDATE_COST));
+        let paid = paid.take_while(|_| self.truth.steps_left() > 0);
+        match self.first_fit(facts, paid.filter_map(|candidate| spelt(&candidate, kind))) {
+            Some(found) => Ok(found),
+            None if is_exhaustive => Err(Failure::Impossible(why_of(facts.iter().copied()))),
+            None => Err(Failure::Unknown(Gap::here("no number was found, and none was ruled out"))),
+        }
     }
 
     /// A bound within `lit` that `number` is on the wrong side of.
@@ -55,6 +65,22 @@ impl Solver<'_> {
             _ => None,
         }
     }
+}
+
+/// How far the least upper bound lies above the greatest lower one.
+fn width(facts: &[&Fact]) -> Option<BigDecimal> {
+    let bounds = |upper: bool| {
+        facts.iter().filter_map(move |fact| match &fact.term.op {
+            Op::Test("multipleOf", _) => None,
+            Op::Test(keyword, Value::Number(bound)) => {
+                let is_upper =
+                    matches!(*keyword, "maximum" | "exclusiveMaximum") == fact.lit.is_positive();
+                decimal(bound).filter(|_| is_upper == upper)
+            }
+            _ => None,
+        })
+    };
+    Some(bounds(true).min()? - bounds(false).max()?)
 }
 
 /// Halves, then steps finer than any digit that the facts mention.
