@@ -1,41 +1,26 @@
 //! Reads and writes the files that arguments name. The path `-` is standard input.
 
+mod finder;
+mod schemas;
+
 use std::fs::File;
-use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Cursor, Read, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use docschema_bucket::input::{self, Input, MAX_RECORD_BYTES, Shape};
-use docschema_core::schema::{MAX_SCHEMA_BYTES, Options, Resources, Schema};
-use docschema_core::set;
+use docschema_core::syntax::{YAML_EXTENSIONS, comments, yaml};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-/// How a schema in a file is read.
-#[derive(Debug, Clone, clap::Args)]
-pub struct Reading {
-    /// A schema that `$ref` may reach, by its file name or `$id` (repeatable)
-    #[arg(long = "ref", value_name = "FILE")]
-    references: Vec<PathBuf>,
-    /// Do not assert `format`
-    #[arg(long)]
-    no_formats: bool,
-}
+pub use finder::Names;
+pub use schemas::{Reading, Sources, blame, split};
 
-impl Reading {
-    pub fn options(&self) -> Options {
-        Options { formats: !self.no_formats, ..set::OPTIONS }
-    }
-
-    pub fn resources(&self) -> Result<Resources> {
-        let named = |path: &PathBuf| {
-            let file = path.file_name().unwrap_or_default().to_string_lossy();
-            let name = file.strip_suffix(".json").unwrap_or(&file).to_owned();
-            Ok((name, schema(path)?.value().clone()))
-        };
-        self.references.iter().map(named).collect()
-    }
-}
+/// YAML and JSON with comments are read whole.
+const MAX_YAML_BYTES: usize = 64 << 20;
+const MAX_COMMENTED_BYTES: usize = 16 << 20;
+/// A larger `.json` file was written by a program, and has no comments to look for.
+const MAX_PROBED_BYTES: u64 = 1 << 20;
 
 pub fn label(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
@@ -56,10 +41,6 @@ fn text(path: &Path, most: usize) -> Result<Vec<u8>> {
     // Errors count lines by LF.
     input::feed_lone_returns(&mut text);
     Ok(text)
-}
-
-pub fn schema(path: &Path) -> Result<Schema> {
-    Schema::parse(&text(path, MAX_SCHEMA_BYTES)?).with_context(|| label(path))
 }
 
 pub fn json<T: DeserializeOwned>(path: &Path) -> Result<T> {
@@ -91,6 +72,25 @@ pub fn has_extension(path: &Path, known: &[&str]) -> bool {
 
 /// `shape` applies unless the file's name says it is JSON Lines.
 pub fn documents(path: &Path, shape: Shape) -> Result<Input> {
+    if has_extension(path, &YAML_EXTENSIONS) {
+        return yaml_documents(path, shape);
+    }
+    let is_small = |file: std::fs::Metadata| file.is_file() && file.len() <= MAX_PROBED_BYTES;
+    if has_extension(path, &["jsonc"])
+        || (has_extension(path, &["json"]) && path.metadata().is_ok_and(is_small))
+    {
+        let text = text(path, MAX_COMMENTED_BYTES)?;
+        let mut values = serde_json::Deserializer::from_slice(&text).into_iter::<IgnoredAny>();
+        let faulty = str::from_utf8(&text).ok().filter(|_| values.any(|value| value.is_err()));
+        let plain = faulty.and_then(|text| comments::blanked(&label(path), text));
+        return Ok(Input::new(Cursor::new(plain.map_or(text, String::into_bytes)), shape));
+    }
     let lines = has_extension(path, &["jsonl", "ndjson"]);
     Ok(Input::new(open(path)?, if lines { Shape::Lines } else { shape }))
+}
+
+pub fn yaml_documents(path: &Path, shape: Shape) -> Result<Input> {
+    let text = String::from_utf8(text(path, MAX_YAML_BYTES)?);
+    let text = text.ok().with_context(|| format!("{}: the text is not UTF-8", label(path)))?;
+    Ok(Input::new(Cursor::new(yaml::to_json(&text).with_context(|| label(path))?), shape))
 }

@@ -22,6 +22,8 @@ pub struct Arguments {
     name: String,
     /// The draft; - for standard input
     file: PathBuf,
+    #[command(flatten)]
+    sources: files::Sources,
     /// Print every affected document as CSV, a row for each issue
     #[arg(long)]
     csv: bool,
@@ -30,10 +32,10 @@ pub struct Arguments {
 }
 
 pub async fn run(
-    Arguments { name, file, csv, target }: Arguments,
+    Arguments { name, file, sources, csv, target }: Arguments,
     output: Output,
 ) -> Result<Status> {
-    let draft = Draft { name, schema: files::schema(&file)?, major: false };
+    let draft = Draft { name, schema: sources.draft(&file)?, major: false };
     let bucket = target.open(IfMissing::Fail).await?;
     require_schema(&bucket.snapshot().await?.catalog, &draft.name)?;
     let judge = async |progress: &Progress| {

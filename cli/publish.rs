@@ -20,8 +20,10 @@ use crate::{files, impact};
 pub struct Arguments {
     /// The schema's name
     name: String,
-    /// The schema; - for standard input
+    /// The schema, as FILE or FILE#POINTER; - for standard input
     file: PathBuf,
+    #[command(flatten)]
+    sources: files::Sources,
     #[command(flatten)]
     publishing: Publishing,
 }
@@ -45,14 +47,15 @@ pub struct Publishing {
 }
 
 pub async fn run(
-    Arguments { name, file, publishing }: Arguments,
+    Arguments { name, file, sources, publishing }: Arguments,
     output: Output,
 ) -> Result<Status> {
-    let draft = Draft { name, schema: files::schema(&file)?, major: publishing.major };
+    let schema = sources.draft(&file)?;
+    let draft = Draft { name, schema: schema.clone(), major: publishing.major };
     let if_missing = if publishing.dry_run { IfMissing::Fail } else { IfMissing::Create };
     let bucket = publishing.target.open(if_missing).await?;
     publishing.run(&bucket, draft, output).await.map_err(|error| match error.downcast_ref() {
-        Some(Error::Draft(DraftError::Schema(_))) => error.context(files::label(&file)),
+        Some(Error::Draft(DraftError::Schema(fault))) => files::blame(&schema, fault.clone()),
         _ => error,
     })
 }

@@ -1,15 +1,15 @@
 //! `docschema validate`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use docschema_bucket::input::{Chunk, Record, Shape};
+use docschema_bucket::input::{Chunk, Dialect, Record, Shape};
 use docschema_bucket::parallel;
 use docschema_core::json::Position;
-use docschema_core::schema::graph::Graph;
+use docschema_core::schema::graph::{Graph, NodeId};
 use docschema_core::validate::{Issue, Validator};
 use futures_util::TryStreamExt;
 use serde::Serialize;
@@ -20,17 +20,23 @@ use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A schema file or, with --store or --bucket, NAME or NAME@VERSION
+    /// A schema file, FILE#POINTER or, with --store or --bucket, NAME or NAME@VERSION
     schema: String,
-    /// JSON (a list, or one document) or JSON Lines; - for standard input
+    /// JSON (a list, or one document), JSON Lines or YAML; - for standard input
     #[arg(default_value = "-", value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What a file that is an array holds [default: documents, unless the schema is of arrays]
     #[arg(long, value_name = "HOLDS")]
     array: Option<ArrayHolds>,
-    /// Read MongoDB's Extended JSON [default: if the first _id is such as {"$oid": ...}]
+    /// Read MongoDB's Extended JSON, such as {"$date": ...} [default: in documents with an _id]
     #[arg(long)]
     extended_json: bool,
+    /// Take {"$date": ...} and the like for ordinary objects
+    #[arg(long, conflicts_with = "extended_json")]
+    plain_json: bool,
+    /// Read the documents as YAML [default: if the file is named .yaml or .yml]
+    #[arg(long)]
+    yaml: bool,
     /// Explain at most this many invalid documents; all are counted
     #[arg(long, default_value_t = 100, value_name = "N")]
     limit: usize,
@@ -62,13 +68,34 @@ struct Failure {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { schema: name, files, array, extended_json, limit, reading, target } = arguments;
-    let schema = match target.is_given() && !Path::new(&name).is_file() {
+    let Arguments {
+        schema: name,
+        files,
+        array,
+        extended_json,
+        plain_json,
+        yaml,
+        limit,
+        reading,
+        target,
+    } = arguments;
+    let schema = match target.is_given() && !files::split(name.as_ref()).0.is_file() {
         true => target.release(&name).await?.schema(),
-        false => files::schema(name.as_ref())?.with_resources(reading.resources()?),
+        false => reading.schema(name.as_ref())?,
     };
-    let validator = Arc::new(Validator::new(&schema, reading.options()).context(name)?);
-    let whole = || Graph::new(&schema, reading.options()).is_ok_and(|it| it.describes_arrays());
+    let validator = Validator::new(&schema, reading.options());
+    let validator = Arc::new(validator.map_err(|error| match schema.origins() {
+        [] => anyhow::Error::from(error).context(name),
+        _ => files::blame(&schema, error),
+    })?);
+    reading.warnings(&schema).iter().for_each(|warning| eprintln!("{warning}"));
+    let graph = Graph::new(&schema, reading.options()).ok();
+    let whole = || graph.as_ref().is_some_and(Graph::describes_arrays);
+    // A schema of CouchDB's own answers is about the whole file, not the documents in it.
+    let describes_envelope = graph.as_ref().is_some_and(|graph| {
+        let top = graph.applying([NodeId::ROOT]);
+        top.iter().any(|id| graph[*id].names("docs") || graph[*id].names("rows"))
+    });
     let shape = match array.map_or_else(whole, |holds| holds == ArrayHolds::OneDocument) {
         true => Shape::Values,
         false => Shape::ValuesOrList,
@@ -84,7 +111,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
             "{}: validate reads JSON; import checks CSV",
             files::label(path)
         );
-        let input = files::documents(path, shape)?.extended_if(extended_json);
+        let read = if yaml { files::yaml_documents } else { files::documents };
+        let input = read(path, shape)?.in_dialect(Dialect::asked(extended_json, plain_json));
+        let input = if describes_envelope { input.without_envelopes() } else { input };
         let mut parts = pin!(parallel::ordered(input.chunks(), work));
         while let Some(part) = parts.try_next().await.with_context(|| files::label(path))? {
             tally.valid += part.valid;

@@ -99,23 +99,6 @@ impl<'a> Judge<'a> {
         }
     }
 
-    /// Gives the places in a set's report their lines and columns.
-    pub fn locate(&self, report: &mut SetReport) {
-        let fill = |index: &Index<'_>, name: &str, place: &mut Place| {
-            place.span = index.locate(name, place).excerpt.map(|excerpt| excerpt.span);
-        };
-        for (name, report) in &mut report.schemas {
-            for change in &mut report.changes {
-                fill(&self.old, name, &mut change.old);
-                fill(&self.new, name, &mut change.new);
-            }
-        }
-        let kept = report.schemas.iter_mut().map(|(name, report)| (name, &mut report.lint));
-        for (name, findings) in kept.chain(&mut report.added) {
-            findings.iter_mut().for_each(|lint| fill(&self.new, name, &mut lint.place));
-        }
-    }
-
     fn severity(&self, hurts: &[Direction]) -> Severity {
         match hurts.iter().any(|direction| self.rule.policy.guards(*direction)) {
             true => Severity::Error,

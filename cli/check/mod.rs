@@ -9,27 +9,28 @@ mod terminal;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use docschema_bucket::{Draft, Error};
-use docschema_core::compat::{self, CheckError, Policy, Rule, SetError, Verdict};
+use docschema_core::compat::{self, CheckError, Comparison, Policy, Rule, SetError};
 use docschema_core::evolution::DraftError;
+use docschema_core::schema::file::Contents;
 use docschema_core::schema::{Options, Schema};
-use docschema_core::set::{self, SchemaSet};
+use docschema_core::set;
 use docschema_core::version::titled_name;
 use docschema_store::IfMissing;
 use serde::Serialize;
 
-use crate::files::Reading;
+use crate::files::{self, Reading};
 use crate::output::{self, Output, Status};
 use crate::progress::with_progress;
 use crate::target::Target;
 use crate::{publish, values};
 use finding::{Finding, Judge};
-use side::{Content, Side};
+use side::Side;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A schema, a schema set or a folder of schemas; with --store or --bucket, NAME or
+    /// A schema, FILE#POINTER, or a file or folder of schemas; with --store or --bucket, NAME or
     /// NAME@VERSION
     old: PathBuf,
     /// The same after the change. With --store or --bucket, one path alone is checked against
@@ -63,14 +64,15 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let check = Check { rule, options: reading.options(), github, output };
     let (named, new) = match new {
         Some(new) if !target.is_given() || is_path(&old) => {
-            return check.sides(&Side::read(&old, &reading)?, &Side::read(&new, &reading)?);
+            return check
+                .sides(&Side::read(&old, &new, &reading)?, &Side::read(&new, &old, &reading)?);
         }
         Some(new) => (Some(old.to_string_lossy().into_owned()), new),
         None if target.is_given() => (None, old),
         None => bail!("name the old and the new schema, or give --store or --bucket"),
     };
 
-    let side = Side::read(&new, &reading)?;
+    let side = Side::drafts(&new, &reading)?;
     let by_own_policy = || {
         ensure!(
             policy.is_none() && !strict && check.options == set::OPTIONS,
@@ -80,18 +82,17 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         Ok(())
     };
     match (&side.content, named) {
-        (Content::Set(set), None) => {
+        (Contents::Set(set), None) => {
             by_own_policy()?;
-            let drafts = set.iter().map(|(name, it)| (name.to_owned(), Schema::new(it.clone())));
-            check.drafts(&target, drafts.collect(), &side).await
+            check.drafts(&target, set.clone().into_iter().collect(), &side).await
         }
-        (Content::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
-        (Content::One(_), Some(version)) if version.contains('@') => {
+        (Contents::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
+        (Contents::One(_), Some(version)) if version.contains('@') => {
             let catalog = target.catalog().await?;
             let old = Side::stored(&version, catalog.referenced(&version)?);
             check.sides(&old, &side.with_resources(catalog.history().set().resources()))
         }
-        (Content::One(schema), name) => {
+        (Contents::One(schema), name) => {
             by_own_policy()?;
             let name = name.unwrap_or_else(|| name_of(schema, &new));
             check.draft(&target, Draft { name, schema: schema.clone(), major: false }, &side).await
@@ -100,49 +101,30 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 }
 
 fn is_path(argument: &Path) -> bool {
-    argument == "-" || argument.exists()
+    let (path, _) = files::split(argument);
+    path == "-" || path.exists()
 }
 
-/// From the title `NAME | VERSION`, or else from the file's name.
-fn name_of(schema: &Schema, path: &Path) -> String {
+/// From the title `NAME | VERSION`, or else from the end of the pointer or the file's name.
+fn name_of(schema: &Schema, argument: &Path) -> String {
+    let (path, fragment) = files::split(argument);
+    let path = if fragment.is_empty() { path } else { Path::new(fragment) };
     let stem = || path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     titled_name(schema.value()).map_or_else(stem, str::to_owned)
 }
 
 impl Check {
     fn sides(&self, old: &Side, new: &Side) -> Result<Status> {
-        let verdict = match (&old.content, &new.content) {
-            (Content::One(before), Content::One(after)) => self.one([old, new], before, after)?,
-            (Content::Set(before), Content::Set(after)) => self.sets([old, new], before, after)?,
-            (Content::Set(_), _) => {
-                bail!("{} is a schema set, but {} is not", old.label, new.label)
-            }
-            (_, Content::Set(_)) => {
-                bail!("{} is a schema set, but {} is not", new.label, old.label)
-            }
-        };
-        Ok(match verdict {
-            Verdict::Yes => Status::Fine,
-            Verdict::No => Status::Rejected,
-            Verdict::Unknown => Status::Undecided,
-        })
-    }
-
-    fn one(&self, sides: [&Side; 2], old: &Schema, new: &Schema) -> Result<Verdict> {
-        let report = compat::check(old, new, self.options, self.rule)
-            .map_err(|error| invalid(sides, "", error))?;
-        let findings = Judge::new(self.rule, sides).report("", &report);
-        self.print(&report, &findings, summary::of_report(&report, self.rule))?;
-        Ok(report.verdict(self.rule))
-    }
-
-    fn sets(&self, sides: [&Side; 2], old: &SchemaSet, new: &SchemaSet) -> Result<Verdict> {
-        let mut report = compat::check_sets(old, new, self.options, self.rule)
+        let sides = [old, new];
+        let comparison = compat::compare(&old.content, &new.content, self.options, self.rule)
             .map_err(|SetError { name, error }| invalid(sides, &name, error))?;
         let judge = Judge::new(self.rule, sides);
-        judge.locate(&mut report);
-        self.print(&report, &judge.sets(&report), summary::of_sets(&report, self.rule))?;
-        Ok(report.verdict)
+        let (findings, summary) = match &comparison {
+            Comparison::One(it) => (judge.report("", it), summary::of_report(it, self.rule)),
+            Comparison::Sets(it) => (judge.sets(it), summary::of_sets(it, self.rule)),
+        };
+        self.print(&comparison, &findings, summary)?;
+        Ok(publish::status(comparison.verdict(self.rule)))
     }
 
     /// Decides as a publish would, scan included.
@@ -154,7 +136,7 @@ impl Check {
         let old = Side::stored(&draft.name, current.context("there is nothing to compare with")?);
         let review = with_progress(async |progress| bucket.decide(&draft, progress).await);
         let review = review.await.map_err(|error| match error {
-            Error::Draft(DraftError::Schema(error)) => anyhow!(error).context(new.label.clone()),
+            Error::Draft(DraftError::Schema(error)) => new.invalid("", error),
             error => error.into(),
         })?;
         let rule = Rule { policy: review.policy, strict: false };

@@ -1,107 +1,86 @@
 //! One side of a comparison: its schemas, and the files that they lie in.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Result, anyhow, ensure};
-use docschema_core::compat::{self, Place};
-use docschema_core::json::{Locator, Span, pointer};
-use docschema_core::schema::{Resources, Schema, SchemaError};
-use docschema_core::set::{Catalog, Release, SchemaSet};
+use anyhow::Result;
+use docschema_core::compat::Place;
+use docschema_core::json::Span;
+use docschema_core::schema::file::{Contents, SchemaFile};
+use docschema_core::schema::{Resources, Schema, SchemaError, Spans};
+use docschema_core::set::{Catalog, Release};
 
-use crate::files::{self, Reading};
-
-pub enum Content {
-    One(Schema),
-    Set(SchemaSet),
-}
+use crate::files::{self, Names, Reading};
 
 pub struct Side {
     pub label: String,
-    pub content: Content,
-    /// Labels and texts; none for schemas from a bucket.
-    files: Vec<(String, Schema)>,
-    /// For each schema, its file and the pointer to it there. A lone schema's name is empty.
-    homes: HashMap<String, (usize, String)>,
+    pub content: Contents,
 }
 
 impl Side {
-    fn new(label: String, content: Content) -> Self {
-        Self { label, content, files: Vec::new(), homes: HashMap::new() }
+    /// `other` is the path of the side that it is compared with.
+    pub fn read(path: &Path, other: &Path, reading: &Reading) -> Result<Self> {
+        let content = reading.sources.contents(path, Some(other), Names::Files)?;
+        Ok(Self { label: files::label(path), content })
     }
 
-    pub fn read(path: &Path, reading: &Reading) -> Result<Self> {
-        if path.is_dir() {
-            return Self::folder(path);
-        }
-        let (label, file) = (files::label(path), files::schema(path)?);
-        let (content, homes) = match compat::as_set(file.value()) {
-            Some(set) => {
-                let home = |name: &str| (name.to_owned(), (0, pointer::join("", name)));
-                let homes = set.names().map(home).collect();
-                (Content::Set(set), homes)
-            }
-            None => {
-                let schema = file.clone().with_resources(reading.resources()?);
-                (Content::One(schema), HashMap::from([Default::default()]))
-            }
-        };
-        Ok(Self { files: vec![(label.clone(), file)], homes, ..Self::new(label, content) })
-    }
-
-    /// Each `.json` file below `root` is a schema, named by its path without that ending.
-    fn folder(root: &Path) -> Result<Self> {
-        let (mut set, mut files, mut homes) = (SchemaSet::default(), Vec::new(), HashMap::new());
-        for entry in walkdir::WalkDir::new(root).follow_links(true).sort_by_file_name() {
-            let path = entry?.into_path();
-            if path.is_file() && path.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
-            {
-                let inside = path.strip_prefix(root)?.with_extension("");
-                let name = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-                let file = files::schema(&path)?;
-                set.insert(&name, file.value().clone());
-                homes.insert(name, (files.len(), String::new()));
-                files.push((files::label(&path), file));
-            }
-        }
-        ensure!(!files.is_empty(), "{} holds no .json file", root.display());
-        Ok(Self { files, homes, ..Self::new(files::label(root), Content::Set(set)) })
+    /// With each schema as it would be published.
+    pub fn drafts(path: &Path, reading: &Reading) -> Result<Self> {
+        let content = reading.sources.contents(path, None, Names::Bucket)?;
+        Ok(Self { label: files::label(path), content })
     }
 
     pub fn stored(label: &str, release: &Release) -> Self {
-        Self::new(label.to_owned(), Content::One(release.schema()))
+        Self { label: label.to_owned(), content: Contents::One(release.schema()) }
     }
 
     pub fn stored_set(catalog: &Catalog) -> Self {
-        Self::new("the bucket".to_owned(), Content::Set(catalog.history().set().clone()))
+        let history = catalog.history();
+        let current = |name: &str| Some((name.to_owned(), history.current(name)?.schema()));
+        let content = Contents::Set(history.set().names().filter_map(current).collect());
+        Self { label: "the bucket".to_owned(), content }
     }
 
     pub fn with_resources(mut self, resources: Resources) -> Self {
-        if let Content::One(schema) = self.content {
-            self.content = Content::One(schema.with_resources(resources));
+        if let Contents::One(schema) = self.content {
+            self.content = Contents::One(schema.with_resources(resources));
         }
         self
     }
 
+    /// A lone schema's name is empty.
+    fn schema(&self, name: &str) -> Option<&Schema> {
+        match &self.content {
+            Contents::One(schema) => name.is_empty().then_some(schema),
+            Contents::Set(schemas) => schemas.get(name),
+        }
+    }
+
     pub fn invalid(&self, name: &str, error: SchemaError) -> anyhow::Error {
-        let place = Place { pointer: error.pointer.clone(), ..Place::default() };
-        let Location { label, excerpt } = self.index().locate(name, &place);
-        let position = error.position.or(excerpt.map(|excerpt| excerpt.span.start));
-        anyhow!(SchemaError { position, ..error }).context(label)
+        match self.schema(name).filter(|schema| !schema.origins().is_empty()) {
+            Some(schema) => {
+                let span = || Spans::default().of(schema, &error.pointer);
+                let position = error.position.or_else(|| Some(span()?.start));
+                files::blame(schema, SchemaError { position, ..error })
+            }
+            None => {
+                let schema = if name.is_empty() { &self.label } else { name };
+                anyhow::Error::from(error).context(schema.to_owned())
+            }
+        }
     }
 
     pub fn index(&self) -> Index<'_> {
-        let texts = self.files.iter().map(|(_, file)| file.text().unwrap_or_default());
-        let texts = texts.map(|text| text.trim_start_matches('\u{feff}'));
-        let files = texts.map(|text| (Locator::new(text), text.lines().collect())).collect();
-        Index { side: self, files }
+        Index { side: self, spans: Spans::default(), lines: RefCell::default() }
     }
 }
 
 /// Finds places in a side's files.
 pub struct Index<'a> {
     side: &'a Side,
-    files: Vec<(Locator<'a>, Vec<&'a str>)>,
+    spans: Spans<'a>,
+    lines: RefCell<HashMap<&'a str, Vec<&'a str>>>,
 }
 
 pub struct Location<'a> {
@@ -119,15 +98,27 @@ pub struct Excerpt<'a> {
 impl<'a> Index<'a> {
     /// `place` is from the report on the schema `name`.
     pub fn locate(&self, name: &str, place: &Place) -> Location<'a> {
-        let name = place.document.as_deref().unwrap_or(name);
-        let Some((file, prefix)) = self.side.homes.get(name) else {
-            let schema = if name.is_empty() { &self.side.label } else { name };
-            return Location { label: format!("{schema}#{}", place.pointer), excerpt: None };
+        let Some((file, span)) = self.find(name, place) else {
+            let own = if name.is_empty() { &self.side.label } else { name };
+            let label = format!("{}#{}", place.document.as_deref().unwrap_or(own), place.pointer);
+            return Location { label, excerpt: None };
         };
-        let (locator, lines) = &self.files[*file];
-        let span = place.span.or_else(|| locator.span(&format!("{prefix}{}", place.pointer)));
+        let mut lines = self.lines.borrow_mut();
+        let lines = lines.entry(file.name()).or_insert_with(|| file.text().lines().collect());
         let excerpt =
             span.and_then(|span| Some(Excerpt { span, line: lines.get(span.start.line - 1)? }));
-        Location { label: self.side.files[*file].0.clone(), excerpt }
+        Location { label: file.name().to_owned(), excerpt }
+    }
+
+    /// A place's `document` is a part that the schema took from elsewhere, or another of its set.
+    fn find(&self, name: &str, place: &Place) -> Option<(&'a SchemaFile, Option<Span>)> {
+        let own = self.side.schema(name)?;
+        let document = place.document.as_deref();
+        if let Some(origin) = own.origins().iter().find(|it| document == Some(&it.name())) {
+            return Some((&origin.file, place.span));
+        }
+        let holder = document.map_or(Some(own), |name| self.side.schema(name))?;
+        let span = place.span.or_else(|| self.spans.of(holder, &place.pointer));
+        Some((&holder.origin(&place.pointer)?.0.file, span))
     }
 }

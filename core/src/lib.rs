@@ -13,6 +13,7 @@ pub mod relations;
 pub mod schema;
 pub mod select;
 pub mod set;
+pub mod syntax;
 pub mod table;
 pub mod typescript;
 pub mod validate;

@@ -1,5 +1,7 @@
 //! `docschema check`, on files, sets and buckets.
 
+mod files;
+
 use serde_json::{Value, json};
 
 use crate::support::{Fixture, Folder, object, tagged};

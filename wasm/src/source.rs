@@ -1,6 +1,9 @@
 //! Schemas and their settings as JavaScript passes them. Schemas travel as text, to keep digits.
 
 use docschema_core::json;
+use docschema_core::schema::file::SchemaFile;
+#[cfg(feature = "tools")]
+use docschema_core::schema::file::{Contents, NoFiles};
 use docschema_core::schema::{Dialect, Options, Resources, Schema, SchemaError};
 use docschema_core::version::Version;
 use serde::Deserialize;
@@ -20,11 +23,24 @@ impl Source {
     pub fn read(&self, resources: Resources) -> Result<Schema, SchemaError> {
         Ok(schema_of(self.text.as_bytes(), self.written)?.with_resources(resources))
     }
+
+    /// One schema, or each that a set or an OpenAPI description holds.
+    pub fn contents(&self, resources: &Resources) -> Result<Contents, SchemaError> {
+        let file = std::sync::Arc::new(file_of(self.text.as_bytes(), self.written)?);
+        Ok(match file.contents("", &NoFiles).map_err(|fault| fault.error)? {
+            Contents::One(schema) => Contents::One(schema.with_resources(resources.clone())),
+            set => set,
+        })
+    }
+}
+
+pub fn schema_of(text: &[u8], written: bool) -> Result<Schema, SchemaError> {
+    Schema::of_file(file_of(text, written)?)
 }
 
 /// `written` is false for text made from an object, whose lines the caller has never seen.
-pub fn schema_of(text: &[u8], written: bool) -> Result<Schema, SchemaError> {
-    if written { Schema::parse(text) } else { Schema::parse_generated(text) }
+fn file_of(text: &[u8], written: bool) -> Result<SchemaFile, SchemaError> {
+    if written { SchemaFile::parse("", text) } else { SchemaFile::parse_generated(text) }
 }
 
 #[derive(Deserialize)]

@@ -1,6 +1,7 @@
 //! The exports behind `docschema/tools`. Reports cross as JSON text, as witnesses keep their digits.
 
-use docschema_core::compat::{self, CheckError, Policy, Rule};
+use docschema_core::compat::{self, CheckError, Policy, Rule, SetError};
+use docschema_core::schema::Schema;
 use serde::{Deserialize, Serialize};
 use serde_wasm_bindgen::from_value;
 use wasm_bindgen::prelude::*;
@@ -24,7 +25,7 @@ pub fn check(
     let (settings, judging): (Settings, Judging) = (from_value(settings)?, from_value(judging)?);
     let resources = settings.resources()?;
     let read = |side, source| {
-        let schema = from_value::<Source>(source)?.read(resources.clone());
+        let schema = from_value::<Source>(source)?.contents(&resources);
         schema.map_err(|error| Failure::on_side(side, error))
     };
     let (old, new) = (read("old", old)?, read("new", new)?);
@@ -32,7 +33,9 @@ pub fn check(
         policy: judging.policy.unwrap_or_default(),
         strict: judging.strict.unwrap_or(false),
     };
-    match compat::check(&old, &new, settings.options(&old), rule) {
+    // The tools always say whether documents are stored, so no title is needed to tell.
+    let options = settings.options(&Schema::new(serde_json::Value::Bool(true)));
+    match compat::compare(&old, &new, options, rule).map_err(SetError::flatten) {
         Ok(report) => text_of(&report),
         Err(CheckError::Old(error)) => Err(Failure::on_side("old", error)),
         Err(CheckError::New(error)) => Err(Failure::on_side("new", error)),

@@ -26,12 +26,24 @@ export interface CheckOptions extends ToolOptions {
   strict?: boolean | undefined;
 }
 
-/** Compares two versions of a schema. The report is the one `docschema check --json` prints. */
-export async function check(
+/** The report on two sets of schemas, such as two OpenAPI descriptions. */
+export interface SetReport {
+  schemas: Record<string, Report>;
+  added: Record<string, Lint[]>;
+  removed: string[];
+  bump: Report["bump"];
+  verdict: Report["old_in_new"]["verdict"];
+}
+
+/**
+ * Compares two versions of a schema or, as `check<SetReport>`, of a set of them. The report is the
+ * one `docschema check --json` prints.
+ */
+export async function check<Kind extends Report | SetReport = Report>(
   old: SchemaSource,
   next: SchemaSource,
   options?: CheckOptions | null,
-): Promise<Report> {
+): Promise<Kind> {
   const { policy, strict, ...reading } = checked(options, { ...SCHEMA_OPTIONS, policy: "string", strict: "boolean" });
   const [before, after, settings] = [sourceOf(old), sourceOf(next), toolSettings(reading)];
   return report(() => wasm.check(before, after, settings, { policy, strict }));

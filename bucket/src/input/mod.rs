@@ -99,11 +99,6 @@ impl Input {
         Self { dialect, ..self }
     }
 
-    #[must_use]
-    pub fn extended_if(self, is_extended: bool) -> Self {
-        self.in_dialect(Dialect::asked(is_extended, false))
-    }
-
     /// Takes `{"docs": […]}` and the like for one document.
     #[must_use]
     pub fn without_envelopes(self) -> Self {

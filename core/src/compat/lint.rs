@@ -1,49 +1,17 @@
 //! Finds what a valid schema's author is unlikely to have meant.
 
-use jsonschema::Draft;
 use serde_json::Value;
 
 use super::logic::{Family, Lit, Lowered};
 use super::search::{Outcome, Scope, Solver};
+use super::unchecked::UNCHECKED;
 use super::{Lint, Place};
 use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::keywords::closest;
+use crate::schema::{Options, Schema, SchemaError, pattern};
 
 /// Steps for the whole schema. Past them, findings are missed, never made up.
 const BUDGET: u64 = 2_000_000;
-
-/// Each keyword that decides validity, with the first draft that defines it.
-const ASSERTING: [(Draft, &str); 5] = [
-    (
-        Draft::Draft4,
-        "$ref additionalItems additionalProperties allOf anyOf dependencies enum exclusiveMaximum \
-         exclusiveMinimum format items maxItems maxLength maxProperties maximum minItems minLength \
-         minProperties minimum multipleOf not oneOf pattern patternProperties properties required \
-         type uniqueItems",
-    ),
-    (Draft::Draft6, "const contains propertyNames"),
-    (Draft::Draft7, "if then else"),
-    (
-        Draft::Draft201909,
-        "dependentRequired dependentSchemas maxContains minContains unevaluatedItems \
-         unevaluatedProperties",
-    ),
-    (Draft::Draft202012, "prefixItems $dynamicRef"),
-];
-const ANNOTATING: &str = "$anchor $comment $defs $dynamicAnchor $id $recursiveAnchor $recursiveRef \
-    $schema $vocabulary contentEncoding contentMediaType contentSchema default definitions \
-    deprecated description examples id readOnly title writeOnly x-references";
-/// In wide use by editors and OpenAPI, and one or two letters from a keyword.
-const FOREIGN: [&str; 4] = ["comment", "example", "defaults", "enums"];
-
-fn known() -> impl Iterator<Item = (&'static str, Draft)> {
-    let asserting =
-        ASSERTING.iter().flat_map(|(since, names)| names.split(' ').map(|it| (it, *since)));
-    asserting.chain(ANNOTATING.split(' ').map(|name| (name, Draft::Draft4)))
-}
-
-pub fn is_keyword(name: &str) -> bool {
-    known().any(|(keyword, _)| keyword == name)
-}
 
 fn finding(id: &str, node: &Node, segments: &[&str], message: String) -> Lint {
     Lint { id: id.to_owned(), place: Place::within(node, segments), message }
@@ -55,18 +23,25 @@ fn own_nodes(graph: &Graph) -> impl Iterator<Item = (NodeId, &Node)> {
     graph.nodes().filter(move |(_, node)| node.document.is_none() && seen.insert(&node.pointer))
 }
 
+/// The part of the lint that takes no proof, and so no time: keywords that have no effect.
+pub fn ignored_keywords(schema: &Schema, options: Options) -> Result<Vec<Lint>, SchemaError> {
+    let mut findings = keywords(&Graph::new(schema, options)?);
+    super::locate(schema, findings.iter_mut().map(|finding| &mut finding.place));
+    Ok(findings)
+}
+
 /// Keywords that have no effect.
 pub fn keywords(graph: &Graph) -> Vec<Lint> {
-    let known: Vec<_> = known().collect();
     let mut verdicts = ahash::AHashMap::new();
     let mut findings = Vec::new();
     for (_, node) in own_nodes(graph) {
+        findings.extend(dialects(node));
         for keyword in &node.ignored {
             let message = format!("`{keyword}` is ignored beside `$ref` before draft 2019-09.");
             findings.push(finding("keyword-ignored", node, &[keyword], message));
         }
         for keyword in node.keywords.keys() {
-            match *verdicts.entry(keyword).or_insert_with(|| closest(keyword, &known)) {
+            match *verdicts.entry(keyword).or_insert_with(|| closest(keyword)) {
                 Some((name, _)) if name != keyword => {
                     let message = format!("`{keyword}` is not a keyword; did you mean `{name}`?");
                     findings.push(finding("keyword-misspelt", node, &[keyword], message));
@@ -83,21 +58,26 @@ pub fn keywords(graph: &Graph) -> Vec<Lint> {
     findings
 }
 
-fn closest<'a>(word: &str, known: &[(&'a str, Draft)]) -> Option<(&'a str, Draft)> {
-    if let Some(exact) = known.iter().find(|(name, _)| *name == word) {
-        return Some(*exact);
+/// What OpenAPI, Kubernetes or another language's patterns mean, and is not so here.
+fn dialects(node: &Node) -> Vec<Lint> {
+    let mut findings = Vec::new();
+    if node.keywords.get("nullable").is_some_and(|flag| *flag == true) {
+        let message = "`nullable` is ignored without a `type` beside it.".to_owned();
+        findings.push(finding("keyword-ignored", node, &["nullable"], message));
     }
-    if FOREIGN.contains(&word) {
-        return None;
+    for keyword in UNCHECKED.into_iter().filter(|keyword| node.keywords.contains_key(*keyword)) {
+        let message = format!("`{keyword}` is not checked; only Kubernetes checks it.");
+        findings.push(finding("keyword-ignored", node, &[keyword], message));
     }
-    let word = word.to_lowercase();
-    let near = known.iter().filter(|(name, _)| {
-        name.len().abs_diff(word.len()) <= 2 && name.starts_with("x-") == word.starts_with("x-")
-    });
-    near.map(|keyword| (strsim::osa_distance(&word, &keyword.0.to_lowercase()), *keyword))
-        .filter(|(distance, (name, _))| *distance <= (name.len() / 4).min(2))
-        .min_by_key(|(distance, _)| *distance)
-        .map(|(_, keyword)| keyword)
+    let own = node.keywords.get("pattern").and_then(Value::as_str).map(|it| (vec!["pattern"], it));
+    let of_names = node.patterns().map(|(it, _)| (vec!["patternProperties", it], it));
+    for (place, pattern) in own.into_iter().chain(of_names) {
+        findings.extend(pattern::foreign(pattern).map(|construct| {
+            let message = format!("`{construct}` is only its characters in a JavaScript pattern.");
+            finding("pattern-foreign", node, &place, message)
+        }));
+    }
+    findings
 }
 
 /// Subschemas that nothing satisfies, and samples that fail their own schema.

@@ -7,10 +7,12 @@ mod proof;
 mod report;
 mod search;
 mod sets;
+mod unchecked;
 
 pub(crate) use changes::{DROPPED, are_like_names};
+pub use lint::ignored_keywords;
 pub use report::{Answer, Bump, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
-pub use sets::{SetError, SetReport, as_set, check_sets};
+pub use sets::{Comparison, SetError, SetReport, check_sets, compare, compare_texts};
 
 use crate::schema::graph::Graph;
 use crate::schema::{Options, Schema, SchemaError};
@@ -38,6 +40,8 @@ pub fn check(
     options: Options,
     rule: Rule,
 ) -> Result<Report, CheckError> {
+    let libraries = sets::definitions_as_fields(old, new);
+    let [old, new] = libraries.as_ref().map_or([old, new], |both| both.each_ref());
     let (old_validator, old_graph) = read(old, options).map_err(CheckError::Old)?;
     let (new_validator, new_graph) = read(new, options).map_err(CheckError::New)?;
     let mut lint = lint::keywords(&new_graph);
@@ -54,6 +58,7 @@ pub fn check(
             let mut prover = Prover::new(solver, schemas, validators, options);
             let mut answers = Direction::BOTH.map(|direction| prover.answer(direction));
             let changes = changes::explain(&mut prover, &mut answers, rule, old);
+            unchecked::qualify(&mut answers, [&before.graph, &after.graph]);
             lint.extend(lint::meaning(&mut prover.solver, &after));
             (answers, changes)
         }

@@ -1,15 +1,34 @@
-//! Compares two whole sets of schemas, each schema with the one of the same name.
+//! Compares what two files or folders hold: one schema each, or whole sets, name by name.
+
+use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::Serialize;
-use serde_json::Value;
+use referencing::uri::pointer_reference;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 
-use super::{Bump, CheckError, Direction, Lint, Report, Rule, Verdict, check, lint};
-use crate::schema::{Options, Schema};
-use crate::set::SchemaSet;
-use crate::version::{Version, titled_name};
+use super::{Bump, CheckError, Direction, Lint, Place, Report, Rule, Verdict, check, lint};
+use crate::schema::file::{Contents, NoFiles, SchemaFile, Schemas};
+use crate::schema::{Options, Schema, SchemaError, Spans};
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Comparison {
+    One(Box<Report>),
+    Sets(SetReport),
+}
+
+impl Comparison {
+    /// Whether the policy passes.
+    pub fn verdict(&self, rule: Rule) -> Verdict {
+        match self {
+            Self::One(report) => report.verdict(rule),
+            Self::Sets(report) => report.verdict,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct SetReport {
     /// Those in both sets. A change to a shared schema shows in each that refers to it.
     pub schemas: IndexMap<String, Report>,
@@ -25,32 +44,103 @@ pub struct SetReport {
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{name}: {error}")]
 pub struct SetError {
+    /// Empty for a lone schema.
     pub name: String,
     pub error: CheckError,
 }
 
+/// Compares two files' texts, as `docschema check` compares two files.
+pub fn compare_texts(
+    old: &str,
+    new: &str,
+    options: Options,
+    rule: Rule,
+) -> Result<Comparison, CheckError> {
+    let read = |text: &str| {
+        let file = Arc::new(SchemaFile::parse("", text.as_bytes())?);
+        file.contents("", &NoFiles).map_err(|fault| fault.error)
+    };
+    let (old, new) = (read(old).map_err(CheckError::Old)?, read(new).map_err(CheckError::New)?);
+    compare(&old, &new, options, rule).map_err(SetError::flatten)
+}
+
+impl SetError {
+    /// The error with the schema's name in its cause.
+    pub fn flatten(mut self) -> CheckError {
+        let (CheckError::Old(error) | CheckError::New(error)) = &mut self.error;
+        if !self.name.is_empty() {
+            error.cause = format!("{}: {}", self.name, error.cause);
+        }
+        self.error
+    }
+}
+
+/// The places in the reports name the files that hold them.
+pub fn compare(
+    old: &Contents,
+    new: &Contents,
+    options: Options,
+    rule: Rule,
+) -> Result<Comparison, SetError> {
+    let unnamed = |error| SetError { name: String::new(), error };
+    let unlike = |other| {
+        let cause = format!("this is one schema, but the {other} one is a set of schemas");
+        SchemaError { pointer: String::new(), position: None, cause }
+    };
+    match (old, new) {
+        (Contents::One(old), Contents::One(new)) => {
+            let mut report = check(old, new, options, rule).map_err(unnamed)?;
+            let (spans, none) = (Spans::default(), Schemas::new());
+            trace_report(&mut report, &spans, [(old, &none), (new, &none)]);
+            Ok(Comparison::One(Box::new(report)))
+        }
+        (Contents::Set(old), Contents::Set(new)) => {
+            check_sets(old, new, options, rule).map(Comparison::Sets)
+        }
+        (Contents::One(_), _) => Err(unnamed(CheckError::Old(unlike("new")))),
+        (_, Contents::One(_)) => Err(unnamed(CheckError::New(unlike("old")))),
+    }
+}
+
 pub fn check_sets(
-    old: &SchemaSet,
-    new: &SchemaSet,
+    old: &Schemas,
+    new: &Schemas,
     options: Options,
     rule: Rule,
 ) -> Result<SetReport, SetError> {
-    let (before, after) = (old.resources(), new.resources());
     let (mut schemas, mut added) = (IndexMap::new(), IndexMap::new());
-    for (name, value) in new.iter() {
-        let failed = |error| SetError { name: name.to_owned(), error };
-        let schema = Schema::new(value.clone()).with_resources(after.clone());
+    // Many schemas may lie in one large file, so their places are found here, with one index of it.
+    let (spans, mut warned) = (Spans::default(), ahash::AHashSet::new());
+    let mut is_fresh = |schema: &Schema, Lint { id, place, .. }: &Lint| {
+        let own = || schema.origins().first().map(|origin| origin.name());
+        let holder = place.document.clone().or_else(own);
+        holder.is_none_or(|holder| warned.insert((holder, place.pointer.clone(), id.clone())))
+    };
+    for (name, schema) in new {
+        let failed = |mut error| {
+            let (schema, fault) = match &mut error {
+                CheckError::Old(fault) => (&old[name], fault),
+                CheckError::New(fault) => (schema, fault),
+            };
+            fault.position = spans.of(schema, &fault.pointer).map(|span| span.start);
+            SetError { name: name.clone(), error }
+        };
         if let Some(earlier) = old.get(name) {
-            let earlier = Schema::new(earlier.clone()).with_resources(before.clone());
-            let report = check(&earlier, &schema, options, rule).map_err(failed)?;
-            schemas.insert(name.to_owned(), report);
+            let report =
+                check(&earlier.without_origins(), &schema.without_origins(), options, rule);
+            let mut report = report.map_err(failed)?;
+            trace_report(&mut report, &spans, [(earlier, old), (schema, new)]);
+            report.lint.retain(|lint| is_fresh(schema, lint));
+            schemas.insert(name.clone(), report);
         } else {
-            let findings = lint(&schema, options).map_err(CheckError::New).map_err(failed)?;
-            added.insert(name.to_owned(), findings);
+            let findings = lint(&schema.without_origins(), options);
+            let mut findings = findings.map_err(CheckError::New).map_err(failed)?;
+            findings.iter_mut().for_each(|lint| trace(&mut lint.place, &spans, (schema, new)));
+            findings.retain(|lint| is_fresh(schema, lint));
+            added.insert(name.clone(), findings);
         }
     }
-    let removed: Vec<_> =
-        old.names().filter(|name| new.get(name).is_none()).map(String::from).collect();
+    let removed: Vec<_> = old.keys().filter(|name| !new.contains_key(*name)).cloned().collect();
 
     // The documents of a removed schema have nothing left to match.
     let orphaned = !removed.is_empty() && rule.policy.guards(Direction::OldInNew);
@@ -65,21 +155,42 @@ pub fn check_sets(
     Ok(SetReport { schemas, added, removed, bump, verdict })
 }
 
-/// The schemas in `value`, if it is a set like `docSchemas`. Read as one schema, a set would be
-/// all unknown keywords, and every change to it would look safe.
-pub fn as_set(value: &Value) -> Option<SchemaSet> {
-    let members = value.as_object()?;
-    let schemas = || members.iter().filter(|(name, it)| it.is_object() && !name.starts_with('_'));
-    let titled_as_named = schemas()
-        .any(|(name, schema)| titled_name(schema) == Some(name) && Version::of(schema).is_some());
-    let holds_schemas_only = !members.keys().any(|name| lint::is_keyword(name))
-        && schemas().any(|(name, schema)| {
-            let mut keys = schema.as_object().into_iter().flat_map(|it| it.keys());
-            !name.starts_with("x-") && keys.any(|key| lint::is_keyword(key))
-        });
-    (titled_as_named || holds_schemas_only).then(|| {
-        let mut set = SchemaSet::default();
-        schemas().for_each(|(name, schema)| set.insert(name, schema.clone().into()));
-        set
-    })
+/// A schema, and the set that it belongs to.
+type Member<'a> = (&'a Schema, &'a Schemas);
+
+fn trace_report<'a>(report: &mut Report, spans: &Spans<'a>, [old, new]: [Member<'a>; 2]) {
+    for change in &mut report.changes {
+        trace(&mut change.old, spans, old);
+        trace(&mut change.new, spans, new);
+    }
+    report.lint.iter_mut().for_each(|lint| trace(&mut lint.place, spans, new));
+}
+
+/// Gives `place` its span. A place in a part that came from elsewhere is named by where that is.
+fn trace<'a>(place: &mut Place, spans: &Spans<'a>, (schema, set): Member<'a>) {
+    let holder = place.document.as_ref().map_or(Some(schema), |name| set.get(name));
+    let Some(holder) = holder else { return };
+    place.span = spans.of(holder, &place.pointer);
+    if let Some((origin, rest)) = holder.origin(&place.pointer).filter(|it| !it.0.at.is_empty()) {
+        (place.document, place.pointer) = (Some(origin.name()), rest.to_owned());
+    }
+}
+
+/// Two schemas of only definitions accept anything, and so would always be compatible. They are
+/// compared as objects with a field for each definition that the old one has.
+pub(super) fn definitions_as_fields(old: &Schema, new: &Schema) -> Option<[Schema; 2]> {
+    let (before, after) = (old.definitions_only(), new.definitions_only());
+    if before.is_empty() || crate::schema::keywords::has_rules(new.value()) {
+        return None;
+    }
+    Some([(old, &before), (new, &after)].map(|(schema, own)| {
+        let field = |name: &str| match own.get(name) {
+            Some(place) => json!({"$ref": pointer_reference(place)}),
+            None => json!({"not": {}}),
+        };
+        let fields: Map<_, _> = before.keys().map(|name| (name.to_string(), field(name))).collect();
+        let mut value = Value::clone(schema.value());
+        value.as_object_mut().map(|members| members.insert("properties".to_owned(), fields.into()));
+        schema.with_value(value)
+    }))
 }

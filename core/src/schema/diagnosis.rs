@@ -5,6 +5,8 @@ use jsonschema::error::ValidationErrorKind;
 use referencing::Error as Reference;
 use serde_json::Value;
 
+use super::resources::NOT_FOUND;
+use super::standard::unescape;
 use super::{Schema, SchemaError, pattern};
 use crate::json::{Document, pointer};
 use crate::validate::first_issue;
@@ -14,7 +16,7 @@ const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 impl SchemaError {
     /// `member` is part of `schema`.
     pub(super) fn on(schema: &Schema, member: &Value, cause: String) -> Self {
-        let place = find(schema.value(), &|_, value| std::ptr::eq(value, member));
+        let place = find(schema.standard(), &|_, value| std::ptr::eq(value, member));
         Self::at(schema, &place.unwrap_or_default(), cause)
     }
 
@@ -23,10 +25,13 @@ impl SchemaError {
         respelt: &Value,
         error: &ValidationError<'_>,
     ) -> Self {
-        let root = schema.value();
+        let root = schema.standard();
         let place = error.instance_path().as_str();
+        if let Some((place, cause)) = misdirected(schema, place) {
+            return Self::at(schema, &place, cause);
+        }
         let (place, cause) = match error.kind() {
-            ValidationErrorKind::Referencing(error) => unresolved(root, error),
+            ValidationErrorKind::Referencing(error) => unresolved(schema, error),
             ValidationErrorKind::Format { format } if format == "regex" => bad_pattern(root, error),
             _ if respelt.pointer(place) != Some(error.instance()) => (
                 String::new(),
@@ -36,6 +41,29 @@ impl SchemaError {
         };
         Self::at(schema, &place, cause)
     }
+}
+
+/// Why a reference cannot lead to `target`.
+pub(super) fn not_a_schema(target: &Value) -> Option<String> {
+    let found = match target {
+        Value::Object(_) | Value::Bool(_) => return None,
+        Value::Array(_) => "a list, not at a schema; add the index of an item to the pointer",
+        Value::String(_) => "a string, not at a schema",
+        Value::Number(_) => "a number, not at a schema",
+        Value::Null => "null, not at a schema",
+    };
+    Some(format!("it points at {found}"))
+}
+
+/// The reference that made the compiler take what is at `place` for a schema.
+fn misdirected(schema: &Schema, place: &str) -> Option<(String, String)> {
+    let cause = not_a_schema(schema.standard().pointer(place)?)?;
+    let holder = find(schema.standard(), &|name, value| {
+        let fragment = value.as_str().and_then(|uri| uri.strip_prefix('#'));
+        name == "$ref" && fragment.is_some_and(|fragment| unescape(fragment) == place)
+    })?;
+    let cause = format!("cannot resolve {}: {cause}", schema.value().pointer(&holder)?);
+    Some((holder, cause))
 }
 
 fn against_meta_schema(root: &Value, error: &ValidationError<'_>) -> (String, String) {
@@ -93,7 +121,7 @@ fn bad_pattern(root: &Value, error: &ValidationError<'_>) -> (String, String) {
 }
 
 /// The error names the target, so the place is that of the first keyword that leads there.
-fn unresolved(root: &Value, error: &Reference) -> (String, String) {
+fn unresolved(schema: &Schema, error: &Reference) -> (String, String) {
     let leads_there = |uri: &str| {
         let (address, fragment) = uri.split_once('#').unwrap_or((uri, ""));
         match error {
@@ -105,26 +133,31 @@ fn unresolved(root: &Value, error: &Reference) -> (String, String) {
             Reference::PointerToNowhere { pointer }
             | Reference::InvalidArrayIndex { pointer, .. }
             | Reference::InvalidPercentEncoding { pointer, .. } => {
-                fragment == pointer
-                    || percent_encoding::percent_decode_str(fragment).decode_utf8_lossy()
-                        == *pointer
+                fragment == pointer || unescape(fragment) == *pointer
             }
             Reference::NoSuchAnchor { anchor } | Reference::InvalidAnchor { anchor } => {
                 fragment == anchor
             }
-            _ => !uri.chars().all(is_allowed_in_uri),
+            _ => referencing::uri::from_str(uri).is_err(),
         }
     };
-    let place = find(root, &|name, value| {
+    let place = find(schema.standard(), &|name, value| {
         (name == "$schema" || REFERENCE_KEYWORDS.contains(&name))
             && value.as_str().is_some_and(leads_there)
     });
-    let Some((uri, place)) = place.and_then(|place| Some((root.pointer(&place)?, place))) else {
+    let Some((uri, place)) = place.and_then(|place| Some((schema.value().pointer(&place)?, place)))
+    else {
         return (String::new(), error.to_string());
     };
     let cause = match error {
         _ if place.ends_with("/$schema") => {
             format!("{uri} is not a known draft: drafts 4, 6, 7, 2019-09 and 2020-12 are supported")
+        }
+        // For a relative reference, the resolver puts its own words in place of the retriever's.
+        Reference::Unretrievable { source, .. }
+            if source.to_string().starts_with("No base URI") =>
+        {
+            format!("cannot resolve {uri}: {NOT_FOUND}")
         }
         Reference::Unretrievable { source, .. } => format!("cannot resolve {uri}: {source}"),
         Reference::PointerToNowhere { .. } | Reference::InvalidArrayIndex { .. } => {
@@ -133,15 +166,9 @@ fn unresolved(root: &Value, error: &Reference) -> (String, String) {
         Reference::NoSuchAnchor { .. } => {
             format!("cannot resolve {uri}: no subschema has that anchor")
         }
-        _ => {
-            format!("cannot resolve {uri}: percent-encode its spaces and other special characters")
-        }
+        _ => format!("cannot resolve {uri}: it is not a valid URI"),
     };
     (place, cause)
-}
-
-fn is_allowed_in_uri(character: char) -> bool {
-    character.is_ascii_graphic() && !"\"<>[\\]^`{|}".contains(character)
 }
 
 /// The pointer of the first member that `wanted` picks by name and value.

@@ -14,6 +14,11 @@ pub struct SchemaError {
 }
 
 impl SchemaError {
+    /// Whether a `$ref` names a schema that was not given.
+    pub fn is_unknown_reference(&self) -> bool {
+        self.cause.ends_with(super::resources::NOT_FOUND)
+    }
+
     pub(crate) fn at(schema: &Schema, pointer: &str, cause: String) -> Self {
         let span = schema.locator().and_then(|locator| locator.span(pointer));
         Self { pointer: pointer.to_owned(), position: span.map(|span| span.start), cause }

@@ -1,24 +1,31 @@
 //! A schema document, the schemas it may refer to, and how it is read.
 
 pub(crate) mod bounds;
+pub(crate) mod bson;
 mod diagnosis;
 mod error;
+pub mod file;
 pub mod graph;
+pub(crate) mod keywords;
 mod options;
+mod origin;
 pub(crate) mod outline;
 pub(crate) mod pattern;
 mod resources;
+mod standard;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 pub use error::SchemaError;
 pub use options::{Dialect, ENVELOPE_FIELDS, Options, is_database_field};
+pub use origin::{Origin, SchemaLocator, Spans};
 pub use resources::Resources;
 
-use crate::json::{self, Document, Locator};
+use crate::json;
+use file::SchemaFile;
 
 pub const MAX_SCHEMA_BYTES: usize = 16 << 20;
 
@@ -26,24 +33,31 @@ pub const MAX_SCHEMA_BYTES: usize = 16 << 20;
 #[derive(Debug, Clone)]
 pub struct Schema {
     value: Arc<Value>,
-    text: Option<Arc<str>>,
+    standard: Arc<OnceLock<Arc<Value>>>,
+    origins: Arc<[Origin]>,
     resources: Resources,
 }
 
 impl Schema {
     pub fn new(value: impl Into<Arc<Value>>) -> Self {
-        Self { value: value.into(), text: None, resources: Resources::default() }
+        let (standard, origins, resources) = Default::default();
+        Self { value: value.into(), standard, origins, resources }
     }
 
-    /// Keeps the text, so that errors and changes carry lines and columns.
+    /// Reads JSON that is, or wraps, one schema. Errors and changes carry lines and columns.
     pub fn parse(text: &[u8]) -> Result<Self, SchemaError> {
-        let value: Value = json::parse(within_limit(text)?)?;
-        Ok(Self { text: Some(String::from_utf8_lossy(text).into()), ..Self::new(value) })
+        Self::of_file(SchemaFile::new(text, json::parse(within_limit(text)?)?))
     }
 
     /// For text that a program made, whose lines nobody has seen.
     pub fn parse_generated(text: &[u8]) -> Result<Self, SchemaError> {
-        Ok(Self::new(Document::parse(within_limit(text)?)?.to_value()))
+        Self::of_file(SchemaFile::parse_generated(text)?)
+    }
+
+    /// The only schema of a file, whose references are left as they are.
+    pub fn of_file(file: SchemaFile) -> Result<Self, SchemaError> {
+        let file = Arc::new(file);
+        file.lone().and_then(|place| file.alone(place)).map_err(|fault| fault.error)
     }
 
     #[must_use]
@@ -51,12 +65,25 @@ impl Schema {
         Self { resources, ..self }
     }
 
+    /// The same schema after an edit that moves none of its parts.
+    pub(crate) fn with_value(&self, value: Value) -> Self {
+        Self {
+            origins: self.origins.clone(),
+            resources: self.resources.clone(),
+            ..Self::new(value)
+        }
+    }
+
+    pub(crate) fn without_origins(&self) -> Self {
+        Self { origins: Arc::default(), ..self.clone() }
+    }
+
     /// One of the subschemas in its graph, as a schema by itself.
     pub(crate) fn part(&self, node: &graph::Node) -> Self {
         const HOLDER: &str = "docschema-holder";
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/');
         let resource = node.document.as_deref().and_then(|name| self.resources.find(name));
-        let holder = resource.map_or(&self.value, |(_, holder)| holder);
+        let holder = &resource.map_or(self.standard().clone(), |(_, it)| standard::translate(it));
         let is_reference =
             |name: &str, _: &Value| matches!(name, "$ref" | "$dynamicRef" | "$recursiveRef");
         let mut part = match holder.pointer(&node.pointer) {
@@ -66,7 +93,7 @@ impl Schema {
                 json!({"$ref": format!("{HOLDER}#{}", utf8_percent_encode(&node.pointer, ESCAPED))})
             }
         };
-        if let Some(draft) = holder.get("$schema").or(self.value.get("$schema")) {
+        if let Some(draft) = holder.get("$schema").or(self.standard().get("$schema")) {
             part["$schema"] = draft.clone();
         }
         Self::new(part).with_resources(self.resources.with(HOLDER, holder))
@@ -77,20 +104,18 @@ impl Schema {
         any_member(&self.value, test)
     }
 
+    /// As it was written, and as a bucket stores it.
     pub fn value(&self) -> &Arc<Value> {
         &self.value
     }
 
+    /// What it means, in standard JSON Schema. Validators and the graph read this.
+    pub fn standard(&self) -> &Arc<Value> {
+        self.standard.get_or_init(|| standard::translate(&self.value))
+    }
+
     pub fn resources(&self) -> &Resources {
         &self.resources
-    }
-
-    pub fn text(&self) -> Option<&str> {
-        self.text.as_deref()
-    }
-
-    pub fn locator(&self) -> Option<Locator<'_>> {
-        self.text().map(Locator::new)
     }
 }
 

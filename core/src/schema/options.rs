@@ -55,11 +55,34 @@ pub enum Dialect {
     Draft202012,
 }
 
+impl Dialect {
+    pub(crate) fn draft(self) -> Draft {
+        match self {
+            Self::Draft4 => Draft::Draft4,
+            Self::Draft6 => Draft::Draft6,
+            Self::Draft7 => Draft::Draft7,
+            Self::Draft201909 => Draft::Draft201909,
+            Self::Draft202012 => Draft::Draft202012,
+        }
+    }
+
+    /// Its `$schema`.
+    pub(crate) fn uri(self) -> &'static str {
+        match self {
+            Self::Draft4 => "http://json-schema.org/draft-04/schema#",
+            Self::Draft6 => "http://json-schema.org/draft-06/schema#",
+            Self::Draft7 => "http://json-schema.org/draft-07/schema#",
+            Self::Draft201909 => "https://json-schema.org/draft/2019-09/schema",
+            Self::Draft202012 => "https://json-schema.org/draft/2020-12/schema",
+        }
+    }
+}
+
 impl TryFrom<String> for Dialect {
     type Error = String;
 
     fn try_from(name: String) -> Result<Self, String> {
-        Ok(match name.as_str() {
+        Ok(match name.trim_start_matches("draft-").trim_start_matches('0') {
             "4" => Self::Draft4,
             "6" => Self::Draft6,
             "7" => Self::Draft7,
@@ -90,14 +113,7 @@ impl Default for Options {
 impl Options {
     /// `Draft::Unknown` for a custom meta-schema.
     pub(crate) fn draft_of(self, schema: &Schema) -> Draft {
-        let fallback = match self.dialect {
-            Dialect::Draft4 => Draft::Draft4,
-            Dialect::Draft6 => Draft::Draft6,
-            Dialect::Draft7 => Draft::Draft7,
-            Dialect::Draft201909 => Draft::Draft201909,
-            Dialect::Draft202012 => Draft::Draft202012,
-        };
-        fallback.detect(schema.value())
+        self.dialect.draft().detect(schema.standard())
     }
 
     /// Checks `schema` against its meta-schema and compiles it.
@@ -105,7 +121,7 @@ impl Options {
         self,
         schema: &Schema,
     ) -> Result<jsonschema::Validator<F>, SchemaError> {
-        let respelt = pattern::respell_all(schema.value())
+        let respelt = pattern::respell_all(schema.standard())
             .map_err(|(holder, cause)| SchemaError::on(schema, holder, cause))?;
         let compiled = self.compiler(schema).build(&respelt);
         compiled.map_err(|error| SchemaError::from_compiler(schema, &respelt, &error))

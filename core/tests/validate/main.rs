@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests")]
 
 mod bounds;
+mod dialects;
 mod document;
 mod form;
 mod invalid_schemas;
@@ -14,6 +15,8 @@ mod messages;
 mod outside;
 mod patterns;
 mod suite;
+#[cfg(feature = "yaml")]
+mod syntax;
 mod verdicts;
 
 use std::path::{Path, PathBuf};

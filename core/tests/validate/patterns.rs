@@ -171,7 +171,7 @@ fn real_patterns_agree() {
 
 #[test]
 fn what_javascript_would_refuse_or_misread_keeps_its_evident_meaning() {
-    for pattern in [r"^[\p{L}\-\_]+$", "(?i)^É$", "^(?P<letter>é)$"] {
+    for pattern in [r"^[\p{L}\-\_]+$", "(?i)^É$", "^(?P<letter>é)$", r"\Aé\Z", r"\Aé\z"] {
         assert_eq!(validator(json!({"pattern": pattern})).is_valid("\"é\"".as_bytes()), Ok(true));
     }
 }

@@ -1,7 +1,9 @@
 //! The JSON Schema test suite.
 
 use std::path::Path;
+use std::sync::Arc;
 
+use docschema_core::schema::file::{Files, SchemaFile};
 use docschema_core::schema::{Dialect, Options, Resources, Schema};
 use docschema_core::validate::Validator;
 use serde_json::Value;
@@ -63,6 +65,64 @@ fn run(suite: &Path, folder: &str, formats: bool, pick: impl Fn(&str) -> bool) -
 fn every_required_test_passes() {
     let Some(suite) = outside_data("json-schema-test-suite") else { return };
     assert!(run(&suite, "", false, |_| true) > 4000);
+}
+
+/// The suite's remote schemas, as the files that references lead to.
+struct Remotes(Vec<Arc<SchemaFile>>);
+
+impl Files for Remotes {
+    fn find(&self, _: &SchemaFile, _: &str, uri: &str) -> Result<Option<Arc<SchemaFile>>, String> {
+        Ok(self.0.iter().find(|file| file.uri() == uri).cloned())
+    }
+}
+
+#[test]
+fn a_schema_that_is_joined_with_its_files_gives_the_same_verdicts() {
+    let Some(suite) = outside_data("json-schema-test-suite") else { return };
+    let (mut count, mut failures) = (0, Vec::new());
+    for (draft, dialect) in DRAFTS {
+        let file = |uri: &str, schema: &Value| {
+            let file = SchemaFile::parse(uri, schema.to_string().as_bytes()).unwrap();
+            Arc::new(file.placed(Some(uri), Some(dialect)))
+        };
+        let remotes = remotes(&suite.join("remotes"), "http://localhost:1234");
+        let mut files = Remotes(remotes.iter().map(|(uri, schema)| file(uri, schema)).collect());
+        let paths = entries_of(&suite.join("tests").join(draft));
+        // A custom meta-schema is named by `$schema`, and so is not joined.
+        for path in paths.iter().filter(|it| it.is_file() && !it.ends_with("vocabulary.json")) {
+            for group in read_json(path).as_array().unwrap() {
+                let uri = "http://localhost:1234/tested.json";
+                let tested = file(uri, &group["schema"]);
+                files.0.insert(0, tested.clone());
+                let outer =
+                    file("http://localhost:1234/outer.json", &serde_json::json!({"$ref": uri}));
+                for entry in [tested, outer] {
+                    let place = format!("{draft}: {} from {}", group["description"], entry.name());
+                    let schema = match entry.schema("", &files) {
+                        Ok(schema) => schema,
+                        Err(fault) if fault.error.cause.contains("dynamic references") => continue,
+                        Err(fault) => panic!("{place}: {fault}"),
+                    };
+                    let options = Options { formats: false, ..Options::default() };
+                    let validator = Validator::new(&schema, options);
+                    for test in group["tests"].as_array().unwrap() {
+                        count += 1;
+                        let text = test["data"].to_string();
+                        let found =
+                            validator.as_ref().map(|it| it.is_valid(text.as_bytes()).unwrap());
+                        if found != Ok(test["valid"] == true) {
+                            failures.push(format!("{place}: {found:?} {}", schema.value()));
+                        }
+                    }
+                }
+                files.0.remove(0);
+            }
+        }
+    }
+    failures.dedup();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+    println!("{count} tests");
+    assert!(count > 8000);
 }
 
 #[test]

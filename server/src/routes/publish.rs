@@ -9,6 +9,7 @@ use docschema_api::{CheckRequest, Job, Problem, PublishRequest, Published, Resto
 use docschema_bucket::{Bucket, Draft, Error, Progress, Publish};
 use docschema_core::evolution::{Decision, DraftError, Review};
 use docschema_core::schema::Schema;
+use docschema_core::schema::file::SchemaFile;
 use docschema_core::set::keys;
 use docschema_store::Expect;
 use serde_json::value::RawValue;
@@ -19,8 +20,13 @@ use crate::extract::Body;
 use crate::jobs::Runner;
 use crate::problem::Result;
 
+/// A string holds the text of a file, which may be YAML or have comments.
 pub fn draft(name: String, schema: &RawValue, major: bool) -> Result<Draft> {
-    let schema = Schema::parse(schema.get().as_bytes()).map_err(DraftError::from)?;
+    let schema = match serde_json::from_str::<String>(schema.get()) {
+        Ok(text) => SchemaFile::parse("", text.as_bytes()).and_then(Schema::of_file),
+        Err(_) => Schema::parse(schema.get().as_bytes()),
+    };
+    let schema = schema.map_err(DraftError::from)?;
     Ok(Draft { name, schema, major })
 }
 

@@ -22,7 +22,7 @@ impl Graph {
     pub fn new(schema: &Schema, options: Options) -> Result<Self, SchemaError> {
         let whole = |error: referencing::Error| SchemaError::at(schema, "", error.to_string());
         let draft = options.draft_of(schema);
-        let resource = draft.create_resource_ref(schema.value());
+        let resource = draft.create_resource_ref(schema.standard());
         let absolute_id = resource.id().filter(|id| !referencing::uri::is_relative(id));
         let base =
             referencing::uri::from_str(absolute_id.unwrap_or(DEFAULT_BASE)).map_err(whole)?;
@@ -37,8 +37,8 @@ impl Graph {
         let resolver = registry.resolver(base).in_subresource(resource).map_err(whole)?;
 
         let mut builder = Builder { dynamic: registry.has_dynamic_anchors(), ..Builder::default() };
-        builder.documents.push((None, schema.value()));
-        builder.visit(schema.value(), resolver, draft);
+        builder.documents.push((None, schema.standard()));
+        builder.visit(schema.standard(), resolver, draft);
         let outcome = builder.run(schema);
         let graph = builder.finish();
         outcome.map_err(|(id, cause)| SchemaError::at(schema, &graph[id].pointer, cause))?;

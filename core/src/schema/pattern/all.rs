@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::cost::Budget;
 use super::respell;
+use crate::schema::keywords::{Within, each_subschema};
 
 const PADDING: &str = "(?:)";
 
@@ -24,7 +25,14 @@ pub(crate) fn original<'a>(written: &[&'a str], respelt: &str) -> Option<&'a str
 /// passes a limit.
 pub fn respell_all(schema: &Value) -> Result<Cow<'_, Value>, (&Value, String)> {
     let mut found = Vec::new();
-    find_patterns(schema, false, &mut found);
+    each_subschema(schema, Within::Anything, &mut |_, subschema| {
+        if let holder @ Value::String(pattern) = &subschema["pattern"] {
+            found.push((holder, pattern.as_str()));
+        }
+        if let holder @ Value::Object(patterns) = &subschema["patternProperties"] {
+            found.extend(patterns.keys().map(|pattern| (holder, pattern.as_str())));
+        }
+    });
     let (mut budget, mut changes) = (Budget::default(), AHashSet::new());
     for (holder, pattern) in found {
         let respelt = respell(pattern);
@@ -36,37 +44,6 @@ pub fn respell_all(schema: &Value) -> Result<Cow<'_, Value>, (&Value, String)> {
     } else {
         Cow::Owned(copy_with(schema, &changes))
     })
-}
-
-/// With `by_name`, the members of `value` are schemas, whatever they are called.
-fn find_patterns<'a>(value: &'a Value, by_name: bool, found: &mut Vec<(&'a Value, &'a str)>) {
-    match value {
-        Value::Array(items) => items.iter().for_each(|item| find_patterns(item, false, found)),
-        Value::Object(members) => {
-            for (name, member) in members {
-                let keyword = if by_name { "" } else { name.as_str() };
-                match (keyword, member) {
-                    ("const" | "enum" | "default" | "examples", _) => continue,
-                    ("pattern", Value::String(pattern)) => found.push((member, pattern)),
-                    ("patternProperties", Value::Object(map)) => {
-                        found.extend(map.keys().map(|pattern| (member, pattern.as_str())));
-                    }
-                    _ => {}
-                }
-                let by_name = matches!(
-                    keyword,
-                    "properties"
-                        | "patternProperties"
-                        | "definitions"
-                        | "$defs"
-                        | "dependencies"
-                        | "dependentSchemas"
-                );
-                find_patterns(member, by_name, found);
-            }
-        }
-        _ => {}
-    }
 }
 
 fn copy_with(value: &Value, changes: &AHashSet<*const Value>) -> Value {

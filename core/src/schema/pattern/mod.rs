@@ -1,6 +1,7 @@
 //! Respells the patterns that `jsonschema` would refuse, or read otherwise than JavaScript does.
 //!
 //! Most are what JavaScript tolerates without the `u` flag: `[\w-.]`, a bare `{`, a needless escape.
+//! `\A`, `\Z` and `\z` are the anchors that Python, Go and Rust mean by them, not letters.
 
 mod all;
 mod cost;
@@ -28,7 +29,14 @@ fn rewrite(pattern: &str, groups: usize, seen_groups: &mut usize) -> String {
     while let Some(atom) = next_atom(&mut rest, Some(groups)) {
         match &*atom {
             "[" => class(&mut rest, &mut written),
-            "{" if !is_quantifier(rest) => written.push_str(r"\{"),
+            "{" if is_quantifier(rest) => {
+                let counts;
+                (counts, rest) = rest.split_once('}').unwrap_or_default();
+                written.extend(["{", counts, "}"]);
+            }
+            "{" | "}" | "]" => written.extend(["\\", &atom]),
+            r"\A" => written.push('^'),
+            r"\Z" | r"\z" => written.push('$'),
             r"\b" => written.push_str(BOUNDARY),
             r"\B" => written.push_str(NOT_BOUNDARY),
             _ => written.push_str(&atom),
@@ -37,6 +45,25 @@ fn rewrite(pattern: &str, groups: usize, seen_groups: &mut usize) -> String {
         *seen_groups += usize::from(atom == "(" && (is_named || !rest.starts_with('?')));
     }
     written
+}
+
+/// A construct of other languages in `pattern`, which JavaScript reads as plain characters.
+pub(crate) fn foreign(pattern: &str) -> Option<&str> {
+    let mut rest = pattern;
+    loop {
+        let text = rest;
+        next_atom(&mut rest, None)?;
+        let atom = &text[..text.len() - rest.len()];
+        if matches!(atom.as_bytes(), [b'\\', letter] if b"aehGHKNQRX".contains(letter)) {
+            return Some(atom);
+        }
+        let name = text.strip_prefix("[:").and_then(|after| after.split_once(":]"));
+        let is_class =
+            |name: &str| name.len() >= 4 && name.bytes().all(|it| it.is_ascii_lowercase());
+        if let Some((name, _)) = name.filter(|(name, _)| is_class(name)) {
+            return Some(&text[..name.len() + 4]);
+        }
+    }
 }
 
 fn is_quantifier(after_brace: &str) -> bool {
@@ -101,7 +128,7 @@ fn escape(escaped: char, text: &str, groups: Option<usize>) -> (usize, Option<St
         |number: &str| number.parse().is_ok_and(|n| (1..=groups.unwrap_or(0)).contains(&n));
     let length = match escaped {
         'b' | 'd' | 'D' | 's' | 'S' | 'w' | 'W' | 'f' | 'n' | 'r' | 't' | 'v' => 2,
-        'B' if groups.is_some() => 2,
+        'A' | 'B' | 'Z' | 'z' if groups.is_some() => 2,
         'p' | 'P' if is_foreign_property(after) => return (closed_by('}'), Some(r"\p{}".into())),
         'p' | 'P' | 'u' if after.starts_with('{') => closed_by('}'),
         'k' if after.starts_with('<') => closed_by('>'),

@@ -1,0 +1,167 @@
+//! Schemas from the files and folders that arguments name.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use docschema_core::compat;
+use docschema_core::schema::file::{Contents, Schemas};
+use docschema_core::schema::{Dialect, Options, Schema, SchemaError};
+use docschema_core::set;
+
+use super::finder::{Finder, Names, schema_files};
+use super::label;
+use crate::output::printable;
+
+/// Where the rest of a schema in a file comes from.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Sources {
+    /// A schema, or a folder of them, that `$ref` may reach by `$id` or by name (repeatable)
+    #[arg(long = "ref", value_name = "PATH")]
+    references: Vec<PathBuf>,
+    /// The draft of a schema without `$schema`: 4, 6, 7, 2019-09 or 2020-12 [default: 2020-12]
+    #[arg(long, value_parser = |name: &str| Dialect::try_from(name.to_owned()))]
+    draft: Option<Dialect>,
+}
+
+/// How a schema in a file is read.
+#[derive(Debug, Clone, clap::Args)]
+pub struct Reading {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Do not assert `format`
+    #[arg(long)]
+    no_formats: bool,
+}
+
+impl Reading {
+    pub fn options(&self) -> Options {
+        Options { formats: !self.no_formats, ..set::OPTIONS }
+    }
+
+    /// The self-contained schema that `FILE` or `FILE#POINTER` names, to validate with.
+    pub fn schema(&self, argument: &Path) -> Result<Schema> {
+        let schema = self.sources.one(argument, Names::Files)?;
+        schema.require_rules().map_err(|error| blame(&schema, error))?;
+        Ok(schema)
+    }
+
+    /// A line for each keyword of a valid schema that has no effect, ready for the terminal.
+    pub fn warnings(&self, schema: &Schema) -> Vec<String> {
+        // Only a schema too large to have a graph is valid and fails here.
+        let findings = compat::ignored_keywords(schema, self.options()).unwrap_or_default();
+        let line = |lint: &compat::Lint| {
+            let place = match (schema.origin(&lint.place.pointer), lint.place.span) {
+                (Some((origin, _)), Some(span)) => {
+                    format!("{}:{}:{}", origin.file.name(), span.start.line, span.start.column)
+                }
+                _ => format!("#{}", lint.place.pointer),
+            };
+            printable(&format!("warning[{}]: {place}: {}", lint.id, lint.message))
+        };
+        findings.iter().map(line).collect()
+    }
+}
+
+impl Sources {
+    /// The schema that `FILE` or `FILE#POINTER` names, as it would be published.
+    pub fn draft(&self, argument: &Path) -> Result<Schema> {
+        self.one(argument, Names::Bucket)
+    }
+
+    fn one(&self, argument: &Path, names: Names) -> Result<Schema> {
+        let (path, fragment) = split(argument);
+        ensure!(!path.is_dir(), "{} is a folder, not one schema", label(path));
+        let finder = Finder::new(&self.references, None, self.draft, names)?;
+        let schema = finder.load(path)?.schema(fragment, &finder)?;
+        Ok(finder.with_meta_schemas(schema))
+    }
+
+    /// Everything that a file or folder holds. `other` is what it will be compared with.
+    pub fn contents(
+        &self,
+        argument: &Path,
+        other: Option<&Path>,
+        names: Names,
+    ) -> Result<Contents> {
+        let (path, fragment) = split(argument);
+        let folder = path.is_dir().then_some(path);
+        let finder = Finder::new(&self.references, folder, self.draft, names)?;
+        let contents = match folder {
+            Some(folder) => Contents::Set(members(folder, other, &finder)?),
+            None => finder.load(path)?.contents(fragment, &finder)?,
+        };
+        Ok(match contents {
+            Contents::One(schema) => Contents::One(finder.with_meta_schemas(schema)),
+            Contents::Set(set) => {
+                let complete = |(name, schema)| (name, finder.with_meta_schemas(schema));
+                Contents::Set(set.into_iter().map(complete).collect())
+            }
+        })
+    }
+}
+
+/// Each file below `root` is named by its path, without the extension.
+fn members(root: &Path, other: Option<&Path>, finder: &Finder) -> Result<Schemas> {
+    let (mut set, mut unread) = (Schemas::new(), Vec::new());
+    for path in schema_files(root, |_| true)? {
+        let inside = path.strip_prefix(root)?;
+        let stem = inside.with_extension("");
+        let name = stem.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        let file = finder.load(&path);
+        let found = match file.map(|file| (file.contents("", finder), file)) {
+            Ok((Ok(Contents::One(schema)), _)) => vec![(name, schema)],
+            Ok((Ok(Contents::Set(set)), _)) => {
+                set.into_iter().map(|(own, schema)| (format!("{name}#{own}"), schema)).collect()
+            }
+            Ok((Err(error), file)) if file.holds_schemas() => return Err(error.into()),
+            Ok((Err(error), _)) => {
+                unread.push((path, anyhow!(error)));
+                continue;
+            }
+            Err(error) if super::has_extension(&path, &["json"]) => return Err(error),
+            Err(error) => {
+                unread.push((path, error));
+                continue;
+            }
+        };
+        for (name, schema) in found {
+            if set.insert(name.clone(), schema).is_some() {
+                bail!("{}: another file of this folder is also named {name}", label(&path));
+            }
+        }
+    }
+    // A file that is no schema can break nothing if it has not changed, or counts where it is used.
+    for (path, error) in unread {
+        let before =
+            other.map(|other| std::fs::read(other.join(path.strip_prefix(root).unwrap_or(&path))));
+        let text = std::fs::read(&path).with_context(|| label(&path))?;
+        if !finder.has_reached(&path) && before.and_then(Result::ok) != Some(text) {
+            return Err(error);
+        }
+    }
+    ensure!(!set.is_empty(), "{} holds no JSON or YAML file with a schema", root.display());
+    Ok(set)
+}
+
+/// The path and the fragment of `FILE#POINTER`. A file may have `#` in its own name.
+pub fn split(argument: &Path) -> (&Path, &str) {
+    let text = argument.to_str().filter(|_| !argument.exists()).unwrap_or_default();
+    let halves =
+        || text.match_indices('#').map(|(at, _)| (Path::new(&text[..at]), &text[at + 1..]));
+    let existing = halves().find(|(path, _)| *path == "-" || path.is_file());
+    existing.or_else(|| halves().find(|it| it.1.starts_with('/'))).unwrap_or((argument, ""))
+}
+
+/// Names the file that holds the fault, and the pointer to it there.
+pub fn blame(schema: &Schema, error: SchemaError) -> anyhow::Error {
+    let Some((origin, rest)) = schema.origin(&error.pointer) else { return error.into() };
+    let pointer = format!("{}{rest}", origin.pointer);
+    let hint = match (error.is_unknown_reference(), origin.file.name() == label("-".as_ref())) {
+        (true, true) => "; standard input lies in no folder, so name its files with --ref",
+        (true, false) => "; no such file lies there, and --ref names others",
+        (false, _) => "",
+    };
+    let cause = format!("{}{hint}", error.cause);
+    anyhow!(SchemaError { pointer, position: error.position, cause })
+        .context(origin.file.name().to_owned())
+}

@@ -1,0 +1,129 @@
+//! MongoDB's `bsonType`, as rules on the JSON that each type is shown as.
+
+use serde_json::{Map, Value, json};
+
+pub const KEYWORD: &str = "bsonType";
+
+/// What sets a BSON type's values apart from the others of their JSON type.
+enum Form {
+    Any,
+    Between(i64, i64),
+    Pattern(&'static str),
+    Format(&'static str),
+    /// An object of Extended JSON, with this member.
+    Wrapped(&'static str),
+}
+
+/// A UUID for subtype 4, and otherwise base64.
+const BINARY: &str =
+    "^(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[A-Za-z0-9+/]*={0,2})$";
+
+/// Each name with its JSON type. Of one JSON type, an earlier range holds a later one.
+const TYPES: [(&str, &str, Form); 21] = [
+    ("double", "number", Form::Any),
+    ("decimal", "number", Form::Any),
+    ("long", "integer", Form::Between(i64::MIN, i64::MAX)),
+    ("int", "integer", Form::Between(i32::MIN as i64, i32::MAX as i64)),
+    ("string", "string", Form::Any),
+    ("symbol", "string", Form::Any),
+    ("objectId", "string", Form::Pattern("^[0-9a-fA-F]{24}$")),
+    ("date", "string", Form::Format("date-time")),
+    ("binData", "string", Form::Pattern(BINARY)),
+    ("object", "object", Form::Any),
+    ("timestamp", "object", Form::Wrapped("$timestamp")),
+    ("regex", "object", Form::Wrapped("$regularExpression")),
+    ("javascript", "object", Form::Wrapped("$code")),
+    ("javascriptWithScope", "object", Form::Wrapped("$code")),
+    ("dbPointer", "object", Form::Wrapped("$dbPointer")),
+    ("undefined", "object", Form::Wrapped("$undefined")),
+    ("minKey", "object", Form::Wrapped("$minKey")),
+    ("maxKey", "object", Form::Wrapped("$maxKey")),
+    ("array", "array", Form::Any),
+    ("bool", "boolean", Form::Any),
+    ("null", "null", Form::Any),
+];
+
+/// A set of BSON types.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Types(u32);
+
+impl Types {
+    /// The groups of types that JSON does not tell apart.
+    pub const ALIKE: [Self; 3] = [Self(0xf), Self(0x1f << 4), Self(0x1ff << 9)];
+    const NUMBERS: Self = Self::ALIKE[0];
+
+    /// Those that a `bsonType` names, or else why it names none.
+    pub fn of_keyword(keyword: &Value) -> Result<Self, String> {
+        let names = keyword.as_array().map_or(std::slice::from_ref(keyword), Vec::as_slice);
+        let found = names.iter().map(|name| name.as_str().and_then(Self::named).ok_or(name));
+        match found.collect::<Result<Vec<_>, _>>() {
+            Ok(types) if types.is_empty() => Err("bsonType must name a type".to_owned()),
+            Ok(types) => Ok(Self(types.iter().fold(0, |all, one| all | one.0))),
+            Err(name) => {
+                let known: Vec<_> = TYPES.iter().map(|(name, ..)| *name).collect();
+                Err(format!("{name} is not a BSON type: use number, {}", known.join(", ")))
+            }
+        }
+    }
+
+    /// Those that MongoDB lets pass as these JSON types.
+    pub fn of_json<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        let of = |name| if name == "integer" { Some(Self::NUMBERS) } else { Self::named(name) };
+        Self(names.filter_map(of).fold(0, |all, one| all | one.0))
+    }
+
+    fn named(name: &str) -> Option<Self> {
+        let own = TYPES.iter().position(|(own, ..)| *own == name).map(|index| Self(1 << index));
+        own.or((name == "number").then_some(Self::NUMBERS))
+    }
+
+    /// Those of these that are in `group`, if any.
+    pub fn among(self, group: Self) -> Option<Self> {
+        Some(Self(self.0 & group.0)).filter(|both| both.0 != 0)
+    }
+
+    pub fn is_within(self, other: Self) -> bool {
+        self.0 & !other.0 == 0
+    }
+
+    fn entries(self) -> impl Iterator<Item = &'static (&'static str, &'static str, Form)> {
+        TYPES.iter().enumerate().filter(move |(index, _)| self.0 >> index & 1 == 1).map(|it| it.1)
+    }
+
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        self.entries().map(|(name, ..)| *name)
+    }
+
+    /// The standard keywords that accept the JSON of these types and no other.
+    pub fn rules(self) -> Vec<(String, Value)> {
+        let mut kinds: Vec<&str> = self.entries().map(|(_, kind, _)| *kind).collect();
+        kinds.dedup();
+        if kinds.contains(&"number") {
+            kinds.retain(|kind| *kind != "integer");
+        }
+        let listed = if let [only] = kinds[..] { only.into() } else { kinds.clone().into() };
+        let mut rules = vec![("type".to_owned(), listed)];
+        // Each form's keywords let values of the other JSON types pass.
+        for kind in kinds {
+            let forms: Vec<_> = self.entries().filter(|it| it.1 == kind).map(|it| &it.2).collect();
+            match forms[..] {
+                [form] | [form @ (Form::Any | Form::Between(..)), ..] => rules.extend(form.rules()),
+                _ => rules.push(("anyOf".to_owned(), forms.iter().map(|it| it.rules()).collect())),
+            }
+        }
+        rules
+    }
+}
+
+impl Form {
+    fn rules(&self) -> Map<String, Value> {
+        let rules = match self {
+            Self::Any => Vec::new(),
+            Self::Between(low, high) => vec![("minimum", json!(low)), ("maximum", json!(high))],
+            Self::Pattern(pattern) => vec![("pattern", json!(pattern))],
+            Self::Format(format) => vec![("format", json!(format))],
+            Self::Wrapped(member) => vec![("required", json!([member]))],
+        };
+        rules.into_iter().map(|(keyword, value)| (keyword.to_owned(), value)).collect()
+    }
+}
