@@ -25,6 +25,7 @@ mod publish;
 mod references;
 mod repair;
 mod restore;
+mod retire;
 mod serve;
 mod settings;
 mod show;
@@ -85,6 +86,8 @@ enum Command {
     Migrate(migrate::Arguments),
     /// List, propose and store migrations, and trace fields through them
     Migrations(migrations::Arguments),
+    /// End a rollout: stop accepting a major version that has no documents left
+    Retire(retire::Arguments),
     /// Work out a schema from files of documents, or from a bucket
     Infer(infer::Arguments),
     /// Infer, publish and apply schemas for a bucket's documents that have none
@@ -128,6 +131,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Layouts(arguments) => layouts::run(arguments, output).await,
         Command::Migrate(arguments) => migrate::run(arguments, output).await,
         Command::Migrations(arguments) => migrations::run(arguments, output).await,
+        Command::Retire(arguments) => retire::run(arguments, output).await,
         Command::Infer(arguments) => infer::run(arguments, output).await,
         Command::Adopt(arguments) => adopt::run(arguments, output).await,
         Command::Join(arguments) => join::run(arguments, output).await,

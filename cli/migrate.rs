@@ -1,7 +1,7 @@
 //! `docschema migrate`
 
 use anyhow::Result;
-use docschema_api::MigrateRequest;
+use docschema_api::{MigrateRequest, Migrated};
 use docschema_bucket::Progress;
 use docschema_core::migrate::StepUse;
 use docschema_store::IfMissing;
@@ -28,12 +28,18 @@ pub struct Arguments {
     /// The version to reach [default: the newest]
     #[arg(long, value_name = "VERSION")]
     to: Option<String>,
-    /// The version of the documents that name none [default: they are left alone]
+    /// The version of the documents whose version cannot be told [default: stop and ask]
     #[arg(long, value_name = "VERSION")]
     from: Option<String>,
-    /// Restore the documents that the migration changed
+    /// Also rewrite documents whose version tag is all that would change
+    #[arg(long, conflicts_with_all = ["undo", "forget"])]
+    retag: bool,
+    /// Take the documents back to before the migration, those written since included
     #[arg(long)]
     undo: bool,
+    /// Take back only the documents that the latest run changed
+    #[arg(long, requires = "undo")]
+    last_run: bool,
     /// Delete the originals that the migration kept
     #[arg(long, conflicts_with = "undo")]
     forget: bool,
@@ -45,10 +51,9 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { named: Named { name, layout }, to, from, undo, forget, apply, target } =
-        arguments;
-    let bucket = target.open(IfMissing::Fail).await?;
-    let request = MigrateRequest { name, layout, to, from, apply };
+    let Arguments { named, to, from, retag, undo, last_run, forget, apply, target } = arguments;
+    let (Named { name, layout }, bucket) = (named, target.open(IfMissing::Fail).await?);
+    let request = MigrateRequest { name, layout, to, from, retag, last_run, apply };
     let work = async |progress: &Progress| match (undo, forget) {
         (true, _) => bucket.undo_migration(&request, progress).await,
         (_, true) => bucket.forget_originals(&request, progress).await,
@@ -64,23 +69,45 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
             _ => (["Would migrate", "Migrated"], "to"),
         };
         let (verb, changed) =
-            (verbs[usize::from(apply)], count(done.documents.changed, "document"));
+            (verbs[usize::from(!done.dry_run)], count(done.documents.changed, "document"));
         let (name, to, unchanged) = (&done.name, &done.to, done.documents.unchanged);
         let mut lines =
             vec![format!("{verb} {changed} {link} {name} {to}; {unchanged} needed nothing.")];
-        for StepUse { step, values } in &done.steps {
-            lines.push(match values {
-                0 => format!("  {step}: matches nothing; check its path and condition"),
-                _ => format!("  {step}: {}", count(*values, "value")),
-            });
-        }
-        for example in done.examples.iter().filter(|_| !apply) {
-            lines.push(format!("  {}: {}", example.key, example.before));
-            lines.extend(example.after.iter().map(|after| format!("    -> {after}")));
-        }
+        lines.extend(details(&done));
         lines.extend(failures(&done.documents));
-        lines.extend((!apply).then(|| "Nothing was written: add --apply.".to_owned()));
+        if undo && done.documents.failed > done.documents.undecided {
+            lines.push(
+                "They do not hold up undoing an earlier migration: name it with --to.".into(),
+            );
+        }
+        lines.extend(done.question());
+        let advice = if apply { "" } else { ": add --apply" };
+        lines.extend(done.dry_run.then(|| format!("Nothing was written{advice}.")));
         lines
     })?;
-    Ok(status(&done.documents))
+    Ok(if done.documents.undecided > 0 { Status::Undecided } else { status(&done.documents) })
+}
+
+fn details(done: &Migrated) -> Vec<String> {
+    let mut lines = Vec::new();
+    if !done.unversioned.is_empty() {
+        let each = done.unversioned.iter().map(|(version, count)| format!("{count} for {version}"));
+        lines.push(format!("  Naming no version, and taken: {}", Vec::from_iter(each).join(", ")));
+    }
+    for StepUse { step, values, mismatched, examples } in &done.steps {
+        let changes = match values {
+            0 => "matches nothing that it would change; check its path and condition".to_owned(),
+            _ => format!("{}, as in {}", count(*values, "value"), examples.join(", ")),
+        };
+        let skipped = (*mismatched > 0)
+            .then(|| format!("; `when` skipped {} of another type", count(*mismatched, "value")));
+        if done.dry_run || skipped.is_some() {
+            lines.push(format!("  {step}: {changes}{}", skipped.unwrap_or_default()));
+        }
+    }
+    for example in done.examples.iter().filter(|_| done.dry_run) {
+        lines.push(format!("  {}: {}", example.key, example.before));
+        lines.extend(example.after.iter().map(|after| format!("    -> {after}")));
+    }
+    lines
 }

@@ -69,7 +69,7 @@ pub async fn run(Arguments { action, target }: Arguments, output: Output) -> Res
     Ok(Status::Fine)
 }
 
-fn summary(Migration { schema, layout, from, to, steps }: &Migration) -> String {
+fn summary(Migration { schema, layout, from, to, steps, .. }: &Migration) -> String {
     let name = schema.as_deref().or(layout.as_deref()).unwrap_or_default();
     format!("{name} {from} -> {to}: {}", count(steps.len() as u64, "step"))
 }

@@ -76,7 +76,10 @@ pub struct Rewritten {
     pub unchanged: u64,
     /// Left as they were.
     pub failed: u64,
-    /// The first 100 of those.
+    /// Those of them whose version cannot be told. Only a migration or its undoing has any.
+    #[serde(default)]
+    pub undecided: u64,
+    /// The first 100 of all that failed.
     pub failures: Vec<NotRewritten>,
 }
 

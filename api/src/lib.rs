@@ -25,7 +25,7 @@ pub use inference::{AdoptAction, AdoptRequest, AdoptedKind, Adoption, InferReque
 pub use jobs::{Job, JobState};
 pub use migrations::{
     MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, Previewed, ProposalQuery,
-    Proposed, SubjectQuery,
+    Proposed, RetireRequest, Retirement, SubjectQuery,
 };
 pub use problem::Problem;
 pub use relations::{

@@ -1,7 +1,10 @@
-//! Migrations: storing, previewing, running and undoing them.
+//! Migrations: storing, previewing, running and undoing them, and retiring a major version.
+
+use std::collections::BTreeMap;
 
 use docschema_core::migrate::{Migration, StepUse};
 use docschema_core::validate::Issue;
+use docschema_core::version::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -90,9 +93,15 @@ pub struct MigrateRequest {
     /// Unless given, the newest version, or for undoing the newest that was migrated to.
     #[serde(default)]
     pub to: Option<String>,
-    /// The version of the documents that name none. Unless given, they are left alone.
+    /// The version of the documents whose version cannot be told. Unless given, they stop the run.
     #[serde(default)]
     pub from: Option<String>,
+    /// Also rewrite a document that names an earlier version, and that the steps do not change.
+    #[serde(default)]
+    pub retag: bool,
+    /// For undoing: take back only the documents that the latest run changed.
+    #[serde(default)]
+    pub last_run: bool,
     /// Without this nothing is written.
     #[serde(default)]
     pub apply: bool,
@@ -103,10 +112,82 @@ pub struct MigrateRequest {
 pub struct Migrated {
     pub name: String,
     pub to: String,
+    /// Also when documents whose version cannot be told have stopped the run.
     pub dry_run: bool,
     pub documents: Rewritten,
-    /// In a dry run, each step that any document reached.
+    /// How many of the documents that name no version were taken for each version.
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, u64>))]
+    pub unversioned: BTreeMap<Version, u64>,
+    /// Each step that any document reached.
     pub steps: Vec<StepUse>,
-    /// The first few that change.
+    /// The first few that change, and one for each step that changes none of those.
     pub examples: Vec<Previewed>,
+}
+
+impl Migrated {
+    pub fn new(name: &str, to: String, dry_run: bool) -> Self {
+        let (documents, unversioned, steps, examples) = Default::default();
+        Self { name: name.to_owned(), to, dry_run, documents, unversioned, steps, examples }
+    }
+
+    /// What a person has to decide before the run can go on.
+    pub fn question(&self) -> Option<String> {
+        (self.documents.undecided > 0).then(|| {
+            format!(
+                "The version of {} cannot be told, and the result depends on it. Which is it? \
+                 Say so with --from VERSION.",
+                documents(self.documents.undecided)
+            )
+        })
+    }
+}
+
+fn documents(count: u64) -> String {
+    format!("{count} document{}", if count == 1 { "" } else { "s" })
+}
+
+/// The body of `POST /retire`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct RetireRequest {
+    pub name: String,
+    /// It takes the earlier major versions with it.
+    pub major: u64,
+    /// The version of the documents whose version cannot be told.
+    #[serde(default)]
+    pub from: Option<String>,
+    /// Only count the documents that are left.
+    #[serde(default)]
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Retirement {
+    pub name: String,
+    pub major: u64,
+    pub retired: bool,
+    /// The documents that a migration would still change, or cannot migrate.
+    pub left: u64,
+    /// Further documents, whose version cannot be told.
+    pub undecided: u64,
+    /// The keys of a few of both.
+    pub examples: Vec<String>,
+}
+
+impl Retirement {
+    /// Why the version cannot be retired yet.
+    pub fn refusal(&self) -> Option<String> {
+        let Self { name, major, left, undecided, examples, .. } = self;
+        let (count, cause) = match (*left, *undecided) {
+            (0, 0) => return None,
+            (0, count) => {
+                (count, "may be of it; if not, give their version with --from".to_owned())
+            }
+            (count, _) => (count, format!("left; see `docschema migrate {name}`")),
+        };
+        let (count, examples) = (documents(count), examples.join(", "));
+        Some(format!("{name}@{major} cannot be retired yet: {count} ({examples}) {cause}"))
+    }
 }

@@ -15,8 +15,16 @@ use crate::{Bucket, Error, Progress, Result};
 /// Is in the target from before its first document until after its last.
 pub(crate) const UNFINISHED: &str = "docschema:unfinished-copy";
 /// What belongs to one database, or is keyed by its revisions.
-const LEFT_BEHIND: [&str; 6] =
-    ["_design/", "_sync:", "_txn:", "docschema:claim:", keys::DIGEST_PREFIX, UNFINISHED];
+const LEFT_BEHIND: [&str; 8] = [
+    "_design/",
+    "_sync:",
+    "_txn:",
+    "docschema:claim:",
+    keys::DIGEST_PREFIX,
+    UNFINISHED,
+    keys::RUNS,
+    keys::ORIGINAL_PREFIX,
+];
 const EXAMPLES: usize = 3;
 
 /// The documents that would lose one kind of thing.

@@ -79,7 +79,11 @@ impl Bucket {
 
     pub async fn delete(&self, key: &str, expect: Expect) -> Result<()> {
         check_unreserved(key)?;
-        match self.write(Write::delete(key, expect.clone())).await? {
+        let outcome = self.write(Write::delete(key, expect.clone())).await?;
+        if outcome != Outcome::Conflict || expect == Expect::Anything {
+            self.delete_originals_of(key).await?;
+        }
+        match outcome {
             Outcome::Conflict if expect == Expect::Anything => Err(Error::NoDocument(key.into())),
             Outcome::Conflict => Err(Error::Changed(key.to_owned())),
             _ => Ok(()),

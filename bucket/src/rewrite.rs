@@ -7,11 +7,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use docschema_api::{NotRewritten, Rewritten};
+use docschema_core::version::Version;
 use docschema_store::{Batch, Entry, Expect, Outcome, Types, Write};
 use futures_util::{StreamExt, TryStreamExt};
 
 use crate::forms::{Encoded, Unseen};
-use crate::migrations::{Original, Originals};
+use crate::migrations::{Original, Originals, OriginalsByKey};
 use crate::scan::{self, Read, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, Snapshot, parallel};
@@ -29,6 +30,7 @@ pub(crate) struct Edits {
     pub originals: Vec<Original>,
     /// By key, on a database that has more types than JSON.
     types: Arc<HashMap<String, Types>>,
+    kept: Arc<OriginalsByKey>,
 }
 
 impl Edits {
@@ -38,6 +40,17 @@ impl Edits {
 
     pub fn fail(&mut self, key: &str, cause: impl ToString) {
         fail(&mut self.counts, key, cause.to_string());
+    }
+
+    /// Leaves a document whose version cannot be told.
+    pub fn undecided(&mut self, key: &str, cause: impl ToString) {
+        self.fail(key, cause);
+        self.counts.undecided += 1;
+    }
+
+    /// Those that earlier runs have kept, if the rewrite reads any.
+    pub fn originals_of(&self, key: &str) -> Vec<(Version, Original)> {
+        self.kept.get(key).cloned().unwrap_or_default()
     }
 
     pub fn unseen<'s>(&self, reader: &Reader<'s>, entry: Entry<'_>) -> Result<Unseen<'s>> {
@@ -50,10 +63,11 @@ fn fail(counts: &mut Rewritten, key: &str, error: String) {
     add(counts, Rewritten { failed: 1, failures, ..Rewritten::default() });
 }
 
-pub(crate) fn add(counts: &mut Rewritten, more: Rewritten) {
+fn add(counts: &mut Rewritten, more: Rewritten) {
     counts.changed += more.changed;
     counts.unchanged += more.unchanged;
     counts.failed += more.failed;
+    counts.undecided += more.undecided;
     counts.failures.extend(more.failures);
     counts.failures.truncate(MAX_LISTED_FAILURES);
 }
@@ -86,13 +100,14 @@ impl Bucket {
         Ok(counts)
     }
 
-    pub(crate) async fn rewrite_batch<T: Send + 'static>(
+    async fn rewrite_batch<T: Send + 'static>(
         &self,
         rewrite: &Rewrite<T>,
         batch: Batch,
     ) -> Result<(Rewritten, T)> {
         let mut counts = Rewritten::default();
         let (mut contended, found) = self.round(rewrite, batch, &mut counts).await?;
+        let unchanged = counts.unchanged;
         for _ in 1..MAX_ROUNDS {
             if !contended.is_empty() {
                 let batch =
@@ -100,6 +115,9 @@ impl Bucket {
                 contended = self.round(rewrite, batch, &mut counts).await?.0;
             }
         }
+        // A write that went through looks like a conflict when another follows it at once. A
+        // document that needed a change when it was read, and then no longer, has had it.
+        counts.changed += std::mem::replace(&mut counts.unchanged, unchanged) - unchanged;
         contended.iter().for_each(|key| fail(&mut counts, key, "others keep changing it".into()));
         Ok((counts, found))
     }
@@ -112,11 +130,15 @@ impl Bucket {
         counts: &mut Rewritten,
     ) -> Result<(Vec<String>, T)> {
         let keys = Vec::from_iter(scan::data(&batch).map(|entry| entry.key));
+        let kept = Arc::new(match &rewrite.originals {
+            Some(Originals::Read(runs)) => self.originals_of(runs, &keys).await?,
+            _ => OriginalsByKey::new(),
+        });
         let types = self.store.types(&self.name, &keys).await?.unwrap_or_default();
         let types = Arc::new(HashMap::from_iter(keys.into_iter().map(str::to_owned).zip(types)));
         let edit = rewrite.edit.clone();
         let work = move |reader: &Reader<'_>| {
-            let mut edits = Edits { types: types.clone(), ..Edits::default() };
+            let mut edits = Edits { types: types.clone(), kept: kept.clone(), ..Edits::default() };
             edit(reader, &batch, &mut edits).map(|found| (edits, found))
         };
         let (edits, found) = self.with_reader(rewrite.snapshot.clone(), work).await?;
@@ -125,8 +147,8 @@ impl Bucket {
             counts.changed += edits.writes.len() as u64;
             return Ok((Vec::new(), found));
         }
-        if let Some(originals) = &rewrite.originals {
-            self.keep_originals(originals, &edits.originals).await?;
+        if let Some(Originals::Keep(run)) = &rewrite.originals {
+            self.keep_originals(run, edits.originals).await?;
         }
         let keys: Vec<String> = edits.writes.iter().map(|write| write.key.clone()).collect();
         let mut contended = Vec::new();

@@ -92,14 +92,23 @@ pub(crate) struct Admitted<'s> {
 impl Snapshot {
     /// Gives the version that an ordinary document is valid against, if it answers to one.
     pub(crate) fn validate(&self, document: &Document<'_>) -> Result<Option<&Release>> {
-        match self.catalog.examine(document) {
-            Finding::Untagged => Ok(None),
-            Finding::Valid(release) => Ok(Some(release)),
-            Finding::Deleted => Err(Error::Unusable("a deletion stub is not data".into())),
-            Finding::Unresolved(unresolved) => Err(Error::Unresolved(unresolved)),
-            Finding::Invalid(Release { name, version, .. }, issues) => {
-                Err(Error::Invalid { name: name.to_string(), version: *version, issues })
-            }
+        verdict(self.catalog.examine(document))
+    }
+
+    /// Validates a document against `release`, whatever it names.
+    pub(crate) fn hold(&self, release: &Release, document: &Document<'_>) -> Result<()> {
+        verdict(self.catalog.hold(release, document)).map(drop)
+    }
+}
+
+fn verdict(finding: Finding<'_>) -> Result<Option<&Release>> {
+    match finding {
+        Finding::Untagged => Ok(None),
+        Finding::Valid(release) => Ok(Some(release)),
+        Finding::Deleted => Err(Error::Unusable("a deletion stub is not data".into())),
+        Finding::Unresolved(unresolved) => Err(Error::Unresolved(unresolved)),
+        Finding::Invalid(Release { name, version, .. }, issues) => {
+            Err(Error::Invalid { name: name.to_string(), version: *version, issues })
         }
     }
 }

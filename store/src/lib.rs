@@ -3,6 +3,7 @@
 //! A store knows which keys are docschema's own, but nothing of what schemas mean.
 //! It promises no transaction beyond a single document, because most document databases do not.
 
+mod annex;
 mod batch;
 mod copier;
 #[cfg(feature = "drivers")]
@@ -27,6 +28,7 @@ pub use async_trait::async_trait;
 
 #[cfg(feature = "drivers")]
 pub use self::mongodb::extended::{extended_like, key_of_id, plain_json};
+pub use annex::Annex;
 pub use batch::{Batch, Entry};
 pub use copier::{Copier, Loss, Native, Portable};
 pub use enforcer::{Enforcer, Installed};
@@ -232,6 +234,11 @@ pub trait Store: Send + Sync {
         _keys: &[&str],
     ) -> Result<Option<Vec<Option<Stored>>>> {
         Ok(None)
+    }
+
+    /// In the bucket itself, unless the database has a place that its clients do not read.
+    fn annex<'s>(&'s self, bucket: &'s str) -> Box<dyn Annex + 's> {
+        Box::new(annex::InBucket { store: self, bucket: bucket.to_owned() })
     }
 
     /// `None` for a database that cannot validate writes.

@@ -15,6 +15,7 @@ mod inference;
 mod publishing;
 mod relations;
 mod rest;
+mod rollout;
 mod serving;
 mod staged;
 mod stores;

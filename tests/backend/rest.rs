@@ -141,6 +141,9 @@ fn a_server_follows_what_a_command_publishes_and_sets() {
     );
     let restore = json!({"version": "1.0.0", "base": "2.0.0", "major": true});
     assert_eq!(server.send("POST schemas/a/restore", restore).body["version"], "3.0.0");
+    assert_eq!(server.send("PUT docs/k", &untagged).body["version"], "2.0.0");
+    assert_eq!(server.send("DELETE docs/k", "").status, 204);
+    assert_eq!(folder.run("retire a@2").status, 0);
     assert_eq!(server.send("PUT docs/k", &untagged).status, 422);
     assert_eq!(server.get("history").body["publications"][1]["message"], "anything");
 }

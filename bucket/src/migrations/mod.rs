@@ -1,8 +1,13 @@
 //! The migrations that a bucket stores: adding, proposing and tracing them.
 
+mod findings;
 mod originals;
 mod passage;
+mod preview;
+mod retire;
+mod rollback;
 mod run;
+mod stages;
 mod upgrader;
 
 use docschema_api::{Migrations, ProposalQuery, Proposed};
@@ -12,7 +17,7 @@ use docschema_core::migrate::{self, Chain, Lineage, Migration, Outline, Proposal
 use docschema_core::set::{self, Release, Unresolved, keys};
 use docschema_core::version::Version;
 
-pub(crate) use originals::{Original, Originals};
+pub(crate) use originals::{Original, Originals, OriginalsByKey};
 pub(crate) use upgrader::{Standing, Upgrader};
 
 use crate::forms::{graph, unversioned};
@@ -66,6 +71,10 @@ impl Snapshot {
         })
     }
 
+    fn version_if_given(&self, subject: &Subject, label: Option<&str>) -> Result<Option<Version>> {
+        label.map(|label| self.version(subject, Some(label))).transpose()
+    }
+
     fn layout(&self, name: &str, version: Version) -> Result<&Layout> {
         Ok(self.storage.forms.layouts.get(&format!("{name}/v{}", version.major))?)
     }
@@ -94,6 +103,9 @@ impl Snapshot {
         let chain = Chain::new(subject.clone(), std::slice::from_ref(migration))?;
         // A schema judges each result, but nothing would notice that a layout's slot stays empty.
         let Subject::Layout(name) = &subject else { return Ok(()) };
+        if migration.reverse.is_some() {
+            return Err(Error::Unusable("only a schema's migration takes `reverse`".to_owned()));
+        }
         let (old, new) = (outline_of(self.layout(name, from)?), outline_of(self.layout(name, to)?));
         let after = chain.paths_after(&old, to);
         let holds =

@@ -1,196 +1,244 @@
-//! Keeps documents as they were before a migration, and brings them back.
+//! Keeps documents as they were before a migration, in the store's annex.
 //!
 //! Originals are written before the documents they belong to, so some may be of writes that never
-//! happened. Each therefore records its result too, and is restored only over exactly that.
+//! happened. Each therefore records its result too. Each has a key of its own, so that deleting a
+//! document can delete its originals.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, HashMap};
 
-use docschema_api::{MigrateRequest, Migrated, Rewritten};
-use docschema_core::json::{self, Document};
+use docschema_api::{MigrateRequest, Migrated};
+use docschema_core::json;
 use docschema_core::migrate::Subject;
-use docschema_core::schema::is_database_field;
 use docschema_core::set::keys;
 use docschema_core::version::Version;
 use docschema_store::{Batch, Entry, Expect, Scan, Types, Write};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use crate::forms::{Encoded, Unseen};
-use crate::rewrite::{self, Edits, Rewrite};
-use crate::stored::Reader;
+use crate::snapshot::corrupt;
 use crate::{Bucket, Error, Progress, Result};
-
-/// Of text in one document of originals, unless a single one has more.
-const CHUNK_BYTES: usize = 512 << 10;
 
 /// Its texts are strings, which no database respells.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Original {
     key: String,
     /// In its stored form.
-    before: String,
+    pub(super) before: String,
     /// As an ordinary document.
-    after: String,
+    pub(super) after: String,
     /// The JSON of the types that `before` had, on a database that has more than JSON.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    types: Option<String>,
+    pub(super) types: Option<String>,
+    /// The version of its schema that `before` was taken for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) from: Option<Version>,
+    /// The id of its run.
+    #[serde(default)]
+    run: String,
 }
 
 impl Original {
-    pub(super) fn new(entry: Entry<'_>, after: &[u8], types: Option<Types>) -> Self {
+    pub(super) fn new(
+        entry: Entry<'_>,
+        after: &[u8],
+        types: Option<Types>,
+        from: Option<Version>,
+    ) -> Self {
         let [before, after] =
             [entry.text, after].map(|it| String::from_utf8_lossy(it).into_owned());
         let types = types.map(|types| serde_json::json!(types.0).to_string());
-        Self { key: entry.key.to_owned(), before, after, types }
-    }
-
-    fn restore(&self, reader: &Reader<'_>, entry: Entry<'_>, edits: &mut Edits) -> Result<()> {
-        let now = data(&reader.plain(entry.text)?)?;
-        if json::equal(&now, &data(self.after.as_bytes())?) {
-            edits.replace(entry, self.restored(reader, entry)?);
-        } else if json::equal(&now, &data(&reader.plain(self.before.as_bytes())?)?) {
-            edits.counts.unchanged += 1;
-        } else {
-            edits.fail(
-                entry.key,
-                "it has changed since it was migrated; undo any later migration first",
-            );
-        }
-        Ok(())
-    }
-
-    /// In its layout if that was a team's own, and else in the form that its schema has today.
-    fn restored(&self, reader: &Reader<'_>, entry: Entry<'_>) -> Result<Encoded> {
-        let (catalog, storage) = (reader.catalog, &reader.snapshot.storage);
-        let (before, stored) = reader.decode(self.before.as_bytes())?;
-        // The database's own fields are those of today: a revision, or attachments.
-        let mut members: Map<String, Value> = json::parse(entry.text)?;
-        members.retain(|name, _| is_database_field(name));
-        let old: Map<String, Value> = json::parse(&before.to_text())?;
-        members.extend(old.into_iter().filter(|(name, _)| !is_database_field(name)));
-        let text = Value::Object(members).to_string();
-        let document = Document::parse(text.as_bytes())?;
-        let release = catalog.resolve(&catalog.tags(&document)).ok().flatten();
-        let encoding = match stored.layout() {
-            Some(own) if !own.is_derived() => stored,
-            _ => storage.encoding(&document, release, stored),
-        };
-        let types = self.types.as_ref().map(|it| json::parse(it.as_bytes()).map(Types));
-        let types = types.transpose()?;
-        let unseen = Unseen { nested: storage.forms.nested(self.before.as_bytes()), types };
-        storage.encode(&document, || text.clone().into_bytes(), encoding, &unseen)
+        Self { key: entry.key.to_owned(), before, after, types, from, run: String::new() }
     }
 }
 
-fn data(text: &[u8]) -> Result<Value> {
-    let mut members: Map<String, Value> = json::parse(text)?;
-    members.retain(|name, _| !is_database_field(name));
-    Ok(members.into())
+/// A run of `migrate` that has kept originals.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Run {
+    name: String,
+    /// As its schema or layout spells it.
+    to: String,
+    /// Ids sort by the time of their making.
+    id: String,
+}
+
+impl Run {
+    pub(super) fn new(subject: &Subject, to: Version) -> Self {
+        let id = uuid::Uuid::now_v7().simple().to_string();
+        Self { name: subject.name().to_owned(), to: subject.label(to), id }
+    }
+
+    /// The version that it reached, if it was a run of `subject`.
+    pub(super) fn version(&self, subject: &Subject) -> Option<Version> {
+        let version = subject.version(&self.to).ok().filter(|_| self.name == subject.name())?;
+        (subject.label(version) == self.to).then_some(version)
+    }
+
+    /// The runs to one version share it, so a document's latest original replaces the one before.
+    fn prefix(&self) -> String {
+        format!("{}{}@{}@", keys::ORIGINAL_PREFIX, self.name, self.to)
+    }
+
+    fn key_of(&self, document: &str) -> String {
+        format!("{}{:032x}", self.prefix(), xxhash_rust::xxh3::xxh3_128(document.as_bytes()))
+    }
+
+    /// The run that a key of the earlier, chunked form belongs to.
+    fn of_chunk(key: &str) -> Option<Self> {
+        let (name, to) =
+            key.strip_prefix(keys::ORIGINALS_PREFIX)?.rsplit_once('@')?.0.rsplit_once('@')?;
+        Some(Self { name: name.to_owned(), to: to.to_owned(), id: String::new() })
+    }
 }
 
 #[derive(Default, Serialize, Deserialize)]
+struct Index {
+    runs: Vec<Run>,
+}
+
+#[derive(Default, Deserialize)]
 struct Chunk {
     originals: Vec<Original>,
 }
 
-/// The originals of every run that migrated one schema or layout to one version.
-pub(crate) struct Originals {
-    prefix: String,
+/// Some runs, for reading their originals.
+#[derive(Default)]
+pub(crate) struct Runs {
+    pub(super) list: Vec<Run>,
+    /// By their keys in the annex, the originals that a dry run could not move there.
+    unmoved: HashMap<String, Original>,
 }
 
-impl Originals {
-    pub(super) fn new(subject: &Subject, to: Version) -> Self {
-        Self {
-            prefix: format!("{}{}@{}@", keys::ORIGINALS_PREFIX, subject.name(), subject.label(to)),
-        }
-    }
+/// What a rewrite does about originals.
+pub(crate) enum Originals {
+    Keep(Run),
+    Read(Runs),
+}
+
+/// By document, its originals with the versions that they were migrated to, the highest first.
+pub(crate) type OriginalsByKey = HashMap<String, Vec<(Version, Original)>>;
+
+/// One of `runs` for each prefix.
+fn distinct(runs: &[Run]) -> Vec<&Run> {
+    BTreeMap::from_iter(runs.iter().map(|run| (run.prefix(), run))).into_values().collect()
+}
+
+fn owns(runs: &[Run], shelf: &Run, original: &Original) -> bool {
+    runs.iter().any(|run| (&run.name, &run.to, &run.id) == (&shelf.name, &shelf.to, &original.run))
 }
 
 impl Bucket {
-    pub(crate) async fn keep_originals(
-        &self,
-        of: &Originals,
-        originals: &[Original],
-    ) -> Result<()> {
-        let mut bytes = 0;
-        let is_full = |original: &Original| {
-            bytes += original.before.len() + original.after.len();
-            bytes >= CHUNK_BYTES && std::mem::take(&mut bytes) > 0
+    pub(crate) async fn keep_originals(&self, run: &Run, originals: Vec<Original>) -> Result<()> {
+        let register = |Index { runs }: &mut Index| {
+            if !runs.contains(run) {
+                runs.push(run.clone());
+            }
         };
-        for originals in Vec::from_iter(originals.split_inclusive(is_full)) {
-            let text = serde_json::to_vec(&Chunk { originals: originals.to_vec() });
-            // The ids start with the time, so the keys are in the order of writing.
-            let key = format!("{}{}", of.prefix, uuid::Uuid::now_v7().simple());
-            self.write_own(Write::put(key, text.map_err(std::io::Error::other)?, Expect::Anything))
-                .await?;
+        self.update_own(keys::RUNS, register).await?;
+        let document = |original: Original| {
+            let original = Original { run: run.id.clone(), ..original };
+            (run.key_of(&original.key), Some(serde_json::json!(original).to_string().into_bytes()))
+        };
+        let documents = originals.into_iter().map(document).collect();
+        Ok(self.store.annex(&self.name).write(documents).await?)
+    }
+
+    /// The runs whose originals are in the annex.
+    pub(super) async fn indexed_runs(&self) -> Result<Vec<Run>> {
+        Ok(self.read_own::<Index>(keys::RUNS).await?.runs)
+    }
+
+    /// Every run of `subject`. The originals that release 0.1.0 left in the bucket move to the
+    /// annex first, if that `may_write`.
+    pub(super) async fn runs(&self, subject: &Subject, may_write: bool) -> Result<Runs> {
+        let scan = Scan { keys_only: true, ..Scan::prefix(keys::ORIGINALS_PREFIX) };
+        let batches: Vec<Batch> = self.batches(scan).try_collect().await?;
+        let chunks =
+            Vec::from_iter(batches.iter().flat_map(Batch::iter).map(|it| it.key.to_owned()));
+        let mut runs = Runs::default();
+        for key in chunks {
+            let Some(run) = Run::of_chunk(&key) else { continue };
+            let Chunk { originals } = self.read_own(&key).await?;
+            if may_write {
+                self.keep_originals(&run, originals).await?;
+                self.write_own(Write::delete(key, Expect::Anything)).await?;
+            } else {
+                runs.unmoved.extend(originals.into_iter().map(|it| (run.key_of(&it.key), it)));
+                runs.list.push(run);
+            }
+        }
+        runs.list.extend(self.indexed_runs().await?);
+        runs.list.retain(|run| run.version(subject).is_some());
+        runs.list.sort_by(|one, other| one.id.cmp(&other.id));
+        Ok(runs)
+    }
+
+    pub(crate) async fn originals_of(&self, runs: &Runs, keys: &[&str]) -> Result<OriginalsByKey> {
+        let mut found = OriginalsByKey::new();
+        for run in distinct(&runs.list) {
+            let Ok(to) = run.to.parse::<Version>() else { continue };
+            let own = Vec::from_iter(keys.iter().map(|key| run.key_of(key)));
+            let asked = Vec::from_iter(own.iter().map(String::as_str));
+            for (key, text) in own.iter().zip(self.store.annex(&self.name).get(&asked).await?) {
+                let stored =
+                    text.map(|text| json::parse(&text).map_err(corrupt(key))).transpose()?;
+                let original = stored.or_else(|| runs.unmoved.get(key).cloned());
+                if let Some(original) = original.filter(|it| owns(&runs.list, run, it)) {
+                    found.entry(original.key.clone()).or_default().push((to, original));
+                }
+            }
+        }
+        found.values_mut().for_each(|each| each.sort_by_key(|(to, _)| std::cmp::Reverse(*to)));
+        Ok(found)
+    }
+
+    /// For a document that has been deleted.
+    pub(crate) async fn delete_originals_of(&self, key: &str) -> Result<()> {
+        let runs = self.indexed_runs().await?;
+        let deletions = Vec::from_iter(distinct(&runs).iter().map(|run| (run.key_of(key), None)));
+        if !deletions.is_empty() {
+            self.store.annex(&self.name).write(deletions).await?;
         }
         Ok(())
     }
 
-    /// The keys of the chunks that a request is about, oldest first, and the report to fill in.
-    async fn chunks(&self, request: &MigrateRequest) -> Result<(Vec<String>, Migrated)> {
-        let snapshot = self.full_snapshot().await?;
-        let subject = snapshot.subject(&request.name, request.layout)?;
-        let versions = match &request.to {
-            Some(label) => vec![snapshot.version(&subject, Some(label))?],
-            None => snapshot.versions(&subject),
-        };
-        for to in versions.into_iter().rev() {
-            let scan =
-                Scan { keys_only: true, ..Scan::prefix(&Originals::new(&subject, to).prefix) };
-            let batches: Vec<Batch> = self.batches(scan).try_collect().await?;
-            let keys =
-                Vec::from_iter(batches.iter().flat_map(Batch::iter).map(|it| it.key.to_owned()));
-            if !keys.is_empty() {
-                let (name, to, dry_run) = (request.name.clone(), subject.label(to), !request.apply);
-                let (documents, steps, examples) = Default::default();
-                return Ok((keys, Migrated { name, to, dry_run, documents, steps, examples }));
+    /// Goes through the originals of `runs`, deletes those that `doomed` names, and counts them.
+    async fn sweep(&self, runs: &[Run], doomed: Doomed, progress: &Progress) -> Result<u64> {
+        let (annex, mut count) = (self.store.annex(&self.name), 0);
+        for run in distinct(runs) {
+            let mut next = Some(Scan::prefix(&run.prefix()));
+            while let Some(scan) = next {
+                let batch = annex.scan(&scan).await?;
+                let mut own = Vec::new();
+                for Entry { key, text, .. } in batch.iter() {
+                    let original: Original = json::parse(text).map_err(corrupt(key))?;
+                    own.extend(owns(runs, run, &original).then(|| (key.to_owned(), original.key)));
+                }
+                if doomed == Doomed::Orphans && !own.is_empty() {
+                    let keys = Vec::from_iter(own.iter().map(|(_, key)| key.as_str()));
+                    let mut revisions = self.store.revisions(&self.name, &keys).await?.into_iter();
+                    own.retain(|_| revisions.next().flatten().is_none());
+                }
+                count += own.len() as u64;
+                if doomed != Doomed::None && !own.is_empty() {
+                    annex.write(own.into_iter().map(|(key, _)| (key, None)).collect()).await?;
+                }
+                progress.proceed()?;
+                next = scan.rest(&batch);
             }
         }
-        Err(Error::Unusable(format!("no originals are kept for {subject}")))
+        Ok(count)
     }
 
-    /// Restores the documents that are still as the migration left them. The originals of the
-    /// others are kept.
-    pub async fn undo_migration(
-        &self,
-        request: &MigrateRequest,
-        progress: &Progress,
-    ) -> Result<Migrated> {
-        let (_slot, (chunks, mut report)) = (progress.slot().await?, self.chunks(request).await?);
-        let snapshot = self.full_snapshot().await?;
-        // A run that was retried or resumed has kept some documents more than once.
-        let mut seen = std::collections::HashSet::new();
-        for key in chunks.iter().rev() {
-            let Chunk { mut originals } = self.read_own(key).await?;
-            originals.retain(|original| {
-                seen.insert(xxhash_rust::xxh3::xxh3_128(original.key.as_bytes()))
-            });
-            progress.advance(originals.len())?;
-            let batch =
-                self.fetch(&Vec::from_iter(originals.iter().map(|it| it.key.as_str()))).await?;
-            let by_key: HashMap<_, _> =
-                originals.into_iter().map(|it| (it.key.clone(), it)).collect();
-            let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
-                for (entry, original) in
-                    batch.iter().filter_map(|it| Some((it, by_key.get(it.key)?)))
-                {
-                    original
-                        .restore(reader, entry, edits)
-                        .unwrap_or_else(|it| edits.fail(entry.key, it));
-                }
-                Ok(())
-            };
-            let (snapshot, dry_run, edit) = (snapshot.clone(), report.dry_run, Arc::new(edit));
-            let rewrite = Rewrite { snapshot, dry_run, originals: None, edit };
-            rewrite::add(&mut report.documents, self.rewrite_batch(&rewrite, batch).await?.0);
-        }
-        if request.apply && report.documents.failed == 0 {
-            self.delete_chunks(&chunks).await?;
-        }
-        Ok(report)
+    /// Deletes the originals of the documents that another program has deleted.
+    pub(super) async fn delete_orphans(&self, progress: &Progress) -> Result<()> {
+        self.sweep(&self.indexed_runs().await?, Doomed::Orphans, progress).await.map(drop)
+    }
+
+    /// Gives the number of originals that they had.
+    pub(super) async fn delete_runs(&self, runs: &[Run], progress: &Progress) -> Result<u64> {
+        let count = self.sweep(runs, Doomed::All, progress).await?;
+        let remove = |index: &mut Index| index.runs.retain(|run| !runs.contains(run));
+        self.update_own(keys::RUNS, remove).await.map(|()| count)
     }
 
     /// Deletes the originals, which are counted as changed.
@@ -199,24 +247,34 @@ impl Bucket {
         request: &MigrateRequest,
         progress: &Progress,
     ) -> Result<Migrated> {
-        let (_slot, (chunks, report)) = (progress.slot().await?, self.chunks(request).await?);
-        let mut documents = Rewritten::default();
-        for key in &chunks {
-            let count = self.read_own::<Chunk>(key).await?.originals.len();
-            documents.changed += count as u64;
-            progress.advance(count)?;
-        }
-        if request.apply {
-            self.delete_chunks(&chunks).await?;
-        }
-        Ok(Migrated { documents, ..report })
+        let (_slot, snapshot) = (progress.slot().await?, self.full_snapshot().await?);
+        let subject = snapshot.subject(&request.name, request.layout)?;
+        let wanted = snapshot.version_if_given(&subject, request.to.as_deref())?;
+        let Runs { mut list, unmoved } = self.runs(&subject, request.apply).await?;
+        let reached = list.iter().filter_map(|run| run.version(&subject));
+        let to = reached.filter(|to| wanted.is_none_or(|wanted| wanted == *to)).max();
+        let to = to.ok_or_else(|| none_kept(&subject))?;
+        list.retain(|run| run.version(&subject) == Some(to));
+        let mut report = Migrated::new(&request.name, subject.label(to), !request.apply);
+        let is_own = |key: &&String| list.first().is_some_and(|run| key.starts_with(&run.prefix()));
+        let unmoved = unmoved.keys().filter(is_own).count() as u64;
+        report.documents.changed = match request.apply {
+            true => self.delete_runs(&list, progress).await?,
+            false => self.sweep(&list, Doomed::None, progress).await? + unmoved,
+        };
+        Ok(report)
     }
+}
 
-    /// Oldest first, so that what a stop leaves is still the latest original of each document.
-    async fn delete_chunks(&self, chunks: &[String]) -> Result<()> {
-        for key in chunks {
-            self.write_own(Write::delete(key, Expect::Anything)).await?;
-        }
-        Ok(())
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Doomed {
+    /// All are counted, and none deleted.
+    None,
+    /// Those whose documents are gone.
+    Orphans,
+    All,
+}
+
+pub(super) fn none_kept(subject: &Subject) -> Error {
+    Error::Unusable(format!("no originals are kept for {subject}"))
 }

@@ -5,11 +5,12 @@ use std::ops::Bound;
 
 use docschema_core::compact::{FormError, Layout, NestedDocument};
 use docschema_core::json::{MAX_DEPTH, pointer};
-use docschema_core::migrate::{Move, Subject};
+use docschema_core::migrate::{Effects, Move, Subject};
 use docschema_core::set::{SCHEMA_FIELD, VERSION_FIELD};
 use docschema_core::version::Version;
 use serde_json::Value;
 
+use super::findings::Steps;
 use super::upgrader::{Leap, Upgrader, subject_of};
 use crate::forms::Unseen;
 use crate::{Error, Result, Snapshot};
@@ -23,6 +24,7 @@ pub(super) struct Passage<'p, 's> {
     document: &'p mut Value,
     unseen: &'p mut Unseen<'s>,
     runs_left: usize,
+    steps: Steps,
 }
 
 impl<'p, 's> Passage<'p, 's> {
@@ -33,19 +35,19 @@ impl<'p, 's> Passage<'p, 's> {
         unseen: &'p mut Unseen<'s>,
     ) -> Self {
         let runs_left = 1 + MAX_RUNS_PER_NESTED * unseen.nested.0.len();
-        Self { upgrader, snapshot, document, unseen, runs_left }
+        Self { upgrader, snapshot, document, unseen, runs_left, steps: Steps::new() }
     }
 
     /// Outer documents go first, as their steps were written for what they then held.
-    pub fn run(mut self, leap: Option<&Leap>) -> Result<()> {
+    pub fn run(mut self, leap: Option<&Leap>) -> Result<Steps> {
         match leap {
-            Some(&Leap { subject: Subject::Layout(ref name), from, to }) => {
+            Some(&Leap { subject: Subject::Layout(ref name), from, to, .. }) => {
                 let (old, new) =
                     (self.snapshot.layout(name, from)?, self.snapshot.layout(name, to)?);
                 self.change_layout("", old, new)?;
                 retag(self.document, old, new);
             }
-            Some(Leap { subject, from, to }) => drop(self.steps("", subject, *from, *to)?),
+            Some(Leap { subject, from, to, .. }) => drop(self.steps("", subject, *from, *to)?),
             None => {}
         }
         let mut last = String::new();
@@ -55,7 +57,7 @@ impl<'p, 's> Passage<'p, 's> {
             }
             last = place;
         }
-        Ok(())
+        Ok(self.steps)
     }
 
     fn nested_after(&self, place: &str) -> Option<(String, &'s Layout)> {
@@ -123,7 +125,8 @@ impl<'p, 's> Passage<'p, 's> {
         let Some(value) = self.document.pointer_mut(place).filter(|it| it.is_object()) else {
             return Ok(Vec::new());
         };
-        let moves = chain.upgrade(value, place, from, to)?;
+        let Effects { moves, steps } = chain.run(value, place, from, to)?;
+        self.steps.push((subject.clone(), steps));
         moves.iter().for_each(|moved| self.unseen.follow(moved));
         Ok(moves)
     }

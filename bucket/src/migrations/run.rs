@@ -1,112 +1,93 @@
-//! Migrates a bucket's documents, or shows what a migration would make of a few.
+//! Migrates a bucket's documents.
 
 use std::sync::Arc;
 
-use docschema_api::{MigrateRequest, Migrated, Preview, PreviewRequest, Previewed};
+use docschema_api::{MigrateRequest, Migrated, Previewed};
 use docschema_core::compact::Encoding;
-use docschema_core::evolution::DraftError;
 use docschema_core::json::Document;
 use docschema_core::migrate::Subject;
-use docschema_core::schema::Schema;
-use docschema_core::set;
-use docschema_core::validate::Validator;
-use docschema_store::{Batch, Entry, Scan};
+use docschema_store::{Batch, Entry};
 use futures_util::TryStreamExt;
 
-use super::upgrader::Leap;
-use super::{Original, Originals, Standing, Upgrader, put};
+use super::findings::Findings;
+use super::originals::Run;
+use super::upgrader::{Leap, Upgraded};
+use super::{Original, Originals, Standing, Upgrader};
 use crate::parallel::blocking;
 use crate::rewrite::{Edits, Rewrite};
+use crate::scan::{self, Selection};
 use crate::stored::Reader;
-use crate::{Bucket, Error, Progress, Result, scan};
-
-const EXAMPLES: usize = 3;
-const DEFAULT_PREVIEWS: usize = 5;
-const MAX_PREVIEWS: usize = 100;
+use crate::{Bucket, Progress, Result, Snapshot};
 
 impl Bucket {
-    /// A document whose result would be invalid is reported and left as it is.
+    /// A document whose result would be invalid is reported and left as it is. While the version
+    /// of a document cannot be told and `from` does not say, the run is a dry one.
     pub async fn migrate(&self, request: &MigrateRequest, progress: &Progress) -> Result<Migrated> {
-        let snapshot = match request.apply {
-            true => self.snapshot_for_writing(true).await?,
-            false => self.full_snapshot().await?,
-        };
-        let subject = snapshot.subject(&request.name, request.layout)?;
-        let to = snapshot.version(&subject, request.to.as_deref())?;
-        let from = request.from.as_deref().map(|from| snapshot.version(&subject, Some(from)));
-        let (stored, known, own) = (self.migrations().await?, snapshot.clone(), subject.clone());
-        let upgrader =
-            blocking(move || Upgrader::new(&known, [(own, to)].into(), &stored.migrations));
-        let (mut upgrader, name) = (upgrader.await?, request.name.clone());
-        upgrader.unversioned = from.transpose()?;
-        let upgrader = Arc::new(upgrader);
-        let counted = upgrader.clone();
-
-        let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
-            let mut examples = Vec::new();
-            for entry in scan::data(batch) {
-                if let Err(error) = upgrader.edit(&name, reader, entry, edits, &mut examples) {
-                    edits.fail(entry.key, error);
-                }
-            }
-            Ok(examples)
-        };
-        let (dry_run, originals) = (!request.apply, Some(Originals::new(&subject, to)));
-        let rewrite = Rewrite { snapshot, dry_run, originals, edit: Arc::new(edit) };
-        let mut examples = Vec::new();
-        let gather = |more: Vec<Previewed>| {
-            examples.extend(more.into_iter().take(EXAMPLES - examples.len()))
-        };
-        let documents = self.rewrite(&rewrite, progress, gather).await?;
-        Ok(Migrated {
-            name: request.name.clone(),
-            to: subject.label(to),
-            dry_run,
-            documents,
-            steps: counted.chains.values().filter(|_| dry_run).flat_map(|it| it.uses()).collect(),
-            examples,
-        })
+        self.migrate_in(self.snapshot_for_run(request.apply).await?, request, progress).await
     }
 
-    /// Tries a migration, which need not be stored, on the first documents it applies to.
-    pub async fn preview(&self, request: PreviewRequest, progress: &Progress) -> Result<Preview> {
-        let PreviewRequest { migration, schema, limit } = request;
-        let limit = limit.unwrap_or(DEFAULT_PREVIEWS).clamp(1, MAX_PREVIEWS);
-        let (snapshot, mut stored) = (self.full_snapshot().await?, self.migrations().await?);
-        let known = snapshot.clone();
-        let previewer = blocking(move || {
-            let (subject, [_, to]) = (migration.subject()?, migration.versions()?);
-            known.version(
-                &subject,
-                Some(if schema.is_some() { &migration.from } else { &migration.to }),
-            )?;
-            put(&mut stored.migrations, &migration);
-            let resources = known.catalog.history().set().resources();
-            let draft = schema
-                .map(|it| Validator::new(&Schema::new(it).with_resources(resources), set::OPTIONS));
-            let draft = draft.transpose().map_err(DraftError::Schema)?;
-            Ok(Arc::new((
-                Upgrader::new(&known, [(subject, to)].into(), &stored.migrations)?,
-                draft,
-            )))
-        })
-        .await?;
-
-        let (_slot, mut preview) = (progress.slot().await?, Preview::default());
-        let mut batches = self.data_batches(Scan::ALL);
-        while preview.documents.len() < limit
-            && let Some(batch) = batches.try_next().await?
-        {
-            let (previewer, room) = (previewer.clone(), limit - preview.documents.len());
-            let work = move |reader: &Reader<'_>| {
-                let (upgrader, draft) = &*previewer;
-                let each = scan::data(&batch)
-                    .filter_map(|it| upgrader.preview(reader, it, draft.as_ref()));
-                Ok(each.take(room).collect::<Vec<_>>())
-            };
-            preview.documents.extend(self.with_reader(snapshot.clone(), work).await?);
+    pub(super) async fn snapshot_for_run(&self, writes: bool) -> Result<Arc<Snapshot>> {
+        match writes {
+            true => self.snapshot_for_writing(true).await,
+            false => self.full_snapshot().await,
         }
-        Ok(preview)
+    }
+
+    pub(super) async fn migrate_in(
+        &self,
+        snapshot: Arc<Snapshot>,
+        request: &MigrateRequest,
+        progress: &Progress,
+    ) -> Result<Migrated> {
+        let subject = snapshot.subject(&request.name, request.layout)?;
+        let to = snapshot.version(&subject, request.to.as_deref())?;
+        let answer = snapshot.version_if_given(&subject, request.from.as_deref())?;
+        let runs = match request.apply {
+            true => self.runs(&subject, true).await?.list,
+            false => self.indexed_runs().await?,
+        };
+        let (stored, known) = (self.migrations().await?, snapshot.clone());
+        let goals = [(subject.clone(), to)].into();
+        let upgrader = blocking(move || Upgrader::new(&known, goals, &stored.migrations, &runs));
+        let mut upgrader = upgrader.await?;
+        (upgrader.answer, upgrader.retags) = (answer, request.retag);
+        let upgrader = Arc::new(upgrader);
+        let may_ask = answer.is_none() && upgrader.has_choices();
+        let dry_run =
+            !request.apply || (may_ask && self.has_undecided(&upgrader, progress).await?);
+
+        let (shared, name) = (upgrader.clone(), request.name.clone());
+        let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
+            let mut findings = Findings::default();
+            for entry in scan::data(batch) {
+                let outcome = shared.edit(&name, reader, entry, edits, &mut findings);
+                outcome.unwrap_or_else(|error| edits.fail(entry.key, error));
+            }
+            Ok(findings)
+        };
+        let originals = Some(Originals::Keep(Run::new(&subject, to)));
+        let rewrite = Rewrite { snapshot, dry_run, originals, edit: Arc::new(edit) };
+        let mut findings = Findings::default();
+        let mut report = Migrated::new(&request.name, subject.label(to), dry_run);
+        report.documents = self.rewrite(&rewrite, progress, |more| findings.merge(more)).await?;
+        findings.add_to(&mut report, &upgrader.chains);
+        if !dry_run {
+            self.delete_orphans(progress).await?;
+        }
+        Ok(report)
+    }
+
+    async fn has_undecided(&self, upgrader: &Arc<Upgrader>, progress: &Progress) -> Result<bool> {
+        let upgrader = upgrader.clone();
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            let mut documents = scan::data(batch).filter_map(|it| reader.decode(it.text).ok());
+            Ok(documents.any(|(document, encoding)| {
+                matches!(upgrader.leap(reader.snapshot, &document, encoding), Ok(Err(_)))
+            }))
+        };
+        let everything = Selection::Ranges(self.ranges().await?, None);
+        let found = self.map_selected(everything, progress, work).await?;
+        found.try_any(|(has_undecided, _)| std::future::ready(has_undecided)).await
     }
 }
 
@@ -117,21 +98,33 @@ impl Upgrader {
         reader: &Reader<'_>,
         entry: Entry<'_>,
         edits: &mut Edits,
-        examples: &mut Vec<Previewed>,
+        findings: &mut Findings,
     ) -> Result<()> {
         let (snapshot, storage) = (reader.snapshot, &reader.snapshot.storage);
         let Some((document, stored)) = reader.decode_for(&[name], entry.text)? else {
             return Ok(());
         };
-        let mut unseen = edits.unseen(reader, entry)?;
-        let standing = self.standing(snapshot, &document, stored, &unseen.nested)?;
+        let leap = match self.leap(snapshot, &document, stored)? {
+            Ok(leap) => leap,
+            Err(undecided) => {
+                edits.undecided(entry.key, undecided);
+                return Ok(());
+            }
+        };
+        let of_schema = leap.as_ref().filter(|leap| matches!(leap.subject, Subject::Schema(_)));
+        if let Some(Leap { from, named: None, .. }) = of_schema {
+            *findings.unversioned.entry(*from).or_default() += 1;
+        }
+        let (from, mut unseen) = (of_schema.map(|leap| leap.from), edits.unseen(reader, entry)?);
+        let standing = self.standing_at(leap, &unseen.nested);
         let Standing::Outdated(leap) = standing else {
             edits.counts.unchanged += u64::from(matches!(standing, Standing::Current));
             return Ok(());
         };
         let types = unseen.types.clone();
-        let plain = self.upgrade(snapshot, &document, leap.as_ref(), &mut unseen)?;
-        let upgraded = Document::parse(&plain)?;
+        let Upgraded { text, is_changed, steps } =
+            self.upgraded(snapshot, &document, leap.as_ref(), &mut unseen)?;
+        let upgraded = Document::parse(&text)?;
         let encoding = match leap {
             None => stored,
             Some(Leap { subject: Subject::Layout(_), to, .. }) => {
@@ -141,43 +134,18 @@ impl Upgrader {
                 storage.encoding(&upgraded, Some(snapshot.release(name, to)?), stored)
             }
         };
-        let encoded = storage.encode(&upgraded, || plain.clone(), encoding, &unseen)?;
-        if examples.len() < EXAMPLES {
-            let (key, before, after) =
-                (entry.key.into(), document.to_value(), Some(upgraded.to_value()));
-            examples.push(Previewed { key, before, after, error: None, issues: Vec::new() });
+        if is_changed {
+            edits.replace(entry, storage.encode(&upgraded, || text.clone(), encoding, &unseen)?);
+            edits.originals.push(Original::new(entry, &text, types, from));
+        } else {
+            edits.counts.unchanged += 1;
         }
-        edits.originals.push(Original::new(entry, &plain, types));
-        edits.replace(entry, encoded);
+        let example = || {
+            let (key, before) = (entry.key.into(), document.to_value());
+            let after = Some(upgraded.to_value());
+            Previewed { key, before, after, error: None, issues: Vec::new() }
+        };
+        findings.note(entry.key, steps, is_changed.then_some(example));
         Ok(())
-    }
-
-    fn preview(
-        &self,
-        reader: &Reader<'_>,
-        entry: Entry<'_>,
-        draft: Option<&Validator>,
-    ) -> Option<Previewed> {
-        let (document, stored) = reader.decode(entry.text).ok()?;
-        let mut unseen = reader.snapshot.storage.unseen(entry.text, None).ok()?;
-        let standing = self.standing(reader.snapshot, &document, stored, &unseen.nested);
-        let Ok(Standing::Outdated(leap)) = standing else { return None };
-        let (key, before) = (entry.key.to_owned(), document.to_value());
-        let mut previewed = Previewed { key, before, after: None, error: None, issues: Vec::new() };
-        let after = self.run(reader.snapshot, previewed.before.clone(), leap.as_ref(), &mut unseen);
-        let judged = after.and_then(|after| {
-            let text = previewed.after.insert(after).to_string();
-            match draft {
-                Some(draft) => Ok(draft.issues(text.as_bytes())?),
-                None => {
-                    reader.snapshot.validate(&Document::parse(text.as_bytes())?).map(|_| Vec::new())
-                }
-            }
-        });
-        match judged {
-            Ok(issues) | Err(Error::Invalid { issues, .. }) => previewed.issues = issues,
-            Err(error) => previewed.error = Some(error.to_string()),
-        }
-        Some(previewed)
     }
 }

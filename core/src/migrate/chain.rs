@@ -1,12 +1,10 @@
-//! The migrations of one schema or layout, and the way through them from any version to a later one.
-
-use std::sync::atomic::Ordering::Relaxed;
+//! The migrations of one schema or layout, run from any version to a later one.
 
 use serde_json::Value;
 
-use super::steps::Compiled;
-use super::{Migration, MigrationError, Move, Step, StepUse, Subject};
-use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
+use super::steps::{Compiled, Effect};
+use super::{Migration, MigrationError, Move, Step, Subject};
+use crate::set::set_tags;
 use crate::version::Version;
 
 const MAX_STEPS: usize = 1000;
@@ -15,6 +13,23 @@ pub(super) struct Link {
     pub from: Version,
     pub to: Version,
     pub steps: Vec<Compiled>,
+    pub reverse: Vec<Compiled>,
+    /// Whether a person gave the reverse steps.
+    pub is_reverse_written: bool,
+}
+
+/// One step of one of a chain's migrations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct StepId {
+    ends: [Version; 2],
+    index: usize,
+}
+
+/// What the steps did to one document.
+#[derive(Debug, Default)]
+pub struct Effects {
+    pub moves: Vec<Move>,
+    pub steps: Vec<(StepId, Effect)>,
 }
 
 pub struct Chain {
@@ -31,23 +46,30 @@ impl Chain {
                 continue;
             }
             let [from, to] = migration.versions()?;
-            if migration.steps.len() > MAX_STEPS {
-                return Err(MigrationError(format!("a migration has at most {MAX_STEPS} steps")));
-            }
-            let compile = |(index, step)| {
-                Compiled::new(step).map_err(|cause| chain.failure([from, to], index, step, &cause))
-            };
-            let steps =
-                migration.steps.iter().enumerate().map(compile).collect::<Result<_, _>>()?;
-            chain.links.push(Link { from, to, steps });
+            let steps = chain.compile([from, to], &migration.steps)?;
+            let written = migration.reverse.as_deref();
+            let reverse = chain.compile([to, from], written.unwrap_or_default())?;
+            let is_reverse_written = written.is_some();
+            chain.links.push(Link { from, to, steps, reverse, is_reverse_written });
         }
         Ok(chain)
+    }
+
+    fn compile(&self, ends: [Version; 2], steps: &[Step]) -> Result<Vec<Compiled>, MigrationError> {
+        if steps.len() > MAX_STEPS {
+            return Err(MigrationError(format!("a migration has at most {MAX_STEPS} steps")));
+        }
+        let compile = |(index, step)| {
+            Compiled::new(step).map_err(|cause| self.failure(StepId { ends, index }, step, &cause))
+        };
+        steps.iter().enumerate().map(compile).collect()
     }
 
     /// Lets documents of `from` pass as `to` as they are, unless a migration starts there.
     pub fn allow(&mut self, from: Version, to: Version) {
         if self.links.iter().all(|link| link.from != from) {
-            self.links.push(Link { from, to, steps: Vec::new() });
+            let (steps, reverse) = Default::default();
+            self.links.push(Link { from, to, steps, reverse, is_reverse_written: false });
         }
     }
 
@@ -56,79 +78,73 @@ impl Chain {
         self.links.iter().map(|link| link.to).max()
     }
 
-    /// Versions with the same major number are compatible, so a migration from one of them serves
-    /// all that precede its result, and a step between them needs none.
-    pub(super) fn route(&self, from: Version, to: Version) -> Result<Vec<&Link>, MigrationError> {
-        let (mut at, mut route) = (from, Vec::new());
-        loop {
-            let leads_on =
-                |link: &&Link| link.from.major == at.major && at < link.to && link.to <= to;
-            // The nearest result first, so that no migration on the way is passed over.
-            let rank = |link: &&Link| (link.to, std::cmp::Reverse(link.from.min(at)), link.from);
-            let Some(link) = self.links.iter().filter(leads_on).min_by_key(rank) else { break };
-            route.push(link);
-            at = link.to;
-        }
-        if at.major == to.major && at <= to {
-            return Ok(route);
-        }
-        let [at, to] = [at, to].map(|version| self.subject.label(version));
-        Err(MigrationError(format!("{} has no migration from {at} towards {to}", self.subject)))
-    }
-
-    /// Runs the migrations between two versions. A schema's documents are then tagged with `to`.
-    /// After an error `document` is of no use. `place` is where it is in an outer one, or empty.
+    /// Like [`Chain::run`], and a schema's documents are then tagged with `to`.
     pub fn upgrade(
         &self,
         document: &mut Value,
         place: &str,
         from: Version,
         to: Version,
-    ) -> Result<Vec<Move>, MigrationError> {
+    ) -> Result<Effects, MigrationError> {
+        let effects = self.run(document, place, from, to)?;
+        if let Subject::Schema(name) = &self.subject {
+            set_tags(document, name, to);
+        }
+        Ok(effects)
+    }
+
+    /// Runs the migrations between two versions. After an error `document` is of no use. `place` is
+    /// where it is in an outer one, or empty.
+    pub fn run(
+        &self,
+        document: &mut Value,
+        place: &str,
+        from: Version,
+        to: Version,
+    ) -> Result<Effects, MigrationError> {
         let located = |error: MigrationError| match place {
             "" => error,
             _ => MigrationError(format!("at {place}: {error}")),
         };
-        let mut moves = Vec::new();
-        for link in self.route(from, to).map_err(located)? {
-            for (index, step) in link.steps.iter().enumerate() {
-                let failure =
-                    |cause: String| self.failure([link.from, link.to], index, &step.source, &cause);
-                step.run(document, place, &mut moves).map_err(failure).map_err(located)?;
-            }
+        let mut effects = Effects::default();
+        for Link { from, to, steps, .. } in self.route(from, to).map_err(located)? {
+            self.run_steps([*from, *to], steps, document, place, &mut effects).map_err(located)?;
         }
-        if let (Subject::Schema(name), Some(members)) = (&self.subject, document.as_object_mut()) {
-            members.insert(SCHEMA_FIELD.to_owned(), name.as_str().into());
-            members.insert(VERSION_FIELD.to_owned(), to.to_string().into());
-        }
-        Ok(moves)
+        Ok(effects)
     }
 
-    /// What each step that has run has done so far.
-    pub fn uses(&self) -> Vec<StepUse> {
-        let mut uses = Vec::new();
-        for Link { from, to, steps } in &self.links {
-            for (index, step) in steps.iter().enumerate() {
-                let [documents, values] = step.counts.each_ref().map(|count| count.load(Relaxed));
-                let step = self.label([*from, *to], index, &step.source);
-                uses.extend((documents > 0).then_some(StepUse { step, values }));
-            }
-        }
-        uses
-    }
-
-    fn label(&self, ends: [Version; 2], index: usize, step: &Step) -> String {
-        let ([from, to], number) = (ends.map(|end| self.subject.label(end)), index + 1);
-        format!("{from} to {to}, step {number} ({} {})", step.op, step.path)
-    }
-
-    fn failure(
+    pub(super) fn run_steps(
         &self,
         ends: [Version; 2],
-        index: usize,
-        step: &Step,
-        cause: &str,
-    ) -> MigrationError {
-        MigrationError(format!("{}: {cause}", self.label(ends, index, step)))
+        steps: &[Compiled],
+        document: &mut Value,
+        place: &str,
+        effects: &mut Effects,
+    ) -> Result<(), MigrationError> {
+        for (index, step) in steps.iter().enumerate() {
+            let (id, effect) =
+                (StepId { ends, index }, step.run(document, place, &mut effects.moves));
+            effects
+                .steps
+                .push((id, effect.map_err(|cause| self.failure(id, &step.source, &cause))?));
+        }
+        Ok(())
+    }
+
+    /// A step that has run forwards, as people know it.
+    pub fn describe(&self, id: StepId) -> String {
+        let link = self.links.iter().find(|link| [link.from, link.to] == id.ends);
+        let step = link.and_then(|link| link.steps.get(id.index));
+        step.map(|step| self.label(id, &step.source)).unwrap_or_default()
+    }
+
+    fn label(&self, StepId { ends, index }: StepId, step: &Step) -> String {
+        let ([from, to], number) = (ends.map(|end| self.subject.label(end)), index + 1);
+        let kind = if ends[0] > ends[1] { "reverse step" } else { "step" };
+        format!("{from} to {to}, {kind} {number} ({} {})", step.op, step.path)
+    }
+
+    fn failure(&self, id: StepId, step: &Step, cause: &str) -> MigrationError {
+        MigrationError(format!("{}: {cause}", self.label(id, step)))
     }
 }

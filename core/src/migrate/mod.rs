@@ -14,6 +14,10 @@ mod moves;
 mod path;
 mod propose;
 #[cfg(feature = "expressions")]
+mod reverse;
+#[cfg(feature = "expressions")]
+mod route;
+#[cfg(feature = "expressions")]
 mod steps;
 #[cfg(feature = "expressions")]
 mod trace;
@@ -27,7 +31,12 @@ pub use lineage::{Event, Lineage, Stage, Trail};
 pub use moves::Move;
 pub use propose::{Proposal, propose, propose_for_layouts};
 #[cfg(feature = "expressions")]
-pub use {chain::Chain, trace::Outline};
+pub use {
+    chain::{Chain, Effects, StepId},
+    reverse::{Declared, merge, preserves},
+    steps::Effect,
+    trace::Outline,
+};
 
 use crate::json::present;
 use crate::version::Version;
@@ -46,6 +55,9 @@ pub struct Migration {
     pub from: String,
     pub to: String,
     pub steps: Vec<Step>,
+    /// The steps from `to` back to `from`, for a rollback. Unless given, they are derived.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reverse: Option<Vec<Step>>,
 }
 
 /// Paths are JSON Pointers, where `*` is each item of a list or entry of a map.
@@ -98,12 +110,16 @@ impl Step {
 }
 
 /// What a step has done in a run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct StepUse {
     pub step: String,
-    /// How many it has renamed, moved, removed, set or converted.
+    /// How many it has changed, moved or removed.
     pub values: u64,
+    /// How often its condition met a value of a type that it does not apply to.
+    pub mismatched: u64,
+    /// The keys of the first few documents that it has changed.
+    pub examples: Vec<String>,
 }
 
 /// What is migrated. A layout's `v2` counts as the version 2.0.0.
@@ -142,7 +158,14 @@ impl Subject {
             Self::Schema(name) => (Some(name), None),
             Self::Layout(name) => (None, Some(name)),
         };
-        Migration { schema, layout, from: self.label(from), to: self.label(to), steps }
+        Migration {
+            schema,
+            layout,
+            from: self.label(from),
+            to: self.label(to),
+            steps,
+            reverse: None,
+        }
     }
 }
 

@@ -1,15 +1,14 @@
 //! Checks a step and runs it. No step overwrites or drops a value unless that is what it is for.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
 use super::convert::{Type, convert};
-use super::expression::Expression;
+use super::expression::{Condition, Expression, Read};
 use super::path::{self, Path};
 use super::{Move, Op, Step};
+use crate::json;
 use crate::schema::is_database_field;
 
 pub(super) enum Action {
@@ -27,8 +26,15 @@ pub(super) struct Compiled {
     pub path: Path,
     pub action: Action,
     pub when: Option<Expression>,
-    /// How many documents it has run on, and how many values it has acted on.
-    pub counts: [AtomicU64; 2],
+}
+
+/// What one step did to one document.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Effect {
+    /// How many it changed, moved or removed.
+    pub values: u64,
+    /// How often its condition met a value of a type that it does not apply to.
+    pub mismatched: u64,
 }
 
 impl Compiled {
@@ -65,7 +71,7 @@ impl Compiled {
             }
         }
         let when = step.when.as_deref().map(Expression::new).transpose()?;
-        Ok(Self { source: step.clone(), path, action, when, counts: Default::default() })
+        Ok(Self { source: step.clone(), path, action, when })
     }
 
     /// `place` is where `document` is, and so starts the places of `moves`.
@@ -74,27 +80,35 @@ impl Compiled {
         document: &mut Value,
         place: &str,
         moves: &mut Vec<Move>,
-    ) -> Result<(), String> {
-        self.counts[0].fetch_add(1, Relaxed);
+    ) -> Result<Effect, String> {
+        let mut effect = Effect::default();
         // Expressions see the document as it was before this step.
         let computed = if let Action::Compute(it) = &self.action { Some(it) } else { None };
         let reads_document = computed.into_iter().chain(&self.when).any(Expression::reads_document);
         let before = (reads_document && !self.path.scope.is_empty()).then(|| document.clone());
         path::each(document, place, &self.path.scope, &mut |scope, inner| {
-            let holds = |when: &Expression| when.holds(before.as_ref().unwrap_or(scope), scope);
-            if self.when.as_ref().map_or(Ok(true), holds)? {
-                moves.extend(self.run_in(scope, before.as_ref(), [place, inner])?);
+            let test = |when: &Expression| when.test(before.as_ref().unwrap_or(scope), scope);
+            match self.when.as_ref().map_or(Ok(Condition::Holds), test)? {
+                Condition::Holds => {
+                    let changed = self.run_in(scope, before.as_ref(), [place, inner], moves)?;
+                    effect.values += u64::from(changed);
+                }
+                Condition::Mismatched => effect.mismatched += 1,
+                Condition::Fails => {}
             }
             Ok(())
-        })
+        })?;
+        Ok(effect)
     }
 
+    /// Tells whether a value changed.
     fn run_in(
         &self,
         scope: &mut Value,
         document: Option<&Value>,
         [document_place, scope_place]: [&str; 2],
-    ) -> Result<Option<Move>, String> {
+        moves: &mut Vec<Move>,
+    ) -> Result<bool, String> {
         let place = |path: &Path| path::joined(scope_place, &path.fields);
         let taken = |to: &Path| format!("{} has a value already", to.pointer(&to.fields));
         let remove = |scope: &mut Value| {
@@ -103,17 +117,9 @@ impl Compiled {
             Some((position, holder.shift_remove(name)?))
         };
         let own = place(&self.path);
-        let acts = match self.action {
-            Action::Compute(_) => true,
-            Action::Default(_) => {
-                self.path.holder(scope).is_some_and(|(it, name)| !it.contains_key(name))
-            }
-            _ => self.path.get(scope).is_some(),
-        };
-        self.counts[1].fetch_add(acts.into(), Relaxed);
-        Ok(match &self.action {
+        let (changed, moved) = match &self.action {
             Action::Rename(to) | Action::Move(to) => {
-                let Some((position, value)) = remove(scope) else { return Ok(None) };
+                let Some((position, value)) = remove(scope) else { return Ok(false) };
                 to.get(scope).map_or(Ok(()), |_| Err(taken(to)))?;
                 match (&self.action, to.holder(scope)) {
                     (Action::Rename(_), Some((holder, name))) => {
@@ -121,34 +127,58 @@ impl Compiled {
                     }
                     _ => to.set(scope, value)?,
                 }
-                Some(Move::Moved { from: own, to: place(to) })
+                (true, Some(Move::Moved { from: own, to: place(to) }))
             }
-            Action::Remove => remove(scope).map(|_| Move::Removed(own)),
+            Action::Remove => {
+                remove(scope).map_or((false, None), |_| (true, Some(Move::Removed(own))))
+            }
             Action::Default(value) => {
-                if let Some((holder, name)) = self.path.holder(scope) {
-                    holder.entry(name).or_insert_with(|| value.clone());
-                }
-                None
+                let lacking = self.path.holder(scope).filter(|(it, name)| !it.contains_key(*name));
+                let set =
+                    lacking.map(|(holder, name)| holder.insert(name.to_owned(), value.clone()));
+                (set.is_some(), None)
             }
             Action::Convert(to) => {
-                let Some(value) = self.path.get(scope) else { return Ok(None) };
-                let (was_list, item) = (value.is_array(), format!("{own}/0"));
-                *value = convert(value, *to)?;
-                match (was_list, value.is_array()) {
+                let Some(value) = self.path.get(scope) else { return Ok(false) };
+                let (converted, item) = (convert(value, *to)?, format!("{own}/0"));
+                let old = std::mem::replace(value, converted);
+                let moved = match (old.is_array(), value.is_array()) {
                     (false, true) => Some(Move::Moved { from: own, to: item }),
                     (true, false) => Some(Move::Moved { from: item, to: own }),
                     _ => None,
-                }
+                };
+                (old != *value, moved)
             }
             Action::Compute(expression) => {
                 let (value, source) = expression.evaluate(document.unwrap_or(scope), scope)?;
-                self.path.set(scope, value)?;
-                source.map(|read| {
+                // A number that would only be respelt stays.
+                let changes = self.path.get(scope).is_none_or(|old| !json::equal(old, &value));
+                if changes {
+                    self.path.set(scope, value)?;
+                }
+                let copied = source.map(|read| {
                     let start = if read.in_document { document_place } else { scope_place };
                     Move::Copied { from: path::joined(start, &read.fields), to: own }
-                })
+                });
+                (changes, copied)
             }
-        })
+        };
+        moves.extend(moved);
+        Ok(changed)
+    }
+
+    /// The place that it works on, with `*` for each item or entry.
+    pub fn pointer(&self) -> String {
+        self.path.pointer(&self.path.fields)
+    }
+
+    /// The places that one of its expressions reads.
+    pub fn reads(&self, expression: &Expression) -> Vec<String> {
+        let place = |read: &Read| match read.in_document {
+            true => path::joined("", &read.fields),
+            false => self.path.pointer(&read.fields),
+        };
+        expression.reads.iter().map(place).collect()
     }
 }
 

@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::steps::{Action, Compiled};
 use super::{Chain, Event, Lineage, Stage, Trail};
-use crate::json::pointer::within;
+use crate::json::pointer::{is_within, within};
 use crate::version::Version;
 
 /// A version and the paths of its fields, outer ones first.
@@ -27,7 +27,7 @@ impl Origin {
 type Origins = IndexMap<String, Origin>;
 
 fn follow(step: &Compiled, origins: &mut Origins) {
-    let path = step.path.pointer(&step.path.fields);
+    let path = step.pointer();
     let mut note = |event: Event| {
         let origin = origins.entry(path.clone()).or_insert_with(|| Origin::new(event, []));
         origin.event = origin.event.max(event);
@@ -70,6 +70,24 @@ impl Chain {
     /// The paths that a document with the fields of `outline` has after the steps up to `to`.
     pub fn paths_after(&self, outline: &Outline, to: Version) -> Vec<String> {
         self.origins(outline, to).into_keys().collect()
+    }
+
+    /// The paths at which the steps between two versions expect the earlier one's values.
+    pub fn inputs(&self, from: Version, to: Version) -> Vec<String> {
+        let (mut inputs, mut filled) = (Vec::new(), Vec::<String>::new());
+        for step in self.route(from, to).unwrap_or_default().iter().flat_map(|link| &link.steps) {
+            let (read, fills) = match &step.action {
+                Action::Rename(to) | Action::Move(to) => {
+                    (vec![step.pointer()], Some(to.pointer(&to.fields)))
+                }
+                Action::Remove | Action::Convert(_) => (vec![step.pointer()], None),
+                Action::Default(_) => (Vec::new(), Some(step.pointer())),
+                Action::Compute(expression) => (step.reads(expression), Some(step.pointer())),
+            };
+            inputs.extend(read.into_iter().filter(|it| !filled.iter().any(|at| is_within(it, at))));
+            filled.extend(fills);
+        }
+        inputs
     }
 
     fn origins(&self, (version, paths): &Outline, to: Version) -> Origins {

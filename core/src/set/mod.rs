@@ -17,7 +17,7 @@ pub use catalog::{Catalog, Finding, Unresolved};
 pub use history::{History, Release};
 pub use rollout::{Fit, Told};
 pub use settings::Settings;
-pub use tags::{SCHEMA_FIELD, Tags, VERSION_FIELD, stamp};
+pub use tags::{SCHEMA_FIELD, Tags, VERSION_FIELD, set_tags, stamp};
 
 use crate::schema::{Dialect, Options, Resources};
 

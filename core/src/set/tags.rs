@@ -42,6 +42,14 @@ impl<'a> Tags<'a> {
     }
 }
 
+/// Makes an object name a version, in place of any that it names.
+pub fn set_tags(document: &mut Value, name: &str, version: Version) {
+    if let Some(members) = document.as_object_mut() {
+        members.insert(SCHEMA_FIELD.to_owned(), name.into());
+        members.insert(VERSION_FIELD.to_owned(), version.to_string().into());
+    }
+}
+
 /// Adds the schema tags to the text of an object that names no schema. Its other bytes stay.
 pub fn stamp(text: &[u8], tags: &Tags<'_>, name: &str, version: Version) -> Vec<u8> {
     let object = text.trim_ascii_end();

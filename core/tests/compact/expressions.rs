@@ -39,6 +39,7 @@ fn numbers_behave_as_in_json() {
             "[1.01,-3,1300,0.3333333333333333]",
         ),
         ("[id / 2, id * 1.0, huge == huge]", "[4503599627370496.5,9007199254740993,true]"),
+        ("['ll'.replace('l', 'L', 1), 'll'.replace('l', 'L', -1)]", r#"["Ll","LL"]"#),
         ("list[size(list) - 1]", "2.5"),
         ("list.filter(it, it > 1).map(it, it * 2)", "[5]"),
         ("math.greatest(n, x) + math.sqrt(4) + floor(x)", "39"),
@@ -63,6 +64,9 @@ fn mistakes_and_excess_are_refused() {
     for (expression, cause) in [
         ("n +", "cannot be read at column 4"),
         ("sine(x)", "there is no function \"sine\""),
+        ("sqrt(x, 2)", "\"sqrt\" cannot be called with 2 arguments"),
+        ("false && name.replace('a') == ''", "cannot be called with 1 argument"),
+        ("false && name.trim(1) == ''", "cannot be called with 1 argument"),
         ("missing + 1", "there is no field \"missing\""),
         ("name * 2", "'*' applied to '(string, int)'"),
         ("n / 0", "the result is inf"),

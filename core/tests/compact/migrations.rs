@@ -1,6 +1,6 @@
 //! Steps, chains and lineage.
 
-use docschema_core::migrate::{Chain, Migration, Subject};
+use docschema_core::migrate::{Chain, Declared, Migration, Subject, merge};
 use docschema_core::version::Version;
 use serde_json::{Value, json};
 
@@ -139,6 +139,78 @@ fn migrations_chain_across_compatible_versions() {
         "the schema it has no migration from 3.0.0 towards 4.0.0"
     );
     assert!(upgrade("2.3.0", "2.2.0").is_err());
+}
+
+#[test]
+fn no_route_runs_two_migrations_from_the_same_data() {
+    let link = |from: &str, to: &str| {
+        let steps = json!([{"op": "compute", "path": "/n", "expression": "n * 100"}]);
+        serde_json::from_value(json!({"schema": "it", "from": from, "to": to, "steps": steps}))
+            .unwrap()
+    };
+    for end in ["1.2.0", "2.0.0"] {
+        let migrations = [link("1.0.0", "1.1.0"), link("1.0.0", end)];
+        let chain = Chain::new(Subject::Schema("it".into()), &migrations).unwrap();
+        let mut document = json!({"n": 5});
+        chain.run(&mut document, "", version("1.0.0"), version(end)).unwrap();
+        assert_eq!(document["n"], 500);
+        assert!(!chain.leads(version("1.1.0"), version(end)));
+    }
+}
+
+#[test]
+fn a_condition_counts_the_values_of_another_type() {
+    for (when, mismatched) in [("n > 1", 2), ("n == 2", 1), ("has(self.n) && n + 1 > 2", 2)] {
+        let steps = json!([{"op": "remove", "path": "/l/*/n", "when": when}]);
+        let mut document = json!({"l": [{"n": 2}, {"n": 1}, {"n": "2"}, {"n": null}, {}]});
+        let chain = chain(&[("v1", "v2", steps)]).unwrap();
+        let effect = chain.run(&mut document, "", version("1"), version("2")).unwrap().steps[0].1;
+        assert_eq!((effect.values, effect.mismatched), (1, mismatched), "{when}");
+    }
+}
+
+#[test]
+fn derived_steps_take_any_document_back() {
+    let compute =
+        |path, expression| json!({"op": "compute", "path": path, "expression": expression});
+    let steps = json!([
+        {"op": "rename", "path": "/a", "to": "b"},
+        {"op": "convert", "path": "/b", "to": "string"},
+        {"op": "move", "path": "/city", "to": "/address/main/city"},
+        {"op": "move", "path": "/size", "to": "/size/value"},
+        {"op": "default", "path": "/unit", "value": {"name": "cent"}},
+        compute("/lines/*/price", "round(price * 100)"),
+        compute("/fahrenheit", "32 + celsius * 1.8"),
+        {"op": "remove", "path": "/celsius"},
+        {"op": "compute", "path": "/n", "expression": "n - 1", "when": "kind == 1"},
+    ]);
+    let mut chain = chain(&[("v1", "v2", steps)]).unwrap();
+    let paths = ["/a", "/city", "/size", "/lines/*/price", "/celsius", "/n"];
+    let declared = Declared::from(paths.map(|path| (path.to_owned(), Some("integer".to_owned()))));
+    chain.derive_reverse(|_| Ok::<_, ()>(declared.clone())).unwrap();
+    for n in -50..150_i32 {
+        let lines = json!([{"price": f64::from(n * 37) / 100.0}]);
+        let mut before = json!({"lines": lines, "celsius": n, "n": n, "kind": n % 2});
+        for (bit, name) in ["a", "city", "size"].into_iter().enumerate() {
+            if n >> bit & 1 == 1 {
+                before[name] = n.into();
+            }
+        }
+        let mut document = before.clone();
+        chain.run(&mut document, "", version("1"), version("2")).unwrap();
+        chain.run_back(&mut document, version("2"), version("1")).unwrap();
+        assert!(docschema_core::json::equal(&document, &before), "{before} became {document}");
+    }
+}
+
+#[test]
+fn merging_keeps_edits_and_brings_back_what_was_removed() {
+    let original =
+        json!({"gone": 1, "a": 1, "b": 1, "l": [{"n": 1, "gone": 1}, {"n": 2, "gone": 2}]});
+    let base = json!({"a": 1, "b": 1, "added": 0, "l": [{"n": 1}, {"n": 2}]});
+    let edited = json!({"a": 2, "added": 0, "new": 3, "l": [{"n": 2}, {"n": 3}]});
+    let merged = json!({"gone": 1, "a": 2, "new": 3, "l": [{"n": 2, "gone": 2}, {"n": 3}]});
+    assert_eq!(merge(&original, &base, &edited), merged);
 }
 
 #[test]

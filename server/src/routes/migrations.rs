@@ -8,8 +8,9 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use docschema_api::{
     Job, MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, ProposalQuery, Proposed,
-    SubjectQuery,
+    RetireRequest, Retirement, SubjectQuery,
 };
+use docschema_bucket::Error;
 use docschema_core::migrate::{Lineage, Migration};
 
 use super::schemas::SchemaPath;
@@ -74,6 +75,14 @@ pub async fn lineage(
     Ok(Json(bucket.lineage(&path.name, query.layout).await?))
 }
 
+/// A run that was to write and did not must not look like one that has.
+fn unless_stopped(request: &MigrateRequest, done: Migrated) -> docschema_bucket::Result<Migrated> {
+    match done.question().filter(|_| request.apply && done.dry_run) {
+        Some(question) => Err(Error::Unusable(format!("Nothing was written. {question}"))),
+        None => Ok(done),
+    }
+}
+
 /// Migrate the stored documents. A dry run unless `apply` is set.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/migrate", operation_id = "migrate",
     params(("bucket" = String, Path)), request_body = MigrateRequest,
@@ -82,11 +91,13 @@ pub async fn lineage(
         (status = ACCEPTED, description = "The run is long", body = Job)))]
 pub async fn migrate(runner: Runner, Body(request): Body<MigrateRequest>) -> Response {
     runner
-        .run("migrate", |bucket, progress| async move { bucket.migrate(&request, &progress).await })
+        .run("migrate", |bucket, progress| async move {
+            unless_stopped(&request, bucket.migrate(&request, &progress).await?)
+        })
         .await
 }
 
-/// Restore the documents that a migration changed. A dry run unless `apply` is set.
+/// Take the documents back to before a migration. A dry run unless `apply` is set.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/migrate/undo", operation_id = "undo_migration",
     params(("bucket" = String, Path)), request_body = MigrateRequest,
     responses(
@@ -94,10 +105,9 @@ pub async fn migrate(runner: Runner, Body(request): Body<MigrateRequest>) -> Res
         (status = ACCEPTED, description = "The run is long", body = Job)))]
 pub async fn undo(runner: Runner, Body(request): Body<MigrateRequest>) -> Response {
     runner
-        .run(
-            "undo",
-            |bucket, progress| async move { bucket.undo_migration(&request, &progress).await },
-        )
+        .run("undo", |bucket, progress| async move {
+            unless_stopped(&request, bucket.undo_migration(&request, &progress).await?)
+        })
         .await
 }
 
@@ -111,6 +121,22 @@ pub async fn forget(runner: Runner, Body(request): Body<MigrateRequest>) -> Resp
     runner
         .run("forget", |bucket, progress| async move {
             bucket.forget_originals(&request, &progress).await
+        })
+        .await
+}
+
+/// End a rollout by retiring a major version. Refused while it has documents.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/retire", operation_id = "retire",
+    params(("bucket" = String, Path)), request_body = RetireRequest,
+    responses(
+        (status = OK, description = "Retired, or the counts of a dry run", body = Retirement),
+        (status = ACCEPTED, description = "The scan is long", body = Job)))]
+pub async fn retire(runner: Runner, Body(request): Body<RetireRequest>) -> Response {
+    runner
+        .run("retire", |bucket, progress| async move {
+            let found = bucket.retire(&request, &progress).await?;
+            let refusal = found.refusal().filter(|_| !request.dry_run);
+            refusal.map_or(Ok(found), |refusal| Err(Error::Unusable(refusal)))
         })
         .await
 }

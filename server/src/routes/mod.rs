@@ -57,6 +57,7 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(migrations::migrate))
         .routes(routes!(migrations::undo))
         .routes(routes!(migrations::forget))
+        .routes(routes!(migrations::retire))
         .routes(routes!(inference::infer))
         .routes(routes!(inference::adopt))
         .routes(routes!(inference::avro_schema))

@@ -1,5 +1,6 @@
 //! CouchDB, over its HTTP API. A bucket is a database.
 
+mod annex;
 mod cluster;
 mod copier;
 mod document;
@@ -182,6 +183,10 @@ impl Store for CouchDb {
 
     fn join_indexes(&self) -> Option<&dyn JoinIndexes> {
         Some(self)
+    }
+
+    fn annex<'s>(&'s self, bucket: &'s str) -> Box<dyn crate::Annex + 's> {
+        Box::new(annex::Local { couch: self, bucket })
     }
 
     fn enforcer(&self) -> Option<&dyn Enforcer> {

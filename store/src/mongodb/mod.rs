@@ -136,6 +136,9 @@ impl MongoDb {
     }
 }
 
+/// Ends the name of the collection that is a bucket's annex.
+const ANNEX: &str = ".docschema-annex";
+
 fn collection(bucket: &str) -> Result<&str> {
     let plain = !bucket.contains(['$', '\0']) && !bucket.starts_with('.');
     match plain && (1..=200).contains(&bucket.len()) && !bucket.starts_with("system.") {
@@ -148,7 +151,7 @@ fn collection(bucket: &str) -> Result<&str> {
 impl Store for MongoDb {
     async fn buckets(&self) -> Result<Vec<String>> {
         let mut names = self.commands.collections().await?;
-        names.retain(|name| collection(name).is_ok());
+        names.retain(|name| collection(name).is_ok() && !name.ends_with(ANNEX));
         names.sort();
         Ok(names)
     }
@@ -232,6 +235,10 @@ impl Store for MongoDb {
         };
         let found = self.find(bucket, keys).await?.into_iter();
         found.map(|it| it.map(stored).transpose()).collect::<Result<_>>().map(Some)
+    }
+
+    fn annex<'s>(&'s self, bucket: &'s str) -> Box<dyn crate::Annex + 's> {
+        Box::new(crate::annex::InBucket { store: self, bucket: format!("{bucket}{ANNEX}") })
     }
 
     fn enforcer(&self) -> Option<&dyn Enforcer> {

@@ -133,3 +133,43 @@ async fn a_concurrent_write_is_converted_and_never_overwritten() {
     fixture.bucket.undo_migration(&applied(), &Progress::default()).await.unwrap();
     assert_eq!(fixture.stored("a").await, person("78"));
 }
+
+/// Reports a conflict for each first write of a document that went through, as a database does
+/// that finds another's write when it looks whether its own arrived.
+#[derive(Default)]
+struct Overtaken(Mutex<Vec<String>>);
+
+#[async_trait]
+impl Script for Overtaken {
+    async fn write(
+        &self,
+        store: &dyn Store,
+        bucket: &str,
+        writes: Vec<Write>,
+    ) -> Result<Vec<Outcome>> {
+        let keys = Vec::from_iter(writes.iter().map(|write| write.key.clone()));
+        let mut outcomes = store.write(bucket, writes).await?;
+        let mut seen = self.0.lock().unwrap();
+        for (key, outcome) in keys.into_iter().zip(&mut outcomes) {
+            if !key.starts_with("docschema:") && !seen.contains(&key) {
+                *outcome = Outcome::Conflict;
+                seen.push(key);
+            }
+        }
+        Ok(outcomes)
+    }
+
+    async fn scan(&self, store: &dyn Store, bucket: &str, scan: &Scan) -> Result<Batch> {
+        store.scan(bucket, scan).await
+    }
+}
+
+#[tokio::test]
+async fn a_write_that_looked_like_a_conflict_counts_as_migrated() {
+    let fixture = people().await;
+    let staged = Staged { store: fixture.store.clone(), script: Overtaken::default() };
+    let bucket = Bucket::open(Arc::new(staged), BUCKET, IfMissing::Fail).await.unwrap();
+    let done = bucket.migrate(&applied(), &Progress::default()).await.unwrap().documents;
+    assert_eq!([done.changed, done.unchanged, done.failed], [2, 0, 1]);
+    assert_eq!(fixture.stored("a").await["age"], 30);
+}

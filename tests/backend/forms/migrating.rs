@@ -51,7 +51,7 @@ async fn triangles_of_two_layouts_are_read_as_one_and_migrated(folder: Folder) {
     assert_eq!(printed(folder, "export --raw")[0]["datatype"], "triangle/v2");
     assert_eq!(folder.run("migrate triangle --undo --apply").status, 0);
     assert!(docschema_core::json::equal(&json!(printed(folder, "export --raw")), &json!(stored)));
-    assert!(fixture.keys("docschema:originals:").await.is_empty());
+    assert!(fixture.keys("docschema:original").await.is_empty());
 }
 
 /// Three people of version 1.0.0, whose age is text, under a version 2.0.0 that wants a number.
@@ -72,7 +72,7 @@ pub async fn people() -> Fixture {
 }
 
 #[tokio::test]
-async fn invalid_results_are_not_written_and_undoing_spares_later_changes() {
+async fn invalid_results_are_not_written_and_undoing_keeps_later_changes() {
     for form in ["plain", "bytes", "short-names"] {
         let fixture = people().await;
         let (folder, before) = (&fixture.folder, documents(&fixture.bucket).await);
@@ -89,12 +89,11 @@ async fn invalid_results_are_not_written_and_undoing_spares_later_changes() {
         let later = tagged("person", "2.0.0", json!({"age": 42}));
         fixture.plant("b", later.clone()).await;
         assert_eq!(folder.run("compact person --as positional").status, 0);
-        let undone = folder.run("migrate person --undo --apply");
-        assert!(undone.out.contains("b: it has changed since"), "{}", undone.out);
-        let after = documents(&fixture.bucket).await;
-        assert_eq!([&after["a"], &after["b"], &after["c"]], [&before["a"], &later, &before["c"]]);
-        assert_eq!(folder.run("migrate person --forget --apply").status, 0);
-        assert!(folder.run("migrate person --undo").error.contains("no originals"));
+        assert_eq!(folder.run("migrate person --undo --apply").status, 0);
+        let (after, b) = (documents(&fixture.bucket).await, json!({"age": "42"}));
+        let b = tagged("person", "1.0.0", b);
+        assert_eq!([&after["a"], &after["b"], &after["c"]], [&before["a"], &b, &before["c"]]);
+        assert!(folder.run("migrate person --forget").error.contains("no originals"));
     }
 }
 

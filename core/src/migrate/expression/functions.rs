@@ -134,6 +134,24 @@ pub fn exists(name: &str) -> bool {
         || environment().is_ok_and(is_declared)
 }
 
+/// Whether any values could make a call work that has so many arguments beside its target.
+pub fn takes(name: &str, has_target: bool, arguments: usize) -> bool {
+    if let Some((_, formula)) = FORMULAS.iter().find(|it| it.0 == name) {
+        // The target may be the namespace `math`.
+        return has_target || formula(&vec![1.0; arguments]).is_some();
+    }
+    let count = arguments + usize::from(has_target);
+    let accepts = |env: Arc<Env>| {
+        // The target of a function that is in a namespace is no argument.
+        let is_qualified = ["math.", "strings.", "optional."]
+            .iter()
+            .any(|namespace| env.function(&format!("{namespace}{name}")).is_some());
+        let declared = env.function(name).filter(|_| !is_qualified);
+        declared.is_none_or(|it| it.overloads().any(|overload| overload.arg_types().len() == count))
+    };
+    !name.bytes().all(|byte| byte.is_ascii_alphanumeric()) || environment().is_ok_and(accepts)
+}
+
 pub fn is_ours(name: &str) -> bool {
     SUBSTITUTES.iter().any(|it| it.0 == name) || FORMULAS.iter().any(|it| it.0 == name)
 }
@@ -216,12 +234,16 @@ fn add(operands: &[Value]) -> ResolveResult {
     }
 }
 
+/// A fourth argument limits the replacements, unless it is negative.
 fn replace(arguments: &[Value]) -> ResolveResult {
-    let [Value::String(text), Value::String(old), Value::String(new)] = arguments else {
-        return Err(misapplied("replace", arguments));
+    let misapplied = || misapplied("replace", arguments);
+    let [Value::String(text), Value::String(old), Value::String(new), rest @ ..] = arguments else {
+        return Err(misapplied());
     };
-    spend(text.matches(old.as_str()).count().saturating_mul(new.len()).saturating_add(text.len()))?;
-    Ok(text.replace(old.as_str(), new).into())
+    let limit = rest.first().map_or(Some(-1), integer).ok_or_else(misapplied)?;
+    let count = text.matches(old.as_str()).take(limit.try_into().unwrap_or(usize::MAX)).count();
+    spend(count.saturating_mul(new.len()).saturating_add(text.len()))?;
+    Ok(text.replacen(old.as_str(), new, count).into())
 }
 
 fn join(arguments: &[Value]) -> ResolveResult {

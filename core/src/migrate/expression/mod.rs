@@ -5,10 +5,14 @@
 
 mod decimal;
 mod functions;
+mod inverse;
 mod syntax;
 mod values;
 
+use std::mem::discriminant;
+
 use cel::{ExecutionError, IdedExpr};
+pub(super) use inverse::{invert, spell};
 use serde_json::Value;
 
 const MAX_SOURCE_BYTES: usize = 4096;
@@ -21,6 +25,17 @@ pub(super) struct Expression {
     tree: IdedExpr,
     variables: Vec<String>,
     pub reads: Vec<Read>,
+    /// The fields that it tests for being equal to a literal, each with a value of that type.
+    compared: Vec<(Read, Value)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Condition {
+    Holds,
+    /// It is false, or reads a field that is missing.
+    Fails,
+    /// It reads a value of a type that it does not apply to.
+    Mismatched,
 }
 
 /// A place that an expression reads.
@@ -44,31 +59,39 @@ impl Read {
     }
 }
 
+fn parse(source: &str) -> Result<IdedExpr, String> {
+    if source.len() > MAX_SOURCE_BYTES {
+        return Err(format!("an expression has at most {MAX_SOURCE_BYTES} bytes"));
+    }
+    let parser = functions::environment()?.parser().max_recursion_depth(MAX_NESTING);
+    parser.parse(source).map_err(|errors| {
+        let first = errors.errors.first();
+        let place = first.map_or_else(String::new, |it| {
+            // The rest lists every token of the grammar.
+            let cause = it.msg.split(" expecting {").next().unwrap_or_default();
+            format!(" at column {}: {}", it.pos.1, cause.replace("input '<EOF>'", "end"))
+        });
+        format!("the expression cannot be read{place}")
+    })
+}
+
 impl Expression {
     pub fn new(source: &str) -> Result<Self, String> {
-        if source.len() > MAX_SOURCE_BYTES {
-            return Err(format!("an expression has at most {MAX_SOURCE_BYTES} bytes"));
-        }
-        let parser = functions::environment()?.parser().max_recursion_depth(MAX_NESTING);
-        let mut tree = parser.parse(source).map_err(|errors| {
-            let first = errors.errors.first();
-            let place = first.map_or_else(String::new, |it| {
-                // The rest lists every token of the grammar.
-                let cause = it.msg.split(" expecting {").next().unwrap_or_default();
-                format!(" at column {}: {}", it.pos.1, cause.replace("input '<EOF>'", "end"))
-            });
-            format!("the expression cannot be read{place}")
-        })?;
+        let mut tree = parse(source)?;
         let references = tree.references();
         if let Some(unknown) = references.functions().into_iter().find(|it| !functions::exists(it))
         {
             return Err(format!("there is no function {unknown:?}"));
         }
         let variables = Vec::from_iter(references.variables().into_iter().map(str::to_owned));
+        syntax::check_calls(&mut tree)?;
+        let compared = syntax::comparisons(&mut tree).into_iter();
+        let compared = compared.filter(|(chain, _)| variables.contains(&chain[0]));
+        let compared = compared.map(|(chain, like)| (Read::new(chain), like)).collect();
         syntax::adapt(&mut tree);
         let chains = syntax::selections(&tree).into_iter();
         let reads = chains.filter(|chain| variables.contains(&chain[0])).map(Read::new).collect();
-        Ok(Self { tree, variables, reads })
+        Ok(Self { tree, variables, reads, compared })
     }
 
     pub fn reads_document(&self) -> bool {
@@ -106,15 +129,24 @@ impl Expression {
         })
     }
 
-    /// A condition on a field that is missing, or of a type it cannot apply to, does not hold.
-    pub fn holds(&self, document: &Value, scope: &Value) -> Result<bool, String> {
+    pub fn test(&self, document: &Value, scope: &Value) -> Result<Condition, String> {
         use ExecutionError::*;
+        // The language finds values of different types unequal, without an error.
+        let is_unlike = |(read, like): &(Read, Value)| {
+            let value = read.value(document, scope).filter(|value| !value.is_null());
+            value.is_some_and(|value| discriminant(value) != discriminant(like))
+        };
         match self.run(&self.tree, document, scope)? {
-            Ok(cel::Value::Bool(truth)) => Ok(truth),
-            Ok(cel::Value::Null)
-            | Err(NoSuchKey(_) | UndeclaredReference(_) | IndexOutOfBounds(_))
-            | Err(NoSuchOverload(_) | ValuesNotComparable(..) | UnexpectedType { .. })
-            | Err(UnsupportedBinaryOperator(..)) => Ok(false),
+            Ok(cel::Value::Bool(true)) => Ok(Condition::Holds),
+            Ok(cel::Value::Bool(false)) if self.compared.iter().any(is_unlike) => {
+                Ok(Condition::Mismatched)
+            }
+            Ok(cel::Value::Bool(false) | cel::Value::Null)
+            | Err(NoSuchKey(_) | UndeclaredReference(_) | IndexOutOfBounds(_)) => {
+                Ok(Condition::Fails)
+            }
+            Err(NoSuchOverload(_) | ValuesNotComparable(..) | UnexpectedType { .. })
+            | Err(UnsupportedBinaryOperator(..)) => Ok(Condition::Mismatched),
             Ok(other) => Err(format!("a condition is true or false, not a {}", other.type_of())),
             Err(error) => Err(explain(error)),
         }

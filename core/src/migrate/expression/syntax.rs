@@ -2,6 +2,7 @@
 
 use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
+use serde_json::Value;
 
 use super::functions::{self, CHARGE, COMPUTE, ROUND, SPELL, SUBSTITUTES};
 
@@ -40,6 +41,36 @@ fn children(tree: &mut IdedExpr) -> Vec<&mut IdedExpr> {
         Expr::Select(select) => vec![&mut select.operand],
         _ => Vec::new(),
     }
+}
+
+/// Refuses a call that would fail on any document.
+pub fn check_calls(tree: &mut IdedExpr) -> Result<(), String> {
+    if let Expr::Call(CallExpr { func_name, target, args }) = &tree.expr
+        && !functions::takes(func_name, target.is_some(), args.len())
+    {
+        let plural = if args.len() == 1 { "" } else { "s" };
+        return Err(format!("{func_name:?} cannot be called with {} argument{plural}", args.len()));
+    }
+    children(tree).into_iter().try_for_each(check_calls)
+}
+
+/// Each field that is tested for being equal to a literal, with a value of the literal's type.
+pub fn comparisons(tree: &mut IdedExpr) -> Vec<(Vec<String>, Value)> {
+    let like = |literal: &IdedExpr| match &literal.expr {
+        Expr::Literal(LiteralValue::Boolean(_)) => Some(Value::from(false)),
+        Expr::Literal(LiteralValue::String(_)) => Some("".into()),
+        Expr::Literal(LiteralValue::Int(_) | LiteralValue::UInt(_) | LiteralValue::Double(_)) => {
+            Some(0.into())
+        }
+        _ => None,
+    };
+    if let Expr::Call(CallExpr { func_name, args, .. }) = &tree.expr
+        && let (operators::EQUALS, [left, right]) = (func_name.as_str(), &args[..])
+        && let Some(found) = selection(left).zip(like(right)).or(selection(right).zip(like(left)))
+    {
+        return vec![found];
+    }
+    children(tree).into_iter().flat_map(comparisons).collect()
 }
 
 /// Routes arithmetic, and whatever can make a value larger, through our own functions.
@@ -110,7 +141,7 @@ pub fn chosen_field(
     }
 }
 
-fn selection(tree: &IdedExpr) -> Option<Vec<String>> {
+pub fn selection(tree: &IdedExpr) -> Option<Vec<String>> {
     let (operand, field) = match &tree.expr {
         Expr::Ident(name) => return Some(vec![name.clone()]),
         Expr::Select(select) => (&*select.operand, select.field.as_str()),

@@ -1,0 +1,103 @@
+//! Shows what a migration would make of a few documents.
+
+use std::sync::Arc;
+
+use docschema_api::{Preview, PreviewRequest, Previewed};
+use docschema_core::evolution::DraftError;
+use docschema_core::json::Document;
+use docschema_core::migrate::Subject;
+use docschema_core::schema::Schema;
+use docschema_core::set;
+use docschema_core::validate::Validator;
+use docschema_store::{Entry, Scan};
+use futures_util::TryStreamExt;
+
+use super::upgrader::Leap;
+use super::{Standing, Upgrader, put};
+use crate::parallel::blocking;
+use crate::stored::Reader;
+use crate::{Bucket, Error, Progress, Result, scan};
+
+const DEFAULT_PREVIEWS: usize = 5;
+const MAX_PREVIEWS: usize = 100;
+
+impl Bucket {
+    /// Tries a migration, which need not be stored, on the first documents it applies to.
+    pub async fn preview(&self, request: PreviewRequest, progress: &Progress) -> Result<Preview> {
+        let PreviewRequest { migration, schema, limit } = request;
+        let limit = limit.unwrap_or(DEFAULT_PREVIEWS).clamp(1, MAX_PREVIEWS);
+        let (snapshot, mut stored) = (self.full_snapshot().await?, self.migrations().await?);
+        let known = snapshot.clone();
+        let previewer = blocking(move || {
+            let (subject, [from, to]) = (migration.subject()?, migration.versions()?);
+            known.version(
+                &subject,
+                Some(if schema.is_some() { &migration.from } else { &migration.to }),
+            )?;
+            put(&mut stored.migrations, &migration);
+            let resources = known.catalog.history().set().resources();
+            let draft = schema
+                .map(|it| Validator::new(&Schema::new(it).with_resources(resources), set::OPTIONS));
+            let draft = draft.transpose().map_err(DraftError::Schema)?;
+            let goals = [(subject, to)].into();
+            let mut upgrader = Upgrader::new(&known, goals, &stored.migrations, &[])?;
+            upgrader.answer = Some(from);
+            Ok(Arc::new((upgrader, draft)))
+        })
+        .await?;
+
+        let (_slot, mut preview) = (progress.slot().await?, Preview::default());
+        let mut batches = self.data_batches(Scan::ALL);
+        while preview.documents.len() < limit
+            && let Some(batch) = batches.try_next().await?
+        {
+            let (previewer, room) = (previewer.clone(), limit - preview.documents.len());
+            let work = move |reader: &Reader<'_>| {
+                let (upgrader, draft) = &*previewer;
+                let each = scan::data(&batch)
+                    .filter_map(|it| upgrader.preview(reader, it, draft.as_ref()));
+                Ok(each.take(room).collect::<Vec<_>>())
+            };
+            preview.documents.extend(self.with_reader(snapshot.clone(), work).await?);
+        }
+        Ok(preview)
+    }
+}
+
+impl Upgrader {
+    fn preview(
+        &self,
+        reader: &Reader<'_>,
+        entry: Entry<'_>,
+        draft: Option<&Validator>,
+    ) -> Option<Previewed> {
+        let (document, stored) = reader.decode(entry.text).ok()?;
+        let mut unseen = reader.snapshot.storage.unseen(entry.text, None).ok()?;
+        let standing = self.standing(reader.snapshot, &document, stored, &unseen.nested);
+        let Ok(Standing::Outdated(leap)) = standing else { return None };
+        let (key, before) = (entry.key.to_owned(), document.to_value());
+        let mut previewed = Previewed { key, before, after: None, error: None, issues: Vec::new() };
+        let after = self.run(reader.snapshot, previewed.before.clone(), leap.as_ref(), &mut unseen);
+        let judged = after.and_then(|(mut after, _)| {
+            let schema = leap.filter(|leap| matches!(leap.subject, Subject::Schema(_)));
+            if let Some(Leap { subject, to, named: Some(_), .. }) = &schema {
+                set::set_tags(&mut after, subject.name(), *to);
+            }
+            let text = previewed.after.insert(after).to_string();
+            let (snapshot, result) = (reader.snapshot, Document::parse(text.as_bytes())?);
+            match (draft, schema) {
+                (Some(draft), _) => return Ok(draft.issues(text.as_bytes())?),
+                (None, Some(Leap { subject, to, .. })) => {
+                    snapshot.hold(snapshot.release(subject.name(), to)?, &result)?;
+                }
+                (None, None) => drop(snapshot.validate(&result)?),
+            }
+            Ok(Vec::new())
+        });
+        match judged {
+            Ok(issues) | Err(Error::Invalid { issues, .. }) => previewed.issues = issues,
+            Err(error) => previewed.error = Some(error.to_string()),
+        }
+        Some(previewed)
+    }
+}
