@@ -10,6 +10,7 @@ mod copy;
 mod enforce;
 mod export;
 mod files;
+mod fix;
 mod history;
 mod impact;
 mod import;
@@ -76,6 +77,8 @@ enum Command {
     Export(export::Arguments),
     /// Validate a bucket's documents against the versions they name
     Audit(audit::Arguments),
+    /// Mend the documents that fail their schema (a dry run without --apply)
+    Fix(fix::Arguments),
     /// Find the stored documents that a draft would reject
     Impact(impact::Arguments),
     /// Convert a schema's documents to another stored form
@@ -126,6 +129,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Import(arguments) => import::run(arguments, output).await,
         Command::Export(arguments) => export::run(arguments).await,
         Command::Audit(arguments) => audit::run(arguments, output).await,
+        Command::Fix(arguments) => fix::run(arguments, output).await,
         Command::Impact(arguments) => impact::run(arguments, output).await,
         Command::Compact(arguments) => compact::run(arguments, output).await,
         Command::Layouts(arguments) => layouts::run(arguments, output).await,

@@ -1,7 +1,7 @@
 //! `docschema migrate`
 
 use anyhow::Result;
-use docschema_api::{MigrateRequest, Migrated};
+use docschema_api::{MigrateRequest, Migrated, Previewed};
 use docschema_bucket::Progress;
 use docschema_core::migrate::StepUse;
 use docschema_store::IfMissing;
@@ -73,7 +73,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         let (name, to, unchanged) = (&done.name, &done.to, done.documents.unchanged);
         let mut lines =
             vec![format!("{verb} {changed} {link} {name} {to}; {unchanged} needed nothing.")];
-        lines.extend(details(&done));
+        lines.extend(unversioned(&done));
+        lines.extend(step_lines(&done.steps, &done.examples, done.dry_run));
         lines.extend(failures(&done.documents));
         if undo && done.documents.failed > done.documents.undecided {
             lines.push(
@@ -88,24 +89,27 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     Ok(if done.documents.undecided > 0 { Status::Undecided } else { status(&done.documents) })
 }
 
-fn details(done: &Migrated) -> Vec<String> {
+fn unversioned(done: &Migrated) -> Option<String> {
+    let each = done.unversioned.iter().map(|(version, count)| format!("{count} for {version}"));
+    let each = Some(Vec::from_iter(each)).filter(|each| !each.is_empty())?;
+    Some(format!("  Naming no version, and taken: {}", each.join(", ")))
+}
+
+/// After a run that has written, only what calls for a look.
+pub fn step_lines(steps: &[StepUse], examples: &[Previewed], dry_run: bool) -> Vec<String> {
     let mut lines = Vec::new();
-    if !done.unversioned.is_empty() {
-        let each = done.unversioned.iter().map(|(version, count)| format!("{count} for {version}"));
-        lines.push(format!("  Naming no version, and taken: {}", Vec::from_iter(each).join(", ")));
-    }
-    for StepUse { step, values, mismatched, examples } in &done.steps {
+    for StepUse { step, values, mismatched, examples } in steps {
         let changes = match values {
             0 => "matches nothing that it would change; check its path and condition".to_owned(),
             _ => format!("{}, as in {}", count(*values, "value"), examples.join(", ")),
         };
         let skipped = (*mismatched > 0)
             .then(|| format!("; `when` skipped {} of another type", count(*mismatched, "value")));
-        if done.dry_run || skipped.is_some() {
+        if dry_run || skipped.is_some() {
             lines.push(format!("  {step}: {changes}{}", skipped.unwrap_or_default()));
         }
     }
-    for example in done.examples.iter().filter(|_| done.dry_run) {
+    for example in examples.iter().filter(|_| dry_run) {
         lines.push(format!("  {}: {}", example.key, example.before));
         lines.extend(example.after.iter().map(|after| format!("    -> {after}")));
     }

@@ -6,6 +6,7 @@ mod audit;
 mod compact;
 mod documents;
 mod enforcement;
+mod fixes;
 mod inference;
 mod jobs;
 mod migrations;
@@ -21,6 +22,7 @@ pub use compact::{
 };
 pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};
 pub use enforcement::{Enforcement, EnforcementState};
+pub use fixes::{FixAction, FixRequest, Fixed};
 pub use inference::{AdoptAction, AdoptRequest, AdoptedKind, Adoption, InferRequest};
 pub use jobs::{Job, JobState};
 pub use migrations::{

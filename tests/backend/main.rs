@@ -9,6 +9,7 @@ mod cli;
 mod convention;
 mod databases;
 mod faults;
+mod fix;
 mod forms;
 mod history;
 mod inference;

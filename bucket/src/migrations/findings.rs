@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use docschema_api::{Migrated, Previewed};
+use docschema_api::Previewed;
+use docschema_core::json::Document;
 use docschema_core::migrate::{Chain, Effect, StepId, StepUse, Subject};
 use docschema_core::version::Version;
 
@@ -21,17 +22,20 @@ pub(super) struct Findings {
 }
 
 impl Findings {
-    /// `example` shows the document, if it has changed.
-    pub fn note(&mut self, key: &str, steps: Steps, example: Option<impl FnOnce() -> Previewed>) {
+    /// `change` is the document before and after, if they differ.
+    pub fn note(&mut self, key: &str, steps: Steps, change: Option<[&Document<'_>; 2]>) {
         for (subject, steps) in steps {
             let uses = self.steps.entry(subject).or_default();
             for (id, Effect { values, mismatched }) in steps {
                 // Steps that cancel each other out change nothing.
-                let values = if example.is_some() { values } else { 0 };
+                let values = if change.is_some() { values } else { 0 };
                 add(uses.entry(id).or_default(), values, mismatched, (values > 0).then_some(key));
             }
         }
-        self.examples.extend(example.filter(|_| self.wants(key)).map(|example| example()));
+        if let Some([before, after]) = change.filter(|_| self.wants(key)) {
+            let (key, before, after) = (key.into(), before.to_value(), Some(after.to_value()));
+            self.examples.push(Previewed { key, before, after, error: None, issues: Vec::new() });
+        }
     }
 
     pub fn merge(&mut self, later: Self) {
@@ -63,14 +67,15 @@ impl Findings {
                 && uses.any(|step| step.examples.first().is_some_and(|first| first == key)))
     }
 
-    pub fn add_to(self, report: &mut Migrated, chains: &BTreeMap<Subject, Chain>) {
-        for (subject, uses) in self.steps {
-            let Some(chain) = chains.get(&subject) else { continue };
-            let described =
-                uses.into_iter().map(|(id, it)| StepUse { step: chain.describe(id), ..it });
-            report.steps.extend(described);
-        }
-        (report.examples, report.unversioned) = (self.examples, self.unversioned);
+    pub fn finish<'c>(
+        mut self,
+        chains: impl IntoIterator<Item = &'c Chain>,
+    ) -> (Vec<StepUse>, Vec<Previewed>) {
+        let uses = chains.into_iter().flat_map(|chain| {
+            let own = self.steps.remove(&chain.subject).into_iter().flatten();
+            own.map(|(id, it)| StepUse { step: chain.describe(id), ..it })
+        });
+        (uses.collect(), self.examples)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The migrations that a bucket stores: adding, proposing and tracing them.
 
 mod findings;
+mod fix;
 mod originals;
 mod passage;
 mod preview;

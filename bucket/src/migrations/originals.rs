@@ -18,6 +18,9 @@ use serde::{Deserialize, Serialize};
 use crate::snapshot::corrupt;
 use crate::{Bucket, Error, Progress, Result};
 
+/// Takes the place of a version in a run of `fix`.
+const FIX: &str = "fix";
+
 /// Its texts are strings, which no database respells.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Original {
@@ -51,7 +54,7 @@ impl Original {
     }
 }
 
-/// A run of `migrate` that has kept originals.
+/// A run of `migrate` or `fix` that has kept originals.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Run {
     name: String,
@@ -63,8 +66,16 @@ pub(crate) struct Run {
 
 impl Run {
     pub(super) fn new(subject: &Subject, to: Version) -> Self {
+        Self { to: subject.label(to), ..Self::fix(subject.name()) }
+    }
+
+    pub(super) fn fix(name: &str) -> Self {
         let id = uuid::Uuid::now_v7().simple().to_string();
-        Self { name: subject.name().to_owned(), to: subject.label(to), id }
+        Self { name: name.to_owned(), to: FIX.to_owned(), id }
+    }
+
+    pub(super) fn is_fix_of(&self, name: &str) -> bool {
+        self.name == name && self.to == FIX
     }
 
     /// The version that it reached, if it was a run of `subject`.
@@ -106,6 +117,12 @@ pub(crate) struct Runs {
     pub(super) list: Vec<Run>,
     /// By their keys in the annex, the originals that a dry run could not move there.
     unmoved: HashMap<String, Original>,
+}
+
+impl Runs {
+    pub(super) fn of(list: Vec<Run>) -> Self {
+        Self { list, unmoved: HashMap::new() }
+    }
 }
 
 /// What a rewrite does about originals.
@@ -175,7 +192,8 @@ impl Bucket {
     pub(crate) async fn originals_of(&self, runs: &Runs, keys: &[&str]) -> Result<OriginalsByKey> {
         let mut found = OriginalsByKey::new();
         for run in distinct(&runs.list) {
-            let Ok(to) = run.to.parse::<Version>() else { continue };
+            // A fix reaches no version, and is read by itself.
+            let to = run.to.parse().unwrap_or(Version::FIRST);
             let own = Vec::from_iter(keys.iter().map(|key| run.key_of(key)));
             let asked = Vec::from_iter(own.iter().map(String::as_str));
             for (key, text) in own.iter().zip(self.store.annex(&self.name).get(&asked).await?) {
@@ -241,6 +259,19 @@ impl Bucket {
         self.update_own(keys::RUNS, remove).await.map(|()| count)
     }
 
+    /// Counts their originals, and deletes them if it is to `apply`.
+    pub(super) async fn forget_runs(
+        &self,
+        runs: &[Run],
+        apply: bool,
+        progress: &Progress,
+    ) -> Result<u64> {
+        match apply {
+            true => self.delete_runs(runs, progress).await,
+            false => self.sweep(runs, Doomed::None, progress).await,
+        }
+    }
+
     /// Deletes the originals, which are counted as changed.
     pub async fn forget_originals(
         &self,
@@ -258,10 +289,8 @@ impl Bucket {
         let mut report = Migrated::new(&request.name, subject.label(to), !request.apply);
         let is_own = |key: &&String| list.first().is_some_and(|run| key.starts_with(&run.prefix()));
         let unmoved = unmoved.keys().filter(is_own).count() as u64;
-        report.documents.changed = match request.apply {
-            true => self.delete_runs(&list, progress).await?,
-            false => self.sweep(&list, Doomed::None, progress).await? + unmoved,
-        };
+        report.documents.changed =
+            self.forget_runs(&list, request.apply, progress).await? + unmoved;
         Ok(report)
     }
 }

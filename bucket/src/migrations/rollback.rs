@@ -63,13 +63,7 @@ impl Bucket {
         // Without its original, a restored document would pass for new when the run is repeated.
         let keeps_originals = answer.is_some_and(|answer| answer >= first);
         let may_ask = reversal.is_some() && answer.is_none();
-        let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
-            for entry in scan::data(batch) {
-                let outcome = edit(&name, reversal.as_ref(), reader, entry, edits);
-                outcome.unwrap_or_else(|error| edits.fail(entry.key, error));
-            }
-            Ok(())
-        };
+        let edit = editing(name, reversal);
         let originals = Some(Originals::Read(runs));
         let mut rewrite = Rewrite { snapshot, dry_run: true, originals, edit: Arc::new(edit) };
         let mut report = Migrated::new(&request.name, subject.label(to), true);
@@ -85,6 +79,24 @@ impl Bucket {
             self.delete_orphans(progress).await?;
         }
         Ok(report)
+    }
+}
+
+/// Restores the documents that are still as a run left them.
+pub(super) fn restoring(name: String) -> impl Fn(&Reader<'_>, &Batch, &mut Edits) -> Result<()> {
+    editing(name, None)
+}
+
+fn editing(
+    name: String,
+    reversal: Option<Reversal>,
+) -> impl Fn(&Reader<'_>, &Batch, &mut Edits) -> Result<()> {
+    move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
+        for entry in scan::data(batch) {
+            let outcome = edit(&name, reversal.as_ref(), reader, entry, edits);
+            outcome.unwrap_or_else(|error| edits.fail(entry.key, error));
+        }
+        Ok(())
     }
 }
 
@@ -172,7 +184,7 @@ fn edit(
     }
     let mut is_changed = is_exact;
     match (reversal, reached) {
-        (None, None) => return Err(Error::Unusable("it has changed since it was migrated".into())),
+        (None, None) => return Err(Error::Unusable("it has changed since that run".into())),
         (None, Some(_)) => {}
         (Some(_), None) if !is_own => return Ok(()),
         (Some(reversal), _) => {

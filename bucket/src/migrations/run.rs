@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use docschema_api::{MigrateRequest, Migrated, Previewed};
+use docschema_api::{MigrateRequest, Migrated};
 use docschema_core::compact::Encoding;
 use docschema_core::json::Document;
 use docschema_core::migrate::Subject;
@@ -70,7 +70,8 @@ impl Bucket {
         let mut findings = Findings::default();
         let mut report = Migrated::new(&request.name, subject.label(to), dry_run);
         report.documents = self.rewrite(&rewrite, progress, |more| findings.merge(more)).await?;
-        findings.add_to(&mut report, &upgrader.chains);
+        report.unversioned = std::mem::take(&mut findings.unversioned);
+        (report.steps, report.examples) = findings.finish(upgrader.chains.values());
         if !dry_run {
             self.delete_orphans(progress).await?;
         }
@@ -140,12 +141,7 @@ impl Upgrader {
         } else {
             edits.counts.unchanged += 1;
         }
-        let example = || {
-            let (key, before) = (entry.key.into(), document.to_value());
-            let after = Some(upgraded.to_value());
-            Previewed { key, before, after, error: None, issues: Vec::new() }
-        };
-        findings.note(entry.key, steps, is_changed.then_some(example));
+        findings.note(entry.key, steps, is_changed.then_some([&document, &upgraded]));
         Ok(())
     }
 }

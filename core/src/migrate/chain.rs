@@ -1,5 +1,7 @@
 //! The migrations of one schema or layout, run from any version to a later one.
 
+use std::cmp::Ordering;
+
 use serde_json::Value;
 
 use super::steps::{Compiled, Effect};
@@ -7,7 +9,7 @@ use super::{Migration, MigrationError, Move, Step, Subject};
 use crate::set::set_tags;
 use crate::version::Version;
 
-const MAX_STEPS: usize = 1000;
+pub const MAX_STEPS: usize = 1000;
 
 pub(super) struct Link {
     pub from: Version,
@@ -53,6 +55,18 @@ impl Chain {
             chain.links.push(Link { from, to, steps, reverse, is_reverse_written });
         }
         Ok(chain)
+    }
+
+    /// Steps that lead to no other version, for [`Chain::run_all`].
+    pub fn of_steps(subject: Subject, steps: &[Step]) -> Result<Self, MigrationError> {
+        let (mut chain, [from, to]) = (Self { subject, links: Vec::new() }, [Version::FIRST; 2]);
+        let steps = chain.compile([from, to], steps)?;
+        chain.links.push(Link { from, to, steps, reverse: Vec::new(), is_reverse_written: false });
+        Ok(chain)
+    }
+
+    pub fn run_all(&self, document: &mut Value) -> Result<Effects, MigrationError> {
+        self.run_links(&self.links, document, "")
     }
 
     fn compile(&self, ends: [Version; 2], steps: &[Step]) -> Result<Vec<Compiled>, MigrationError> {
@@ -106,9 +120,18 @@ impl Chain {
             "" => error,
             _ => MigrationError(format!("at {place}: {error}")),
         };
+        self.run_links(self.route(from, to).map_err(located)?, document, place).map_err(located)
+    }
+
+    fn run_links<'l>(
+        &self,
+        links: impl IntoIterator<Item = &'l Link>,
+        document: &mut Value,
+        place: &str,
+    ) -> Result<Effects, MigrationError> {
         let mut effects = Effects::default();
-        for Link { from, to, steps, .. } in self.route(from, to).map_err(located)? {
-            self.run_steps([*from, *to], steps, document, place, &mut effects).map_err(located)?;
+        for Link { from, to, steps, .. } in links {
+            self.run_steps([*from, *to], steps, document, place, &mut effects)?;
         }
         Ok(effects)
     }
@@ -140,8 +163,12 @@ impl Chain {
 
     fn label(&self, StepId { ends, index }: StepId, step: &Step) -> String {
         let ([from, to], number) = (ends.map(|end| self.subject.label(end)), index + 1);
-        let kind = if ends[0] > ends[1] { "reverse step" } else { "step" };
-        format!("{from} to {to}, {kind} {number} ({} {})", step.op, step.path)
+        let within = match ends[0].cmp(&ends[1]) {
+            Ordering::Less => format!("{from} to {to}, "),
+            Ordering::Greater => format!("{from} to {to}, reverse "),
+            Ordering::Equal => String::new(),
+        };
+        format!("{within}step {number} ({} {})", step.op, step.path)
     }
 
     fn failure(&self, id: StepId, step: &Step, cause: &str) -> MigrationError {

@@ -9,6 +9,8 @@ mod convert;
 #[cfg(feature = "expressions")]
 mod expression;
 mod lineage;
+#[cfg(feature = "expressions")]
+mod mend;
 mod moves;
 #[cfg(feature = "expressions")]
 mod path;
@@ -32,7 +34,8 @@ pub use moves::Move;
 pub use propose::{Proposal, propose, propose_for_layouts};
 #[cfg(feature = "expressions")]
 pub use {
-    chain::{Chain, Effects, StepId},
+    chain::{Chain, Effects, MAX_STEPS, StepId},
+    mend::{Mender, order_cures},
     reverse::{Declared, merge, preserves},
     steps::Effect,
     trace::Outline,

@@ -39,13 +39,13 @@ impl Proposal {
     }
 }
 
-struct Side {
+pub(super) struct Side {
     graph: Graph,
-    paths: IndexMap<String, Vec<NodeId>>,
+    pub paths: IndexMap<String, Vec<NodeId>>,
 }
 
 impl Side {
-    fn new(graph: Graph) -> Self {
+    pub fn new(graph: Graph) -> Self {
         Self { paths: graph.declared_paths(), graph }
     }
 
@@ -61,12 +61,12 @@ impl Side {
         [path.to_owned()].into_iter().chain(others.map(|(path, _)| path.clone())).collect()
     }
 
-    fn keyword(&self, path: &str, keyword: &str) -> Option<&Value> {
+    pub fn keyword(&self, path: &str, keyword: &str) -> Option<&Value> {
         let nodes = self.graph.describing(self.paths.get(path)?);
         nodes.into_iter().find_map(|node| self.graph[node].keywords.get(keyword))
     }
 
-    fn has_type(&self, path: &str, name: &str) -> bool {
+    pub fn has_type(&self, path: &str, name: &str) -> bool {
         let types = self.keyword(path, "type");
         let listed = types.and_then(Value::as_array).into_iter().flatten();
         listed.chain(types).any(|each| each == name)

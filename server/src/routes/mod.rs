@@ -4,6 +4,7 @@ mod audit;
 mod buckets;
 mod documents;
 mod enforcement;
+mod fixes;
 mod forms;
 mod health;
 mod inference;
@@ -58,6 +59,7 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(migrations::undo))
         .routes(routes!(migrations::forget))
         .routes(routes!(migrations::retire))
+        .routes(routes!(fixes::fix))
         .routes(routes!(inference::infer))
         .routes(routes!(inference::adopt))
         .routes(routes!(inference::avro_schema))

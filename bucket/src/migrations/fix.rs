@@ -1,0 +1,151 @@
+//! Runs steps on the documents that fail their schema, and on no others.
+
+use std::sync::Arc;
+
+use docschema_api::{FixAction, FixRequest, Fixed};
+use docschema_core::json::Document;
+use docschema_core::migrate::{Chain, MAX_STEPS, Mender, Step, Subject, order_cures};
+use docschema_core::set::{Catalog, Release};
+use docschema_store::{Batch, Entry};
+use futures_util::TryStreamExt;
+
+use super::findings::Findings;
+use super::originals::{Run, Runs};
+use super::{Original, Originals, rollback};
+use crate::parallel::blocking;
+use crate::rewrite::{Edits, Rewrite};
+use crate::scan::{self, Selection};
+use crate::stored::{Reader, parse};
+use crate::{Bucket, Error, Progress, Result};
+
+impl Bucket {
+    /// A document that the steps do not make valid is reported and left as it is.
+    pub async fn fix(&self, request: &FixRequest, progress: &Progress) -> Result<Fixed> {
+        let FixRequest { name, steps, action, apply } = request;
+        let snapshot = self.snapshot_for_run(*apply).await?;
+        snapshot.catalog.release(name, None).map_err(Error::NoSchema)?;
+        let mut report = Fixed { name: name.clone(), dry_run: !apply, ..Fixed::default() };
+        if *action != FixAction::Fix {
+            if steps.is_some() {
+                return Err(Error::Unusable("undoing and forgetting take no steps".to_owned()));
+            }
+            let last = self.indexed_runs().await?.into_iter().rfind(|run| run.is_fix_of(name));
+            let none = || Error::Unusable(format!("no originals are kept of a fix of {name}"));
+            let list = vec![last.ok_or_else(none)?];
+            if *action == FixAction::Forget {
+                let _slot = progress.slot().await?;
+                report.documents.changed = self.forget_runs(&list, *apply, progress).await?;
+                return Ok(report);
+            }
+            let originals = Some(Originals::Read(Runs::of(list.clone())));
+            let edit = Arc::new(rollback::restoring(name.clone()));
+            let rewrite = Rewrite { snapshot, dry_run: !apply, originals, edit };
+            report.documents = self.rewrite(&rewrite, progress, drop).await?;
+            if *apply && report.documents.failed == 0 {
+                self.delete_runs(&list, progress).await?;
+            }
+            return Ok(report);
+        }
+
+        if steps.is_none() {
+            report.proposed = self.propose_cures(name, progress).await?;
+        }
+        let steps = steps.clone().unwrap_or_else(|| report.proposed.clone());
+        let subject = Subject::Schema(name.clone());
+        let chain = Arc::new(blocking(move || Ok(Chain::of_steps(subject, &steps)?)).await?);
+        let shared = chain.clone();
+        let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
+            let mut findings = Findings::default();
+            for entry in scan::data(batch) {
+                let outcome = edit(&shared, reader, entry, edits, &mut findings);
+                outcome.unwrap_or_else(|error| edits.fail(entry.key, error));
+            }
+            Ok(findings)
+        };
+        let originals = Some(Originals::Keep(Run::fix(name)));
+        let rewrite = Rewrite { snapshot, dry_run: !apply, originals, edit: Arc::new(edit) };
+        let mut findings = Findings::default();
+        report.documents = self.rewrite(&rewrite, progress, |more| findings.merge(more)).await?;
+        if report.documents == Default::default() {
+            return Err(Error::Unusable(format!("no document has the schema {name}")));
+        }
+        (report.steps, report.examples) = findings.finish([&*chain]);
+        if *apply {
+            self.delete_orphans(progress).await?;
+        }
+        Ok(report)
+    }
+
+    async fn propose_cures(&self, name: &str, progress: &Progress) -> Result<Vec<Step>> {
+        let name = name.to_owned();
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            let mut mender = Mender::new(reader.catalog);
+            for document in scan::data(batch).filter_map(|it| reader.open(it.text).ok()) {
+                if let Ok(Some((release, false))) = verdict(reader.catalog, &name, &document) {
+                    mender.examine(release, document.to_value());
+                }
+            }
+            Ok(mender.into_steps())
+        };
+        let everything = Selection::Ranges(self.ranges().await?, None);
+        let (mut found, mut steps) = (self.map_selected(everything, progress, work).await?, vec![]);
+        while let Some((more, _)) = found.try_next().await? {
+            steps.extend(more);
+            order_cures(&mut steps);
+            steps.truncate(MAX_STEPS);
+        }
+        Ok(steps)
+    }
+}
+
+/// For a document of the schema `name`, its version and whether that accepts it.
+fn verdict<'c>(
+    catalog: &'c Catalog,
+    name: &str,
+    document: &Document<'_>,
+) -> Result<Option<(&'c Release, bool)>> {
+    let tags = catalog.tags(document);
+    if tags.deleted || tags.schema_name(catalog.settings()) != Some(name) {
+        return Ok(None);
+    }
+    let judge = |release| Ok((release, catalog.validator(release)?.accepts(document)));
+    let release = catalog.release_for(&tags, document);
+    release.and_then(|release| release.map(judge).transpose()).map_err(Error::Unresolved)
+}
+
+fn edit(
+    chain: &Chain,
+    reader: &Reader<'_>,
+    entry: Entry<'_>,
+    edits: &mut Edits,
+    findings: &mut Findings,
+) -> Result<()> {
+    let (name, storage) = (chain.subject.name(), &reader.snapshot.storage);
+    let Some((document, stored)) = reader.decode_for(&[name], entry.text)? else { return Ok(()) };
+    let Some((release, is_valid)) = verdict(reader.catalog, name, &document)? else {
+        return Ok(());
+    };
+    if is_valid {
+        edits.counts.unchanged += 1;
+        return Ok(());
+    }
+    let (mut value, mut unseen) = (document.to_value(), edits.unseen(reader, entry)?);
+    let types = unseen.types.clone();
+    let effects = chain.run_all(&mut value)?;
+    effects.moves.iter().for_each(|moved| unseen.follow(moved));
+    let text = value.to_string().into_bytes();
+    let fixed = parse(&text)?;
+    reader.snapshot.hold(release, &fixed)?;
+    // Otherwise it would skip that version's migration.
+    if verdict(reader.catalog, name, &fixed)?.is_none_or(|(now, _)| now.version != release.version)
+    {
+        let cause = format!("the steps would take it out of {name} {}", release.version);
+        return Err(Error::Unusable(cause));
+    }
+    let encoding = storage.encoding(&fixed, Some(release), stored);
+    edits.replace(entry, storage.encode(&fixed, || text.clone(), encoding, &unseen)?);
+    edits.originals.push(Original::new(entry, &text, types, None));
+    let steps = vec![(chain.subject.clone(), effects.steps)];
+    findings.note(entry.key, steps, Some([&document, &fixed]));
+    Ok(())
+}
