@@ -1,11 +1,7 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { program } from "../support/server.mjs";
-import { PERSON, visit } from "./visit.mjs";
+import { PERSON, visit, visitWithTokens } from "./visit.mjs";
 
 async function downloaded(page, button) {
   const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
@@ -131,22 +127,16 @@ test(
   }),
 );
 
-test("a token signs in, and its holder is named in the history", async (context) => {
-  const folder = mkdtempSync(join(tmpdir(), "docschema-"));
-  context.after(() => rmSync(folder, { recursive: true }));
-  const options = ["--tokens", join(folder, "tokens.json")];
-  const token = execFileSync(program, ["token", "release-job", "--grant", "demo=publish", ...options], {
-    stdio: "pipe",
-  });
-  await visit(
-    async ({ page, errors, addField, button, inspect, publish, see }) => {
+test(
+  "a token signs in, and its holder is named in the history",
+  visitWithTokens(
+    { "release-job": "demo=publish" },
+    async ({ page, tokens, addField, button, inspect, publish, see, signIn }) => {
       await page.goto(PERSON);
-      await page.getByLabel("Token").fill("wrong");
-      await button("Sign in").click();
+      await signIn("wrong");
       await see("does not know that token");
       await inspect("sign-in");
-      await page.getByLabel("Token").fill(`${token}`.trim());
-      await button("Sign in").click();
+      await signIn(tokens["release-job"]);
       await addField("desk");
       await publish("1.1.0");
       await page.goto(`${PERSON}/history`);
@@ -154,11 +144,9 @@ test("a token signs in, and its holder is named in the history", async (context)
       await button("Sign out").click();
       await page.reload();
       await see("This server needs a token");
-      for (const error of errors.splice(0)) assert.match(error, /status of 401/);
     },
-    { options },
-  )(context);
-});
+  ),
+);
 
 test(
   "a setting never overwrites one that someone saved meanwhile",

@@ -79,13 +79,11 @@ test(
     await step.getByLabel("Argument").fill('name + "!"');
     await step.getByLabel("Argument").press("Tab");
     await see("Sample Worker 1!", page.getByRole("region", { name: "Preview" }));
-    await see("To decide");
     await inspect("migration-review");
     await button("Publish 2.0.0").click();
 
     await see("4 documents cannot be changed");
     await inspect("migration");
-    assert.equal(await page.getByText("To decide").count(), 0);
     await button("Migrate 296 documents").click();
     await see("Migrated 296 documents");
     const { hired, ...kept } = before;

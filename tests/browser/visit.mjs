@@ -1,10 +1,13 @@
 // What the editor's tests share: a browser, a server of their own, and a user's common actions.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
 import axe from "axe-core";
 import { launchChromium, openPage } from "../support/chromium.mjs";
-import { startServer } from "../support/server.mjs";
+import { program, startServer } from "../support/server.mjs";
 
 export const PERSON = "/buckets/demo/schemas/hr-person";
 const NARROW = { width: 700, height: 900 };
@@ -20,8 +23,14 @@ export const visit = (steps, options) => async (context) => {
   page.on("console", (message) => {
     if (message.type() === "warning") errors.push(message.text());
   });
+  async function newTab(path) {
+    const tab = await page.context().newPage();
+    tab.on("pageerror", (error) => errors.push(error.stack ?? error.message));
+    await tab.goto(path);
+    return { ...actions(tab, server), page: tab };
+  }
   try {
-    await steps({ ...actions(page, server), page, server, errors, context });
+    await steps({ ...actions(page, server), page, server, errors, context, newTab });
     assert.deepEqual(errors, []);
   } catch (error) {
     context.diagnostic([...errors, await page.locator("body").innerText()].join("\n"));
@@ -31,6 +40,31 @@ export const visit = (steps, options) => async (context) => {
     await server.stop();
   }
 };
+
+/** Like `visit`, on a server that asks for a token. `tokens` has one for each holder in `grants`. */
+export const visitWithTokens = (grants, steps) => async (context) => {
+  const folder = mkdtempSync(join(tmpdir(), "docschema-"));
+  context.after(() => rmSync(folder, { recursive: true }));
+  const options = ["--tokens", join(folder, "tokens.json")];
+  const make = ([name, grant]) => {
+    const token = execFileSync(program, ["token", name, "--grant", grant, ...options], { stdio: "pipe" });
+    return [name, `${token}`.trim()];
+  };
+  const tokens = Object.fromEntries(Object.entries(grants).map(make));
+  await visit(
+    async (given) => {
+      await steps({ ...given, tokens });
+      for (const error of given.errors.splice(0)) assert.match(error, /status of 401/);
+    },
+    { options },
+  )(context);
+};
+
+/** Lets a request reach the server, and loses its reply. */
+export async function loseReply(route) {
+  await route.fetch();
+  await route.abort();
+}
 
 function actions(page, server) {
   const button = (name) => page.getByRole("button", { name, exact: true });
@@ -50,6 +84,11 @@ function actions(page, server) {
     await row(name).waitFor();
   }
 
+  async function signIn(token) {
+    await page.getByLabel("Token").fill(token);
+    await button("Sign in").click();
+  }
+
   async function replaceText(label, text) {
     await page.getByRole("textbox", { name: label }).press("ControlOrMeta+a");
     await page.keyboard.insertText(text);
@@ -58,6 +97,7 @@ function actions(page, server) {
   async function publish(version) {
     await button("Review and publish").click();
     await button(`Publish ${version}`).click();
+    await see(new RegExp(`^Published .* ${version}$`));
     await see("No changes yet");
   }
 
@@ -69,6 +109,27 @@ function actions(page, server) {
     const text = await response.text();
     assert.ok(response.ok, text);
     return text && JSON.parse(text);
+  }
+
+  /** Publishes what `change` makes of the current version, as someone else would. */
+  async function publishElsewhere(name, change, major = false) {
+    const schema = await api("GET", `demo/schemas/${name}`);
+    const base = schema.title.split(" | ")[1];
+    change(schema);
+    await api("POST", `demo/schemas/${name}`, { schema, base, major });
+  }
+
+  /** Holds back the next request of a kind. `release` lets it through, or does what it is given. */
+  async function hold(method, url) {
+    let resolve;
+    const held = new Promise((given) => (resolve = given));
+    let isHeld = false;
+    await page.route(url, (route) => {
+      if (isHeld || route.request().method() !== method) return route.fallback();
+      isHeld = true;
+      return resolve(route);
+    });
+    return { held, release: async (act = (route) => route.continue()) => act(await held) };
   }
 
   async function picture(name) {
@@ -100,5 +161,6 @@ function actions(page, server) {
   }
 
   const dialog = page.getByRole("dialog");
-  return { addField, api, button, dialog, inspect, publish, replaceText, row, see, set, setting };
+  const others = { api, hold, publishElsewhere, signIn };
+  return { ...others, addField, button, dialog, inspect, publish, replaceText, row, see, set, setting };
 }

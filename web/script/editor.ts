@@ -4,7 +4,7 @@ import * as commands from "@codemirror/commands";
 import { bracketMatching, foldGutter, indentOnInput, syntaxTree } from "@codemirror/language";
 import { type Diagnostic, lintKeymap, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { StateEffect, StateField, type Text } from "@codemirror/state";
+import { EditorState, type Extension, StateEffect, StateField, type Text } from "@codemirror/state";
 import { Decoration, EditorView, keymap, type ViewUpdate } from "@codemirror/view";
 
 import { keywordHelp, pathTo, type Vocabulary } from "./keywords.ts";
@@ -41,6 +41,18 @@ const chosenLines = StateField.define({
   provide: (field) => EditorView.decorations.from(field),
 });
 
+/** What the page knows about the text, which is undone and redone with it. */
+const setNote = StateEffect.define<string>();
+const note = StateField.define({
+  create: () => "",
+  // Where undo takes back several changes at once, the earliest note comes last.
+  update: (old, change) =>
+    change.effects.reduce((last, effect) => (effect.is(setNote) ? effect.value : last), old),
+});
+const undoableNote = commands.invertedEffects.of(({ startState, state }) =>
+  startState.field(note) === state.field(note) ? [] : [setNote.of(startState.field(note))],
+);
+
 /** Left to itself, Chromium does this with inline styles, which the security policy refuses. */
 const typeOverSelection = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, view) {
@@ -57,7 +69,8 @@ const typeOverSelection = EditorView.domEventHandlers({
 
 class TextEditor {
   readonly #view: EditorView;
-  readonly #onText: (text: string) => void;
+  readonly #extensions: Extension;
+  readonly #onText: (text: string, note: string) => void;
   readonly #onCursor: (path: string[]) => void;
   readonly #listeners = new AbortController();
   #timer: number | undefined;
@@ -67,43 +80,44 @@ class TextEditor {
   constructor(
     host: HTMLElement,
     text: string,
+    firstNote: string,
     label: string,
-    onText: (text: string) => void,
+    onText: (text: string, note: string) => void,
     onCursor: (path: string[]) => void,
     vocabulary: () => string | undefined,
   ) {
     this.#onText = onText;
     this.#onCursor = onCursor;
     const keys = [closeBracketsKeymap, commands.defaultKeymap, commands.historyKeymap];
-    this.#view = new EditorView({
-      ...mount(host),
-      doc: text,
-      extensions: [
-        look(label),
-        [commands.history(), foldGutter(), indentOnInput(), bracketMatching(), closeBrackets()],
-        keymap.of([...keys, searchKeymap, lintKeymap].flat()),
-        keywordHelp(() => JSON.parse(vocabulary() ?? NO_VOCABULARY) as Vocabulary),
-        chosenLines,
-        typeOverSelection,
-        EditorView.updateListener.of((update) => this.#changed(update)),
-      ],
-    });
+    this.#extensions = [
+      look(label),
+      [commands.history(), foldGutter(), indentOnInput(), bracketMatching(), closeBrackets()],
+      keymap.of([...keys, searchKeymap, lintKeymap].flat()),
+      keywordHelp(() => JSON.parse(vocabulary() ?? NO_VOCABULARY) as Vocabulary),
+      chosenLines,
+      undoableNote,
+      typeOverSelection,
+      EditorView.updateListener.of((update) => this.#changed(update)),
+    ];
+    this.#view = new EditorView({ ...mount(host), state: this.#start(text, firstNote) });
     // Whatever the user turns to next must see the text as it stands.
     const options = { signal: this.#listeners.signal };
     this.#view.contentDOM.addEventListener(
       "blur",
-      () => queueMicrotask(() => this.#flush()),
+      () => queueMicrotask(() => this.flush()),
       options,
     );
-    window.addEventListener("pagehide", () => this.#flush(), options);
-    window.addEventListener("popstate", () => this.#flush(), { ...options, capture: true });
+    for (const leaving of ["beforeunload", "pagehide", "popstate"]) {
+      window.addEventListener(leaving, () => this.flush(), { ...options, capture: true });
+    }
   }
 
   /** Changes only the part that differs, as one step to undo. */
-  replace(text: string): void {
+  replace(text: string, nextNote: string): void {
     const old = this.#view.state.doc.toString();
     const next = this.#view.state.toText(text).toString();
-    if (old === next) return this.#onText(next);
+    if (old === next && nextNote === this.#view.state.field(note))
+      return this.#onText(next, nextNote);
     const shorter = Math.min(old.length, next.length);
     let from = 0;
     let tail = 0;
@@ -111,14 +125,21 @@ class TextEditor {
     while (tail < shorter - from && old.at(-1 - tail) === next.at(-1 - tail)) tail += 1;
     this.#view.dispatch({
       changes: { from, to: old.length - tail, insert: next.slice(from, next.length - tail) },
+      effects: setNote.of(nextNote),
       annotations: commands.isolateHistory.of("full"),
     });
-    this.#flush();
+    this.flush();
+  }
+
+  restart(text: string, nextNote: string): void {
+    this.#view.setState(this.#start(text, nextNote));
+    this.#textChanged = true;
+    this.flush();
   }
 
   step(forward: boolean): void {
     (forward ? commands.redo : commands.undo)(this.#view);
-    this.#flush();
+    this.flush();
   }
 
   canStep(forward: boolean): boolean {
@@ -155,19 +176,24 @@ class TextEditor {
     this.#view.destroy();
   }
 
-  #changed({ docChanged, selectionSet, view }: ViewUpdate): void {
-    if (!docChanged && !selectionSet) return;
-    this.#textChanged ||= docChanged;
-    this.#cursorMoved ||= selectionSet && view.hasFocus;
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(() => this.#flush(), PAUSE_MS);
+  #start(doc: string, firstNote: string): EditorState {
+    return EditorState.create({ doc, extensions: [this.#extensions, note.init(() => firstNote)] });
   }
 
-  #flush(): void {
+  #changed({ docChanged, selectionSet, startState, state, view }: ViewUpdate): void {
+    const isEdit = docChanged || startState.field(note) !== state.field(note);
+    if (!isEdit && !selectionSet) return;
+    this.#textChanged ||= isEdit;
+    this.#cursorMoved ||= selectionSet && view.hasFocus;
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.flush(), PAUSE_MS);
+  }
+
+  flush(): void {
     const { state } = this.#view;
     const [textChanged, cursorMoved] = [this.#textChanged, this.#cursorMoved];
     this.#textChanged = this.#cursorMoved = false;
-    if (textChanged) this.#onText(state.doc.toString());
+    if (textChanged) this.#onText(state.doc.toString(), state.field(note));
     if (cursorMoved) {
       this.#onCursor(pathTo(state, syntaxTree(state).resolveInner(state.selection.main.head)));
     }

@@ -31,16 +31,14 @@ pub struct Bucket {
     loaded: RwSignal<Arc<Loaded>>,
     /// Whether it has been read at all.
     pub ready: RwSignal<bool>,
-    /// Notified when a draft is kept or dropped.
-    pub drafts: Trigger,
 }
 
 impl Bucket {
     pub fn new(name: String) -> Self {
         let catalog = Catalog::new(Default::default(), Default::default());
         let empty = Loaded { catalog, publications: Vec::new(), text: "".into() };
-        let (ready, drafts) = Default::default();
-        Self { name: StoredValue::new(name), loaded: RwSignal::new(Arc::new(empty)), ready, drafts }
+        let ready = RwSignal::new(false);
+        Self { name: StoredValue::new(name), loaded: RwSignal::new(Arc::new(empty)), ready }
     }
 
     pub fn name(self) -> String {

@@ -5,6 +5,7 @@ mod analyst;
 mod bucket;
 mod client;
 mod fetched;
+mod kept;
 mod navigation;
 mod pages;
 mod parts;

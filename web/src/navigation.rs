@@ -1,18 +1,18 @@
 //! Keeps the current [`Route`] and the address bar in step. Links are plain `<a>` elements.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use docschema_web_model::route::Route;
 use leptos::ev;
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlAnchorElement, MouseEvent};
+use web_sys::{Element, HtmlAnchorElement, HtmlElement, MouseEvent};
 
 use crate::ui::{confirm, focus};
 
 thread_local! {
     static CURRENT: ArcRwSignal<Route> = ArcRwSignal::new(in_address_bar());
-    static GUARD: Cell<Option<Signal<bool>>> = const { Cell::new(None) };
+    static GUARDS: RefCell<Vec<(&'static str, Signal<bool>)>> = RefCell::default();
     /// Of the entry of the tab's history that is on show. Each entry holds its own as its state.
     static POSITION: Cell<i32> = const { Cell::new(0) };
 }
@@ -29,23 +29,39 @@ pub fn set_title(title: &str) {
     document().set_title(&format!("{title} · docschema"));
 }
 
-/// Asks before a link, Back or a reload leaves the view that calls this, while it has unsaved work.
-pub fn guard(is_unsaved: impl Fn() -> bool + Send + Sync + 'static) {
-    GUARD.set(Some(Signal::derive(is_unsaved)));
+/// Asks `question` before a link, Back or a reload leaves the view that calls this, for as long as
+/// leaving would lose something.
+pub fn guard(question: &'static str, applies: impl Fn() -> bool + Send + Sync + 'static) {
+    GUARDS.with_borrow_mut(|guards| {
+        guards.retain(|(_, applies)| applies.try_get_untracked().is_some());
+        guards.push((question, Signal::derive(applies)));
+    });
 }
 
-fn is_guarded() -> bool {
-    GUARD.get().and_then(|guard| guard.try_get_untracked()) == Some(true)
+/// What to ask before the present view is left.
+pub fn objection() -> Option<&'static str> {
+    let mut guards = GUARDS.with_borrow(Clone::clone).into_iter();
+    guards
+        .find(|(_, applies)| applies.try_get_untracked() == Some(true))
+        .map(|(question, _)| question)
 }
 
 fn may_leave() -> bool {
-    !is_guarded() || confirm("Leave without saving?")
+    finish_typing();
+    objection().is_none_or(confirm)
+}
+
+/// Some inputs hand their text over only when they lose the focus.
+fn finish_typing() {
+    let focused = document().query_selector("input:focus, textarea:focus").ok().flatten();
+    focused.inspect(|input| drop(input.unchecked_ref::<HtmlElement>().blur()));
 }
 
 pub fn listen() {
     POSITION.set(position_in_history());
     window_event_listener_untyped("beforeunload", |leaving| {
-        if is_guarded() {
+        finish_typing();
+        if objection().is_some() {
             leaving.prevent_default();
         }
     });

@@ -7,24 +7,28 @@ use leptos::prelude::*;
 use crate::bucket::Bucket;
 use crate::pages::{self, Buckets};
 use crate::parts::lazy;
+use crate::session::{self, Access};
+use crate::storage::Store;
 use crate::task::Task;
 use crate::ui::{Toasts, focus, icon, loading};
-use crate::{analyst, navigation, session, storage};
+use crate::{analyst, kept, navigation};
 
 #[component]
 pub fn App() -> impl IntoView {
     navigation::listen();
+    session::listen();
+    kept::listen();
     request_animation_frame(analyst::warm_up);
     let section = Memo::new(|_| match navigation::current() {
         Route::Bucket(name, _) => Route::Bucket(name, Page::Overview),
         other => other,
     });
-    let is_refused = Memo::new(|_| session::is_refused());
+    let has_ended = Memo::new(|_| session::access() == Access::Ended);
     let content = move || match section.get() {
-        Route::Buckets | Route::Bucket(..) if is_refused.get() => {
-            frame(None, view! { <pages::SignIn /> }.into_any())
+        Route::Buckets | Route::Bucket(..) if has_ended.get() => {
+            frame(None, signed_in(().into_any()))
         }
-        Route::Buckets => frame(None, view! { <Buckets /> }.into_any()),
+        Route::Buckets => frame(None, signed_in(view! { <Buckets /> }.into_any())),
         Route::Compare => frame(None, lazy(pages::compare)),
         Route::Bucket(name, _) => view! { <OpenBucket name /> }.into_any(),
         Route::Unknown => frame(None, pages::not_found("There is no page at this address.")),
@@ -64,7 +68,16 @@ fn OpenBucket(name: String) -> impl IntoView {
         None => loading(task, Callback::new(move |()| reload())),
         Some(page) => untrack(|| pages::page(bucket, page)),
     };
-    frame(Some(bucket), content.into_any())
+    frame(Some(bucket), signed_in(content.into_any()))
+}
+
+/// Hides `content` while the server asks for a token, so that what was typed in it stays.
+fn signed_in(content: AnyView) -> AnyView {
+    view! {
+        <Show when=session::is_refused><pages::SignIn /></Show>
+        <div class="contents" hidden=session::is_refused>{content}</div>
+    }
+    .into_any()
 }
 
 fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
@@ -73,7 +86,7 @@ fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
             <a class="brand" href="/"><img src="/assets/icon.svg" alt="" />"docschema"</a>
             {link("/".into(), "database", "Buckets", |route| *route == Route::Buckets)}
             {link(Route::Compare.href(), "compare", "Compare", |route| *route == Route::Compare)}
-            {bucket.map(bucket_links)}
+            <div class="contents" hidden=session::is_refused>{bucket.map(bucket_links)}</div>
             <div class="foot">
                 <Show when=|| session::token().is_some()>
                     <button type="button" on:click=|_| session::sign_out()>
@@ -89,7 +102,7 @@ fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
 }
 
 fn bucket_links(bucket: Bucket) -> impl IntoView {
-    let drafted = Memo::new(move |_| storage::drafted(bucket));
+    let drafted = Memo::new(move |_| kept::drafted(&bucket.name()));
     let names = Memo::new(move |_| {
         let mut names = bucket.schema_names();
         names.extend(drafted.get().into_iter().filter(|name| bucket.current(name).is_none()));
@@ -160,7 +173,7 @@ fn ThemeSwitch() -> impl IntoView {
         let chosen = root.get_attribute("data-theme").map(|theme| theme == "dark");
         let is_dark = chosen.unwrap_or_else(|| system.is_some_and(|query| query.matches()));
         let theme = if is_dark { "light" } else { "dark" };
-        storage::write("theme", Some(theme));
+        Store::Browser.write("theme", Some(theme));
         drop(root.set_attribute("data-theme", theme));
     };
     view! {

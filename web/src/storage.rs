@@ -1,81 +1,59 @@
-//! What this browser remembers between visits.
+//! What this browser remembers between visits, and this tab between loads.
 
-use docschema_core::version::Version;
 use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
 use web_sys::Storage;
 
-use crate::bucket::Bucket;
+const PREFIX: &str = "docschema:";
 
-#[derive(Serialize, Deserialize)]
-pub struct SavedDraft {
-    /// The version it was started from; `None` for a new schema.
-    pub base: Option<Version>,
-    pub text: String,
+#[derive(Clone, Copy)]
+pub enum Store {
+    /// Emptied when the tab closes.
+    Tab,
+    Browser,
 }
 
-fn storage() -> Option<Storage> {
-    window().local_storage().ok()?
-}
+impl Store {
+    fn open(self) -> Option<Storage> {
+        match self {
+            Self::Tab => window().session_storage().ok()?,
+            Self::Browser => window().local_storage().ok()?,
+        }
+    }
 
-pub fn read(key: &str) -> Option<String> {
-    storage()?.get_item(&format!("docschema:{key}")).ok()?
-}
+    pub fn read(self, key: &str) -> Option<String> {
+        self.open()?.get_item(&format!("{PREFIX}{key}")).ok()?
+    }
 
-/// Sets or removes a value. Gives `false` when the browser's storage is off or full.
-pub fn write(key: &str, value: Option<&str>) -> bool {
-    let key = format!("docschema:{key}");
-    storage().is_some_and(|storage| match value {
-        Some(value) => storage.set_item(&key, value).is_ok(),
-        None => storage.remove_item(&key).is_ok(),
-    })
-}
+    /// Sets or removes a value. Gives `false` when the storage is off or full.
+    pub fn write(self, key: &str, value: Option<&str>) -> bool {
+        let key = format!("{PREFIX}{key}");
+        self.open().is_some_and(|storage| match value {
+            Some(value) => storage.set_item(&key, value).is_ok(),
+            None => storage.remove_item(&key).is_ok(),
+        })
+    }
 
-const TOKEN_KEY: &str = "docschema:token";
-
-/// The tab's own storage, then the browser's.
-fn token_stores() -> [Option<Storage>; 2] {
-    [window().session_storage().ok().flatten(), storage()]
-}
-
-pub fn token() -> Option<String> {
-    token_stores().into_iter().find_map(|store| store?.get_item(TOKEN_KEY).ok()?)
-}
-
-pub fn keep_token(token: Option<&str>, lasting: bool) {
-    for (store, is_lasting) in token_stores().into_iter().zip([false, true]) {
-        // Without storage, signing in lasts until the page is loaded again.
-        let _ = store.map(|store| match token.filter(|_| is_lasting == lasting) {
-            Some(token) => store.set_item(TOKEN_KEY, token),
-            None => store.remove_item(TOKEN_KEY),
-        });
+    /// What follows `start` in each key that has it, in order.
+    pub fn keys_after(self, start: &str) -> Vec<String> {
+        let (Some(storage), start) = (self.open(), format!("{PREFIX}{start}")) else {
+            return Vec::new();
+        };
+        let keys =
+            (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
+        let mut found: Vec<_> =
+            keys.filter_map(|key| Some(key.strip_prefix(&start)?.to_owned())).collect();
+        found.sort();
+        found
     }
 }
 
-/// Quoting the bucket keeps the start of one bucket's keys from being that of another's.
-fn draft_key(bucket: Bucket, schema: &str) -> String {
-    format!("draft:{:?}:{schema}", bucket.name())
+/// What this tab last wrote under `key`, or else what any tab did.
+pub fn read(key: &str) -> Option<String> {
+    Store::Tab.read(key).or_else(|| Store::Browser.read(key))
 }
 
-pub fn draft(bucket: Bucket, schema: &str) -> Option<SavedDraft> {
-    serde_json::from_str(&read(&draft_key(bucket, schema))?).ok()
-}
-
-pub fn keep_draft(bucket: Bucket, schema: &str, draft: Option<&SavedDraft>) -> bool {
-    let text = draft.and_then(|draft| serde_json::to_string(draft).ok());
-    let kept = write(&draft_key(bucket, schema), text.as_deref());
-    bucket.drafts.notify();
-    kept
-}
-
-/// The names of the schemas that have a draft.
-pub fn drafted(bucket: Bucket) -> Vec<String> {
-    bucket.drafts.track();
-    let Some(storage) = storage() else { return Vec::new() };
-    let start = format!("docschema:{}", draft_key(bucket, ""));
-    let keys = (0..storage.length().unwrap_or(0)).filter_map(|index| storage.key(index).ok()?);
-    let mut names: Vec<_> =
-        keys.filter_map(|key| Some(key.strip_prefix(&start)?.to_owned())).collect();
-    names.sort();
-    names
+pub fn write(key: &str, value: Option<&str>) {
+    for store in [Store::Tab, Store::Browser] {
+        store.write(key, value);
+    }
 }

@@ -10,6 +10,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::renames::Renames;
+
 /// A request, tied to the type of its answer.
 pub trait Question: Serialize {
     type Answer: Serialize + DeserializeOwned;
@@ -56,6 +58,7 @@ pub struct ProposeSteps {
     pub name: String,
     pub from: Version,
     pub text: String,
+    pub renames: Renames,
 }
 
 impl Question for ProposeSteps {

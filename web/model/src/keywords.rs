@@ -148,7 +148,7 @@ const fn key(
 #[rustfmt::skip]
 pub static KEYWORDS: &[Keyword] = &[
     key("title", "Title", Line, ALL, "A short name for people. Forms use it as the label."),
-    key("description", "Description", Line, ALL, "Says what the value means. Forms show it as a hint."),
+    key("description", "Description", Line, ALL, "Says what the value means. Forms show it as a hint. Shift+Enter starts a new line."),
     key("enum", "Allowed values", Choices, ALL, "The value must be one of these. Forms offer them as a menu."),
     key("format", "Format", Format, TEXT, "The text must be of a well-known form, such as an email address or a date."),
     key("x-references", "Key of", SchemaName, TEXT, "The value is the key of a document of another schema. Forms offer those keys."),

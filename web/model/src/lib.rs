@@ -5,12 +5,15 @@
 
 pub mod analysis;
 pub mod diagram;
+pub mod draft;
 pub mod edit;
 pub mod form;
 pub mod import;
 pub mod keywords;
 pub mod kind;
+pub mod lines;
 pub mod merge;
 pub mod outline;
+pub mod renames;
 pub mod route;
 pub mod steps;

@@ -1,8 +1,45 @@
 //! The steps of a migration as a form shows them: each has a field and at most one argument.
 
 use docschema_core::migrate::{Op, Step};
+use serde::{Deserialize, Serialize};
 
 use crate::kind::Kind;
+
+/// The steps of a migration that is being written.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Planned {
+    /// `None` until there are some, written or proposed.
+    pub steps: Option<Vec<Step>>,
+    /// The proposal that they were made from.
+    proposed: Vec<Step>,
+}
+
+impl Planned {
+    pub fn new(steps: Option<Vec<Step>>) -> Self {
+        Self { steps, proposed: Vec::new() }
+    }
+
+    /// Gains and loses the steps that the proposal has. Those written by hand stay.
+    pub fn follow(&mut self, proposal: Vec<Step>) {
+        let steps = self.steps.get_or_insert_default();
+        if *steps == self.proposed {
+            steps.clone_from(&proposal);
+        }
+        steps.retain(|step| proposal.contains(step) || !self.proposed.contains(step));
+        let mut place = 0;
+        for step in &proposal {
+            match steps.iter().position(|held| held == step) {
+                Some(found) => place = found + 1,
+                None if self.proposed.contains(step) => {}
+                None => {
+                    steps.insert(place, step.clone());
+                    place += 1;
+                }
+            }
+        }
+        self.proposed = proposal;
+    }
+}
 
 /// Each with its name, and an example of its argument if it takes one.
 pub const OPERATIONS: [(Op, &str, Option<&str>); 6] = [

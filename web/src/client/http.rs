@@ -1,5 +1,6 @@
 //! One request and its reply.
 
+use docschema_api::Problem;
 use gloo_net::http::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -7,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::{Answer, no_connection, parse, problem, problems};
 use crate::session;
 
-const PRECONDITION_FAILED: u16 = 412;
+pub const PRECONDITION_FAILED: u16 = 412;
 
 pub struct Reply {
     pub status: u16,
@@ -58,7 +59,7 @@ pub async fn send(request: RequestBuilder, body: Option<String>) -> Answer<Reply
             None => request.send().await?,
         };
         if response.status() == 401 {
-            session::set_refused(true);
+            session::refuse();
         }
         let tag = response.headers().get("ETag").unwrap_or_default();
         Ok(Reply { status: response.status(), body: response.text().await?, tag })
@@ -76,7 +77,7 @@ pub async fn write(
         Some(revision) => (
             request.header("If-Match", &format!("\"{revision}\"")),
             "Changed meanwhile",
-            "It changed after you opened it. Copy any edits, then reload.",
+            "Someone changed it after it was read. Look at it again, then try once more.",
         ),
         None => (
             request.header("If-None-Match", "*"),
@@ -85,5 +86,8 @@ pub async fn write(
         ),
     };
     let reply = send(request, body).await?;
-    if reply.status == PRECONDITION_FAILED { Err(problem(title, detail)) } else { Ok(reply) }
+    match reply.status {
+        status @ PRECONDITION_FAILED => Err(Problem { status, ..*problem(title, detail) }.into()),
+        _ => Ok(reply),
+    }
 }

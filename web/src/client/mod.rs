@@ -23,6 +23,7 @@ use gloo_net::http::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use http::PRECONDITION_FAILED;
 use http::{body, request, request_as, send, write};
 pub use jobs::{CANCELLED, Watcher};
 pub use problems::{no_connection, problem};
@@ -144,8 +145,14 @@ impl Client {
     }
 
     /// Reviews a draft against the stored documents as well.
-    pub async fn check(self, name: String, text: String, watch: Watcher) -> Answer<Review> {
-        let check = CheckRequest { schema: parse(&text)?, major: false, impact: true };
+    pub async fn check(
+        self,
+        name: String,
+        text: String,
+        major: bool,
+        watch: Watcher,
+    ) -> Answer<Review> {
+        let check = CheckRequest { schema: parse(&text)?, major, impact: true };
         self.run(&["schemas", &name, "check"], &check, &watch).await
     }
 

@@ -14,6 +14,7 @@ mod sign_in;
 mod storage;
 
 use docschema_core::version::Version;
+use docschema_web_model::draft::{Origin, SavedDraft};
 use docschema_web_model::edit::retitle;
 use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
@@ -23,11 +24,11 @@ pub use buckets::Buckets;
 pub use sign_in::SignIn;
 
 use crate::bucket::Bucket;
+use crate::kept::Kept;
 use crate::navigation;
 use crate::parts::{Part, lazy, part};
-use crate::storage::{SavedDraft, draft, keep_draft};
 use crate::ui::text::with_editor;
-use crate::ui::{Tone, badge, confirm, empty, heading, toast};
+use crate::ui::{Tone, badge, confirm, empty, heading};
 
 pub fn page(bucket: Bucket, page: Page) -> AnyView {
     match page {
@@ -143,13 +144,13 @@ fn schema_heading(bucket: Bucket, name: &str, open: &Tab, actions: AnyView) -> A
 /// Makes `text` the draft of a schema, and goes to it.
 fn open_as_draft(bucket: Bucket, name: String, text: &str) {
     let question = format!("Replace your unpublished draft of {name}?");
-    if draft(bucket, &name).is_some() && !confirm(&question) {
+    let kept = Kept::draft(&bucket.name(), &name);
+    if kept.open::<SavedDraft>().is_some() && !confirm(&question) {
         return;
     }
     let base = bucket.current(&name).map(|release| release.version);
     let text = retitle(text, &base.unwrap_or(Version::FIRST).title(&name));
-    match keep_draft(bucket, &name, Some(&SavedDraft { base, text })) {
-        true => navigation::go(&bucket.route(Page::Schema(name, Tab::Edit))),
-        false => toast(Tone::Bad, "This browser has no room to keep the draft"),
+    if kept.keep(Some(&SavedDraft { text, origin: Origin::new(base), ..SavedDraft::default() })) {
+        navigation::go(&bucket.route(Page::Schema(name, Tab::Edit)));
     }
 }

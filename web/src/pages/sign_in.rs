@@ -7,6 +7,8 @@ use crate::session;
 use crate::task::Task;
 use crate::ui::{focus, heading};
 
+const TITLE: &str = "Sign in";
+
 #[component]
 pub fn SignIn() -> impl IntoView {
     let (token, lasting, task) = (RwSignal::new(String::new()), RwSignal::new(false), Task::new());
@@ -14,13 +16,18 @@ pub fn SignIn() -> impl IntoView {
         event.prevent_default();
         let token = token.get().trim().to_owned();
         task.start(client::try_token(token.clone()), move |()| {
-            session::set_token(Some(token), lasting.get());
-            session::set_refused(false);
+            session::sign_in(token, lasting.get());
         });
     };
     focus("token");
+    let title = document().title();
+    on_cleanup(move || {
+        if document().title().starts_with(TITLE) {
+            document().set_title(&title);
+        }
+    });
     view! {
-        {heading("Sign in".into(), ().into_any())}
+        {heading(TITLE.into(), ().into_any())}
         <div class="page">
             <form class="card stack sign-in" on:submit=submit>
                 <h2>"This server needs a token"</h2>

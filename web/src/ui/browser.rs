@@ -1,5 +1,6 @@
 //! What views ask of the browser itself.
 
+use js_sys::{Array, Reflect, RegExp};
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Blob, HtmlAnchorElement, HtmlElement, Url};
@@ -19,7 +20,7 @@ pub fn focus(id: &str) {
 /// Has the browser save `text` as a file.
 pub fn download(name: &str, text: &str) {
     let save = || {
-        let blob = Blob::new_with_str_sequence(&js_sys::Array::of1(&text.into()))?;
+        let blob = Blob::new_with_str_sequence(&Array::of1(&text.into()))?;
         let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
         link.set_href(&Url::create_object_url_with_blob(&blob)?);
         link.set_download(name);
@@ -33,4 +34,12 @@ pub fn download(name: &str, text: &str) {
 
 pub fn confirm(question: &str) -> bool {
     window().confirm_with_message(question) == Ok(true)
+}
+
+/// Whether a regular expression is found in `text`. One that the browser cannot read is not.
+pub fn matches_pattern(pattern: &str, text: &str) -> bool {
+    let constructor = RegExp::new("", "").constructor();
+    let compile =
+        |flags: &str| Reflect::construct(&constructor, &Array::of2(&pattern.into(), &flags.into()));
+    compile("u").or_else(|_| compile("")).is_ok_and(|it| it.unchecked_ref::<RegExp>().test(text))
 }

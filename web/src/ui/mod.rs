@@ -4,6 +4,8 @@ mod browser;
 pub mod chart;
 pub mod controls;
 mod dialog;
+pub mod lines;
+pub mod merge;
 pub mod outcome;
 pub mod report;
 pub mod text;
@@ -14,11 +16,12 @@ use docschema_api::Publication;
 use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 
-pub use browser::{confirm, download, focus};
+pub use browser::{confirm, download, focus, matches_pattern};
 pub use dialog::Dialog;
 pub use toast::{Toasts, toast};
 pub use words::{bytes, count, digits, percent, sentence};
 
+use crate::session;
 use crate::task::Task;
 
 /// Ordered from harmless to harmful.
@@ -98,6 +101,12 @@ pub fn waiting(what: &'static str) -> AnyView {
 
 /// Stands in for what `task` is fetching, or says why it failed.
 pub fn loading(task: Task, retry: Callback<()>) -> AnyView {
+    Effect::new(move |_| {
+        let lacked_token = task.problem.get().is_some_and(|problem| problem.status == 401);
+        if lacked_token && !session::is_refused() {
+            untrack(|| retry.run(()));
+        }
+    });
     let state = move || match task.problem.get() {
         None => waiting("Loading…"),
         Some(problem) => {
@@ -118,10 +127,7 @@ pub fn heading(title: String, beside: AnyView) -> AnyView {
 
 /// Why, when and by whom, with the time in the reader's zone.
 pub fn published(Publication { message, time, author, .. }: Publication) -> AnyView {
-    let options = js_sys::JSON::parse(r#"{"dateStyle":"medium","timeStyle":"short"}"#);
-    let date = js_sys::Date::new(&time.as_str().into());
-    let local =
-        String::from(date.to_locale_string("default", &options.unwrap_or(JsValue::UNDEFINED)));
+    let local = local_time(&time.as_str().into());
     view! {
         <p>{message}</p>
         <p class="byline">
@@ -130,6 +136,14 @@ pub fn published(Publication { message, time, author, .. }: Publication) -> AnyV
         </p>
     }
     .into_any()
+}
+
+/// A time, given as text or in milliseconds, in the reader's zone.
+pub fn local_time(time: &JsValue) -> String {
+    let options = js_sys::JSON::parse(r#"{"dateStyle":"medium","timeStyle":"short"}"#);
+    js_sys::Date::new(time)
+        .to_locale_string("default", &options.unwrap_or(JsValue::UNDEFINED))
+        .into()
 }
 
 /// A message as a sentence, with what the engine quotes in backticks set as code.

@@ -2,11 +2,12 @@
 
 use docschema_api::{NotRewritten, Rewritten};
 use docschema_core::compat::{Bump, Verdict};
-use docschema_core::evolution::{Decision, Impact, Rejected, Review, Standing};
+use docschema_core::evolution::{Decision, Impact, Rejected, Renamed, Review, Standing};
 use docschema_core::version::Version;
+use docschema_web_model::route::Page;
 use leptos::prelude::*;
 
-use super::report::{bump_name, tone_of};
+use super::report::{bump_name, field_name, tone_of};
 use super::{Tone, badge, count, icon, prose};
 use crate::bucket::Bucket;
 
@@ -14,7 +15,8 @@ pub const MAX_EXAMPLES: usize = 3;
 
 /// Unless `in_full`, it leaves out reasons that the changes and the impact beside it repeat.
 pub fn outcome(review: &Review, in_full: bool) -> AnyView {
-    let reads_old = review.report.old_in_new.declared == Verdict::Yes;
+    let is_renamed = review.report.changes.iter().any(|change| change.to.is_some());
+    let reads_old = review.report.old_in_new.declared == Verdict::Yes && !is_renamed;
     let (tone, title, detail) = match (review.decision, review.current) {
         (Decision::Unchanged, _) => (
             Tone::Plain,
@@ -30,6 +32,11 @@ pub fn outcome(review: &Review, in_full: bool) -> AnyView {
         (Decision::NeedsScan, _) if reads_old => {
             (Tone::Good, "Compatible", Some("Stored documents are checked before it is published."))
         }
+        (Decision::NeedsScan, _) if is_renamed => (
+            Tone::Caution,
+            "Depends on stored documents",
+            Some("It passes only if none of them would fail, or holds a renamed field."),
+        ),
         (Decision::NeedsScan, _) => (
             Tone::Caution,
             "Depends on stored documents",
@@ -78,7 +85,22 @@ pub fn impacts(bucket: Bucket, review: &Review) -> AnyView {
 }
 
 fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
-    let tone = if impact.affected == 0 { Tone::Good } else { Tone::Bad };
+    if impact.is_blind() {
+        let passed = count(impact.untagged, "document");
+        return view! {
+            <div class="impact caution">
+                <p>{format!("No document names this schema. The check passed over {passed} without one.")}</p>
+                <a href=bucket.href(Page::Overview)>"Adopt them on the overview"</a>
+            </div>
+        }
+.into_any();
+    }
+    let tone =
+        if impact.affected == 0 && impact.held().next().is_none() { Tone::Good } else { Tone::Bad };
+    let held = impact.held().map(|Renamed { path, holders, .. }| {
+        let (documents, field) = (count(*holders, "document"), field_name(path));
+        view! { <p>{prose(&format!("`{field}` has a value in {documents}."))}</p> }
+    });
     let total = count(impact.scanned, &format!("{schema} document"));
     let aside = |number: u64, standing, what: &str| {
         let summary = format!("{} {what}", count(number, "other"));
@@ -95,6 +117,7 @@ fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
         <div class=tone.class("impact")>
             <p><strong>{super::digits(impact.affected)}</strong> " of " {total} " affected"</p>
             <progress aria-label="Share affected" max=impact.scanned.max(1) value=impact.affected />
+            {held.collect_view()}
             {examples(bucket, impact, Standing::Affected)}
             {aside(impact.drifted, Standing::Drifted, "already invalid")}
             {aside(impact.earlier_major, Standing::EarlierMajor, "on an earlier major version")}

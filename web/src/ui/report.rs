@@ -24,7 +24,11 @@ pub fn bump_name(bump: Bump) -> &'static str {
 }
 
 pub fn tone_of(change: &Change) -> Tone {
-    if change.hurts_declared.is_empty() { Tone::Good } else { Tone::Bad }
+    match change.to {
+        _ if !change.hurts_declared.is_empty() => Tone::Bad,
+        Some(_) => Tone::Caution,
+        None => Tone::Good,
+    }
 }
 
 /// `shown` applied to the latest answer, or else what stands in its way.
@@ -60,7 +64,7 @@ fn answer(direction: Direction, answer: &Answer) -> AnyView {
         (_, Verdict::Yes) => (
             Tone::Good,
             "Yes, for declared fields",
-            Some("Only a document with undeclared fields could fail."),
+            Some("Only one that uses an added or dropped name for something else could fail."),
         ),
         (_, Verdict::No) => (Tone::Bad, "No", None),
         (_, Verdict::Unknown) => (Tone::Caution, "Cannot tell", None),
@@ -110,7 +114,7 @@ pub fn changes(changes: &[Change], locate: Locate) -> AnyView {
     let mut worst_first: Vec<&Change> = changes.iter().collect();
     worst_first.sort_by_key(|change| std::cmp::Reverse(tone_of(change)));
     let items = worst_first.into_iter().map(|change| {
-        let advice = change.advice.as_deref().filter(|_| tone_of(change) == Tone::Bad);
+        let advice = change.advice.as_deref().filter(|_| tone_of(change) > Tone::Good);
         finding(tone_of(change), &change.path, &change.new, &change.message, advice, locate)
     });
     findings("Changes", changes.len(), items)

@@ -9,7 +9,7 @@ use docschema_core::compat::{self, CheckError, Report, Rule};
 use docschema_core::evolution::{DraftError, Plan, Review};
 use docschema_core::infer::{self, Survey};
 use docschema_core::json::Document;
-use docschema_core::migrate::{self, Proposal};
+use docschema_core::migrate::Proposal;
 use docschema_core::relations::Relations;
 use docschema_core::schema::{Options, Schema, SchemaError};
 use docschema_core::set::{self, Catalog, Finding};
@@ -86,12 +86,12 @@ impl Analyst {
 
     fn propose(
         &self,
-        ProposeSteps { name, from, text }: &ProposeSteps,
+        ProposeSteps { name, from, text, renames }: &ProposeSteps,
     ) -> Result<Proposal, Box<dyn Error>> {
         let old = self.0.release(name, Some(&from.to_string()))?.schema();
         let new =
             Schema::parse(text.as_bytes())?.with_resources(self.0.history().set().resources());
-        Ok(migrate::propose(&old, &new, set::OPTIONS)?)
+        Ok(renames.propose(&old, &new)?)
     }
 
     fn references(&self) -> Vec<Reference> {

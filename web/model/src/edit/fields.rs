@@ -3,11 +3,10 @@
 use docschema_core::json::pointer::{self, is_within};
 use serde_json::{Value, json};
 
+use super::mentions::Scope;
 use super::{EditError, Editing, position, split};
 use crate::keywords::Draft;
 use crate::kind::{local_reference, local_target, variants};
-
-const DEPENDENCY_KEYWORDS: [&str; 3] = ["dependencies", "dependentRequired", "dependentSchemas"];
 
 impl Editing {
     pub(super) fn require(&mut self, field: &str, required: bool) -> Result<(), EditError> {
@@ -23,12 +22,13 @@ impl Editing {
         if self.old(parent).get(name).is_some() {
             return Err(EditError::Taken(name.to_owned()));
         }
-        self.text.rename(parent, &old_name, name)?;
-        if let Some((object, _)) = owner(at) {
-            self.rename_mentions(object, &old_name, name)?;
-        }
         let renamed = pointer::join(parent, name);
-        self.redirect(&[(at.to_owned(), renamed.clone())])?;
+        if let Some((object, _)) = owner(at) {
+            self.rename_field(object, &old_name, name)?;
+        } else {
+            self.text.rename(parent, &old_name, name)?;
+            self.redirect(&[(at.to_owned(), renamed.clone())])?;
+        }
         Ok(renamed)
     }
 
@@ -41,7 +41,7 @@ impl Editing {
         }
         self.text.remove(parent, &key)?;
         if let Some((object, name)) = owner(at) {
-            self.list(object, "required", &name.into(), false)?;
+            self.forget_field(object, &name)?;
         }
         if let (Some(length), Ok(index)) = (siblings, key.parse::<usize>()) {
             self.renumber(parent, (index + 1..length).map(|later| (later, later - 1)))?;
@@ -72,10 +72,15 @@ impl Editing {
         }
         let required = position(&self.old(old_object)["required"], &name).is_some();
         let fragment = self.text.fragment(split(field)?.0, &name)?;
-        self.remove(field)?;
+        self.text.remove(split(field)?.0, &name)?;
         let moved = self.add_member(object, "properties", &name, &fragment)?;
-        self.list(object, "required", &name.into(), required)?;
+        self.list(object, "required", &name.as_str().into(), required)?;
         self.redirect(&[(field.to_owned(), moved.clone())])?;
+        if Scope::of(&self.before, object).is_apart_from(&Scope::of(&self.before, old_object)) {
+            self.forget_field(old_object, &name)?;
+        } else {
+            self.list(old_object, "required", &name.into(), false)?;
+        }
         Ok(moved)
     }
 
@@ -97,7 +102,7 @@ impl Editing {
         let usual = if Draft::of(&self.before) < Draft::D2019 { "definitions" } else { "$defs" };
         let present = ["$defs", "definitions"].into_iter().find(|key| self.before[key].is_object());
         let keyword = present.unwrap_or(usual);
-        let name = unused_name(&self.before[keyword], &key);
+        let name = unused_name(&self.before[keyword], &shape_name(at));
         let fragment = self.text.fragment(parent, &key)?;
         let definition = self.add_member("", keyword, &name, &fragment)?;
         self.redirect(&[(at.to_owned(), definition.clone())])?;
@@ -120,29 +125,6 @@ impl Editing {
         Ok(pointer::join(&members, name))
     }
 
-    fn rename_mentions(&mut self, object: &str, old: &str, new: &str) -> Result<(), EditError> {
-        self.rename_in_list(&pointer::join(object, "required"), old, new)?;
-        for keyword in DEPENDENCY_KEYWORDS {
-            let at = pointer::join(object, keyword);
-            let Some(dependencies) = self.old(&at).as_object().cloned() else { continue };
-            for field in dependencies.keys() {
-                self.rename_in_list(&pointer::join(&at, field), old, new)?;
-            }
-            if dependencies.contains_key(old) && !dependencies.contains_key(new) {
-                self.text.rename(&at, old, new)?;
-            }
-        }
-        Ok(())
-    }
-
-    fn rename_in_list(&mut self, list: &str, old: &str, new: &str) -> Result<(), EditError> {
-        match (position(self.old(list), old), position(self.old(list), new)) {
-            (None, _) => Ok(()),
-            (Some(index), None) => self.text.set(list, &index.to_string(), &new.into()),
-            (Some(index), Some(_)) => self.text.remove(list, &index.to_string()),
-        }
-    }
-
     fn renumber(
         &mut self,
         list: &str,
@@ -153,10 +135,8 @@ impl Editing {
     }
 
     /// Points each `$ref` at the place its target has moved to.
-    fn redirect(&mut self, moves: &[(String, String)]) -> Result<(), EditError> {
-        let mut found = Vec::new();
-        collect_references(&self.current()?, &mut String::new(), &mut found);
-        for (holder, target) in found {
+    pub(super) fn redirect(&mut self, moves: &[(String, String)]) -> Result<(), EditError> {
+        for (holder, target) in references(&self.current()?) {
             let moved = moves.iter().find(|(from, to)| from != to && is_within(&target, from));
             if let Some((from, to)) = moved {
                 let reference = local_reference(&format!("{to}{}", &target[from.len()..]));
@@ -177,6 +157,23 @@ fn unused_name(members: &Value, stem: &str) -> String {
     let names =
         std::iter::once(stem.to_owned()).chain((2..usize::MAX).map(|n| format!("{stem}{n}")));
     names.into_iter().find(|name| members.get(name).is_none()).unwrap_or_default()
+}
+
+/// A field's own name, or for a part of it, such as a list's item, one made from that.
+fn shape_name(at: &str) -> String {
+    match (owner(at), split(at)) {
+        (Some((_, name)), _) => name,
+        (None, Ok((list, key))) if key == "items" => format!("{}_item", shape_name(list)),
+        (None, Ok((parent, _))) => shape_name(parent),
+        (None, Err(_)) => "shape".to_owned(),
+    }
+}
+
+/// Each `$ref` within the schema: the pointer of what holds it, and that of its target.
+pub(super) fn references(root: &Value) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    collect_references(root, &mut String::new(), &mut found);
+    found
 }
 
 fn collect_references(value: &Value, at: &mut String, found: &mut Vec<(String, String)>) {

@@ -1,13 +1,17 @@
 //! The actions of the field tree, as the smallest changes to a schema's text.
 
 mod fields;
+mod mentions;
 mod retype;
+mod set_aside;
 mod text;
 
 use docschema_core::json::{self, SyntaxError, pointer};
 use serde_json::{Value, json};
 
 use crate::kind::Kind;
+pub(crate) use mentions::mentions;
+pub use set_aside::SetAside;
 use text::Text;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -18,6 +22,8 @@ pub enum Edit {
     AllowNull(bool),
     /// Adds a value to those that `enum` allows, or takes it away.
     Offer(Value, bool),
+    /// Says of an object that the stored values of a field it has lost are not wanted.
+    DropValues(String),
     Require(bool),
     Rename(String),
     Remove,
@@ -41,6 +47,8 @@ pub enum EditError {
     Taken(String),
     #[error("A field cannot move into itself")]
     IntoItself,
+    #[error("Only the text can give a field that type")]
+    NoSuchType,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,9 +66,12 @@ pub fn apply(text: &str, at: &str, edit: &Edit) -> Result<Edited, EditError> {
     match edit {
         Edit::Set(keyword, Some(value)) => editing.set(at, keyword, value)?,
         Edit::Set(keyword, None) => editing.unset(at, keyword)?,
+        // With no shape to share yet, this schema becomes the first.
+        Edit::Retype(Kind::Shared) if editing.is_first_shape(at) => focus = editing.extract(at)?,
         Edit::Retype(kind) => editing.retype(at, *kind)?,
         Edit::AllowNull(allowed) => editing.allow_null(at, *allowed)?,
-        Edit::Offer(value, offered) => editing.list(at, "enum", value, *offered)?,
+        Edit::Offer(value, offered) => editing.offer(at, value, *offered)?,
+        Edit::DropValues(name) => editing.list(at, "x-dropped", &name.as_str().into(), true)?,
         Edit::Require(required) => editing.require(at, *required)?,
         Edit::Rename(name) => focus = editing.rename(at, name)?,
         Edit::Remove => focus = editing.remove(at)?,

@@ -13,6 +13,9 @@ impl Editing {
         if Kind::of(self.old(at)) == kind {
             return Ok(());
         }
+        if !Kind::CHOICES.contains(&kind) {
+            return Err(EditError::NoSuchType);
+        }
         if self.old(at) == false {
             self.before.pointer_mut(at).into_iter().for_each(|schema| *schema = true.into());
         }
@@ -46,6 +49,32 @@ impl Editing {
             self.set(at, keyword, &value)?;
         }
         dropped.into_iter().try_for_each(|keyword| self.unset(at, keyword))
+    }
+
+    pub(super) fn is_first_shape(&self, at: &str) -> bool {
+        !at.is_empty()
+            && Kind::of(self.old(at)) != Kind::Shared
+            && definitions(&self.before).is_empty()
+    }
+
+    /// A field that may be null has null among its allowed values, for as long as it has others.
+    pub(super) fn offer(
+        &mut self,
+        at: &str,
+        value: &Value,
+        offered: bool,
+    ) -> Result<(), EditError> {
+        let (old, null) = (self.old(at), &Value::Null);
+        let is_nullable = types(old).contains(&"null");
+        match &old["enum"] {
+            _ if !is_nullable => self.list(at, "enum", value, offered),
+            _ if value == null && !offered => self.allow_null(at, false),
+            Value::Null if offered && value != null => self.set(at, "enum", &json!([value, null])),
+            Value::Array(all) if !offered && all.iter().all(|it| it == value || it == null) => {
+                self.unset(at, "enum")
+            }
+            _ => self.list(at, "enum", value, offered),
+        }
     }
 
     pub(super) fn allow_null(&mut self, at: &str, allowed: bool) -> Result<(), EditError> {

@@ -2,6 +2,7 @@
 
 mod layout;
 mod shape;
+mod switching;
 
 use docschema_core::json::pointer;
 use docschema_core::validate::{Issue, Segment};
@@ -10,6 +11,7 @@ use serde_json::{Map, Value};
 use crate::kind::Kind;
 pub use layout::schema_of_layout;
 pub use shape::{Field, Shape};
+pub use switching::Switching;
 
 /// A schema may require itself; starting values stop at this depth.
 const MAX_STARTING_DEPTH: usize = 4;
@@ -40,8 +42,23 @@ impl Shape {
             (Kind::List, _) => Control::List,
             (Kind::Boolean, _) => Control::Choice(vec![true.into(), false.into()]),
             (Kind::Null, _) => Control::Choice(vec![Value::Null]),
-            (Kind::Text | Kind::Any, Some(schema)) => Control::Key(schema.to_owned()),
+            (Kind::Text | Kind::Integer | Kind::Any, Some(schema)) => {
+                Control::Key(schema.to_owned())
+            }
             (kind, _) => Control::Line(kind),
+        }
+    }
+
+    /// How to read what is typed over `value`. Text stays text wherever text is allowed.
+    pub fn reading(&self, value: Option<&Value>) -> Kind {
+        let is_text = value.and_then(Value::as_str).is_some_and(|text| !text.is_empty());
+        match self.control() {
+            Control::Line(Kind::Any) if is_text => Kind::Text,
+            Control::Line(Kind::Mixed) if is_text && self.names_type("string") => Kind::Text,
+            Control::Line(kind) => kind,
+            Control::Key(_) if self.kind() == Kind::Integer => Kind::Integer,
+            Control::Key(_) => Kind::Text,
+            _ => Kind::Any,
         }
     }
 
@@ -95,33 +112,6 @@ impl Shape {
             Control::Choice(values) => !values.contains(value),
             _ => !self.kind().admits(value),
         }
-    }
-
-    /// `value` as variant `to`. It loses only the members that its old variant alone declared.
-    pub fn switch_variant(&self, value: &Value, from: usize, to: usize) -> Value {
-        let variants = self.variants();
-        let (Some(old), Some(new)) = (variants.get(from), variants.get(to)) else {
-            return value.clone();
-        };
-        let start = new.starting_value();
-        let (Value::Object(members), Value::Object(starting)) = (value, &start) else {
-            return start;
-        };
-        let (mut members, fields) = (members.clone(), new.fields());
-        for gone in old.fields().iter().filter(|old| fields.iter().all(|new| new.name != old.name))
-        {
-            members.shift_remove(&gone.name);
-        }
-        for field in fields {
-            match (field.shape.control(), starting.get(&field.name)) {
-                (Control::Choice(tag), _) if tag.len() == 1 => {
-                    members.extend(tag.into_iter().map(|tag| (field.name.clone(), tag)));
-                }
-                (_, Some(start)) => drop(members.entry(field.name).or_insert(start.clone())),
-                _ => {}
-            }
-        }
-        members.into()
     }
 }
 

@@ -69,8 +69,12 @@ impl Shape {
     }
 
     pub fn allows_null(&self) -> bool {
+        self.names_type("null")
+    }
+
+    pub(super) fn names_type(&self, name: &str) -> bool {
         let typed = self.parts.iter().map(Part::value).find(|schema| schema.get("type").is_some());
-        typed.is_some_and(|schema| kind::types(schema).contains(&"null"))
+        typed.is_some_and(|schema| kind::types(schema).contains(&name))
     }
 
     pub fn fields(&self) -> Vec<Field> {
@@ -93,9 +97,42 @@ impl Shape {
         declared.into_iter().map(field).collect()
     }
 
-    /// The shape of members that are not among its fields.
-    pub fn other_fields(&self) -> Self {
-        self.empty().with(self.parts.iter().map(|part| part.child(&["additionalProperties"])))
+    /// The further fields that it declares or requires only under some condition.
+    pub fn conditional_fields(&self) -> Vec<Field> {
+        let (mut all, mut next) = (self.clone(), 0);
+        let mut names = Vec::new();
+        while let Some(part) = all.parts.get(next).cloned() {
+            let schema = part.value();
+            let mut branches = vec![part.child(&["then"]), part.child(&["else"])];
+            for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
+                for (name, needs) in schema[keyword].as_object().into_iter().flatten() {
+                    branches.push(part.child(&[keyword, name]));
+                    let listed = needs.as_array().into_iter().flatten();
+                    names.extend(listed.filter_map(Value::as_str).map(str::to_owned));
+                }
+            }
+            if let Some((keyword, schemas)) = kind::variants(schema).filter(|_| !part.decided) {
+                branches
+                    .extend((0..schemas.len()).map(|it| part.child(&[keyword, &it.to_string()])));
+            }
+            (all, next) = (all.with(branches), next + 1);
+        }
+        let bare = |name| Field { name, required: false, shape: self.empty() };
+        let mut known: BTreeSet<String> = self.fields().into_iter().map(|it| it.name).collect();
+        let fields = all.fields().into_iter().chain(names.into_iter().map(bare));
+        let further = fields.filter(|field| known.insert(field.name.clone()));
+        further.map(|field| Field { required: false, ..field }).collect()
+    }
+
+    /// The shape of a member that is not among its fields. `matches` tests its name with a pattern.
+    pub fn other_field(&self, matches: impl Fn(&str) -> bool) -> Self {
+        self.empty().with(self.parts.iter().flat_map(|part| {
+            let patterns =
+                part.value()["patternProperties"].as_object().into_iter().flat_map(Map::keys);
+            let matching = patterns.filter(|pattern| matches(pattern));
+            let found: Vec<_> = matching.map(|it| part.child(&["patternProperties", it])).collect();
+            if found.is_empty() { vec![part.child(&["additionalProperties"])] } else { found }
+        }))
     }
 
     /// Whether it is meant to hold members of any name.

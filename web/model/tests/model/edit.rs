@@ -119,3 +119,74 @@ fn impossible_edits_say_why() {
     assert_eq!(error("{}", Edit::Remove), EditError::Gone);
     assert!(matches!(error("{", Edit::Remove), EditError::Syntax(_)));
 }
+
+#[test]
+fn a_new_name_reaches_conditions_and_alternatives() {
+    let schema = |name: &str| {
+        json!({
+            "properties": {"to": {"properties": {name: {}}, "anyOf": [{"required": [name]}, {"required": ["b"]}]}, "a": {}},
+            "if": {"properties": {"to": {"properties": {name: {"const": 1}}}}, "required": ["a"]},
+            "then": {"properties": {"to": {"dependentSchemas": {name: {"required": [name]}}}}},
+        })
+    };
+    assert_eq!(
+        after(schema("a"), "/properties/to/properties/a", Edit::Rename("z".into())),
+        schema("z")
+    );
+}
+
+#[test]
+fn a_new_name_reaches_the_users_of_a_definition_but_no_other_variant() {
+    let shared = |name: &str| json!({"allOf": [{"$ref": "#/$defs/d"}, {"required": [name]}], "$defs": {"d": {"properties": {name: {}}}}});
+    assert_eq!(after(shared("a"), "/$defs/d/properties/a", Edit::Rename("z".into())), shared("z"));
+    let with = |name: &str| json!({"properties": {name: {}}, "required": [name]});
+    assert_eq!(
+        after(
+            json!({"oneOf": [with("a"), with("a")]}),
+            "/oneOf/0/properties/a",
+            Edit::Rename("z".into())
+        ),
+        json!({"oneOf": [with("z"), with("a")]})
+    );
+}
+
+#[test]
+fn a_removed_field_takes_the_rules_about_it_along() {
+    let schema = json!({
+        "properties": {"a": {}, "b": {}, "c": {}},
+        "oneOf": [{"required": ["a"]}, {"required": ["b"]}, {"required": ["c"]}],
+        "not": {"required": ["a", "b"]},
+        "if": {"required": ["a"]},
+        "then": {"required": ["b"]},
+        "else": {"required": ["c", "a"]},
+        "dependentRequired": {"a": ["b"], "b": ["a", "c"]},
+    });
+    let expected = json!({
+        "properties": {"b": {}, "c": {}},
+        "oneOf": [{"required": ["b"]}, {"required": ["c"]}],
+        "allOf": [{"required": ["c"]}],
+        "dependentRequired": {"b": ["c"]},
+    });
+    assert_eq!(after(schema, "/properties/a", Edit::Remove), expected);
+}
+
+#[test]
+fn allowed_values_added_later_leave_null_allowed() {
+    let nullable = json!({"type": ["string", "null"]});
+    let listed = after(nullable.clone(), "", Edit::Offer("a".into(), true));
+    assert_eq!(listed["enum"], json!(["a", null]));
+    assert_eq!(after(listed.clone(), "", Edit::Offer("a".into(), false)), nullable);
+    assert_eq!(
+        after(listed, "", Edit::Offer(Value::Null, false)),
+        json!({"type": "string", "enum": ["a"]})
+    );
+}
+
+#[test]
+fn the_first_shared_shape_is_made_from_the_schema_itself() {
+    let schema = json!({"properties": {"lines": {"items": {"minimum": 1}}}});
+    assert_eq!(
+        after(schema, "/properties/lines/items", Edit::Retype(Kind::Shared)),
+        json!({"properties": {"lines": {"items": {"$ref": "#/$defs/lines_item"}}}, "$defs": {"lines_item": {"minimum": 1}}})
+    );
+}

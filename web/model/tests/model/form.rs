@@ -1,5 +1,5 @@
 use docschema_core::schema::Schema;
-use docschema_web_model::form::{Control, Shape, write};
+use docschema_web_model::form::{Control, Shape, Switching, write};
 use docschema_web_model::kind::Kind;
 use serde_json::{Value, json};
 
@@ -38,9 +38,57 @@ fn switching_variant_keeps_what_both_share() {
     let variant =
         |tag: &str, own: &str| json!({"properties": {"by": {"const": tag}, "sum": {}, own: {}}});
     let shape = shape(json!({"oneOf": [variant("card", "last4"), variant("bank", "iban")]}));
-    let bank = shape.switch_variant(&json!({"by": "card", "sum": 5, "last4": "1234"}), 0, 1);
+    let bank = Switching::default().switch(
+        &shape,
+        &json!({"by": "card", "sum": 5, "last4": "1234"}),
+        0,
+        1,
+    );
     assert_eq!(bank, json!({"by": "bank", "sum": 5}));
     assert_eq!(shape.variant_of(&bank), 1);
+}
+
+#[test]
+fn returning_to_a_variant_brings_its_values_back() {
+    let variant =
+        |tag: &str, own: &str| json!({"properties": {"by": {"const": tag}, "sum": {}, own: {}}});
+    let shape = shape(
+        json!({"oneOf": [variant("card", "last4"), {"type": "string"}, variant("bank", "iban")]}),
+    );
+    let (mut switching, card) =
+        (Switching::default(), json!({"last4": "1234", "by": "card", "sum": 5}));
+    let text = switching.switch(&shape, &card, 0, 1);
+    assert_eq!(switching.switch(&shape, &text, 1, 0).to_string(), card.to_string());
+    switching.switch(&shape, &card, 0, 1);
+    assert_eq!(switching.switch(&shape, &text, 1, 2), json!({"by": "bank", "sum": 5}));
+
+    let bank = json!({"by": "bank", "sum": 6, "iban": "X"});
+    let card = switching.switch(&shape, &bank, 2, 0);
+    assert_eq!(card, json!({"by": "card", "sum": 6, "last4": "1234"}));
+    assert_eq!(switching.switch(&shape, &card, 0, 2), bank);
+}
+
+#[test]
+fn text_stays_text_where_the_schema_lets_it() {
+    let map = shape(json!({"patternProperties": {"^zip": {"type": "string"}}}));
+    let read = |shape: Shape, old: Value| shape.reading(Some(&old)).read("10115");
+    assert_eq!(read(map.other_field(|_| true), json!("")), "10115");
+    assert_eq!(read(map.other_field(|_| false), json!("A1")), "10115");
+    assert_eq!(read(map.other_field(|_| false), json!(7)), 10115);
+    assert_eq!(read(shape(json!({"type": ["string", "integer"]})), json!("A1")), "10115");
+    assert_eq!(read(shape(json!({"type": ["boolean", "integer"]})), json!("A1")), 10115);
+}
+
+#[test]
+fn fields_that_a_condition_asks_for_are_offered() {
+    let shape = shape(json!({
+        "properties": {"country": {}},
+        "allOf": [{"if": {"required": ["country"]}, "then": {"required": ["state"], "properties": {"zip": {"type": "string"}}}}],
+        "else": {"$ref": "#"},
+        "dependentRequired": {"country": ["city", "zip"]},
+    }));
+    let names: Vec<_> = shape.conditional_fields().into_iter().map(|it| it.name).collect();
+    assert_eq!(names, ["zip", "state", "city"]);
 }
 
 #[test]

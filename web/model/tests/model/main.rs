@@ -2,9 +2,11 @@
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
 mod diagram;
+mod draft;
 mod edit;
 mod form;
 mod import;
+mod lines;
 mod merge;
 mod outline;
 mod real_schemas;

@@ -3,7 +3,7 @@
 use docschema_core::json::pointer::{self, is_within};
 use docschema_core::schema::ENVELOPE_FIELDS;
 use docschema_core::set::{SCHEMA_FIELD, VERSION_FIELD};
-use docschema_web_model::form::{Control, Field};
+use docschema_web_model::form::{Control, Field, Shape, Switching};
 use leptos::prelude::*;
 use serde_json::Value;
 
@@ -11,7 +11,7 @@ use super::inputs::id_of;
 use super::slot::Slot;
 use super::values::{entry, value};
 use crate::ui::controls::Menu;
-use crate::ui::{count, focus, icon};
+use crate::ui::{count, focus, icon, matches_pattern};
 
 const ITEMS_AT_ONCE: usize = 50;
 
@@ -19,6 +19,7 @@ pub fn members(slot: Slot) -> AnyView {
     let shape = slot.shape.get_value();
     let is_root = slot.at().is_empty();
     let mut fields = shape.fields();
+    fields.extend(shape.conditional_fields());
     let declared: Vec<String> = fields.iter().map(|field| field.name.clone()).collect();
     fields
         .retain(|field| !(is_root && [SCHEMA_FIELD, VERSION_FIELD].contains(&field.name.as_str())));
@@ -40,7 +41,7 @@ pub fn members(slot: Slot) -> AnyView {
     });
     let other = move |name: String| {
         // Like an item, it would vanish while being retyped if emptying removed it.
-        entry(slot.child(&name, slot.shape.read_value().other_fields(), true), &name, false, true)
+        entry(slot.child(&name, other_field(slot, &name), true), &name, false, true)
     };
     let add = move |key: web_sys::KeyboardEvent| {
         let input: web_sys::HtmlInputElement = event_target(&key);
@@ -48,9 +49,10 @@ pub fn members(slot: Slot) -> AnyView {
             return;
         }
         key.prevent_default();
-        let at = pointer::join(&slot.at(), &input.value());
-        if !input.value().is_empty() && slot.sheet.read(&at, |value| value.is_none()) {
-            slot.sheet.write(&at, Some(slot.shape.read_value().other_fields().starting_value()));
+        let name = input.value().trim().to_owned();
+        let at = pointer::join(&slot.at(), &name);
+        if !name.is_empty() && slot.sheet.read(&at, |value| value.is_none()) {
+            slot.sheet.write(&at, Some(other_field(slot, &name).starting_value()));
         }
         input.set_value("");
         focus(&id_of(&at));
@@ -70,12 +72,25 @@ pub fn members(slot: Slot) -> AnyView {
     .into_any()
 }
 
+fn other_field(slot: Slot, name: &str) -> Shape {
+    slot.shape.read_value().other_field(|pattern| matches_pattern(pattern, name))
+}
+
 pub fn items(slot: Slot) -> AnyView {
     let length =
         Memo::new(move |_| slot.read(|value| value.and_then(Value::as_array).map_or(0, Vec::len)));
+    // A removal moves values to other positions, whose controls must forget the ones they had.
+    let removals = Memo::new(move |last: Option<&(usize, usize)>| {
+        let (before, removals) = last.copied().unwrap_or_default();
+        (length.get(), removals + usize::from(length.get() < before))
+    });
     let shown = RwSignal::new(ITEMS_AT_ONCE);
+    let positions = move || {
+        let (length, removals) = removals.get();
+        (0..length.min(shown.get())).map(move |index| (index, removals))
+    };
     let show_more = move |_| shown.update(|shown| *shown += ITEMS_AT_ONCE);
-    let item = move |index: usize| {
+    let item = move |(index, _): (usize, usize)| {
         let item = slot.child(&index.to_string(), slot.shape.read_value().item(index), true);
         entry(item, &format!("Item {}", index + 1), false, true)
     };
@@ -86,7 +101,7 @@ pub fn items(slot: Slot) -> AnyView {
         focus(&id_of(&at));
     };
     view! {
-        <For each=move || 0..length.get().min(shown.get()) key=|index| *index children=item />
+        <For each=positions key=|position| *position children=item />
         <button
             type="button"
             class="add"
@@ -107,10 +122,12 @@ pub fn variants(slot: Slot) -> AnyView {
     // A choice stands while its value is half filled in, but not when another value takes its place.
     let chosen = RwSignal::new(None::<usize>);
     let shown = Memo::new(move |_| chosen.get().unwrap_or_else(|| likeliest.get()));
+    let switching = StoredValue::new(Switching::default());
     let choose = move |index: String| {
         let Ok(index) = index.parse() else { return };
         let switched = slot.read(|value| {
-            value.map(|it| slot.shape.read_value().switch_variant(it, shown.get(), index))
+            let shape = slot.shape.read_value();
+            value.map(|it| switching.write_value().switch(&shape, it, shown.get(), index))
         });
         chosen.set(Some(index));
         slot.write(switched);

@@ -3,13 +3,14 @@
 use docschema_api::ListedDocument;
 use docschema_web_model::form::Control;
 use docschema_web_model::kind::Kind;
-use leptos::attr;
 use leptos::prelude::*;
+use leptos::{attr, ev};
 use serde_json::Value;
 
 use super::slot::Slot;
 use crate::task::Task;
 use crate::ui::controls::{Menu, options};
+use crate::ui::lines::{Commit, lines};
 
 const KEYS_OFFERED: usize = 100;
 
@@ -30,27 +31,31 @@ pub fn input(slot: Slot, control: Control) -> AnyView {
         Control::Choice(values) => choice(slot, values).add_any_attr(common).into_any(),
         Control::Key(schema) => {
             let list = format!("{id}-keys");
-            let line = line(slot, Kind::Text).add_any_attr((common, attr::list(list.clone())));
+            let line = line(slot, true).add_any_attr((common, attr::list(list.clone())));
             key_picker(slot, schema, list, line.into_any())
         }
-        Control::Line(kind) => line(slot, kind).add_any_attr(common).into_any(),
+        Control::Line(kind) => {
+            line(slot, matches!(kind, Kind::Integer | Kind::Number)).add_any_attr(common).into_any()
+        }
         Control::Object | Control::List | Control::Variants => {
-            line(slot, Kind::Any).add_any_attr(common).into_any()
+            line(slot, false).add_any_attr(common).into_any()
         }
     }
 }
 
-fn line(slot: Slot, kind: Kind) -> AnyView {
-    let meaning = move |text: &str| match text {
+/// `is_short` is for a value that should have no line breaks.
+fn line(slot: Slot, is_short: bool) -> AnyView {
+    let meaning = move |(text, kind): &(String, Kind)| match &**text {
         "" => slot.is_item.then(|| "".into()),
         text => Some(kind.read(text)),
     };
     let written = move |value: Option<&Value>| {
-        value.filter(|it| !it.is_null()).map(|it| kind.write(it)).unwrap_or_default()
+        let kind = slot.shape.read_value().reading(value);
+        (value.filter(|it| !it.is_null()).map(|it| kind.write(it)).unwrap_or_default(), kind)
     };
-    // What was typed stays as typed for as long as it means the value.
-    let typed = RwSignal::new(None::<String>);
-    let text = Memo::new(move |_| {
+    // What was typed stays as typed, and is read in the same way, for as long as it means the value.
+    let typed = RwSignal::new(None::<(String, Kind)>);
+    let shown = Memo::new(move |_| {
         slot.read(|value| {
             typed
                 .get()
@@ -58,34 +63,30 @@ fn line(slot: Slot, kind: Kind) -> AnyView {
                 .unwrap_or_else(|| written(value))
         })
     });
-    let edit = move |event| {
-        let text = event_target_value(&event);
-        slot.write(meaning(&text));
-        typed.set(Some(text));
+    let text = Signal::derive(move || shown.get().0);
+    let edit = move |text: String| {
+        let now = (text, shown.get().1);
+        slot.write(meaning(&now));
+        typed.set(Some(now));
+        true
     };
-    let left = move |_| {
+    let left = ev::on(ev::blur, move |_| {
         if let Some(at) = slot.at_if_shown() {
             slot.sheet.touch(&at);
         }
-    };
-    // A single line would drop the line breaks of a value as soon as it was edited.
-    if text.get_untracked().contains('\n') {
-        return view! { <textarea rows="4" prop:value=text on:input=edit on:blur=left></textarea> }
-            .into_any();
-    }
+    });
     let example = placeholder(&slot.shape.read_value().get("format").clone());
-    let mode = matches!(kind, Kind::Integer | Kind::Number).then_some("decimal");
-    view! {
-        <input
-            autocomplete="off"
-            inputmode=mode
-            placeholder=example
-            prop:value=text
-            on:input=edit
-            on:blur=left
-        />
-    }
-    .into_any()
+    let is_number = matches!(shown.get_untracked().1, Kind::Integer | Kind::Number);
+    let hints = (
+        attr::autocomplete("off"),
+        attr::inputmode(is_number.then_some("decimal")),
+        attr::placeholder(example),
+    );
+    let control = match is_short && !text.get_untracked().contains(['\n', '\r']) {
+true => view! { <input prop:value=text on:input=move |event| _ = edit(event_target_value(&event)) /> }.into_any(),
+false => lines(text, Commit::AsTyped, edit),
+};
+    control.add_any_attr((hints, left)).into_any()
 }
 
 fn placeholder(format: &Value) -> Option<&'static str> {
@@ -102,12 +103,16 @@ fn placeholder(format: &Value) -> Option<&'static str> {
 /// Options are keyed by their JSON, which tells `1` from `"1"`.
 fn choice(slot: Slot, values: Vec<Value>) -> AnyView {
     let current = Memo::new(move |_| slot.read(|value| value.cloned()));
+    // A stored value that is not among them stays on offer, so that it can be chosen again.
+    let listed = values.clone();
+    let stray = Memo::new(move |last: Option<&Option<Value>>| {
+        current.get().filter(|value| !listed.contains(value)).or_else(|| last?.clone())
+    });
     let offered = Signal::derive(move || {
-        let stray = current.get().filter(|value| !values.contains(value));
         let listed = values
             .iter()
             .cloned()
-            .chain(stray)
+            .chain(stray.get())
             .map(|value| (value.to_string(), Kind::Text.write(&value)));
         options("Not set", [])
             .into_iter()
@@ -131,7 +136,7 @@ fn choice(slot: Slot, values: Vec<Value>) -> AnyView {
 fn key_picker(slot: Slot, schema: String, list: String, line: AnyView) -> AnyView {
     let (documents, task, is_used) = (RwSignal::new(Vec::new()), Task::new(), RwSignal::new(false));
     let after = Memo::new(move |_| {
-        let mut typed = slot.read(|value| value?.as_str().map(str::to_owned))?;
+        let mut typed = slot.read(|value| value.map(|key| Kind::Text.write(key)))?;
         typed.pop();
         Some(typed).filter(|start| !start.is_empty())
     });

@@ -5,6 +5,7 @@ mod groups;
 mod inputs;
 mod new;
 mod related;
+mod saving;
 mod sheet;
 mod slot;
 mod stored;
@@ -19,12 +20,11 @@ use leptos::prelude::*;
 pub use new::{LayoutForm, SchemaForm};
 pub use stored::StoredDocument;
 
-use crate::navigation;
-use crate::task::Task;
 use crate::ui::controls::Switch;
 use crate::ui::report::field_name;
 use crate::ui::text::TextArea;
 use crate::ui::{Tone, badge, count, focus, no_answer, notice, waiting};
+use saving::Saving;
 use sheet::Sheet;
 
 pub fn validity_badge(validity: &Validity) -> AnyView {
@@ -37,16 +37,15 @@ pub fn validity_badge(validity: &Validity) -> AnyView {
 }
 
 fn panes(
-    sheet: Sheet,
-    task: Task,
+    saving: Saving,
     [facts, key_input]: [AnyView; 2],
     save: impl Fn() + Send + Sync + 'static,
 ) -> AnyView {
     let save = Callback::new(move |()| save());
-    let opened = untrack(|| sheet.text());
-    navigation::guard(move || sheet.text() != opened);
+    let Saving { sheet, task, .. } = saving;
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
+        sheet.buffer.flush();
         sheet.insisting.set(true);
         match sheet.issues().first().filter(|_| !sheet.analysis.pending.get()) {
             Some(issue) => focus(&inputs::id_of(&pointer_of(issue))),
@@ -91,6 +90,7 @@ fn panes(
                 </div>
             </section>
         </form>
+        {saving.dialog()}
     }
     .into_any()
 }

@@ -1,23 +1,23 @@
 //! An empty form, for a schema or for a positional layout.
 
-use docschema_api::Written;
 use docschema_core::compact::{Encoding, Forms};
 use docschema_core::json::Document;
 use docschema_core::set::{self, Release};
 use docschema_web_model::form::{Shape, schema_of_layout};
-use docschema_web_model::route::{Page, Tab};
+use docschema_web_model::route::Tab;
 use leptos::prelude::*;
 use serde_json::{Map, Value};
 
 use super::panes;
+use super::saving::Saving;
 use super::sheet::Sheet;
 use crate::bucket::Bucket;
 use crate::client::{self, Answer};
 use crate::fetched::Fetched;
-use crate::navigation;
+
 use crate::pages::schema_heading;
-use crate::task::Task;
-use crate::ui::{Tone, heading, notice, toast};
+
+use crate::ui::{Tone, heading, notice};
 
 #[component]
 pub fn SchemaForm(bucket: Bucket, release: Release) -> impl IntoView {
@@ -64,16 +64,14 @@ fn start(release: &Release) -> Value {
 
 /// `sent` turns the sheet's text into what the server is given.
 fn form(sheet: Sheet, sent: impl Fn(String) -> Answer<String> + Send + Sync + 'static) -> AnyView {
-    let (bucket, key, task) = (sheet.bucket, RwSignal::new(String::new()), Task::new());
-    let save = move || {
-        let (client, key, text) = (bucket.client(), key.get(), sent(sheet.text()));
-        task.start(
-            async { client.save(key, text?, None).await },
-            move |Written { key, .. }| {
-                toast(Tone::Good, format!("Saved {key}"));
-                navigation::go(&bucket.route(Page::Document(key)));
-            },
-        );
+    let (key, saving) = (RwSignal::new(String::new()), Saving::new(sheet, RwSignal::new(None)));
+    let save = move || match key.get().trim() {
+        // No address can lead to these.
+        "" | "." | ".." => {
+            let advice = "A key cannot be blank, or only one or two dots.";
+            saving.task.problem.set(Some(client::problem("Choose another key", advice)));
+        }
+        key => saving.save(key.to_owned(), sent(sheet.text())),
     };
     let key_input = view! {
         <label class="stacked">
@@ -81,5 +79,5 @@ fn form(sheet: Sheet, sent: impl Fn(String) -> Answer<String> + Send + Sync + 's
             <input required class="mono" placeholder="What it is stored under" bind:value=key />
         </label>
     };
-    panes(sheet, task, [().into_any(), key_input.into_any()], save)
+    panes(saving, [().into_any(), key_input.into_any()], save)
 }

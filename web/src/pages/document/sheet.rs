@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use docschema_core::json;
 use docschema_core::schema::Schema;
-use docschema_core::set::Release;
+use docschema_core::set::{Release, SCHEMA_FIELD, VERSION_FIELD};
 use docschema_core::validate::Issue;
 use docschema_core::version::Version;
 use docschema_web_model::analysis::{Examine, Validity};
 use docschema_web_model::form::{self, pointer_of};
 use leptos::prelude::*;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::analyst::{Analysis, analyse};
 use crate::bucket::Bucket;
@@ -20,7 +20,10 @@ use crate::ui::text::Buffer;
 #[derive(Clone, Copy)]
 pub struct Sheet {
     pub bucket: Bucket,
+    /// The last text that was JSON.
     document: RwSignal<Value>,
+    /// The text, with the tags that it is saved with.
+    tagged: Memo<String>,
     pub buffer: Buffer,
     pub as_text: RwSignal<bool>,
     pub is_json: RwSignal<bool>,
@@ -37,7 +40,11 @@ pub struct Sheet {
 }
 
 impl Sheet {
-    pub fn new(bucket: Bucket, document: Value, outline: Option<Value>, insisting: bool) -> Self {
+    /// A new document keeps the schema that it starts with, unless it is made to name another.
+    pub fn new(bucket: Bucket, document: Value, outline: Option<Value>, is_stored: bool) -> Self {
+        let tags = [SCHEMA_FIELD, VERSION_FIELD]
+            .map(|tag| Some((tag.to_owned(), document.get(tag)?.clone())));
+        let tags: Vec<_> = tags.into_iter().flatten().filter(|_| !is_stored).collect();
         let buffer = Buffer::new(format!("{document:#}"));
         let (document, is_json) = (RwSignal::new(document), RwSignal::new(true));
         buffer.on_change(move || {
@@ -47,22 +54,35 @@ impl Sheet {
             });
             parsed.into_iter().for_each(|parsed| document.set(parsed));
         });
+        let tagged = Memo::new(move |_| {
+            let (text, document) = (buffer.text(), document.read());
+            let is_bare = |members: &&Map<_, _>| {
+                !tags.is_empty() && members.get(SCHEMA_FIELD).is_none_or(Value::is_null)
+            };
+            let bare = document.as_object().filter(is_bare).filter(|_| is_json.get());
+            bare.map_or(text, |members| {
+                Value::from_iter(members.clone().into_iter().chain(tags.clone())).to_string()
+            })
+        });
         let named = Memo::new(move |_| {
-            let (loaded, text) = (bucket.loaded(), document.read().to_string());
+            let loaded = bucket.loaded();
+            let text = if is_json.get() { tagged.get() } else { document.read().to_string() };
             let document = json::Document::parse(text.as_bytes()).ok()?;
-            let release = loaded.catalog.resolve(&loaded.catalog.tags(&document)).ok()??;
+            let release =
+                loaded.catalog.release_for(&loaded.catalog.tags(&document), &document).ok()??;
             Some((release.name.clone(), release.version))
         });
-        let analysis = analyse(Some(bucket), move || Some(Examine(vec![buffer.text()])));
+        let analysis = analyse(Some(bucket), move || Some(Examine(vec![tagged.get()])));
         let messages = Memo::new(move |_| {
             issues(analysis).into_iter().rev().map(|it| (pointer_of(&it), it.message)).collect()
         });
         let outline = StoredValue::new(Schema::new(outline.unwrap_or_else(|| true.into())));
         let (as_text, touched) = Default::default();
-        let insisting = RwSignal::new(insisting);
+        let insisting = RwSignal::new(is_stored);
         Self {
             bucket,
             document,
+            tagged,
             buffer,
             as_text,
             is_json,
@@ -76,7 +96,11 @@ impl Sheet {
     }
 
     pub fn text(self) -> String {
-        self.buffer.text()
+        self.tagged.get()
+    }
+
+    pub fn document(self) -> Value {
+        self.document.get()
     }
 
     pub fn release(self) -> Option<Release> {

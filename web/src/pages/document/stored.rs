@@ -1,50 +1,51 @@
 //! A stored document, with its stored form and its related documents.
 
-use docschema_api::Written;
+use std::sync::Arc;
+
 use docschema_core::compact::{Form, Forms, LayoutId};
 use docschema_core::json::Document;
 use docschema_web_model::form::schema_of_layout;
 use docschema_web_model::route::Page;
 use leptos::prelude::*;
-use serde_json::Value;
 
 use super::deletion::Deletion;
 use super::panes;
 use super::related::Related;
+use super::saving::{Saving, Stored};
 use super::sheet::Sheet;
 use crate::bucket::Bucket;
 use crate::client::{Answer, Client};
 use crate::fetched::Fetched;
 use crate::pages::storage::describe;
-use crate::task::Task;
-use crate::ui::{Dialog, Tone, bytes, heading, icon, toast};
 
-struct Opened {
-    document: Value,
-    revision: String,
-    /// As the database holds it.
-    raw: String,
+use crate::task::Task;
+use crate::ui::{Dialog, bytes, heading, icon};
+
+/// A document as the database holds it.
+struct Raw {
+    text: String,
     forms: Forms,
 }
 
-async fn open(client: Client, key: String) -> Answer<Opened> {
+async fn raw(client: Client, key: String) -> Answer<Raw> {
+    Ok(Raw { text: client.clone().raw(key).await?, forms: client.forms().await? })
+}
+
+async fn open(client: Client, key: String) -> Answer<(Stored, Arc<Raw>)> {
     let (document, revision) = client.clone().document(key.clone()).await?;
-    Ok(Opened {
-        document,
-        revision,
-        raw: client.clone().raw(key).await?,
-        forms: client.forms().await?,
-    })
+    Ok((Stored { key: key.clone(), document, revision }, raw(client, key).await?.into()))
 }
 
 #[component]
 pub fn StoredDocument(bucket: Bucket, key: String) -> impl IntoView {
     let (own, asking) = (StoredValue::new(key.clone()), RwSignal::new(false));
     let opened = Fetched::new(move || open(bucket.client(), own.get_value()));
-    let reload = opened.reload();
-    let content = opened.show(move |it| untrack(|| editing(bucket, own.get_value(), it, reload)));
-    let revision =
-        move || untrack(|| opened.get()).map(|it| it.revision.clone()).unwrap_or_default();
+    let base = RwSignal::new(None::<Stored>);
+    let content = opened.show(move |(stored, raw)| {
+        base.set(Some(stored.clone()));
+        untrack(|| editing(bucket, stored, raw.clone(), base))
+    });
+    let revision = move || base.get_untracked().map(|it| it.revision).unwrap_or_default();
     let actions = view! {
         <div class="actions">
             <a class="button" href=bucket.href(Page::DOCUMENTS)>"All documents"</a>
@@ -67,40 +68,52 @@ pub fn StoredDocument(bucket: Bucket, key: String) -> impl IntoView {
     }
 }
 
-fn editing(bucket: Bucket, key: String, opened: &Opened, reload: Callback<()>) -> AnyView {
-    let (form, layout) = encoding(opened).unwrap_or((Form::Plain, None));
-    let outline =
-        layout.as_ref().map(|id| schema_of_layout(&opened.forms.layouts.definitions(), id));
-    let (sheet, task) = (Sheet::new(bucket, opened.document.clone(), outline, true), Task::new());
-    let related = sheet
-        .release()
-        .map(|it| view! { <Related bucket schema=it.name.to_string() key=key.clone() /> });
+fn editing(
+    bucket: Bucket,
+    stored: &Stored,
+    first: Arc<Raw>,
+    base: RwSignal<Option<Stored>>,
+) -> AnyView {
+    let layout = encoding(&first).and_then(|(_, layout)| layout);
+    let outline = layout.map(|id| schema_of_layout(&first.forms.layouts.definitions(), &id));
+    let sheet = Sheet::new(bucket, stored.document.clone(), outline, true);
+    let (key, held, task) =
+        (StoredValue::new(stored.key.clone()), RwSignal::new(first), Task::new());
+    // The form stays as it is through a save. Only what is beside it is read again.
+    let refresh =
+        move || task.start(raw(bucket.client(), key.get_value()), move |raw| held.set(raw.into()));
+    let revision = Memo::new(move |_| base.get().map(|base| base.revision));
+    Effect::watch(move || revision.get(), move |_, _, _| refresh(), false);
+    let facts = move || {
+        let (raw, release) = (held.get(), untrack(|| sheet.release()));
+        let related = release
+            .map(|it| view! { <Related bucket schema=it.name.to_string() key=key.get_value() /> });
+        (related, stored_form(&raw))
+    };
+    let saving = Saving::new(sheet, base);
+    panes(saving, [facts.into_any(), ().into_any()], move || {
+        saving.save(key.get_value(), Ok(sheet.text()))
+    })
+}
+
+fn stored_form(raw: &Raw) -> AnyView {
+    let (form, layout) = encoding(raw).unwrap_or((Form::Plain, None));
     let layout = layout.map(|id| format!(" in {id}")).unwrap_or_default();
-    let facts = view! {
-        {related}
+    view! {
         <section class="related" aria-label="Stored form">
             <h3>"Stored form"</h3>
             <details>
                 <summary>
-                    {format!("{}{layout}, {}", describe(form).0, bytes(opened.raw.len() as u64))}
+                    {format!("{}{layout}, {}", describe(form).0, bytes(raw.text.len() as u64))}
                 </summary>
-                <pre>{opened.raw.clone()}</pre>
+                <pre>{raw.text.clone()}</pre>
             </details>
         </section>
-    };
-    let revision = opened.revision.clone();
-    let save = move || {
-        let write = bucket.client().save(key.clone(), sheet.text(), Some(revision.clone()));
-        // The database may have changed fields of its own.
-        task.start(write, move |Written { key, .. }| {
-            toast(Tone::Good, format!("Saved {key}"));
-            reload.run(());
-        });
-    };
-    panes(sheet, task, [facts.into_any(), ().into_any()], save)
+    }
+    .into_any()
 }
 
-fn encoding(Opened { raw, forms, .. }: &Opened) -> Option<(Form, Option<LayoutId>)> {
-    let encoding = forms.decode(&mut Document::parse(raw.as_bytes()).ok()?).ok()?;
+fn encoding(Raw { text, forms }: &Raw) -> Option<(Form, Option<LayoutId>)> {
+    let encoding = forms.decode(&mut Document::parse(text.as_bytes()).ok()?).ok()?;
     Some((encoding.form(), encoding.layout().map(|layout| layout.id.clone())))
 }

@@ -41,12 +41,13 @@ pub fn entry(slot: Slot, name: &str, required: bool, removable: bool) -> AnyView
         })
     };
     let null = shape.allows_null().then(|| {
-        let toggle = move |event| {
-            slot.write(
-                event_target_checked(&event)
-                    .then_some(Value::Null)
-                    .or(slot.is_item.then(|| "".into())),
-            )
+        let displaced = StoredValue::new(None);
+        let toggle = move |event| match event_target_checked(&event) {
+            true => {
+                displaced.set_value(slot.read(|value| value.cloned()));
+                slot.write(Some(Value::Null));
+            }
+            false => slot.write(displaced.get_value().or(slot.is_item.then(|| "".into()))),
         };
         let is_null = move || slot.read(|value| value == Some(&Value::Null));
         view! {

@@ -24,8 +24,12 @@ pub fn Consequences(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
     });
     let scan = move |_| {
         if !scanning.is_running() {
-            let check =
-                draft.bucket.client().check(draft.name(), draft.buffer.text(), scanning.watcher());
+            let check = draft.bucket.client().check(
+                draft.name(),
+                draft.buffer.text(),
+                false,
+                scanning.watcher(),
+            );
             scanning.start(check, move |review| scanned.set(Some(review.into())));
         }
     };

@@ -93,7 +93,7 @@ fn toolbar(draft: Draft) -> AnyView {
             <Tool
                 symbol="shared"
                 label="Make this a shared shape"
-                enabled=test(|row| matches!(row.role, Role::Field { .. }) && row.kind != Kind::Shared)
+                enabled=test(|row| ![Role::Root, Role::Definition].contains(&row.role) && row.kind != Kind::Shared)
                 act=move || edit(Edit::Extract)
             />
             <Tool
@@ -111,9 +111,11 @@ fn name(draft: Draft) -> AnyView {
     let current = move || draft.row.get().map(|row| row.label).unwrap_or_default();
     let rename = move |event| {
         let input: web_sys::HtmlInputElement = event_target(&event);
-        if input.value().is_empty() || !draft.edit(&Edit::Rename(input.value())) {
-            input.set_value(&current());
+        let name = input.value().trim().to_owned();
+        if !name.is_empty() {
+            draft.edit(&Edit::Rename(name));
         }
+        input.set_value(&current());
     };
     let input =
         view! { <input class="mono" spellcheck="false" prop:value=current on:change=rename /> };
@@ -129,11 +131,14 @@ fn kind(draft: Draft) -> AnyView {
     let current = Signal::derive(move || draft.with_selected(Kind::of).label().to_owned());
     let choices = Kind::CHOICES.map(|kind| (kind.label().to_owned(), kind.label().to_owned()));
     let choose = move |label: String| {
-        let chosen = Kind::CHOICES.into_iter().find(|kind| kind.label() == label);
+        let chosen = Kind::CHOICES
+            .into_iter()
+            .chain([Kind::Mixed, Kind::Nothing])
+            .find(|kind| kind.label() == label);
         chosen.inspect(|kind| _ = draft.edit(&Edit::Retype(*kind)));
     };
     let help = "The sort of value. Variants allow one of several shapes; a shared shape reuses a definition.";
-    setting("type", "Type", help, menu(move || choices.to_vec(), current, choose))
+    setting("type", "Type", help, menu(draft, move || choices.to_vec(), current, choose))
 }
 
 fn shape(draft: Draft) -> AnyView {
@@ -153,7 +158,7 @@ fn shape(draft: Draft) -> AnyView {
     };
     let choose = move |target: String| _ = draft.edit(&Edit::Set("$ref", Some(target.into())));
     let help = "The definition in this schema, or the other schema of the bucket, that the value must match.";
-    setting("shape", "Shape", help, menu(targets, current, choose))
+    setting("shape", "Shape", help, menu(draft, targets, current, choose))
 }
 
 fn required(draft: Draft) -> AnyView {
@@ -195,5 +200,10 @@ fn parent(draft: Draft) -> AnyView {
             .inspect(|object| _ = draft.edit(&Edit::MoveInto((*object).to_owned())));
     };
     let help = "Nests the field in another object, with all its settings.";
-    setting("parent", "Move into", help, menu(objects, Signal::stored(String::new()), choose))
+    setting(
+        "parent",
+        "Move into",
+        help,
+        menu(draft, objects, Signal::stored(String::new()), choose),
+    )
 }

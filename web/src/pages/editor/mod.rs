@@ -1,15 +1,17 @@
 //! The schema editor: fields, text and consequences side by side.
 
-mod conflict;
 mod consequences;
 mod draft;
 mod inspector;
 mod publish;
+mod sending;
 mod setting;
 mod tree;
 
 use docschema_core::evolution::Decision;
+use docschema_core::version::Version;
 use docschema_web_model::keywords::vocabulary;
+use docschema_web_model::merge::merge_schemas;
 use docschema_web_model::route::Tab;
 use leptos::prelude::*;
 use wasm_split_helpers::wasm_split;
@@ -17,11 +19,14 @@ use web_sys::KeyboardEvent;
 
 use super::schema_heading;
 use crate::bucket::Bucket;
+use crate::kept::Other;
 use crate::parts::{Part, lazy, part};
 use crate::ui::controls::{Switch, Tool};
+use crate::ui::merge::Merge;
 use crate::ui::text::TextArea;
-use crate::ui::{Dialog, Tone, toast};
+use crate::ui::{Dialog, Tone, local_time, toast};
 use draft::Draft;
+use sending::Sending;
 
 #[component]
 pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
@@ -33,20 +38,29 @@ pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
         None => {}
     });
     let undo_by_key = move |key: KeyboardEvent| {
-        let in_input = event_target::<web_sys::Element>(&key).tag_name() == "INPUT";
+        let in_input =
+            matches!(&*event_target::<web_sys::Element>(&key).tag_name(), "INPUT" | "TEXTAREA");
         if (key.ctrl_key() || key.meta_key()) && key.key().eq_ignore_ascii_case("z") && !in_input {
             key.prevent_default();
             buffer.step(key.shift_key());
         }
     };
-    let (reviewing, as_text) = (RwSignal::new(false), RwSignal::new(false));
+    let sending = Sending::new(draft);
+    let (reviewing, as_text, is_typing) =
+        (sending.reviewing, RwSignal::new(false), RwSignal::new(false));
     let words = move || vocabulary(&draft.parsed().root, &bucket.schema_names()).to_string();
     view! {
-        {schema_heading(bucket, &name, &Tab::Edit, actions(draft, reviewing, as_text))}
+        {schema_heading(bucket, &name, &Tab::Edit, actions(sending, as_text, is_typing))}
+        {other_drafts(draft)}
         <div class="panes editor" class:as-text=as_text>
             <section class="pane fields" aria-label="Fields" on:keydown=undo_by_key>
                 <tree::Tree draft />
-                <inspector::Inspector draft />
+                <inspector::Inspector
+                    draft
+                    on:input=move |_| is_typing.set(true)
+                    on:change=move |_| _ = is_typing.try_set(false)
+                    on:focusout=move |_| _ = is_typing.try_set(false)
+                />
             </section>
             <section class="pane source" aria-label="Text">
                 <header>
@@ -63,23 +77,51 @@ pub fn Editor(bucket: Bucket, name: String) -> impl IntoView {
             <consequences::Consequences draft reviewing />
         </div>
         <Dialog open=reviewing title=format!("Publish {name}") wide=true>
-            {lazy(move || review(draft, reviewing))}
+            {lazy(move || review(sending))}
         </Dialog>
     }
 }
 
 #[wasm_split(publishing, fallible)]
-fn review(draft: Draft, reviewing: RwSignal<bool>) -> Part {
+fn review(sending: Sending) -> Part {
     part(move || {
-        let is_behind = Memo::new(move |_| draft.is_behind());
-        move || match is_behind.get() {
-            true => view! { <conflict::Merge draft /> }.into_any(),
-            false => view! { <publish::Publishing draft reviewing /> }.into_any(),
+        let Sending { draft, task, .. } = sending;
+        // A choice made against one version says nothing about the next.
+        let newer =
+            Memo::new(move |_| draft.current().filter(|_| draft.is_behind() && !task.is_running()));
+        move || match newer.get() {
+            Some(version) => untrack(|| merge(draft, version)),
+            None => view! { <publish::Publishing sending /> }.into_any(),
         }
     })
 }
 
-fn actions(draft: Draft, reviewing: RwSignal<bool>, as_text: RwSignal<bool>) -> AnyView {
+fn merge(draft: Draft, version: Version) -> AnyView {
+    let title = format!("Someone published {version} first");
+    let captions = [format!("{version} (current)"), "Your draft, merged".into()];
+    let done = move |text: String| draft.rebase(&text);
+    view! { <Merge title captions sides=draft.sides() merge=merge_schemas done /> }.into_any()
+}
+
+fn other_drafts(draft: Draft) -> impl IntoView {
+    let others = Memo::new(move |_| draft.others());
+    let offer = move |other: Other| {
+        let time = other.time.map(|time| format!(", last changed {}", local_time(&time.into())));
+        view! {
+            <p class="banner">
+                {format!("Another tab made a draft of this schema{}.", time.unwrap_or_default())}
+                <button type="button" class="link" on:click=move |_| draft.switch(other.clone())>
+                    "Switch to it"
+                </button>
+            </p>
+        }
+    };
+    move || others.get().into_iter().map(offer).collect_view()
+}
+
+/// `is_typing` is whether a setting holds text that the draft gets when the focus leaves it.
+fn actions(sending: Sending, as_text: RwSignal<bool>, is_typing: RwSignal<bool>) -> AnyView {
+    let Sending { draft, reviewing, .. } = sending;
     let buffer = draft.buffer;
     let discard = move || {
         draft.discard();
@@ -87,6 +129,7 @@ fn actions(draft: Draft, reviewing: RwSignal<bool>, as_text: RwSignal<bool>) -> 
     };
     // Should the engine fail here, the server still judges the draft.
     let is_ruled_out = move || match draft.analysis.answer.get().as_deref() {
+        _ if is_typing.get() => false,
         _ if draft.analysis.pending.get() => !draft.changed.get() && draft.current().is_some(),
         Some(Ok(review)) => review.decision == Decision::Unchanged && !draft.is_behind(),
         Some(Err(_)) => true,

@@ -2,114 +2,75 @@
 
 use std::sync::Arc;
 
-use docschema_api::Published;
-use docschema_core::evolution::{Decision, Review};
-use docschema_web_model::edit::retitle;
-use docschema_web_model::route::{Page, Tab};
+use docschema_core::evolution::{Decision, Impact, Renamed, Review};
+use docschema_core::json::pointer;
+use docschema_web_model::edit::{Edit, retitle};
+
 use leptos::prelude::*;
 
 use super::draft::Draft;
-use crate::client::Publish;
-use crate::navigation;
+use super::sending::Sending;
 use crate::pages::migration::{Plan, Steps};
 use crate::task::Task;
 use crate::ui::controls::Switch;
 use crate::ui::outcome::{impacts, outcome};
+use crate::ui::report::field_name;
 use crate::ui::text::diff;
-use crate::ui::{Tone, loading, report, toast};
+use crate::ui::{Tone, loading, notice, report};
 
 #[component]
-pub fn Publishing(draft: Draft, reviewing: RwSignal<bool>) -> impl IntoView {
-    let (bucket, task) = (draft.bucket, Task::new());
+pub fn Publishing(sending: Sending) -> impl IntoView {
+    let (draft, task) = (sending.draft, Task::new());
+    let bucket = draft.bucket;
     let review = RwSignal::new(None::<Arc<Review>>);
+    // Whether a major version was asked for, although a minor one would pass.
+    let chosen = RwSignal::new(false);
     let check = move || {
         review.set(None);
         bucket.reload(task, move || {
-            let check = bucket.client().check(draft.name(), draft.buffer.text(), task.watcher());
+            let (text, major) = (draft.buffer.text(), chosen.get());
+            let check = bucket.client().check(draft.name(), text, major, task.watcher());
             task.start(check, move |found| review.set(Some(found.into())));
         });
     };
     check();
+    if !untrack(|| sending.task.is_running()) {
+        sending.task.abandon();
+    }
     // The bucket may have changed between the review and the publish.
-    Effect::new(move |_| match task.problem.get().map(|problem| *problem) {
+    Effect::new(move |_| match sending.task.problem.get().map(|problem| *problem) {
         Some(problem) if problem.status == 409 => untrack(check),
         Some(problem) if problem.report.is_some() => review.set(problem.report.map(Arc::from)),
         _ => {}
     });
 
-    let message = RwSignal::new(String::new());
+    let again = Callback::new(move |()| check());
     move || {
         let Some(review) = review.get() else {
             let progress = move || task.problem.read().is_none().then(|| task.status());
-            return (loading(task, Callback::new(move |()| check())), progress).into_any();
+            return (loading(task, again), progress).into_any();
         };
-        untrack(|| form(Publisher { draft, task, message, reviewing }, &review))
+        untrack(|| form(sending, &review, chosen, again))
     }
 }
 
-#[derive(Clone, Copy)]
-struct Publisher {
-    draft: Draft,
-    task: Task,
-    message: RwSignal<String>,
-    reviewing: RwSignal<bool>,
-}
-
-impl Publisher {
-    fn publish(self, major: bool, plan: Option<Plan>) {
-        let Self { draft, task, .. } = self;
-        let (name, text, base) = (draft.name(), draft.buffer.text(), draft.base.get());
-        let publish = Publish { name, text, base, major, message: self.message.get() };
-        let (client, watch, migration) =
-            (draft.bucket.client(), task.watcher(), plan.and_then(Plan::migration));
-        let work = async move {
-            let mut published = client.clone().publish(publish, watch).await?;
-            let Some(migration) = migration else { return Ok(published) };
-            match client.add_migration(migration).await {
-                Ok(_) => plan.into_iter().for_each(Plan::forget),
-                Err(problem) => {
-                    published.warning =
-                        Some(format!("its migration is not saved yet: {}", problem.detail))
-                }
-            }
-            Ok(published)
-        };
-        task.start(work, move |published| self.finish(published, plan.is_some()));
-    }
-
-    fn finish(self, Published { version, warning, .. }: Published, has_migration: bool) {
-        let Self { draft, task, .. } = self;
-        let done = format!("Published {} {version}", draft.name());
-        match warning {
-            Some(warning) => toast(Tone::Caution, format!("{done}, but {warning}")),
-            None => toast(Tone::Good, done),
-        }
-        draft.bucket.reload(task, move || {
-            draft.discard();
-            self.reviewing.set(false);
-            if has_migration {
-                navigation::go(&draft.bucket.route(Page::Schema(draft.name(), Tab::Migration)));
-            }
-        });
-    }
-}
-
-fn form(publisher: Publisher, review: &Review) -> AnyView {
-    let Publisher { draft, task, message, .. } = publisher;
+fn form(sending: Sending, review: &Review, chosen: RwSignal<bool>, again: Callback<()>) -> AnyView {
+    let Sending { draft, task, .. } = sending;
+    let message = draft.message;
     let (version, is_refused) = (review.version, review.decision == Decision::Refused);
     let is_unchanged = review.decision == Decision::Unchanged;
-    let plan = review
-        .current
-        .filter(|current| current.major != version.major)
-        .map(|current| Plan::new(draft.bucket, draft.name(), [current, version], None));
-    let (major, migrating) = (RwSignal::new(false), RwSignal::new(false));
+    let plan = review.current.filter(|current| current.major != version.major).map(|current| {
+        let renames = Some(draft.origin.get().renames);
+        Plan::new(draft.bucket, draft.name(), [current, version], draft.planned, renames)
+    });
+    let (major, migrating) = (RwSignal::new(chosen.get()), RwSignal::new(chosen.get()));
     let is_blocked = move || {
         let lacks_steps = plan.is_some_and(|plan| plan.migration().is_none());
         task.is_running() || is_unchanged || lacks_steps || (is_refused && !major.get())
     };
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        publisher.publish(major.get(), plan);
+        sending.publish(major.get(), plan.and_then(Plan::migration));
     };
     let consent = move |event| {
         major.set(event_target_checked(&event));
@@ -125,6 +86,8 @@ fn form(publisher: Publisher, review: &Review) -> AnyView {
             <div class="scroll" tabindex="0">
                 {outcome(review, true)}
                 {impacts(draft.bucket, review)}
+                {drop_values(draft, review, again)}
+                {(plan.is_none() && !is_unchanged).then(|| offer_migration(draft, review, chosen, again))}
                 {report::changes(&review.report.changes, None)}
             </div>
             <div class="stack">
@@ -156,6 +119,47 @@ fn form(publisher: Publisher, review: &Review) -> AnyView {
         </form>
     }
     .into_any()
+}
+
+/// The other way out when a field seems renamed: to say that its values are not wanted.
+fn drop_values(draft: Draft, review: &Review, again: Callback<()>) -> AnyView {
+    let button = |Renamed { path, .. }: &Renamed| {
+        let change = review.report.changes.iter().find(|it| it.path == *path && it.to.is_some())?;
+        let object = change.dropped_in.clone().filter(|place| place.document.is_none())?.pointer;
+        let edit = Edit::DropValues(pointer::segments(path).last()?.into_owned());
+        let drop = move |_| {
+            if draft.edit_at(&object, &edit) {
+                again.run(());
+            }
+        };
+        let label = format!("Give up the values of {}", field_name(path));
+        Some(view! { <button type="button" class="link" on:click=drop>{label}</button> })
+    };
+    review.impact.iter().flat_map(Impact::held).filter_map(button).collect_view().into_any()
+}
+
+/// Only the tree can know of a rename that the two schemas do not show.
+fn offer_migration(
+    draft: Draft,
+    review: &Review,
+    chosen: RwSignal<bool>,
+    again: Callback<()>,
+) -> Option<AnyView> {
+    let renames = draft.origin.get().renames;
+    let mut moved = renames.moved(&draft.parsed().root);
+    // Of these, the check has found that no document holds them.
+    moved.retain(|path| review.impact.iter().flat_map(|it| &it.renamed).all(|it| it.path != *path));
+    let fields: Vec<_> = moved.into_iter().map(|path| format!("`{}`", field_name(path))).collect();
+    let detail = format!("Without a migration, stored values stay under {}.", fields.join(", "));
+    let choose = move |_| {
+        chosen.set(true);
+        again.run(());
+    };
+    let offer = view! {
+        {notice(Tone::Caution, "You renamed or moved fields", &detail)}
+        <button type="button" on:click=choose>"Make it a major version, with a migration"</button>
+    };
+    (!fields.is_empty()).then(|| offer.into_any())
 }
 
 fn difference(draft: Draft, review: &Review) -> AnyView {

@@ -10,6 +10,7 @@ use web_sys::HtmlInputElement;
 
 use super::draft::Draft;
 use crate::ui::controls::{Menu, Tool, options};
+use crate::ui::lines::{Commit, lines};
 use crate::ui::{Tone, toast};
 
 /// More than these are left to the text.
@@ -40,19 +41,26 @@ pub fn checkbox(on: Signal<bool>, set: impl Fn(bool) -> bool + Send + Sync + 'st
     view! { <input type="checkbox" prop:checked=on on:change=toggle /> }.into_any()
 }
 
-/// A menu that also lists its current value when that is not among the usual ones.
+/// A menu that also lists an unusual value that the selected row has, or had when it was selected.
 pub fn menu(
+    draft: Draft,
     usual: impl Fn() -> Vec<(String, String)> + Send + Sync + 'static,
     value: Signal<String>,
     choose: impl Fn(String) + Send + Sync + 'static,
 ) -> AnyView {
-    let options = Signal::derive(move || {
-        let (mut options, value) = (usual(), value.get());
-        if options.iter().all(|(listed, _)| *listed != value) {
-            options.push((value.clone(), value));
+    let offered = Memo::new(move |last: Option<&(String, Vec<(String, String)>)>| {
+        let (at, mut options, value) = (draft.pointer(), usual(), value.get());
+        let earlier = last.filter(|(row, _)| *row == at).and_then(|(_, all)| all.last().cloned());
+        for unusual in
+            [(value.clone(), value)].into_iter().chain(earlier.filter(|(own, label)| own == label))
+        {
+            if options.iter().all(|(listed, _)| *listed != unusual.0) {
+                options.push(unusual);
+            }
         }
-        options
+        (at, options)
     });
+    let options = Signal::derive(move || offered.get().1);
     view! { <Menu options value choose /> }.into_any()
 }
 
@@ -72,12 +80,20 @@ pub fn keyword_setting(draft: Draft, keyword: &'static Keyword) -> AnyView {
             let on = Signal::derive(move || slot.value() == Some(written.into()));
             checkbox(on, move |on| slot.set(on.then_some(written.into())))
         }
-        Input::Format => menu(|| options("Any text", FORMATS.map(String::from)), text, choose),
+        Input::Format => {
+            menu(draft, || options("Any text", FORMATS.map(String::from)), text, choose)
+        }
         Input::SchemaName => {
-            menu(move || options("Not a key", draft.bucket.schema_names()), text, choose)
+            menu(draft, move || options("Not a key", draft.bucket.schema_names()), text, choose)
         }
         Input::Choices => return choices(slot),
-        Input::Line | Input::Number | Input::Count | Input::Sample | Input::Raw(_) => {
+        Input::Line | Input::Sample => {
+            let hints = (attr::placeholder(" "), attr::spellcheck("false"));
+            lines(text, Commit::WhenDone, move |text| slot.set_text(&text))
+                .add_any_attr(hints)
+                .into_any()
+        }
+        Input::Number | Input::Count | Input::Raw(_) => {
             let commit = move |event| {
                 let input: HtmlInputElement = event_target(&event);
                 if !slot.set_text(&input.value()) {

@@ -1,15 +1,17 @@
 //! The migrations between a schema's major versions, and running them on the stored documents.
 
+mod major;
 mod plan;
 mod steps;
 mod trial;
 
 use docschema_api::{MigrateRequest, Migrated};
-use docschema_core::migrate::Migration;
+
 use docschema_core::version::Version;
 use docschema_web_model::route::Tab;
 use leptos::prelude::*;
 
+use major::Major;
 pub use plan::Plan;
 pub use steps::Steps;
 
@@ -20,72 +22,45 @@ use crate::scan::Scan;
 use crate::task::Task;
 use crate::ui::chart::tile;
 use crate::ui::outcome::not_rewritten;
-use crate::ui::{Tone, badge, confirm, count, toast};
+use crate::ui::{Tone, confirm, count, notice, toast};
 
 #[component]
 pub fn Migrations(bucket: Bucket, name: String) -> impl IntoView {
     let (own, changed) = (StoredValue::new(name.clone()), Trigger::new());
-    let majors = Fetched::new(move || bucket.client().migrations()).show(move |stored| {
+    let ends = Memo::new(move |_| {
         let loaded = bucket.loaded();
         let versions: Vec<Version> =
             loaded.catalog.history().releases(&own.read_value()).map(|it| it.version).collect();
-        let steps = versions.array_windows().filter(|[from, to]| from.major != to.major).rev();
-        steps
-            .map(|ends| untrack(|| major(bucket, own.get_value(), *ends, stored, changed)))
-            .collect_view()
-            .into_any()
+        versions
+            .array_windows()
+            .filter(|[from, to]| from.major != to.major)
+            .rev()
+            .copied()
+            .collect::<Vec<_>>()
+    });
+    let stored = Fetched::new(move || {
+        ends.track();
+        bucket.client().migrations()
+    });
+    let content = stored.show(move |stored| {
+        untrack(|| {
+            let major = |ends| Major::new(bucket, own.get_value(), ends, stored);
+            let majors: Vec<Major> = ends.get().into_iter().map(major).collect();
+            let steps = majors.iter().map(|major| major.view(changed)).collect_view();
+            view! { <Run bucket name=own.get_value() majors changed />{steps} }.into_any()
+        })
     });
     view! {
         {schema_heading(bucket, &name, &Tab::Migration, ().into_any())}
-        <div class="page"><Run bucket name changed />{majors}</div>
+        <div class="page">{content}</div>
     }
-}
-
-fn major(
-    bucket: Bucket,
-    name: String,
-    [from, to]: [Version; 2],
-    stored: &[Migration],
-    changed: Trigger,
-) -> AnyView {
-    let is_this =
-        |it: &&Migration| it.schema.as_ref() == Some(&name) && it.versions() == Ok([from, to]);
-    let saved = RwSignal::new(stored.iter().find(is_this).map(|it| it.steps.clone()));
-    let schema = bucket.loaded().catalog.history().release(&name, to).map(|it| it.value.clone());
-    let (plan, task) = (Plan::new(bucket, name, [from, to], saved.get()), Task::new());
-    let unsaved = move || plan.migration().filter(|it| saved.read().as_ref() != Some(&it.steps));
-    let save = move |_| {
-        let Some(migration) = unsaved() else { return };
-        task.start(bucket.client().add_migration(migration), move |Migration { steps, .. }| {
-            plan.forget();
-            saved.set(Some(steps));
-            changed.notify();
-        });
-    };
-    let decided = Signal::derive(move || saved.read().is_some());
-    let title = format!("From {from} to {to}");
-    view! {
-        <section aria-label=title.clone()>
-            <header>
-                <h2>{title.clone()}</h2>
-                <p class="grow">
-                    {move || (!decided.get()).then(|| badge(Tone::Caution, "no migration yet"))}
-                </p>
-                <button type="button" disabled=move || unsaved().is_none() on:click=save>
-                    "Save the steps"
-                </button>
-            </header>
-            {task.status()}
-            <div class="card padded"><Steps plan schema=schema.unwrap_or_default() decided /></div>
-        </section>
-    }
-    .into_any()
 }
 
 /// A dry run, and the buttons that make it real or take it back.
 #[component]
-fn Run(bucket: Bucket, name: String, changed: Trigger) -> impl IntoView {
-    let (name, task) = (StoredValue::new(name), Task::new());
+fn Run(bucket: Bucket, name: String, majors: Vec<Major>, changed: Trigger) -> impl IntoView {
+    let (name, majors, task) = (StoredValue::new(name), StoredValue::new(majors), Task::new());
+    let is_unsaved = Memo::new(move |_| majors.get_value().into_iter().any(Major::is_unsaved));
     let request =
         move |apply| MigrateRequest { name: name.get_value(), apply, ..Default::default() };
     let trial = Scan::new(move |_, watch| {
@@ -99,7 +74,14 @@ fn Run(bucket: Bucket, name: String, changed: Trigger) -> impl IntoView {
         }
     };
     let migrate = move |_| {
-        task.start(bucket.client().migrate(request(true), task.watcher()), report("Migrated"));
+        let (client, request, watch, majors) =
+            (bucket.client(), request(true), task.watcher(), majors.get_value());
+        let work = async move {
+            let stored = client.clone().migrations().await?;
+            majors.into_iter().try_for_each(|major| major.require_unchanged(&stored))?;
+            client.migrate(request, watch).await
+        };
+        task.start(work, report("Migrated"));
     };
     let undo = move |_| {
         if confirm("Restore the documents that the last migration changed?") {
@@ -109,6 +91,7 @@ fn Run(bucket: Bucket, name: String, changed: Trigger) -> impl IntoView {
             );
         }
     };
+    let advice = "These figures are for the saved steps. Save the steps to migrate with them.";
     let due = move || trial.found.get().map_or(0, |found| found.documents.changed);
     let shown = move |Migrated { to, documents, .. }: &Migrated| {
         view! {
@@ -139,13 +122,14 @@ fn Run(bucket: Bucket, name: String, changed: Trigger) -> impl IntoView {
                 <button
                     type="button"
                     class="primary"
-                    disabled=move || due() == 0 || task.is_running()
+                    disabled=move || due() == 0 || is_unsaved.get() || task.is_running()
                     on:click=migrate
                 >
                     {move || format!("Migrate {}", count(due(), "document"))}
                 </button>
             </header>
             {task.status()}
+            {move || is_unsaved.get().then(|| notice(Tone::Caution, "The steps below are not saved", advice))}
             {trial.show(shown)}
         </section>
     }

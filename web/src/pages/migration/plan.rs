@@ -1,12 +1,12 @@
-//! A migration that is not stored yet. Like a draft, this browser keeps it meanwhile.
+//! A migration that is not stored yet.
 
 use docschema_core::migrate::{Migration, Step, Subject};
 use docschema_core::version::Version;
-use docschema_web_model::steps::is_complete;
+use docschema_web_model::renames::Renames;
+use docschema_web_model::steps::{Planned, is_complete};
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
-use crate::storage;
 
 #[derive(Clone, Copy)]
 pub struct Plan {
@@ -14,8 +14,13 @@ pub struct Plan {
     pub(super) name: StoredValue<String>,
     pub(super) from: Version,
     to: Version,
-    /// `None` until there are some, written or proposed.
-    pub(super) steps: RwSignal<Option<Vec<Step>>>,
+    pub(super) planned: RwSignal<Planned>,
+    /// Those of the draft that it leads to. The steps then follow the proposal as that changes.
+    pub(super) renames: StoredValue<Option<Renames>>,
+    /// Whether the proposal has been taken in.
+    pub(super) is_ready: RwSignal<bool>,
+    /// Whether the user has changed the steps.
+    pub(super) is_edited: RwSignal<bool>,
 }
 
 impl Plan {
@@ -23,37 +28,40 @@ impl Plan {
         bucket: Bucket,
         name: String,
         [from, to]: [Version; 2],
-        stored: Option<Vec<Step>>,
+        planned: RwSignal<Planned>,
+        renames: Option<Renames>,
     ) -> Self {
-        let plan =
-            Self { bucket, name: StoredValue::new(name), from, to, steps: RwSignal::new(stored) };
-        if let Some(Ok(kept)) = storage::read(&plan.key()).map(|text| serde_json::from_str(&text)) {
-            plan.steps.set(Some(kept));
-        }
-        plan
+        let is_ready = RwSignal::new(renames.is_none() && planned.read_untracked().steps.is_some());
+        let (name, renames) = (StoredValue::new(name), StoredValue::new(renames));
+        Self { bucket, name, from, to, planned, renames, is_ready, is_edited: RwSignal::new(false) }
     }
 
-    fn key(self) -> String {
-        format!("steps:{:?}:{}:{}", self.bucket.name(), self.name.read_value(), self.to)
+    /// `None` until they are proposed.
+    pub(super) fn steps(self) -> Option<Vec<Step>> {
+        self.planned.read().steps.clone().filter(|_| self.is_ready.get())
     }
 
     /// `None` while a step lacks something.
     pub fn migration(self) -> Option<Migration> {
-        let steps = self.steps.get().filter(|steps| steps.iter().all(is_complete))?;
+        let steps = self.steps().filter(|steps| steps.iter().all(is_complete))?;
         Some(Subject::Schema(self.name.get_value()).migration(self.from, self.to, steps))
     }
 
-    /// For when the bucket has stored it.
-    pub fn forget(self) {
-        storage::write(&self.key(), None);
+    /// Takes in the proposal, or with `None`, that none could be made.
+    pub(super) fn propose(self, proposal: Option<Vec<Step>>) {
+        self.planned.update(|planned| match proposal {
+            Some(steps) if self.renames.read_value().is_some() => planned.follow(steps),
+            steps => _ = planned.steps.get_or_insert(steps.unwrap_or_default()),
+        });
+        self.is_ready.set(true);
     }
 
     pub(super) fn change(self, change: impl FnOnce(&mut Vec<Step>)) {
-        self.steps.update(|steps| change(steps.get_or_insert_default()));
-        storage::write(&self.key(), serde_json::to_string(&*self.steps.read()).ok().as_deref());
+        self.planned.update(|planned| change(planned.steps.get_or_insert_default()));
+        self.is_edited.set(true);
     }
 
     pub(super) fn len(self) -> usize {
-        self.steps.read().as_ref().map_or(0, Vec::len)
+        self.steps().map_or(0, |steps| steps.len())
     }
 }

@@ -7,6 +7,7 @@ use docschema_core::migrate::{Op, Step};
 use docschema_web_model::analysis::ProposeSteps;
 use docschema_web_model::outline::outline;
 use docschema_web_model::steps::{OPERATIONS, argument, with_argument};
+use leptos::attr;
 use leptos::prelude::*;
 use serde_json::Value;
 
@@ -14,6 +15,7 @@ use super::Plan;
 use super::trial::Trial;
 use crate::analyst::analyse;
 use crate::ui::controls::{Menu, Tool};
+use crate::ui::lines::{Commit, lines};
 use crate::ui::{Tone, focus, icon, notice};
 
 const MAX_PATHS_OFFERED: usize = 500;
@@ -29,13 +31,20 @@ pub fn Steps(
 ) -> impl IntoView {
     let (bucket, text) = (plan.bucket, schema.to_string());
     let proposal = analyse(Some(bucket), move || {
-        Some(ProposeSteps { name: plan.name.get_value(), from: plan.from, text: text.clone() })
+        let renames = plan.renames.get_value().unwrap_or_default();
+        Some(ProposeSteps {
+            name: plan.name.get_value(),
+            from: plan.from,
+            text: text.clone(),
+            renames,
+        })
     });
     let proposed =
         move || proposal.answer.get().and_then(|answer| (*answer).clone().ok()).unwrap_or_default();
     Effect::new(move |_| {
-        if !proposal.pending.get() && plan.steps.read_untracked().is_none() {
-            plan.steps.set(Some(proposed().steps));
+        if !proposal.pending.get() {
+            let found = proposal.answer.get().and_then(|answer| (*answer).clone().ok());
+            plan.propose(found.map(|found| found.steps));
         }
     });
     let add = move |_| {
@@ -84,27 +93,44 @@ pub fn Steps(
 
 fn row(plan: Plan, index: usize) -> AnyView {
     let step = Memo::new(move |_| {
-        let own = plan.steps.read().as_ref().and_then(|steps| steps.get(index).cloned());
+        let own = plan.steps().and_then(|steps| steps.get(index).cloned());
         own.unwrap_or_else(|| Step::new(Op::Remove, ""))
     });
     let set = move |new: Step| {
         plan.change(|steps| steps.get_mut(index).into_iter().for_each(|it| *it = new.clone()))
     };
     let options = OPERATIONS.map(|(op, label, _)| (op.to_string(), label.to_owned())).to_vec();
+    // The argument goes along, and waits through an operation that takes none.
+    let last_argument = StoredValue::new(String::new());
     let choose = move |chosen: String| {
+        if step.read().op != Op::Remove {
+            last_argument.set_value(argument(&step.read()));
+        }
         let found = OPERATIONS.into_iter().find(|(op, ..)| op.to_string() == chosen);
-        found.inspect(|(op, ..)| set(with_argument(&step.get(), *op, "")));
+        found.inspect(|(op, ..)| set(with_argument(&step.get(), *op, &last_argument.get_value())));
     };
     let hint = move || OPERATIONS.into_iter().find(|(op, ..)| *op == step.read().op)?.2;
     let set_path = move |event| set(Step { path: event_target_value(&event), ..step.get() });
-    let set_argument = move |event| {
+    let set_argument = move |text: String| {
         let step = step.get();
-        set(with_argument(&step, step.op, &event_target_value(&event)));
+        set(with_argument(&step, step.op, &text));
+        true
     };
-    let set_condition = move |event| {
-        let when = Some(event_target_value(&event)).filter(|text| !text.is_empty());
-        set(Step { when, ..step.get() });
+    let argument =
+        lines(Signal::derive(move || argument(&step.read())), Commit::WhenDone, set_argument)
+            .add_any_attr((
+                attr::aria_label("Argument"),
+                attr::placeholder(hint),
+                attr::title(hint),
+                attr::disabled(move || hint().is_none()),
+            ));
+    let set_condition = move |text: String| {
+        set(Step { when: Some(text).filter(|text| !text.is_empty()), ..step.get() });
+        true
     };
+    let condition = Signal::derive(move || step.get().when.unwrap_or_default());
+    let condition = lines(condition, Commit::WhenDone, set_condition)
+        .add_any_attr((attr::aria_label("Only when"), attr::placeholder("Only when…")));
     view! {
         <li>
             <Menu
@@ -122,22 +148,8 @@ fn row(plan: Plan, index: usize) -> AnyView {
                 prop:value=move || step.get().path
                 on:change=set_path
             />
-            <input
-                class="mono"
-                aria-label="Argument"
-                placeholder=hint
-                title=hint
-                disabled=move || hint().is_none()
-                prop:value=move || argument(&step.read())
-                on:change=set_argument
-            />
-            <input
-                class="mono"
-                aria-label="Only when"
-                placeholder="Only when…"
-                prop:value=move || step.get().when.unwrap_or_default()
-                on:change=set_condition
-            />
+            {argument}
+            {condition}
             <Tool
                 symbol="up"
                 label="Run earlier"

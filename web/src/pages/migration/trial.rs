@@ -54,7 +54,7 @@ pub fn Trial(plan: Plan, schema: Arc<Value>) -> impl IntoView {
     };
     let content = move || match &*preview.read() {
         None if task.is_running() => waiting("Trying the steps…"),
-        None if plan.steps.read().is_none() => waiting("Proposing steps…"),
+        None if plan.steps().is_none() => waiting("Proposing steps…"),
         None if migration.read().is_none() => {
             view! { <p class="muted">"Fill in each step to try it."</p> }.into_any()
         }

@@ -14,8 +14,8 @@ use crate::ui::{Tone, count, no_answer, notice};
 use crate::{client, navigation};
 
 #[component]
-pub fn NewSchema(bucket: Bucket) -> impl IntoView {
-    let (pasted, task) = (RwSignal::new(String::new()), Task::new());
+pub fn NewSchema(bucket: Bucket, pasted: RwSignal<String>) -> impl IntoView {
+    let task = Task::new();
     let analysis = analyse(None, move || {
         Some(pasted.get()).filter(|text| !text.trim().is_empty()).map(InferSchema)
     });

@@ -29,6 +29,8 @@ const POLICIES: [(Policy, &str); 4] = [
 #[component]
 pub fn Overview(bucket: Bucket) -> impl IntoView {
     let (naming, saving) = (RwSignal::new(false), Task::new());
+    // It outlasts the dialog, which a stray Escape closes.
+    let pasted = RwSignal::new(String::new());
     let names = Memo::new(move |_| bucket.schema_names());
     let audit = Scan::new(move |sample, watch| {
         // A new schema or kind changes how the documents stand.
@@ -87,7 +89,7 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
             <Show when=move || !names.read().is_empty()><kinds::Kinds bucket saving /></Show>
         </div>
         <Dialog open=naming title="New schema">
-            <create::NewSchema bucket />
+            <create::NewSchema bucket pasted />
         </Dialog>
     }
 }

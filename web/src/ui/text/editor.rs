@@ -20,13 +20,18 @@ extern "C" {
         this: &Script,
         host: &HtmlElement,
         text: &str,
+        note: &str,
         label: &str,
         on_text: JsValue,
         on_cursor: JsValue,
         vocabulary: JsValue,
     ) -> TextEditor;
     #[wasm_bindgen(method)]
-    fn replace(this: &TextEditor, text: &str);
+    fn replace(this: &TextEditor, text: &str, note: &str);
+    #[wasm_bindgen(method)]
+    fn restart(this: &TextEditor, text: &str, note: &str);
+    #[wasm_bindgen(method)]
+    fn flush(this: &TextEditor);
     #[wasm_bindgen(method)]
     fn step(this: &TextEditor, forward: bool);
     #[wasm_bindgen(method, js_name = canStep)]
@@ -41,6 +46,8 @@ extern "C" {
 #[derive(Clone, Copy)]
 pub struct Buffer {
     text: RwSignal<String>,
+    /// Whatever must be undone and redone with the text.
+    note: RwSignal<String>,
     editor: RwSignal<Option<TextEditor>, LocalStorage>,
     listener: StoredValue<Option<Callback<()>>>,
 }
@@ -49,6 +56,7 @@ impl Buffer {
     pub fn new(text: String) -> Self {
         Self {
             text: RwSignal::new(text),
+            note: RwSignal::default(),
             editor: RwSignal::new_local(None),
             listener: StoredValue::new(None),
         }
@@ -58,21 +66,43 @@ impl Buffer {
         self.text.get()
     }
 
+    pub fn note(self) -> String {
+        self.note.get()
+    }
+
+    /// Takes in what was typed a moment ago.
+    pub fn flush(self) {
+        self.editor.get_untracked().inspect(TextEditor::flush);
+    }
+
     /// Calls `listener` as each change is made, and after each `replace`.
     pub fn on_change(self, listener: impl Fn() + Send + Sync + 'static) {
         self.listener.set_value(Some(Callback::new(move |()| listener())));
     }
 
-    fn changed(self, text: String) {
+    fn changed(self, text: String, note: String) {
+        self.note.try_set(note);
         self.text.try_set(text);
         self.listener.try_get_value().flatten().inspect(|listener| listener.run(()));
     }
 
     /// One step to undo.
     pub fn replace(self, text: &str) {
+        self.replace_with_note(text, &self.note.get_untracked());
+    }
+
+    pub fn replace_with_note(self, text: &str, note: &str) {
         match self.editor.get_untracked() {
-            Some(editor) => editor.replace(text),
-            None => self.changed(text.to_owned()),
+            Some(editor) => editor.replace(text, note),
+            None => self.changed(text.to_owned(), note.to_owned()),
+        }
+    }
+
+    /// Leaves nothing to undo.
+    pub fn restart(self, text: &str, note: &str) {
+        match self.editor.get_untracked() {
+            Some(editor) => editor.restart(text, note),
+            None => self.changed(text.to_owned(), note.to_owned()),
         }
     }
 
@@ -120,7 +150,7 @@ pub fn TextArea(
     #[prop(optional, into)]
     vocabulary: Option<Callback<(), String>>,
 ) -> impl IntoView {
-    let on_text = move |text: String| buffer.changed(text);
+    let on_text = move |text: String, note: String| buffer.changed(text, note);
     let on_cursor = move |path: Vec<String>| {
         let at = path.iter().fold(String::new(), |at, step| pointer::join(&at, step));
         cursor.inspect(|cursor| cursor.run(at));
@@ -130,8 +160,9 @@ pub fn TextArea(
         let editor = script.open_editor(
             host,
             &buffer.text.get_untracked(),
+            &buffer.note.get_untracked(),
             label,
-            Closure::<dyn Fn(String)>::new(on_text).into_js_value(),
+            Closure::<dyn Fn(String, String)>::new(on_text).into_js_value(),
             Closure::<dyn Fn(Vec<String>)>::new(on_cursor).into_js_value(),
             Closure::<dyn Fn() -> Option<String>>::new(words).into_js_value(),
         );

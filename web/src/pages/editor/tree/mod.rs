@@ -149,7 +149,9 @@ impl TreeState {
             index.inspect(|index| draft.select(&draft.parsed().rows[*index].pointer));
         };
         let is_open = row.has_children && !self.folded.read().contains(&row.pointer);
-        match (key.key().as_str(), key.alt_key() && row.is_movable()) {
+        // A row that the search hides is not acted on unseen.
+        let is_shown = self.position.get().is_some();
+        match (key.key().as_str(), key.alt_key() && row.is_movable() && is_shown) {
             ("ArrowUp", true) => _ = draft.edit(&Edit::Reorder(row.siblings.0.saturating_sub(1))),
             ("ArrowDown", true) => _ = draft.edit(&Edit::Reorder(row.siblings.0 + 1)),
             ("ArrowUp", _) => go(at.saturating_sub(1)),
@@ -165,7 +167,7 @@ impl TreeState {
             ("ArrowRight", _) if is_open => go(at + 1),
             ("ArrowRight", _) => self.fold(&row.pointer, false),
             ("Enter" | "F2", _) => focus(if row.is_named() { "field-name" } else { "field-type" }),
-            ("Delete", _) if row.role != Role::Root => _ = draft.edit(&Edit::Remove),
+            ("Delete", _) if is_shown && row.role != Role::Root => _ = draft.edit(&Edit::Remove),
             _ => return,
         }
         key.prevent_default();

@@ -13,6 +13,10 @@ use crate::ui::{Tone, icon};
 /// In pixels, for each level.
 const INDENT: usize = 16;
 
+fn is_lower_half(drag: &DragEvent) -> bool {
+    drag.offset_y() as usize >= ROW_HEIGHT / 2
+}
+
 impl TreeState {
     /// What a drop on `target` would do. The middle of an object's row nests; its edges reorder.
     fn drop_on(self, target: &Row, drag: &DragEvent) -> Option<(Row, Edit)> {
@@ -22,7 +26,10 @@ impl TreeState {
         let is_middle = (ROW_HEIGHT / 4..ROW_HEIGHT * 3 / 4).contains(&(drag.offset_y() as usize));
         let edit = match dragged.can_move_into(target) && (is_middle || !is_sibling) {
             true => Edit::MoveInto(target.pointer.clone()),
-            false if is_sibling => Edit::Reorder(target.siblings.0),
+            false if is_sibling => {
+                let gap = target.siblings.0 + usize::from(is_lower_half(drag));
+                Edit::Reorder(gap - usize::from(dragged.siblings.0 < gap))
+            }
             false => return None,
         };
         Some((dragged, edit))
@@ -42,9 +49,9 @@ impl TreeState {
             self.dragged.set(Some(own.get_value()));
         };
         let offer = move |drag: DragEvent| {
-            let way = self.drop_on(&own.get_value(), &drag).map(|(dragged, edit)| match edit {
-                Edit::Reorder(to) if to < dragged.siblings.0 => "before",
-                Edit::Reorder(_) => "after",
+            let way = self.drop_on(&own.get_value(), &drag).map(|(_, edit)| match edit {
+                Edit::Reorder(_) if is_lower_half(&drag) => "after",
+                Edit::Reorder(_) => "before",
                 _ => "inside",
             });
             way.inspect(|_| drag.prevent_default());

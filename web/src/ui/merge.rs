@@ -1,33 +1,36 @@
-//! Merges a draft with a version that someone else published first.
+//! Merges the user's work with what someone else stored first, asking where they conflict.
 
 use std::collections::BTreeMap;
 
-use docschema_web_model::merge::{Conflict, Side, merge};
+use docschema_web_model::merge::{Choose, Conflict, Merged, Side};
 use leptos::prelude::*;
 use serde_json::Value;
 
-use super::draft::Draft;
-use crate::ui::report::field_name;
-use crate::ui::text::diff;
-use crate::ui::{Tone, count, notice};
+use super::report::field_name;
+use super::text::diff;
+use super::{Tone, count, notice};
 
 type Choices = RwSignal<BTreeMap<String, Side>>;
 
 #[component]
-pub fn Merge(draft: Draft) -> impl IntoView {
-    let choices = Choices::default();
-    let version = move || draft.current().map(String::from).unwrap_or_default();
-    // A choice made against one version says nothing about the next.
-    let current = Memo::new(move |_| draft.current());
-    Effect::watch(move || current.get(), move |_, _, _| choices.set(BTreeMap::new()), false);
+pub fn Merge(
+    title: String,
+    /// Of their side, and of the result.
+    captions: [String; 2],
+    /// The base, my side and their side.
+    sides: [Value; 3],
+    merge: fn(&Value, &Value, &Value, Choose<'_>) -> Merged,
+    /// Takes the text of the result.
+    #[prop(into)]
+    done: Callback<String>,
+) -> impl IntoView {
+    let (choices, theirs) = (Choices::default(), format!("{:#}", sides[2]));
     let merged = Memo::new(move |_| {
-        let schema =
-            |version| serde_json::from_str::<Value>(&draft.text_of(version)).unwrap_or_default();
-        let choose = |at: &str| choices.read().get(at).copied().unwrap_or(Side::Theirs);
-        merge(&schema(draft.base.get()), &draft.parsed().root, &schema(current.get()), &choose)
+        let choose = |at: &str| choices.read().get(at).copied().unwrap_or(Side::Mine);
+        merge(&sides[0], &sides[1], &sides[2], &choose)
     });
     let conflicts = Memo::new(move |_| merged.get().conflicts);
-    let text = move || format!("{:#}", merged.read().schema);
+    let text = move || format!("{:#}", merged.read().value);
     let explanation = move || {
         let detail = match conflicts.read().len() {
             0 => "Your changes and theirs do not overlap, so both are kept.".to_owned(),
@@ -36,11 +39,7 @@ pub fn Merge(draft: Draft) -> impl IntoView {
                 count(overlaps as u64, "place")
             ),
         };
-        notice(Tone::Caution, &format!("Someone published {} first", version()), &detail)
-    };
-    let difference = move || {
-        let captions = [format!("{} (current)", version()), "Your draft, merged".into()];
-        diff(captions, draft.text_of(current.get()), text())
+        notice(Tone::Caution, &title, &detail)
     };
     let is_undecided =
         move || conflicts.read().iter().any(|it| !choices.read().contains_key(&it.pointer));
@@ -50,29 +49,31 @@ pub fn Merge(draft: Draft) -> impl IntoView {
                 {explanation}
                 {move || conflicts.get().into_iter().map(|it| conflict(it, choices)).collect_view()}
             </div>
-            {difference}
+            {move || diff(captions.clone(), theirs.clone(), text())}
         </div>
         <footer>
             <button
                 type="button"
                 class="primary"
                 disabled=is_undecided
-                on:click=move |_| draft.rebase(&text())
+                on:click=move |_| done.run(text())
             >
                 "Merge and review"
             </button>
         </footer>
     }
+    .into_any()
 }
 
-fn conflict(Conflict { pointer, mine, theirs }: Conflict, choices: Choices) -> AnyView {
+fn conflict(Conflict { pointer, mine, theirs, cause }: Conflict, choices: Choices) -> AnyView {
     let option = |side: Side, label: &'static str, value: Option<Value>| {
-        let at = pointer.clone();
+        let (at, own) = (pointer.clone(), pointer.clone());
         let choose = move |_| choices.update(|choices| _ = choices.insert(at.clone(), side));
+        let is_chosen = move || choices.read().get(&own) == Some(&side);
         let shown = value.map_or_else(|| "removed".to_owned(), |value| format!("{value:#}"));
         view! {
             <label>
-                <input type="radio" name=pointer.clone() on:change=choose />
+                <input type="radio" name=format!("#{pointer}") prop:checked=is_chosen on:change=choose />
                 <strong>{label}</strong>
                 <code>{shown}</code>
             </label>
@@ -81,6 +82,7 @@ fn conflict(Conflict { pointer, mine, theirs }: Conflict, choices: Choices) -> A
     view! {
         <fieldset class="conflict">
             <legend><code>{field_name(&pointer)}</code></legend>
+            {cause.map(|cause| view! { <p class="muted">{cause}</p> })}
             {option(Side::Mine, "Yours", mine)}
             {option(Side::Theirs, "Theirs", theirs)}
         </fieldset>
