@@ -110,14 +110,14 @@ impl Finder {
         if beside.as_ref().is_some_and(|file| file.declares(uri) || file.uri() == uri) {
             return Ok(beside);
         }
+        if let Some(file) = self.mirrored(holder, uri) {
+            return Ok(Some(file));
+        }
         let has_id = |file: &SchemaFile| file.declares(uri).then_some(0);
         if let Some(file) = self.best(has_id)?.or(beside) {
             return Ok(Some(file));
         }
-        let has_written_id = |file: &SchemaFile| {
-            let id = file.value()["$id"].as_str().or(file.value()["id"].as_str());
-            (id?.trim_end_matches('#') == address).then_some(0)
-        };
+        let has_written_id = |file: &SchemaFile| (id_of(file)? == address).then_some(0);
         if is_official(uri) || (is_name && self.names == Names::Bucket && self.known[1].is_empty())
         {
             return Ok(None);
@@ -135,6 +135,13 @@ impl Finder {
             (None, Some(error)) => Err(format!("it may be in a file that cannot be read: {error}")),
             (found, _) => Ok(found),
         }
+    }
+
+    /// The file with the `$id` `uri`, if it lies from `holder` as `uri` does from `holder`'s `$id`.
+    fn mirrored(&self, holder: &SchemaFile, uri: &str) -> Option<Arc<SchemaFile>> {
+        let way = Url::parse(id_of(holder)?).ok()?.make_relative(&Url::parse(uri).ok()?)?;
+        let path = existing(&Url::parse(holder.uri()).ok()?.join(&way).ok()?, true)?;
+        self.open(&path).ok().filter(|file| file.declares(uri))
     }
 
     /// The file whose path ends most like `address`. That guess is made only for an address on
@@ -203,6 +210,11 @@ pub fn schema_files(root: &Path, wanted: fn(&str) -> bool) -> Result<Vec<PathBuf
     let mut paths: Vec<_> = entries.map(|entry| Ok(entry?.into_path())).collect::<Result<_>>()?;
     paths.retain(|path| path.is_file() && has_extension(path, &EXTENSIONS));
     Ok(paths)
+}
+
+fn id_of(file: &SchemaFile) -> Option<&str> {
+    let id = file.value()["$id"].as_str().or(file.value()["id"].as_str());
+    Some(id?.trim_end_matches('#'))
 }
 
 /// Parsing it again removes each `..`.

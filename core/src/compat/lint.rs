@@ -8,7 +8,7 @@ use super::unchecked::UNCHECKED;
 use super::{Lint, Place};
 use crate::schema::graph::{Edge, Graph, Node, NodeId};
 use crate::schema::keywords::closest;
-use crate::schema::{Options, Schema, SchemaError, pattern};
+use crate::schema::{Options, Schema, SchemaError, bson, pattern};
 
 /// Steps for the whole schema. Past them, findings are missed, never made up.
 const BUDGET: u64 = 2_000_000;
@@ -64,6 +64,10 @@ fn dialects(node: &Node) -> Vec<Lint> {
     if node.keywords.get("nullable").is_some_and(|flag| *flag == true) {
         let message = "`nullable` is ignored without a `type` beside it.".to_owned();
         findings.push(finding("keyword-ignored", node, &["nullable"], message));
+    }
+    // Only a stored schema can have one, as reading a draft refuses it.
+    if let Some(Err(cause)) = node.keywords.get(bson::KEYWORD).map(bson::Types::of_keyword) {
+        findings.push(finding("keyword-ignored", node, &[bson::KEYWORD], format!("{cause}.")));
     }
     for keyword in UNCHECKED.into_iter().filter(|keyword| node.keywords.contains_key(*keyword)) {
         let message = format!("`{keyword}` is not checked; only Kubernetes checks it.");

@@ -1,6 +1,9 @@
 //! What OpenAPI, MongoDB, Kubernetes and generators write means what they mean by it.
 
+use std::sync::Arc;
+
 use docschema_core::compat::{self, Comparison, Rule, Verdict};
+use docschema_core::schema::file::{Contents, NoFiles, SchemaFile};
 use docschema_core::schema::{Options, Resources, Schema};
 use docschema_core::validate::Validator;
 use serde_json::{Value, json};
@@ -140,6 +143,22 @@ fn a_file_of_definitions_is_compared_by_them() {
         assert_eq!(verdicts(&grown, &json!({}))[0], Verdict::No);
         assert!(Schema::new(grown).require_rules().is_err());
     }
+}
+
+#[test]
+fn the_members_of_a_buckets_set_stay_as_they_are_written() {
+    let set = json!({
+        "tree": {"$dynamicAnchor": "node", "items": {"$dynamicRef": "#node"}},
+        "key": {"$id": "https://example.com/key", "type": "string"},
+        "person": {"anyOf": [{"$ref": "https://example.com/key"}, {"$ref": "tree"}]},
+    });
+    let file = Arc::new(SchemaFile::parse("", set.to_string().as_bytes()).unwrap());
+    let Ok(Contents::Set(members)) = file.contents("", &NoFiles) else { panic!("no set") };
+    for (name, schema) in &members {
+        assert_eq!(**schema.value(), set[name]);
+        Validator::new(schema, Options::default()).unwrap();
+    }
+    assert_eq!(members.len(), 3);
 }
 
 #[test]

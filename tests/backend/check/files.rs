@@ -147,6 +147,47 @@ fn a_folder_is_searched_by_id_and_a_published_schema_needs_no_files() {
 }
 
 #[test]
+fn each_side_reaches_its_own_file_of_an_id() {
+    let order = json!({"$id": "https://example.com/a/order", "$ref": "https://example.com/b/id"});
+    let id = |kind| json!({"$id": "https://example.com/b/id", "type": kind});
+    let folder = with_files(&[
+        ("old/a/order.json", &order),
+        ("old/b/id.json", &id("string")),
+        ("new/a/order.json", &order),
+        ("new/b/id.json", &id("integer")),
+    ]);
+    for options in ["", " --ref new"] {
+        let line = format!("check old/a/order.json new/a/order.json{options}");
+        assert_ends(&folder, &line, 1, &["old/b/id.json:1:"]);
+    }
+}
+
+#[test]
+fn named_schemas_reach_each_other_their_own_parts_and_files() {
+    let by_name = json!({
+        "dog": {"properties": {"id": to("id.json"), "cat": to("cat"), "a": to("#/$defs/a")}, "$defs": {"a": typed("null")}},
+        "cat": {"items": to("#/$defs/a"), "$defs": {"a": typed("boolean")}},
+    });
+    let folder = with_files(&[
+        ("named.json", &by_name),
+        ("pointed.yaml", &"dog: {properties: {cat: {$ref: '#/cat'}}}\ncat: {type: array}"),
+        ("unquoted.yaml", &"items:\n  $ref: #/$defs/a"),
+        ("id.json", &typed("integer")),
+        ("cat.json", &false),
+    ]);
+    for invalid in [json!({"id": ""}), json!({"cat": [null]}), json!({"a": true})] {
+        assert_divides(
+            &folder,
+            "named.json#/dog",
+            json!({"id": 1, "cat": [true], "a": null}),
+            invalid,
+        );
+    }
+    assert_divides(&folder, "pointed.yaml#/dog", json!({"cat": []}), json!({"cat": 1}));
+    assert_ends(&folder, "validate unquoted.yaml --draft 4", 2, &["line 2", "needs quotes"]);
+}
+
+#[test]
 fn a_bare_name_stays_a_reference_to_the_bucket() {
     let folder = with_files(&[
         ("vitals.json", &aged("integer")),

@@ -10,6 +10,7 @@ use referencing::uri::{is_relative, pointer_reference};
 use serde_json::{Map, Value, json};
 
 use super::identifiers::split;
+use super::kind::Kind;
 use super::{FileError, Files, Origin, SchemaFile};
 use crate::json::pointer;
 use crate::schema::keywords::{self, Within, each_subschema};
@@ -55,8 +56,14 @@ impl SchemaFile {
                 Err(error) => fault = fault.or(Some(error)),
             }
         }
-        if place.is_empty() && !reaches_files {
-            return self.alone("");
+        // A schema that is its own base, and needs nothing but its set, stays as it is written.
+        let is_inside = |part: &Part| pointer::is_within(&part.origin.pointer, place);
+        if !reaches_files
+            && std::ptr::eq(entry, &**self)
+            && self.identifiers().holder(place).0 == place
+            && (matches!(self.kind(), Kind::Named(_)) || bundle.parts.iter().all(is_inside))
+        {
+            return self.alone(place);
         }
         fault.map_or_else(|| bundle.finish(), Err)
     }
@@ -125,7 +132,7 @@ impl<'a> Bundle<'a> {
         let mut bundle =
             Self { entry, parts, draft, definitions, names, copied, references, needs_id: false };
         let origin = Origin { at: String::new(), file: file.clone(), pointer: place.to_owned() };
-        if file.identifiers().is_dynamic && !place.is_empty() {
+        if file.identifiers().is_dynamic && file.identifiers().holder(place).0 != place {
             let mut value = json!({"$schema": value["$schema"], "$ref": ""});
             value.as_object_mut().into_iter().for_each(|it| it.retain(|_, it| !it.is_null()));
             bundle.parts.push(Part { origin, value, is_resource: false });

@@ -8,8 +8,9 @@ use referencing::uri;
 use serde_json::Value;
 
 use super::SchemaFile;
+use super::kind::Kind;
 use crate::json::pointer;
-use crate::schema::keywords::{Within, each_subschema};
+use crate::schema::keywords::{Within, each_subschema, subschemas};
 use crate::schema::standard::{escape, unescape};
 use crate::schema::{Dialect, Resources};
 
@@ -21,8 +22,6 @@ pub struct Identifiers {
     anchors: AHashMap<(String, String), String>,
     /// Whether what a reference reaches can depend on the way to it.
     pub is_dynamic: bool,
-    /// Whether a reference starts with the name of one of the file's own members.
-    pub points_at_members: bool,
     /// The members of a file that is a set, made once for all of them.
     pub set: OnceLock<Resources>,
 }
@@ -31,6 +30,13 @@ impl Identifiers {
     pub fn of(file: &SchemaFile) -> Self {
         let mut found = Self::default();
         found.resources.push((String::new(), file.uri.clone()));
+        // The members of a bucket's set are schemas by themselves, in which `#` is the member.
+        if let Kind::Named(names) = file.kind()
+            && !points_at_members(&file.value)
+        {
+            let uris = (0..).map(|index| format!("{}?{index}", file.uri));
+            found.resources.extend(names.iter().map(|name| pointer::join("", name)).zip(uris));
+        }
         let draft = file.draft.unwrap_or(Dialect::Draft202012).draft().detect(&file.value);
         each_subschema(&file.value, Within::Anything, &mut |at, schema| {
             let text = |keyword: &str| schema.get(keyword).and_then(Value::as_str);
@@ -52,10 +58,6 @@ impl Identifiers {
                 .iter()
                 .any(|keyword| text(keyword).is_some())
                 || schema["$recursiveAnchor"] == true;
-            let target =
-                text("$ref").and_then(|uri| pointer::segments(uri.strip_prefix('#')?).next());
-            found.points_at_members |=
-                target.is_some_and(|it| file.value.get(&*unescape(&it)).is_some());
         });
         found
     }
@@ -100,6 +102,16 @@ impl Identifiers {
             None => Err("there is nothing at that place".to_owned()),
         }
     }
+}
+
+/// Whether a reference starts with the name of one of the file's own members.
+fn points_at_members(file: &Value) -> bool {
+    let points = |schema: &Value| {
+        let fragment = schema["$ref"].as_str().and_then(|uri| uri.strip_prefix('#'));
+        let first = fragment.and_then(|fragment| pointer::segments(fragment).next());
+        first.is_some_and(|name| file.get(&*unescape(&name)).is_some())
+    };
+    !subschemas(file, Within::Anything, points).is_empty()
 }
 
 /// The address and the fragment of a reference.

@@ -121,14 +121,19 @@ pub fn without_rules(schema: &Value) -> Option<String> {
 /// The place of a keyword that cannot be read, and why.
 pub fn unreadable_rule(schema: &Value) -> Option<(String, String)> {
     let mut found = None;
-    if any_member(schema, |name, _| name == bson::KEYWORD || name == MONGODB_WRAPPER) {
+    if any_member(schema, |name, value| {
+        name == bson::KEYWORD || name == MONGODB_WRAPPER || (name == "$ref" && value.is_null())
+    }) {
         keywords::each_subschema(schema, Within::Keywords, &mut |at, subschema| {
             let types = subschema.get(bson::KEYWORD).map(bson::Types::of_keyword);
             let misplaced = subschema.get(MONGODB_WRAPPER).map(|_| {
                 (MONGODB_WRAPPER, format!("{MONGODB_WRAPPER} can only be at the top of a file"))
             });
+            let unquoted = subschema.get("$ref").filter(|uri| uri.is_null()).map(|_| {
+                ("$ref", "$ref is empty; in YAML, one that starts with # needs quotes".to_owned())
+            });
             let fault = types.and_then(Result::err).map(|cause| (bson::KEYWORD, cause));
-            if let Some((keyword, cause)) = fault.or(misplaced) {
+            if let Some((keyword, cause)) = fault.or(misplaced).or(unquoted) {
                 found.get_or_insert((pointer::join(at, keyword), cause));
             }
         });

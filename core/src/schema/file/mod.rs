@@ -51,6 +51,23 @@ impl Files for NoFiles {
     }
 }
 
+/// The files for the references that name no member of a set.
+struct Beyond<'a>(&'a Resources, &'a dyn Files);
+
+impl Files for Beyond<'_> {
+    fn find(
+        &self,
+        holder: &SchemaFile,
+        address: &str,
+        uri: &str,
+    ) -> Result<Option<Arc<SchemaFile>>, String> {
+        let is_member = matches!(holder.kind(), Kind::Named(_))
+            && (self.0.find(address).is_some()
+                || address.contains(':') && self.0.find(uri).is_some());
+        if is_member { Ok(None) } else { self.1.find(holder, address, uri) }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{file}: {error}")]
 pub struct FileError {
@@ -219,7 +236,7 @@ impl SchemaFile {
         schemas.map(Contents::Set)
     }
 
-    /// The members of a bucket's set refer to each other by name, and those of other files by pointer.
+    /// The members of a set reach each other by name.
     fn member(
         self: &Arc<Self>,
         place: &str,
@@ -228,11 +245,7 @@ impl SchemaFile {
     ) -> Result<Schema, FileError> {
         let members = || names.iter().map(|name| (name.clone(), self.value[name].clone()));
         let set = self.identifiers().set.get_or_init(|| members().collect::<Resources>());
-        let schema = match self.identifiers().points_at_members {
-            true => self.bundle(place, self, files)?,
-            false => self.alone(place)?,
-        };
-        Ok(schema.with_resources(set.clone()))
+        Ok(self.bundle(place, self, &Beyond(set, files))?.with_resources(set.clone()))
     }
 
     /// The pointer to the only schema that the file holds.
