@@ -51,7 +51,8 @@ for (const page of pages) {
     const exported = shell(`{\n${given("sh")}\n:; } >&2; env`, place).matchAll(/^(DOCSCHEMA_\w+)=(.*)$/gm);
     for (const [, name, value] of exported) env[name] = value;
 
-    for (const { language, from, text, line } of blocks) {
+    // A YAML file is only input for the examples after it.
+    for (const { language, from, text, line } of blocks.filter((block) => !(block.file && block.language === "yaml"))) {
       await context.test(`line ${line}`, () => void (from ? excerpt(text, from) : LANGUAGES[language](relocated(text, address), place)));
     }
   });
