@@ -12,6 +12,7 @@ mod export;
 mod files;
 mod fix;
 mod history;
+mod home;
 mod impact;
 mod import;
 mod infer;
@@ -33,6 +34,7 @@ mod show;
 mod target;
 mod token;
 mod types;
+mod uninstall;
 mod validate;
 mod values;
 
@@ -105,6 +107,10 @@ enum Command {
     Enforce(enforce::Arguments),
     /// Copy a whole bucket, with its schemas and history, to another store
     Copy(copy::Arguments),
+    /// Show where a bucket's schemas are kept, or move them out of it
+    Home(home::Arguments),
+    /// Remove all that docschema added to a bucket (a dry run without --apply)
+    Uninstall(uninstall::Arguments),
     /// Print or replace a damaged schema set, or another of docschema's own documents
     Repair(repair::Arguments),
     /// Issue or revoke a token for the REST API
@@ -143,6 +149,8 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Types(target) => types::run(target).await,
         Command::Enforce(arguments) => enforce::run(arguments, output).await,
         Command::Copy(arguments) => copy::run(arguments, output).await,
+        Command::Home(arguments) => home::run(arguments, output).await,
+        Command::Uninstall(arguments) => uninstall::run(arguments, output).await,
         Command::Repair(arguments) => repair::run(arguments, output).await,
         Command::Token(arguments) => token::run(arguments, output),
         Command::Completions { shell } => completions(shell),

@@ -16,6 +16,12 @@ use crate::{Bucket, Error, Progress, Result};
 
 type Findings = (AuditReport, Vec<Failing>, Notes);
 
+/// A schema that need not be published, and a catalog that has it.
+pub struct SoleSchema {
+    pub name: String,
+    pub catalog: Catalog,
+}
+
 /// An audit under way.
 pub struct Audit {
     /// What has been found so far. Given as `resume`, it lets another audit go on from here.
@@ -33,6 +39,17 @@ impl Bucket {
 
     pub async fn audit_in(
         &self,
+        detail: Detail,
+        request: AuditRequest,
+        progress: &Progress,
+    ) -> Result<Audit> {
+        self.audit_under(None, detail, request, progress).await
+    }
+
+    /// With `sole`, every document is held to that schema, and references are not followed.
+    pub async fn audit_under(
+        &self,
+        sole: Option<SoleSchema>,
         detail: Detail,
         request: AuditRequest,
         progress: &Progress,
@@ -59,14 +76,17 @@ impl Bucket {
         };
         let ranges = || Selection::Ranges(report.remaining.clone(), split);
         let selection = sample.map_or_else(ranges, Selection::Sample);
-        let check = self.reference_check().await?.filter(|_| !report.complete);
+        let check = self.reference_check().await?.filter(|_| !report.complete && sole.is_none());
         if resumed && check.is_none() && report.remaining.is_empty() && !report.complete {
             return unusable("the report to resume does not say which keys are left");
         }
         let references = ReferenceAudit::new(check, resumed, progress);
         let observer = references.observer();
         let work = move |reader: &Reader<'_>, batch: &Batch| {
-            Ok(examine(reader, batch, &only, detail, observer.as_ref()))
+            let catalog = sole.as_ref().map_or(reader.catalog, |sole| &sole.catalog);
+            let tally = Tally::new(catalog, &only, detail);
+            let tally = tally.holding_to(sole.as_ref().map(|sole| sole.name.as_str()));
+            Ok(examine(reader, batch, &only, tally, observer.as_ref()))
         };
         let parts = self.map_selected(selection, progress, work).await?;
         progress.advance(report.scanned as usize)?;
@@ -86,11 +106,10 @@ fn examine(
     reader: &Reader<'_>,
     batch: &Batch,
     only: &Filter,
-    detail: Detail,
+    mut tally: Tally<'_>,
     observer: Option<&Observer>,
 ) -> Findings {
     let (mut notes, mut conflicted) = (Notes::default(), 0);
-    let mut tally = Tally::new(reader.catalog, only, detail);
     for entry in scan::data(batch) {
         match reader.open(entry.text) {
             Ok(document) => {

@@ -4,13 +4,15 @@ use std::collections::BTreeMap;
 
 use docschema_core::json::{self, Document};
 use docschema_core::set::keys;
-use docschema_store::{Batch, Copier, Expect, Loss, Outcome, Portable, Scan, Store, Write};
-use futures_util::TryStreamExt;
+use docschema_store::{
+    Batch, Copier, Expect, Loss, Outcome, Portable, Scan, Store, Write, is_ours,
+};
+use futures_util::{StreamExt, TryStreamExt};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::parallel::blocking;
-use crate::{Bucket, Error, Progress, Result};
+use crate::{Bucket, Error, Progress, Result, Results};
 
 /// Is in the target from before its first document until after its last.
 pub(crate) const UNFINISHED: &str = "docschema:unfinished-copy";
@@ -37,7 +39,7 @@ pub struct Affected {
 
 pub(crate) fn unfinished(bucket: &str) -> Error {
     Error::Unusable(format!(
-        "the bucket {bucket:?} holds only part of a copy; run the same `docschema copy` again to finish it"
+        "the bucket {bucket:?} holds only part of a copy; run the same `docschema copy` again to finish it, or delete its documents and run `docschema uninstall`"
     ))
 }
 
@@ -50,11 +52,11 @@ impl Bucket {
     ) -> Result<BTreeMap<Loss, Affected>> {
         let mut losses = BTreeMap::<Loss, Affected>::new();
         let is_plain = self.store.copier().is_none() && target.revision_field().is_none();
-        if is_plain || self.copiers(target).is_some() {
-            return Ok(losses);
-        }
+        let mut batches = match is_plain || self.copiers(target).is_some() {
+            true => self.own_batches(false),
+            false => self.all_batches(false),
+        };
         progress.begin(self.store.count(&self.name).await?);
-        let mut batches = self.batches(Scan::ALL);
         while let Some(batch) = batches.try_next().await? {
             progress.advance(batch.iter().len())?;
             for portable in self.portable(batch, target).await? {
@@ -80,9 +82,11 @@ impl Bucket {
         target.write(Write::put(UNFINISHED, "{}", Expect::Anything)).await?;
 
         progress.begin(self.store.count(&self.name).await?);
-        let mut batches = self.batches(Scan::ALL);
+        let mut batches = self.all_batches(false);
         while let Some(batch) = batches.try_next().await? {
-            let copied = match self.copiers(&*target.store) {
+            // The target decides where ours go.
+            let is_data = !batch.iter().any(|entry| is_ours(entry.key));
+            let copied = match self.copiers(&*target.store).filter(|_| is_data) {
                 Some(copiers) => self.copy_native(&batch, target, copiers).await?,
                 None => target.take(self.portable(batch, &*target.store).await?, resumed).await?,
             };
@@ -92,6 +96,12 @@ impl Bucket {
         Ok(progress.done())
     }
 
+    /// Our own documents, and then in other batches the rest.
+    fn all_batches(&self, keys_only: bool) -> Results<Batch> {
+        let rest = self.batches(Scan { keys_only, ..Scan::ALL });
+        self.own_batches(keys_only).chain(rest.map_ok(|it| it.only(|key| !is_ours(key)))).boxed()
+    }
+
     /// Those of this store and `target`, if they are the same kind of database.
     fn copiers<'a>(&'a self, target: &'a dyn Store) -> Option<(&'a dyn Copier, &'a dyn Copier)> {
         self.store.copier().zip(target.copier()).filter(|(from, to)| from.name() == to.name())
@@ -99,7 +109,7 @@ impl Bucket {
 
     /// A target holds nothing, or else a part of this bucket that an earlier run left.
     async fn check_target(&self, target: &Self, resumed: bool) -> Result<()> {
-        let mut batches = target.batches(Scan { keys_only: true, ..Scan::ALL });
+        let mut batches = target.all_batches(true);
         while let Some(batch) = batches.try_next().await? {
             let keys: Vec<&str> =
                 batch.iter().map(|it| it.key).filter(|it| is_copied(it)).collect();

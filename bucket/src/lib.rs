@@ -11,6 +11,7 @@ mod error;
 mod export;
 pub mod failures;
 mod forms;
+mod home;
 mod impact;
 mod import;
 pub mod infer;
@@ -30,13 +31,14 @@ mod settings;
 mod snapshot;
 mod stored;
 mod types;
+mod uninstall;
 
 use std::sync::Arc;
 
 use docschema_store::{IfMissing, Outcome, Store, Stored, Write};
 use tokio::sync::Mutex;
 
-pub use audit::Audit;
+pub use audit::{Audit, SoleSchema};
 pub use documents::Saved;
 pub use error::{Error, Result};
 pub use import::{Importer, Ledger};
@@ -47,6 +49,7 @@ pub use repair::Repaired;
 pub use scan::Results;
 pub use snapshot::Snapshot;
 pub use stored::MAX_DOCUMENT_BYTES;
+pub use uninstall::Additions;
 
 /// One bucket of a store. Keep it: it caches the history and the compiled validators, and notices
 /// when any process changes them. Clones share that cache.

@@ -4,12 +4,13 @@ mod journal;
 mod junit;
 mod text;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 use docschema_api::AuditRequest;
-use docschema_bucket::{Audit, Progress, failures};
+use docschema_bucket::{Audit, Bucket, Progress, SoleSchema, failures};
 use docschema_core::audit::{AuditReport, Detail};
+use docschema_core::schema::Schema;
 use docschema_store::IfMissing;
 
 use crate::files;
@@ -23,6 +24,11 @@ pub use text::group_lines;
 pub struct Arguments {
     #[command(flatten)]
     only: Only,
+    /// Hold every document to the schema in this file, which need not be published
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["checkpoint", "merge"])]
+    schema_file: Option<PathBuf>,
+    #[command(flatten)]
+    sources: files::Sources,
     /// Read this many documents, drawn at random, and estimate the rest
     #[arg(long, value_name = "N", conflicts_with_all = ["split", "checkpoint"])]
     sample: Option<usize>,
@@ -56,7 +62,18 @@ enum Format {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { only, sample, seed, format, failures, checkpoint, merge, target } = arguments;
+    let Arguments {
+        only,
+        schema_file,
+        sources,
+        sample,
+        seed,
+        format,
+        failures,
+        checkpoint,
+        merge,
+        target,
+    } = arguments;
     let format = format.unwrap_or(if output.json { Format::Json } else { Format::Text });
     let lists = format == Format::Csv;
     ensure!(
@@ -68,14 +85,18 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         return conclude(&merged(&merge)?, format);
     }
 
-    crate::overwrite::guard(&[&failures, &checkpoint], &[], &target)?;
+    crate::overwrite::guard(&[&failures, &checkpoint], schema_file.as_slice(), &target)?;
     let bucket = target.open(IfMissing::Fail).await?;
+    let sole = match &schema_file {
+        Some(path) => Some(sole_schema(&bucket, &sources.draft(path)?, path).await?),
+        None => None,
+    };
     let (mut journal, resume) = Journal::open(checkpoint, failures.as_deref())?;
     let Only { kinds, schemas, split } = only;
     let request = AuditRequest { kinds, schemas, sample, seed, split, resume };
     let detail = if lists || failures.is_some() { Detail::Documents } else { Detail::Counts };
     let scan = async |progress: &Progress| {
-        let mut audit = bucket.audit_in(detail, request, progress).await?;
+        let mut audit = bucket.audit_under(sole, detail, request, progress).await?;
         let outcome = follow(&mut audit, &mut journal, lists).await;
         anyhow::Ok((audit.report, outcome))
     };
@@ -86,6 +107,13 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     }
     let status = conclude(&report, format)?;
     journal.finish().map(|()| status)
+}
+
+async fn sole_schema(bucket: &Bucket, schema: &Schema, path: &Path) -> Result<SoleSchema> {
+    schema.require_rules().map_err(|error| files::blame(schema, error))?;
+    let name = files::split(path).0.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    let catalog = bucket.snapshot().await?.catalog.with_draft(&name, schema);
+    Ok(SoleSchema { name, catalog: catalog.map_err(|error| files::blame(schema, error))? })
 }
 
 async fn follow(audit: &mut Audit, journal: &mut Journal, lists: bool) -> Result<()> {

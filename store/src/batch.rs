@@ -2,6 +2,8 @@
 
 use std::fmt::{Display, Write};
 
+use crate::Stored;
+
 /// A batch stops growing once it holds this much text.
 const FULL_BYTES: usize = 1 << 20;
 
@@ -34,6 +36,15 @@ struct Ends {
 }
 
 impl Batch {
+    /// Those of `keys` for which a document was found.
+    pub(crate) fn of(keys: &[&str], found: Vec<Option<Stored>>) -> Self {
+        let mut batch = Self::default();
+        for (key, stored) in keys.iter().zip(found) {
+            stored.iter().for_each(|stored| batch.push(key, &stored.revision, &stored.text));
+        }
+        batch
+    }
+
     pub fn push(&mut self, key: &str, revision: impl Display, text: &[u8]) {
         self.names.push_str(key);
         let key = self.names.len();
@@ -41,6 +52,18 @@ impl Batch {
         let _ = write!(self.names, "{revision}");
         self.texts.extend_from_slice(text);
         self.ends.push(Ends { key, revision: self.names.len(), text: self.texts.len() });
+    }
+
+    /// The part whose keys pass `test`, which is no place to go on scanning from.
+    #[must_use]
+    pub fn only(mut self, test: impl Fn(&str) -> bool) -> Self {
+        self.conflicted.retain(|key| test(key));
+        self.skipped.retain(|key| test(key));
+        let mut part = Self::default();
+        for entry in self.iter().filter(|entry| test(entry.key)) {
+            part.push(entry.key, entry.revision, entry.text);
+        }
+        Self { conflicted: self.conflicted, skipped: self.skipped, ..part }
     }
 
     /// Whether a store should stop filling it.

@@ -12,6 +12,7 @@ mod couchbase;
 mod couchdb;
 mod enforcer;
 mod error;
+mod home;
 mod joins;
 #[cfg(feature = "drivers")]
 mod mongodb;
@@ -33,6 +34,7 @@ pub use batch::{Batch, Entry};
 pub use copier::{Copier, Loss, Native, Portable};
 pub use enforcer::{Enforcer, Installed};
 pub use error::StoreError;
+pub use home::{Homes, is_ours, scans_of_ours};
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
 pub use open::{IfMissing, open};
 pub use sqlite::Sqlite;
@@ -123,7 +125,8 @@ pub struct Lock {
 /// Every method that names a bucket which does not exist fails with [`StoreError::NoBucket`].
 ///
 /// Data comes back with the database's own `_id` and `_rev`, and may be written back so. The
-/// documents that docschema itself keeps come back without them.
+/// documents that docschema itself keeps come back without them. Those may be [kept
+/// elsewhere](Homes), and are then found only by their keys or by a prefix.
 #[async_trait]
 pub trait Store: Send + Sync {
     /// Sorted.
@@ -145,11 +148,12 @@ pub trait Store: Send + Sync {
 
     /// Those of the documents that exist, as a scan would give them.
     async fn fetch(&self, bucket: &str, keys: &[&str]) -> Result<Batch> {
-        let mut batch = Batch::default();
-        for (key, stored) in keys.iter().zip(self.get(bucket, keys).await?) {
-            stored.iter().for_each(|stored| batch.push(key, &stored.revision, &stored.text));
-        }
-        Ok(batch)
+        Ok(Batch::of(keys, self.get(bucket, keys).await?))
+    }
+
+    /// `None` from a store that always keeps our documents in the bucket.
+    fn homes(&self) -> Option<&dyn Homes> {
+        None
     }
 
     /// The top-level field in which the database shows a document's revision, and which a document

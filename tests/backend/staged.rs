@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use docschema_store::{
-    Batch, Changes, Copier, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store,
+    Batch, Changes, Copier, Enforcer, Homes, JoinIndexes, Outcome, Result, Revision, Scan, Store,
     StoreError, Stored, Types, Write, async_trait,
 };
 
@@ -57,6 +57,10 @@ impl<S: Script> Store for Staged<S> {
 
     async fn fetch(&self, bucket: &str, keys: &[&str]) -> Result<Batch> {
         self.store.fetch(bucket, keys).await
+    }
+
+    fn homes(&self) -> Option<&dyn Homes> {
+        self.store.homes()
     }
 
     fn revision_field(&self) -> Option<&'static str> {

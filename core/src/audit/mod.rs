@@ -37,6 +37,8 @@ pub struct Tally<'c> {
     catalog: &'c Catalog,
     only: &'c Filter,
     detail: Detail,
+    /// The schema for every document, whatever it names.
+    sole: Option<&'c str>,
     /// Sorted by their tags.
     in_use: Vec<InUse<'c>>,
     found: Found,
@@ -69,15 +71,24 @@ struct InUse<'c> {
 
 impl<'c> Tally<'c> {
     pub fn new(catalog: &'c Catalog, only: &'c Filter, detail: Detail) -> Self {
-        Self { catalog, only, detail, in_use: Vec::new(), found: Found::default() }
+        Self { catalog, only, detail, sole: None, in_use: Vec::new(), found: Found::default() }
+    }
+
+    /// Holds every document to the current version of this schema, if one is given.
+    #[must_use]
+    pub fn holding_to(self, sole: Option<&'c str>) -> Self {
+        Self { sole, ..self }
     }
 
     pub fn examine(&mut self, key: &str, document: &Document<'_>) {
-        let (tags, settings) = (self.catalog.tags(document), self.catalog.settings());
+        let (mut tags, settings) = (self.catalog.tags(document), self.catalog.settings());
         if !self.only.passes(&tags, settings) {
             return;
         }
         self.found.report.scanned += 1;
+        if let Some(name) = self.sole {
+            (tags.schema, tags.version) = (Some(name.into()), None);
+        }
         let Some(name) = tags.schema_name(settings) else {
             self.found.report.untagged += 1;
             let cause = Cause { kind: tags.kind.as_deref(), ..Cause::default() };

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
+use serde_json::json;
+
 use super::rollout::open_versions;
 use super::{History, OPTIONS, Release, Settings, Tags};
 use crate::audit::Outline;
 use crate::json::Document;
-use crate::schema::SchemaError;
 use crate::schema::graph::Graph;
+use crate::schema::{Schema, SchemaError};
 use crate::validate::{Issue, Messages, Validator};
 use crate::version::Version;
 
@@ -59,6 +61,16 @@ impl Catalog {
         let compiled = history.names().map(|name| (name.into(), slots(name).collect())).collect();
         let majors = open_versions(&history, &settings);
         Self { history, settings, compiled, majors }
+    }
+
+    /// The current schemas with `schema` as `name`, and no history.
+    pub fn with_draft(&self, name: &str, schema: &Schema) -> Result<Self, SchemaError> {
+        let mut set = self.history.set().clone();
+        let value = schema.value().clone();
+        // A set holds only objects.
+        set.insert(name, if value.is_object() { value } else { json!({"allOf": [value]}).into() });
+        Validator::new(&schema.clone().with_resources(set.resources()), OPTIONS)?;
+        Ok(Self::new(History::of(&set), self.settings.clone()))
     }
 
     pub fn history(&self) -> &History {

@@ -59,6 +59,13 @@ impl Lineage {
 }
 
 impl History {
+    /// With just one state.
+    pub(super) fn of(set: &SchemaSet) -> Self {
+        let mut history = Self::default();
+        history.apply(set.iter().map(|(name, it)| (name.to_owned(), Some(it.clone()))).collect());
+        history
+    }
+
     /// Appends a state, given as its stored document. Members that are not schemas are skipped.
     pub fn push(&mut self, document: &[u8]) -> Result<(), SyntaxError> {
         let document = json::without_byte_order_mark(document);

@@ -10,6 +10,7 @@ mod indexes;
 mod joins;
 mod keyspace;
 mod session;
+mod sibling;
 mod write;
 
 use std::collections::{HashMap, HashSet};
@@ -17,6 +18,7 @@ use std::ops::Bound;
 
 use couchbase::collection::Collection;
 use couchbase::error::ErrorKind;
+use couchbase::management::collections::collection_settings::CreateCollectionSettings;
 use couchbase::options::query_options::ScanConsistency;
 use couchbase::results::kv_results::GetResult;
 use docschema_core::json;
@@ -106,7 +108,12 @@ impl Couchbase {
         Ok(found.filter(|found| found.exists()).map(|found| found.cas()))
     }
 
-    async fn create_collection(&self, name: &str, keyspace: Keyspace<'_>) -> Result<()> {
+    async fn create_collection(
+        &self,
+        name: &str,
+        keyspace: Keyspace<'_>,
+        settings: Option<CreateCollectionSettings>,
+    ) -> Result<()> {
         let session = &self.session;
         let manager = session.cluster.bucket(keyspace.bucket).collections();
         let unless_there = |result: couchbase::error::Result<()>| {
@@ -118,7 +125,9 @@ impl Couchbase {
                 unless_there(manager.create_scope(keyspace.scope, None).await)?;
             }
             unless_there(
-                manager.create_collection(keyspace.scope, keyspace.collection, None, None).await,
+                manager
+                    .create_collection(keyspace.scope, keyspace.collection, settings.clone(), None)
+                    .await,
             )
         };
         session.read(name, create).await?;
@@ -174,7 +183,7 @@ impl Store for Couchbase {
         let buckets = self.session.buckets().await?;
         match Keyspace::parse(bucket) {
             Ok(keyspace) if buckets.iter().any(|it| it.name == keyspace.bucket) => {
-                self.create_collection(bucket, keyspace).await.map(|()| true)
+                self.create_collection(bucket, keyspace, None).await.map(|()| true)
             }
             _ => Err(StoreError::Invalid(format!(
                 "{bucket:?} is not BUCKET or BUCKET.SCOPE.COLLECTION in an existing Couchbase \

@@ -127,6 +127,14 @@ impl Session {
         Ok(known.entry(name.to_owned()).or_insert(collection).clone())
     }
 
+    pub async fn drop_collection(&self, name: &str) -> Result<()> {
+        self.collection(name).await?;
+        self.collections.lock().await.remove(name);
+        let Keyspace { bucket, scope, collection } = Keyspace::parse(name)?;
+        let manager = self.cluster.bucket(bucket).collections();
+        self.read(name, || manager.drop_collection(scope, collection, None)).await
+    }
+
     pub async fn buckets(&self) -> Result<Vec<BucketSettings>> {
         let manager = self.cluster.buckets();
         self.read("", || manager.get_all_buckets(None)).await

@@ -35,8 +35,7 @@ impl Couchbase {
         }
         if text.is_some() && is_ours(key) && self.expires_everything(bucket).await? {
             return Ok(Some(Outcome::Refused(format!(
-                "{bucket} has a maxTTL, so Couchbase would in time delete the schemas and their \
-                 history; set the collection's maxTTL to -1, and give each document its own expiry"
+                "{bucket} has a maxTTL, so Couchbase would in time delete the schemas"
             ))));
         }
         let cas = self.cas(bucket, collection, key).await?;

@@ -41,15 +41,6 @@ impl Leaf {
 }
 
 impl CouchDb {
-    pub(super) async fn copies(&self, bucket: &str) -> Result<usize> {
-        if let Some(copies) = self.copies.lock().await.get(bucket) {
-            return Ok(*copies);
-        }
-        let copies = self.info(bucket).await?["cluster"]["n"].as_u64().unwrap_or(1) as usize;
-        self.copies.lock().await.insert(bucket.to_owned(), copies);
-        Ok(copies)
-    }
-
     /// Whether an undecided write won, or was built upon. One that lost is withdrawn.
     pub(super) async fn prevails(
         &self,

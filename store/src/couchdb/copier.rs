@@ -89,7 +89,7 @@ impl Copier for CouchDb {
         let all: Vec<&[u8]> = documents.iter().map(|it| &it.bytes[..]).collect();
         let body = [br#"{"new_edits":false,"docs":["#, &all.join(&b',')[..], b"]}"].concat();
         let request = Request::post(database(bucket)?, &["_bulk_docs"], body);
-        let request = request.with("w", self.copies(bucket).await?).tolerating(&REJECTIONS);
+        let request = request.with("w", self.shape(bucket).await?.copies).tolerating(&REJECTIONS);
         let answer = self.http.read(request).await?;
         let refused = |complaint: &Complaint| Outcome::Refused(format!("CouchDB says {complaint}"));
         if !answer.status.is_success() {

@@ -80,6 +80,10 @@ impl<'a> Request<'a> {
         Self { body: body.into(), ..Self::new(Method::POST, bucket, segments) }
     }
 
+    pub fn put(bucket: &'a str, segments: &[&str], body: impl Into<Vec<u8>>) -> Self {
+        Self { method: Method::PUT, ..Self::post(bucket, segments, body) }
+    }
+
     pub fn with(mut self, name: &str, value: impl Display) -> Self {
         let separator = if self.path.contains('?') { '&' } else { '?' };
         // Writing to a string cannot fail.

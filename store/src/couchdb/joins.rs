@@ -147,6 +147,7 @@ impl JoinIndexes for CouchDb {
         let mut design = self.join_design(bucket, index).await?;
         if design["views"] != views {
             design["views"] = views;
+            design["options"] = json!({"partitioned": false});
             design["_id"] = format!("_design/{name}").into();
             let write = Request::post(bucket, &[], design.to_string());
             // Another process, or a retry, has then just written the same.

@@ -8,7 +8,7 @@ use super::CouchDb;
 use super::http::Request;
 use crate::Result;
 
-const DESIGN: [&str; 2] = ["_design", "docschema-layouts"];
+pub const DESIGN: [&str; 2] = ["_design", "docschema-layouts"];
 const VIEW: [&str; 4] = [DESIGN[0], DESIGN[1], "_view", "by_layout"];
 
 /// Emits `[name, version]`, with the version as a number so that 10 comes after 2.
@@ -51,7 +51,7 @@ impl CouchDb {
         if self.http.read(look).await?.status.is_success() {
             return Ok(true);
         }
-        let design = json!({"_id": DESIGN.join("/"), "language": "javascript", "views": {VIEW[3]: {"map": MAP}}});
+        let design = json!({"_id": DESIGN.join("/"), "language": "javascript", "options": {"partitioned": false}, "views": {VIEW[3]: {"map": MAP}}});
         let install = Request::post(database, &[], design.to_string());
         let denied = [StatusCode::CONFLICT, StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN];
         Ok(self.http.read(install.tolerating(&denied)).await?.status.is_success())

@@ -9,6 +9,7 @@ mod http;
 mod joins;
 mod layouts;
 mod rows;
+mod sibling;
 mod view;
 mod write;
 
@@ -33,8 +34,16 @@ const CHANGES_PER_READ: usize = 200;
 
 pub struct CouchDb {
     http: Http,
-    /// On how many nodes each database lies, which is fixed when it is made.
-    copies: Mutex<HashMap<String, usize>>,
+    shapes: Mutex<HashMap<String, Shape>>,
+}
+
+/// What is fixed when a database is made.
+#[derive(Clone, Copy)]
+struct Shape {
+    /// On how many nodes it lies.
+    copies: usize,
+    /// Whether every key starts with the name of a partition and a colon.
+    partitioned: bool,
 }
 
 impl CouchDb {
@@ -47,7 +56,18 @@ impl CouchDb {
             let cause = "this is not the root of a CouchDB server; name the database as the bucket";
             return Err(http.link.unavailable(cause));
         }
-        Ok(Self { http, copies: Mutex::default() })
+        Ok(Self { http, shapes: Mutex::default() })
+    }
+
+    async fn shape(&self, bucket: &str) -> Result<Shape> {
+        if let Some(shape) = self.shapes.lock().await.get(bucket) {
+            return Ok(*shape);
+        }
+        let info = self.info(bucket).await?;
+        let copies = info["cluster"]["n"].as_u64().unwrap_or(1) as usize;
+        let shape = Shape { copies, partitioned: info["props"]["partitioned"] == true };
+        self.shapes.lock().await.insert(bucket.to_owned(), shape);
+        Ok(shape)
     }
 
     async fn info(&self, bucket: &str) -> Result<Value> {

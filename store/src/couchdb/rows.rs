@@ -13,6 +13,8 @@ use crate::remote::{is_ours, members, numbers, text_of};
 use crate::{Batch, Result, Revision};
 
 const KEYS_PER_REQUEST: usize = 2000;
+/// Is reserved, and never written.
+const ABSENT_KEY: &str = "docschema:absent";
 
 #[derive(Deserialize)]
 struct Listing<'a> {
@@ -87,6 +89,16 @@ impl Row<'_> {
     }
 }
 
+fn has_partition(key: &str) -> bool {
+    let is_plain = |(partition, rest): (&str, &str)| {
+        !partition.is_empty()
+            && !rest.is_empty()
+            && !partition.starts_with('_')
+            && !rest.starts_with('_')
+    };
+    key.starts_with("_design/") || key.split_once(':').is_some_and(is_plain)
+}
+
 /// What a document has beside its fields.
 #[derive(Clone, Default)]
 pub struct Base {
@@ -118,7 +130,13 @@ impl CouchDb {
             self.info(bucket).await?;
         }
         let mut found = Vec::with_capacity(keys.len());
+        let partitioned = self.shape(bucket).await?.partitioned;
         for keys in keys.chunks(KEYS_PER_REQUEST) {
+            // One key that it could not hold would fail the whole request.
+            let asked = keys
+                .iter()
+                .map(|key| if partitioned && !has_partition(key) { ABSENT_KEY } else { key });
+            let keys: Vec<&str> = asked.collect();
             let body = json!({"keys": keys, "include_docs": with_text}).to_string();
             let request =
                 Request::post(database(bucket)?, &["_all_docs"], body).with("conflicts", with_text);

@@ -33,7 +33,7 @@ impl Optimistic for CouchDb {
     }
 
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>> {
-        let copies = self.copies(bucket).await?;
+        let copies = self.shape(bucket).await?.copies;
         let mut outcomes = Vec::with_capacity(writes.len());
         let claimed =
             |write: &Write| copies > 1 && is_ours(&write.key) && write.expect != Expect::Anything;

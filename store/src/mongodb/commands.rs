@@ -52,7 +52,10 @@ impl Commands {
         let mut options = ClientOptions::parse(url).await.map_err(unusable)?;
         options.server_selection_timeout.get_or_insert(SELECTION_TIMEOUT);
         options.app_name.get_or_insert_with(|| "docschema".to_owned());
-        let database = Client::with_options(options).map_err(unusable)?.default_database();
+        let client = Client::with_options(options).map_err(unusable)?;
+        let database = client.default_database();
+        // Dropping the last one starts a task that panics if the program is just ending.
+        std::mem::forget(client);
         let database =
             database.ok_or_else(|| invalid("needs a database: mongodb://HOST/DATABASE"))?;
         Ok(Self { link, database })
@@ -130,11 +133,11 @@ impl Commands {
         let cause = match listed.first().and_then(|it| it.get_str("type").ok()) {
             None => return Err(StoreError::NoBucket(bucket.to_owned())),
             Some("view") => {
-                "a view, which cannot store schemas, take writes or run a validator; \
+                "a view, which cannot take writes or run a validator; \
                  use the collection that it reads"
             }
             Some("timeseries") => {
-                "a time series collection, which cannot store schemas or run a validator, and has \
+                "a time series collection, which cannot run a validator, and has \
                  no unique _id to find a document by"
             }
             Some(_) => return Ok(()),

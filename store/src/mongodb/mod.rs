@@ -11,6 +11,7 @@ mod key;
 mod record;
 mod refusal;
 mod scan;
+mod sibling;
 mod to_json;
 mod types;
 mod write;
@@ -151,7 +152,7 @@ fn collection(bucket: &str) -> Result<&str> {
 impl Store for MongoDb {
     async fn buckets(&self) -> Result<Vec<String>> {
         let mut names = self.commands.collections().await?;
-        names.retain(|name| collection(name).is_ok() && !name.ends_with(ANNEX));
+        names.retain(|name| collection(name).is_ok());
         names.sort();
         Ok(names)
     }

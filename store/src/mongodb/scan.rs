@@ -41,6 +41,10 @@ impl MongoDb {
         }
         // With room for the excluded one, and for one that shows whether more follow.
         find.append(cstr!("batchSize"), limit as i64 + 2);
+        if !self.sharded {
+            // The server then closes the cursor by itself.
+            find.append(cstr!("limit"), limit as i64 + 2);
+        }
         let mut cursor = self.commands.cursor(find, &[EMPTY_RANGE]).await?;
 
         let (mut batch, mut text, mut bytes) = (Batch::default(), Vec::new(), 0);

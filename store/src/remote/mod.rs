@@ -8,15 +8,16 @@ pub mod rounds;
 use std::sync::Arc;
 
 use docschema_core::json::Document;
-use docschema_core::set::keys;
 use serde_json::{Map, Value};
 
 use crate::couchbase::Couchbase;
 use crate::couchdb::CouchDb;
+use crate::home::Homed;
 use crate::mongodb::MongoDb;
 use crate::{Batch, Result, Store};
 use location::Location;
 
+pub(crate) use crate::is_ours;
 pub(crate) use crate::write::other_id;
 
 pub type Members = Map<String, Value>;
@@ -27,15 +28,10 @@ pub type Admitted<T> = std::result::Result<T, String>;
 pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
     let location = Location::parse(url, |name| std::env::var(name).ok())?;
     Ok(match location.scheme.as_str() {
-        "couchdb" | "couchdbs" => Arc::new(CouchDb::open(location).await?),
-        "mongodb" | "mongodb+srv" => Arc::new(MongoDb::open(location).await?),
-        _ => Arc::new(Couchbase::open(location).await?),
+        "couchdb" | "couchdbs" => Arc::new(Homed(CouchDb::open(location).await?)),
+        "mongodb" | "mongodb+srv" => Arc::new(Homed(MongoDb::open(location).await?)),
+        _ => Arc::new(Homed(Couchbase::open(location).await?)),
     })
-}
-
-/// Whether docschema itself keeps the document, which then reads back as it was written.
-pub fn is_ours(key: &str) -> bool {
-    !key.starts_with('_') && keys::is_reserved(key)
 }
 
 pub fn members(text: &[u8]) -> Admitted<Members> {

@@ -38,8 +38,9 @@ impl CouchDb {
     fn spawn(member: Option<(usize, u16)>) -> Self {
         let (data, port) = (Scratch::new(), free_port());
         let (folder, alone) = (data.path.display(), member.is_none());
+        // The Snappy of conda-forge's build corrupts long, repetitive strings.
         let settings = format!(
-            "[couchdb]\nsingle_node = {alone}\nuuid = test\ndatabase_dir = {folder}\n\
+            "[couchdb]\nsingle_node = {alone}\nuuid = test\nfile_compression = none\ndatabase_dir = {folder}\n\
              view_index_dir = {folder}\n[smoosh]\nstate_dir = {folder}\n[log]\nlevel = error\n\
              [chttpd]\nbind_address = 127.0.0.1\nport = {port}\n[chttpd_auth]\nsecret = test\n\
              [admins]\nadmin = {PASSWORD}\n"

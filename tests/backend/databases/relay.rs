@@ -15,8 +15,8 @@ struct Trap {
     action: Box<dyn FnOnce() + Send>,
 }
 
-/// A marker, and who gets what lets the request with that marker go on when it is dropped.
-type Hold = (&'static str, oneshot::Sender<oneshot::Sender<()>>);
+/// A marker, how many requests with it still pass, and who gets what lets the next one go on.
+type Hold = (&'static str, usize, oneshot::Sender<oneshot::Sender<()>>);
 
 pub struct Relay {
     pub port: u16,
@@ -62,10 +62,15 @@ impl Relay {
         *self.trap.lock().unwrap() = Some(trap);
     }
 
-    /// Holds back the next request that has `marker`, until what this then gives is dropped.
-    pub fn hold(&self, marker: &'static str) -> oneshot::Receiver<oneshot::Sender<()>> {
+    /// After `passes` requests that have `marker`, holds back the next until what this then gives
+    /// is dropped.
+    pub fn hold(
+        &self,
+        marker: &'static str,
+        passes: usize,
+    ) -> oneshot::Receiver<oneshot::Sender<()>> {
         let (sender, receiver) = oneshot::channel();
-        *self.hold.lock().unwrap() = Some((marker, sender));
+        *self.hold.lock().unwrap() = Some((marker, passes, sender));
         receiver
     }
 
@@ -94,8 +99,10 @@ fn connect(
     });
     pump(client, server, move |bytes| {
         let has = |marker: &[u8]| bytes.windows(marker.len()).any(|window| window == marker);
-        let held = hold.lock().unwrap().take_if(|(marker, _)| has(marker.as_bytes()));
-        if let Some((_, holder)) = held {
+        let held = hold.lock().unwrap().take_if(|(marker, passes, _)| {
+            has(marker.as_bytes()) && std::mem::replace(passes, passes.saturating_sub(1)) == 0
+        });
+        if let Some((.., holder)) = held {
             let (release, released) = oneshot::channel();
             holder.send(release).unwrap();
             released.blocking_recv().unwrap_err();

@@ -164,7 +164,7 @@ async fn an_unfinished_copy_is_marked_and_goes_on(from: Folder) {
         let target = Subject::new(&to).await;
         let server = to.serve("");
         assert_eq!(server.get("schemas").status, 200);
-        let staged = Arc::new(Staged { store: source.store.clone(), script: Breaking(2.into()) });
+        let staged = Arc::new(Staged { store: source.store.clone(), script: Breaking(6.into()) });
         let breaking = Bucket::open(staged, from.bucket(), IfMissing::Fail).await.unwrap();
         let part = Bucket::open(target.store.clone(), to.bucket(), IfMissing::Fail).await.unwrap();
         breaking.copy_to(&part, &Progress::default()).await.unwrap_err();

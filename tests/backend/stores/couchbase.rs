@@ -61,7 +61,7 @@ async fn values_that_are_not_documents_are_counted_and_left_alone() {
 }
 
 #[tokio::test]
-async fn schemas_are_not_stored_where_they_would_expire() {
+async fn schemas_are_kept_where_they_do_not_expire() {
     for (of_bucket, of_collection, expires) in [(0, 60, true), (60, 0, true), (60, -1, false)] {
         let server = Couchbase::start();
         let folder = server.folder();
@@ -70,12 +70,13 @@ async fn schemas_are_not_stored_where_they_would_expire() {
         server.bucket().collection(&it.bucket).max_ttl = of_collection;
         assert!(matches!(it.put("data", "{}").await, Outcome::Created(_)));
         folder.file("a.json", "{}");
-        if expires {
-            fails(&folder, "publish a a.json", "has a maxTTL");
-            assert_eq!(it.keys(Scan::ALL).await, ["data"]);
-        } else {
-            succeeds(&folder, "publish a a.json");
-        }
+        succeeds(&folder, "publish a a.json");
+        let home = folder.run("home --json").json()["home"].as_str().unwrap().to_owned();
+        assert_eq!((home != it.bucket, it.keys(Scan::ALL).await == ["data"]), (expires, expires));
+        assert_eq!(server.bucket().collection(&home).items["docSchemas"].expiry, 0);
+        succeeds(&folder, "show a");
+        succeeds(&folder, "uninstall --apply");
+        assert!(!server.bucket().collections.iter().any(|it| it.name.contains("home")));
     }
 }
 

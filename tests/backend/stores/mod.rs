@@ -7,6 +7,7 @@ mod couchbase;
 mod couchdb;
 mod embedded;
 mod enforce;
+mod home;
 mod mongodb;
 mod operations;
 mod outages;

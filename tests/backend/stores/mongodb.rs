@@ -236,7 +236,7 @@ async fn a_rival_write_that_the_collection_finds_equal_is_a_conflict() {
         let expect = Expect::Revision(it.revision("k").await.unwrap());
         let ours = Write { text: (!deletes).then(|| "{}".into()), ..Write::delete("k", expect) };
         // The rival comes after the write has read the document.
-        let held = relay.hold("writeConcern");
+        let held = relay.hold("writeConcern", 0);
         let change = async {
             let release = held.await.unwrap();
             collection.update_one(doc! {"_id": "k"}, doc! {"$set": rival}).await.unwrap();

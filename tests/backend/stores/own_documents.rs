@@ -43,8 +43,9 @@ async fn a_write_token_changes_none_of_them(folder: Folder) {
         assert_eq!([ask("PUT", key, &writer), ask("DELETE", key, &writer)], [403, 403], "{key}");
         // On MongoDB this is another way to spell the `_id`. Elsewhere it is an ordinary key.
         let spelt = format!("id({})", json!(key));
+        let revision = it.revision(key).await;
         ask("PUT", &spelt, &writer);
-        assert_eq!(it.revision(key).await.is_some(), before.iter().any(|it| it == key), "{key}");
+        assert_eq!(it.revision(key).await, revision, "{key}");
         ask("DELETE", &spelt, &writer);
     }
     assert_eq!((it.keys(Scan::ALL).await, it.text("docSchemas").await), (before, set));

@@ -51,7 +51,10 @@ pub fn serve(server: &Couchbase, stream: &mut dyn Stream) -> io::Result<()> {
 
 fn route(bucket: &mut Bucket, method: &str, path: &str, body: &str) -> (u16, Value) {
     let segments: Vec<&str> = path.split('/').filter(|it| !it.is_empty()).collect();
-    let name = body.strip_prefix("name=").unwrap_or_default().to_owned();
+    let field =
+        |name: &str| body.split('&').find_map(|it| it.strip_prefix(name)?.strip_prefix('='));
+    let name = field("name").unwrap_or_default().to_owned();
+    let max_ttl = field("maxTTL").map_or(0, |it| it.parse().unwrap());
     let made = |is_new, kind| match is_new {
         true => (200, json!({"uid": "1"})),
         false => (400, json!({"errors": {"_": format!("{kind} with this name already exists")}})),
@@ -73,9 +76,17 @@ fn route(bucket: &mut Bucket, method: &str, path: &str, body: &str) -> (u16, Val
         {
             let is_new = bucket.id(&format!("{scope}.{name}")).is_none();
             let collection =
-                Collection { scope: (*scope).to_owned(), name, ..Collection::default() };
+                Collection { scope: (*scope).to_owned(), name, max_ttl, ..Collection::default() };
             bucket.collections.extend(is_new.then_some(collection));
             made(is_new, "Collection")
+        }
+        (
+            "DELETE",
+            ["pools", "default", "buckets", BUCKET, "scopes", scope, "collections", name],
+        ) => {
+            // Its id is never given again.
+            *bucket.collection(&format!("{BUCKET}.{scope}.{name}")) = Collection::default();
+            (200, json!({"uid": "1"}))
         }
         ("POST", ["query", "service"]) => {
             let query: Value = body.parse().unwrap();
