@@ -1,5 +1,7 @@
 //! Buckets, their history, and publishing.
 
+use std::collections::BTreeMap;
+
 use docschema_core::evolution::Review;
 use docschema_core::set::{History, Settings};
 use docschema_core::version::Version;
@@ -11,6 +13,12 @@ use serde_json::value::RawValue;
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Buckets {
     pub buckets: Vec<String>,
+    /// The name of the request's token, on a server that asks for one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holder: Option<String>,
+    /// That token's role in each of the buckets: `read`, `write` or `publish`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub roles: BTreeMap<String, String>,
 }
 
 /// Answers `GET /history`: all that a client needs to review drafts and validate documents itself.

@@ -123,6 +123,8 @@ async fn a_bucket_is_adopted_by_kind_and_then_stamped(folder: Folder) {
         (stamped.status, &stamped.json()["stamped"], &stamped.json()["rejected_keys"]),
         (1, &json!(45), &json!(["drifted"]))
     );
+    // The plan has every document that stamping touches, also those of kinds mapped earlier.
+    assert_eq!(stamped.json()["scanned"], 46);
     assert_eq!(fixture.stored("loose").await["docSchema"], "memo");
     assert_eq!(counts(), json!([45, 0, 44, 0]));
 }

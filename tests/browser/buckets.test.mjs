@@ -172,3 +172,76 @@ test(
     assert.match(errors.pop(), /412/);
   }),
 );
+
+test(
+  "adoption takes a kind field, and its plan lists all that stamping rewrites",
+  visit(async ({ page, api, button, dialog, see }) => {
+    await api("PUT", "zoo");
+    await api("PUT", "zoo/settings", {});
+    for (const key of ["a", "b", "c"]) await api("PUT", `zoo/docs/${key}`, { type: "animal", species: "cat" });
+    await page.goto("/buckets/zoo/fields");
+    await see("animal", page.getByRole("navigation", { name: "Kinds" }));
+    await page.getByRole("link", { name: "Overview" }).click();
+    await see("seem to keep their kind in type");
+    await button("Infer schemas").click();
+    await see("Publish animal 1.0.0", dialog);
+    await dialog.getByLabel("The kind is in the field").fill("species ");
+    await page.keyboard.press("Enter");
+    await see("Publish cat 1.0.0", dialog);
+    await button("Adopt").click();
+    await see(/^Valid3$/);
+
+    const field = page.getByRole("region", { name: "Kinds", exact: true }).getByLabel("in the field");
+    await field.fill("species ");
+    await field.press("Enter");
+    assert.equal(await field.inputValue(), "species");
+
+    await api("POST", "zoo/schemas/zoo", { schema: {}, base: null });
+    await api("PUT", "zoo/docs/d", { note: "No kind" });
+    await page.reload();
+    await see(/^No schema1$/);
+    await button("Infer schemas").click();
+    await dialog.getByRole("checkbox").check();
+    await see(/^3$/, dialog.getByRole("row", { name: "cat" }));
+    await button("Adopt").click();
+    await see(/^Valid4$/);
+  }),
+);
+
+test(
+  "a reader is told their role, and offered no Save",
+  visitWithTokens({ auditor: "demo=read" }, async ({ page, tokens, inspect, see, signIn }) => {
+    await page.goto("/buckets/demo/documents/person-001");
+    await signIn(tokens.auditor);
+    await see("Signed in as auditor, can read");
+    await page.getByRole("button", { name: "Save document", disabled: true }).waitFor();
+    await page.getByRole("button", { name: "Delete", disabled: true }).waitFor();
+    await inspect("reader");
+  }),
+);
+
+test(
+  "a job that rewrites documents asks before it is left, and says when it was stopped",
+  visit(async ({ page, button, see }) => {
+    const job = { id: "j", kind: "compact", state: "running", done: 186_000, total: 500_000 };
+    await page.route("**/compact", (route) =>
+      route.request().postDataJSON().dry_run ? route.continue() : route.fulfill({ status: 202, json: job }),
+    );
+    await page.route("**/jobs/j", (route) => {
+      if (route.request().method() === "DELETE") job.state = "cancelled";
+      return route.fulfill({ json: job });
+    });
+    await page.goto("/buckets/demo/storage?name=hr-department");
+    page.once("dialog", (question) => question.accept());
+    await button("Convert to Positional").click();
+    await see("186,000 documents read");
+    const questions = [];
+    page.once("dialog", (question) => question.dismiss(questions.push(question.message())));
+    await page.getByRole("link", { name: "Overview" }).click();
+    assert.match(questions.join(), /Leaving stops the job/);
+    const measured = page.waitForRequest("**/compact");
+    await button("Cancel").click();
+    await see("changed so far stay changed");
+    await measured;
+  }),
+);

@@ -140,6 +140,48 @@ test(
 );
 
 test(
+  "a key that leads nowhere is marked, and another is found by its name",
+  visit(async ({ page, api, button, see }) => {
+    await page.goto("/buckets/demo/documents/person-077");
+    await see("1 issue to settle");
+    await see(/no hr-department with the key/, page.locator(".form"));
+    await button("JSON").click();
+    await see("department-marketing", page.locator(".cm-lintRange-error"));
+
+    const properties = { name: { type: "string" }, boss: { type: "integer", "x-references": "staff" } };
+    await api("POST", "demo/schemas/staff", { schema: { properties }, base: null });
+    await api("PUT", "demo/docs/42", { docSchema: "staff", name: "Night Porter (east)" });
+    await page.goto("/buckets/demo/schemas/staff/form");
+    const boss = page.getByLabel("boss", { exact: true });
+    await boss.click();
+    await page.locator("datalist option").waitFor({ state: "attached" });
+    const searched = page.waitForResponse((it) => it.request().postData()?.includes("pattern"));
+    await boss.fill("porter (");
+    assert.equal((await (await searched).json()).documents.length, 1);
+    await page.locator('datalist option[value="42"]').waitFor({ state: "attached" });
+    await boss.fill("42");
+    await see("Valid", page.locator(".notice.good"));
+  }),
+);
+
+test(
+  "a key of dots is refused, and the message for a long one leaves Save free",
+  visit(async ({ page, api, button, see }) => {
+    await api("POST", "demo/schemas/any", { schema: {}, base: null });
+    await page.goto("/buckets/demo/schemas/any/form");
+    await page.getByLabel("Key", { exact: true }).fill("..");
+    await button("Save document").click();
+    await see("Choose another key");
+    await page.getByLabel("Key", { exact: true }).fill("k".repeat(240));
+    await button("Save document").click();
+    await see("Saved kkk");
+    const toast = await page.locator(".toast").boundingBox();
+    await button("Delete").waitFor();
+    assert.ok(toast.x + toast.width <= (await button("Save document").boundingBox()).x);
+  }),
+);
+
+test(
   "the text editor is fetched only when it is shown",
   visit(async ({ page, button }) => {
     const scripts = [];
@@ -167,7 +209,10 @@ test(
     await inspect("related");
     await button("Delete").click();
     await dialog.getByRole("button", { name: "Delete" }).click();
-    await see("person-004", dialog);
+    await see(/^\d\d documents$/, dialog);
+    await dialog.getByRole("button", { name: "Show all" }).click();
+    await dialog.getByRole("link", { name: /^person-29\d$/ }).first().waitFor();
+    await inspect("deletion");
     assert.match(errors.splice(0).join(), /status of 409/);
     await button("Delete anyway").click();
     await see("Deleted department-sales");

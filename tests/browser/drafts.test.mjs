@@ -154,11 +154,7 @@ test(
     await setting("Required").check();
     await row("size").click();
     await set("At most", "9");
-    const change = ({ properties }) => {
-      delete properties.fax;
-      properties.size = text;
-    };
-    await publishElsewhere("order", change, true);
+    await publishElsewhere("order", ({ properties }) => Object.assign(properties, { fax: undefined, size: text }), true);
     await button("Review and publish").click();
     await see("You both changed 2 places", dialog);
     await inspect("contradiction");
@@ -321,10 +317,11 @@ test(
     await button("Publish 1.1.0").waitFor();
     await page.keyboard.press("Escape");
 
-    // With a new type as well, the schemas alone show no rename.
+    // With a new type and description as well, the schemas alone show no rename.
     await button("Discard the draft").click();
     await row("grade").click();
     await set("Name", "rank");
+    await set("Description", "In words");
     await setting("Type").selectOption("Text");
     await button("Review and publish").click();
     await button("Make it a major version, with a migration").click();

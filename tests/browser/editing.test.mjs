@@ -136,3 +136,23 @@ test(
     assert.ok(change.y + change.height <= summary.y + summary.height + 1);
   }),
 );
+
+test(
+  "a row lands at the edge it is dropped on, and a hidden one is not removed",
+  visit(async ({ page, row }) => {
+    const order = async () => (await page.locator(".tree .label").allInnerTexts()).slice(2, 5);
+    await page.goto(PERSON);
+    await row("name").dragTo(row("department"), { targetPosition: { x: 120, y: 3 } });
+    await page.locator("#row-3", { hasText: "name" }).waitFor();
+    assert.deepEqual(await order(), ["email", "name", "department"]);
+    await row("department").dragTo(row("email"), { targetPosition: { x: 120, y: 27 } });
+    await page.locator("#row-4", { hasText: "name" }).waitFor();
+    assert.deepEqual(await order(), ["email", "department", "name"]);
+
+    await page.getByLabel("Find a field").fill("grade");
+    await row("department").waitFor({ state: "detached" });
+    await page.getByRole("tree").press("Delete");
+    await page.getByLabel("Find a field").clear();
+    await row("department").waitFor();
+  }),
+);

@@ -95,7 +95,7 @@ test(
       docSchemaVersion: "2.0.0",
     };
     assert.deepEqual(await api("GET", "demo/docs/person-001"), expected);
-    await button("Undo the last run").click();
+    await button("Roll back").click();
     await see("Restored 296 documents");
     assert.deepEqual(await api("GET", "demo/docs/person-001"), before);
 

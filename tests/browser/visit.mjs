@@ -10,7 +10,7 @@ import { launchChromium, openPage } from "../support/chromium.mjs";
 import { program, startServer } from "../support/server.mjs";
 
 export const PERSON = "/buckets/demo/schemas/hr-person";
-const NARROW = { width: 700, height: 900 };
+const SMALL = { narrow: { width: 700, height: 900 }, phone: { width: 390, height: 844 } };
 
 const browser = await launchChromium();
 after(() => browser.close());
@@ -137,7 +137,7 @@ function actions(page, server) {
     if (folder) await page.screenshot({ path: join(folder, `${name}.png`) });
   }
 
-  /** Checks accessibility in both themes, and the fit in a narrow window. */
+  /** Checks accessibility in both themes, and the fit in a narrow window and on a phone. */
   async function inspect(name) {
     await page.waitForFunction(() => !document.querySelector("[aria-busy=true], .waiting"));
     await page.evaluate(axe.source);
@@ -151,12 +151,17 @@ function actions(page, server) {
       assert.deepEqual(places, [], `${name}, ${colorScheme}`);
     }
     const size = page.viewportSize();
-    await page.setViewportSize(NARROW);
-    await picture(`${name}-narrow`);
-    const isCut = await page
-      .locator("html, .page")
-      .evaluateAll((boxes) => boxes.some((box) => box.scrollWidth > box.clientWidth));
-    assert.ok(!isCut, `${name} is wider than a narrow window`);
+    for (const [screen, small] of Object.entries(SMALL)) {
+      await page.setViewportSize(small);
+      await picture(`${name}-${screen}`);
+      const cut = await page
+        .locator("html, .page, dialog[open]")
+        .evaluateAll((all) => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.localName));
+      const cramped = await page
+        .locator("input:not([type]), textarea, select, [role=tree]")
+        .evaluateAll((all) => all.filter((it) => it.offsetWidth && it.offsetWidth < 60).map((it) => it.outerHTML));
+      assert.deepEqual([...cut, ...cramped], [], `${name}, ${screen}`);
+    }
     await page.setViewportSize(size);
   }
 

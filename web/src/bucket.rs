@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use docschema_api::{BucketHistory, Publication};
-use docschema_core::set::{Catalog, Release};
-use docschema_web_model::route::{Page, Route, Tab};
+use docschema_core::set::{Catalog, Release, Settings};
+use docschema_web_model::route::{Page, Route, Tab, has_address};
 use leptos::prelude::*;
 
 use crate::client::{self, Answer, Client};
@@ -61,6 +61,13 @@ impl Bucket {
         self.loaded().catalog.history().set().names().map(str::to_owned).collect()
     }
 
+    /// Whether the settings say nothing of kinds yet.
+    pub fn lacks_kinds(self) -> bool {
+        let loaded = self.loaded();
+        let Settings { kind_field, kinds, .. } = loaded.catalog.settings();
+        kinds.is_empty() && *kind_field == Settings::default().kind_field
+    }
+
     pub fn route(self, page: Page) -> Route {
         Route::Bucket(self.name(), page)
     }
@@ -74,6 +81,10 @@ impl Bucket {
     }
 
     pub fn document_link(self, key: String) -> AnyView {
+        if !has_address(&key) {
+            let title = "No address can lead to this key, so the editor cannot open it.";
+            return view! { <span title=title>{key}</span> }.into_any();
+        }
         let href = self.href(Page::Document(key.clone()));
         view! { <a href=href>{key}</a> }.into_any()
     }

@@ -9,6 +9,7 @@ mod kept;
 mod navigation;
 mod pages;
 mod parts;
+mod roles;
 mod scan;
 mod session;
 mod shell;

@@ -47,6 +47,11 @@ impl<T: Send + Sync> Scan<T> {
         Self { found, is_long, task, start }
     }
 
+    /// Whether there is no report yet, and one is on its way.
+    pub fn is_awaited(self) -> bool {
+        self.found.read().is_none() && self.task.is_running()
+    }
+
     /// A button that reads everything.
     pub fn button(self, label: &str) -> AnyView {
         self.button_for(label.to_owned(), None)

@@ -11,13 +11,14 @@ use crate::session::{self, Access};
 use crate::storage::Store;
 use crate::task::Task;
 use crate::ui::{Toasts, focus, icon, loading};
-use crate::{analyst, kept, navigation};
+use crate::{analyst, kept, navigation, roles};
 
 #[component]
 pub fn App() -> impl IntoView {
     navigation::listen();
     session::listen();
     kept::listen();
+    roles::follow_token();
     request_animation_frame(analyst::warm_up);
     let section = Memo::new(|_| match navigation::current() {
         Route::Bucket(name, _) => Route::Bucket(name, Page::Overview),
@@ -88,6 +89,7 @@ fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
             {link(Route::Compare.href(), "compare", "Compare", |route| *route == Route::Compare)}
             <div class="contents" hidden=session::is_refused>{bucket.map(bucket_links)}</div>
             <div class="foot">
+                {move || roles::holder().map(|name| signed_in_as(name, bucket))}
                 <Show when=|| session::token().is_some()>
                     <button type="button" on:click=|_| session::sign_out()>
                         {icon("sign-out")}<span class="name">"Sign out"</span>
@@ -99,6 +101,11 @@ fn frame(bucket: Option<Bucket>, content: AnyView) -> AnyView {
         <main id="main" tabindex="-1">{content}</main>
     }
     .into_any()
+}
+
+fn signed_in_as(name: String, bucket: Option<Bucket>) -> AnyView {
+    let role = bucket.and_then(roles::role_in).map(|role| format!(", can {role}"));
+    view! { <p class="holder">"Signed in as " {name} {role}</p> }.into_any()
 }
 
 fn bucket_links(bucket: Bucket) -> impl IntoView {

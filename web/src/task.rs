@@ -4,7 +4,8 @@ use docschema_api::Problem;
 use leptos::prelude::*;
 
 use crate::client::{Answer, CANCELLED, Watcher};
-use crate::ui::{Tone, count, notice};
+use crate::navigation;
+use crate::ui::{Tone, count, notice, toast};
 
 #[derive(Clone, Copy)]
 pub struct Task {
@@ -63,6 +64,25 @@ impl Task {
             self.progress.set(Some((job.done, job.total)));
             !self.cancelled.get_untracked()
         })
+    }
+
+    /// For a task that rewrites documents. It asks before the view is left, and as a run that
+    /// stops halfway leaves some of them changed, it then says so and calls `refresh`.
+    pub fn for_rewriting(refresh: impl Fn() + 'static) -> Self {
+        let task = Self::new();
+        let question = "Leaving stops the job, with some of the documents changed. Leave anyway?";
+        navigation::guard(question, move || task.is_running());
+        Effect::new(move |_| {
+            let Some(problem) = task.problem.get() else { return };
+            if problem.title == CANCELLED {
+                toast(
+                    Tone::Caution,
+                    "Stopped. The documents that were changed so far stay changed.",
+                );
+            }
+            untrack(&refresh);
+        });
+        task
     }
 
     /// A job's progress while it runs, and the problem if it failed.

@@ -50,7 +50,9 @@ impl Bucket {
                     format!("the bucket's kinds are mapped by {:?} already", settings.kind_field);
                 return Err(Error::Unusable(cause));
             }
-            None if snapshot.settings_revision().is_none() => {
+            None if settings.kinds.is_empty()
+                && settings.kind_field == Settings::default().kind_field =>
+            {
                 self.guess_kind_field(progress).await?
             }
             given => given,
@@ -61,14 +63,20 @@ impl Bucket {
             settings.kind_field.clone(),
             InferRequest { sample, seed, no_enums, ..Default::default() },
         );
-        let is_stray = |tags: &Tags<'_>, settings: &Settings| tags.schema_name(settings).is_none();
-        let inferred = self.infer_where(request, settings, is_stray, progress).await?;
+        // Stamping also rewrites the documents whose kind is mapped already, so the plan has them.
+        let chosen: fn(&Tags<'_>, &Settings) -> bool = match stamp {
+            true => |tags, _| tags.schema.is_none(),
+            false => |tags, settings| tags.schema_name(settings).is_none(),
+        };
+        let mapped = settings.kinds.clone();
+        let inferred = self.infer_where(request, settings, chosen, progress).await?;
         let (mut kinds, mut names) = (Vec::new(), BTreeSet::new());
         // Those without a kind come first, but have the last pick of a name.
         for InferredKind { kind, documents, schema, .. } in inferred.kinds.into_iter().rev() {
             let own = kind.as_deref().or(name.as_deref()).unwrap_or(&self.name);
-            let mut name = infer::schema_name(own);
-            while !names.insert(name.clone()) {
+            let given = kind.as_ref().and_then(|kind| mapped.get(kind));
+            let mut name = given.cloned().unwrap_or_else(|| infer::schema_name(own));
+            while given.is_none() && !names.insert(name.clone()) {
                 name.push_str("-2");
             }
             let action = match snapshot.catalog.history().latest(&name) {

@@ -15,7 +15,7 @@ use crate::extract::{Body, InBucket};
 use crate::problem::Result;
 use crate::tokens::{Caller, Role};
 
-/// List the buckets that the caller may read.
+/// List the buckets that the caller may read, and its role in each.
 #[utoipa::path(get, path = "/api/buckets", operation_id = "list_buckets",
     responses((status = OK, description = "Their names", body = Buckets)))]
 pub async fn list(
@@ -24,7 +24,13 @@ pub async fn list(
 ) -> Result<Json<Buckets>> {
     let mut buckets = app.store.buckets().await?;
     buckets.retain(|bucket| caller.as_ref().is_none_or(|caller| caller.has(Role::Read, bucket)));
-    Ok(Json(Buckets { buckets }))
+    let role = |bucket: &String| {
+        let caller = caller.as_ref()?;
+        let mut highest_first = [Role::Publish, Role::Write, Role::Read].into_iter();
+        Some((bucket.clone(), highest_first.find(|role| caller.has(*role, bucket))?.name().into()))
+    };
+    let roles = buckets.iter().filter_map(role).collect();
+    Ok(Json(Buckets { buckets, holder: caller.map(|caller| caller.name.clone()), roles }))
 }
 
 /// Create a bucket.

@@ -52,6 +52,15 @@ pub struct InferSchema(pub String);
 #[derive(Serialize, Deserialize)]
 pub struct ListReferences;
 
+/// The keys of other documents that a document, given as text, holds.
+#[derive(Serialize, Deserialize)]
+pub struct ListKeys(pub String);
+
+impl Question for ListKeys {
+    type Answer = Vec<HeldKey>;
+    const NAME: &str = "keys";
+}
+
 /// A migration from a version in the open bucket to the schema `text`.
 #[derive(Serialize, Deserialize)]
 pub struct ProposeSteps {
@@ -121,4 +130,13 @@ pub struct Reference {
     /// Such as `authors[]`.
     pub field: String,
     pub target: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct HeldKey {
+    pub key: String,
+    /// The schemas that the document under it may have.
+    pub targets: Vec<String>,
+    /// What to say if there is no such document.
+    pub issue: Issue,
 }

@@ -11,6 +11,8 @@ const COLUMN_GAP: usize = 90;
 const ROW_GAP: usize = 20;
 /// Room for a curve that leaves a box and turns back.
 const LOOP: usize = 48;
+/// Between the lines that pass above the boxes.
+const LANE: usize = 8;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Diagram {
@@ -38,15 +40,23 @@ pub fn lay_out(references: &[Reference]) -> Diagram {
     }
     let mut depths = IndexMap::new();
     let deepest = boxes.keys().map(|name| depth(name, references, &mut depths)).max().unwrap_or(0);
-    let mut heights = vec![0; deepest + 1];
+    let column = |name: &str| deepest - depths[name].unwrap_or(0);
+    // Any other line would run behind the boxes in between.
+    let is_direct =
+        |it: &Reference| matches!(column(&it.target).checked_sub(column(&it.schema)), Some(0 | 1));
+    let lanes = references.iter().filter(|it| !is_direct(it)).count();
+    let mut heights = vec![if lanes == 0 { 0 } else { (lanes + 1) * LANE }; deepest + 1];
     for (name, placed) in &mut boxes {
-        let column = deepest - depths[name].unwrap_or(0);
+        let column = column(name);
         placed.name = (*name).to_owned();
         (placed.x, placed.y) = (column * (WIDTH + COLUMN_GAP), heights[column]);
         heights[column] += (placed.fields.len() + 1) * ROW + ROW_GAP;
     }
-    let curves =
-        references.iter().map(|it| curve(&boxes[&*it.schema], &it.field, &boxes[&*it.target]));
+    let mut lanes = 0..;
+    let curves = references.iter().map(|it| {
+        let lane = if is_direct(it) { None } else { lanes.next() };
+        curve(&boxes[&*it.schema], &it.field, &boxes[&*it.target], lane)
+    });
     Diagram {
         curves: curves.collect(),
         width: deepest * (WIDTH + COLUMN_GAP) + WIDTH + LOOP,
@@ -75,9 +85,17 @@ fn depth<'a>(
     longest
 }
 
-fn curve(from: &SchemaBox, field: &str, to: &SchemaBox) -> String {
+fn curve(from: &SchemaBox, field: &str, to: &SchemaBox, lane: Option<usize>) -> String {
     let row = from.fields.get_index_of(field).unwrap_or(0) + 1;
     let (x, y, end_y) = (from.x + WIDTH, from.y + row * ROW + ROW / 2, to.y + ROW / 2);
+    if let Some(lane) = lane {
+        let (top, aside) = (lane * LANE + 1, (lane % 4 + 2) * LANE);
+        let (down, end_x) = match to.x > from.x {
+            true => (to.x - aside, to.x),
+            false => (to.x + WIDTH + aside, to.x + WIDTH),
+        };
+        return format!("M{x} {y}H{}V{top}H{down}V{end_y}H{end_x}", x + aside);
+    }
     let (out, back, end_x) = match to.x > from.x {
         true => (x + COLUMN_GAP / 2, to.x - COLUMN_GAP / 2, to.x),
         false => (x + LOOP, to.x + WIDTH + LOOP, to.x + WIDTH),

@@ -111,6 +111,11 @@ impl Route {
     }
 }
 
+/// Whether a name or key can be a step of a path. A browser takes dots for directions.
+pub fn has_address(step: &str) -> bool {
+    !["", ".", ".."].contains(&step)
+}
+
 /// An absolute path in which each step and each parameter stays one, whatever it holds.
 pub fn url(steps: &[&str], query: &[(&str, Option<&str>)]) -> String {
     const RESERVED: &AsciiSet =

@@ -1,6 +1,8 @@
 //! Listing, reading and writing documents.
 
-use docschema_api::{DocumentPage, Written};
+use docschema_api::{DocumentPage, FindRequest, Found, FoundPage, Written};
+use docschema_core::infer::KindFields;
+use docschema_core::json::Document;
 use gloo_net::http::Method;
 use serde_json::Value;
 
@@ -8,6 +10,7 @@ use super::http::{request, send, write};
 use super::{Answer, Client};
 
 const MAX_REQUESTS_PER_PAGE: usize = 10;
+const KIND_FIELD_SAMPLE: usize = 200;
 
 impl Client {
     /// Tries to fill a page of `limit`, as the server's own may be short.
@@ -33,6 +36,20 @@ impl Client {
             }
         }
         Ok(page)
+    }
+
+    /// The first page of what `request` asks for.
+    pub async fn find(self, request: FindRequest) -> Answer<Vec<Found>> {
+        self.run(&["find"], &request, &|_| true).await.map(|FoundPage { documents, .. }| documents)
+    }
+
+    /// The field in which the first documents seem to keep their kind.
+    pub async fn likely_kind_field(self) -> Answer<Option<&'static str>> {
+        let mut fields = KindFields::default();
+        for listed in self.documents(None, None, KIND_FIELD_SAMPLE).await?.documents {
+            Document::parse(listed.document.get().as_bytes()).iter().for_each(|it| fields.add(it));
+        }
+        Ok(fields.likeliest())
     }
 
     /// As the database holds it.

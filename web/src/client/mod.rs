@@ -8,7 +8,7 @@ mod problems;
 use docschema_api::{
     AdoptRequest, Adoption, AffectedRequest, AuditRequest, BucketRelations, Buckets, CheckRequest,
     CompactRequest, Compaction, InferRequest, Job, JoinPage, MigrateRequest, Migrated, Migrations,
-    Preview, PreviewRequest, Problem, PublishRequest, Published,
+    Preview, PreviewRequest, Problem, PublishRequest, Published, RetireRequest, Retirement,
 };
 use docschema_core::audit::AuditReport;
 use docschema_core::evolution::Review;
@@ -34,9 +34,8 @@ pub type Answer<T> = Result<T, Box<Problem>>;
 #[derive(Clone)]
 pub struct Client(pub String);
 
-pub async fn buckets() -> Answer<Vec<String>> {
-    let listed: Buckets = send(request(Method::GET, "/api/buckets"), None).await?.json()?;
-    Ok(listed.buckets)
+pub async fn buckets() -> Answer<Buckets> {
+    send(request(Method::GET, "/api/buckets"), None).await?.json()
 }
 
 /// Succeeds if the server knows `token`.
@@ -105,6 +104,10 @@ impl Client {
         self.run(&["migrate", "undo"], &request, &watch).await
     }
 
+    pub async fn retire(self, request: RetireRequest, watch: Watcher) -> Answer<Retirement> {
+        self.run(&["retire"], &request, &watch).await
+    }
+
     pub async fn lineage(self, name: String) -> Answer<Lineage> {
         self.get(&["lineage", &name], &[]).await
     }
@@ -113,14 +116,17 @@ impl Client {
         self.get(&["relations"], &[]).await
     }
 
-    /// The children of the document under `key`.
+    /// A page of the children of the document under `key`.
     pub async fn join(
         self,
         JoinSummary { from, to, via, .. }: JoinSummary,
         key: String,
+        after: Option<String>,
     ) -> Answer<JoinPage> {
         let query = [("from", &from), ("to", &to), ("via", &via), ("key", &key)];
-        self.get(&["join"], &query.map(|(name, value)| (name, Some(value.as_str())))).await
+        let mut query = query.map(|(name, value)| (name, Some(value.as_str()))).to_vec();
+        query.push(("after", after.as_deref()));
+        self.get(&["join"], &query).await
     }
 
     /// Every issue of every document, as CSV.

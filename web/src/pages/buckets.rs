@@ -12,7 +12,7 @@ use crate::ui::{Dialog, empty, heading, icon};
 
 #[component]
 pub fn Buckets() -> impl IntoView {
-    let names = Fetched::new(client::buckets);
+    let names = Fetched::new(|| async { Ok(client::buckets().await?.buckets) });
     let (naming, creating) = (RwSignal::new(false), Task::new());
     let create = move |name: String| {
         let route = Route::Bucket(name.clone(), Page::Overview);

@@ -19,7 +19,14 @@ const WHOLE: f64 = 1000.0;
 #[component]
 pub fn Fields(bucket: Bucket) -> impl IntoView {
     let scan = Scan::new(move |sample, watch| {
-        bucket.client().infer(InferRequest { sample, ..InferRequest::default() }, watch)
+        let (client, lacks_kinds) = (bucket.client(), untrack(|| bucket.lacks_kinds()));
+        async move {
+            let guess = if lacks_kinds { client.clone().likely_kind_field().await? } else { None };
+            let kind_field = guess.map(str::to_owned);
+            client
+                .infer(InferRequest { sample, kind_field, ..InferRequest::default() }, watch)
+                .await
+        }
     });
     let actions = view! { <div class="actions">{scan.buttons("Read")}</div> };
     view! {

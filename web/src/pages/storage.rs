@@ -7,6 +7,7 @@ use leptos::prelude::*;
 
 use crate::bucket::Bucket;
 use crate::fetched::Fetched;
+use crate::roles::{self, Role};
 use crate::scan::Scan;
 use crate::task::Task;
 use crate::ui::chart::meter;
@@ -62,9 +63,11 @@ fn savings(
         }
     };
     let links = names.iter().map(link).collect_view();
-    let (name, task) = (StoredValue::new(open), Task::new());
+    let (name, stopped) = (StoredValue::new(open), Trigger::new());
+    let task = Task::for_rewriting(move || stopped.notify());
     let request = move |form, dry_run| CompactRequest { name: name.get_value(), form, dry_run };
     let trials = Scan::new(move |_, watch| {
+        stopped.track();
         bucket.client().compact(FORMS.map(|form| request(form, true)).into(), watch)
     });
     let convert = Callback::new(move |form| {
@@ -108,6 +111,7 @@ fn savings(
                 <nav class="pills grow" aria-label="Schemas and layouts">{links}</nav>
                 {trials.button("Measure")}
             </header>
+            {roles::explain(Role::Publish, bucket)}
             {task.status()}
             {trials.show(shown)}
         </section>
@@ -149,6 +153,7 @@ fn row(
             <button
                 type="button"
                 aria-label=format!("Convert to {label}")
+                disabled=move || roles::lacks(Role::Publish, bucket)
                 on:click=move |_| convert.run(form)
             >
                 "Convert"

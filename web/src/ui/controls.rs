@@ -1,5 +1,6 @@
 //! Buttons and inputs.
 
+use docschema_web_model::route::has_address;
 use leptos::prelude::*;
 use web_sys::HtmlInputElement;
 
@@ -100,7 +101,13 @@ pub fn NameForm(
     let name = RwSignal::new(String::new());
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        create.run(name.get().trim().to_owned());
+        match name.get().trim() {
+            name if has_address(name) => create.run(name.to_owned()),
+            _ => {
+                let advice = "A name cannot be blank, or only one or two dots.";
+                task.problem.set(Some(client::problem("Choose another name", advice)));
+            }
+        }
     };
     view! {
         <form class="stack" on:submit=submit>

@@ -1,5 +1,6 @@
 //! Answers the editor's questions with the engine, away from the page's thread.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::error::Error;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use docschema_web_model::analysis::{
     CompareTexts, CompareVersions, Examine, Fault, InferSchema, ListReferences, ProposeSteps,
     Question, Reference, ReviewDraft, Validity,
 };
+use docschema_web_model::analysis::{HeldKey, ListKeys};
 use docschema_web_model::import;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -25,7 +27,7 @@ use wasm_bindgen::prelude::{JsError, wasm_bindgen};
 
 /// Keeps a bucket's history, and the validators compiled from it, between questions.
 #[wasm_bindgen]
-pub struct Analyst(Arc<Catalog>);
+pub struct Analyst(Arc<Catalog>, OnceCell<Relations>);
 
 #[wasm_bindgen]
 impl Analyst {
@@ -34,7 +36,7 @@ impl Analyst {
         let bucket: Option<BucketHistory> =
             bucket.as_deref().map(serde_json::from_str).transpose()?;
         let (history, settings) = bucket.map(|it| (it.history, it.settings)).unwrap_or_default();
-        Ok(Self(Arc::new(Catalog::new(history, settings))))
+        Ok(Self(Arc::new(Catalog::new(history, settings)), OnceCell::new()))
     }
 
     pub fn answer(&self, name: &str, question: &str) -> Result<String, JsError> {
@@ -51,6 +53,9 @@ impl Analyst {
             ProposeSteps::NAME => reply(question, |asked: ProposeSteps| {
                 self.propose(&asked).map_err(|error| error.to_string())
             }),
+            ListKeys::NAME => {
+                reply(question, |ListKeys(text)| self.keys(&text).unwrap_or_default())
+            }
             ListReferences::NAME => reply(question, |ListReferences| self.references()),
             _ => Err(JsError::new(&format!("no question is named {name}"))),
         }
@@ -94,9 +99,14 @@ impl Analyst {
         Ok(renames.propose(&old, &new)?)
     }
 
+    /// Only those of the current versions.
     fn references(&self) -> Vec<Reference> {
+        let (relations, history) = (self.relations(), self.0.history());
+        let roles =
+            history.set().names().filter_map(|name| relations.role_of(history.current(name)?));
         let mut found = BTreeSet::new();
-        for reference in Relations::new(self.0.clone()).references() {
+        for index in roles.flat_map(|role| relations.by_field(role).into_values().flatten()) {
+            let reference = &relations.references()[index];
             found.extend(reference.targets.iter().map(|target| Reference {
                 schema: reference.schema.clone(),
                 field: reference.path.to_string(),
@@ -104,6 +114,21 @@ impl Analyst {
             }));
         }
         found.into_iter().collect()
+    }
+
+    fn keys(&self, text: &str) -> Option<Vec<HeldKey>> {
+        let (relations, document) = (self.relations(), Document::parse(text.as_bytes()).ok()?);
+        let links = relations.role(&self.0.tags(&document))?.links(&document);
+        let held = links.iter().filter_map(|link| {
+            let reference = &relations.references()[link.reference];
+            let issue = link.issue(&document, reference.complaint(&link.key, None)?);
+            Some(HeldKey { key: link.key.to_string(), targets: reference.targets.clone(), issue })
+        });
+        Some(held.collect())
+    }
+
+    fn relations(&self) -> &Relations {
+        self.1.get_or_init(|| Relations::new(self.0.clone()))
     }
 
     fn examine(&self, text: &str) -> Validity {

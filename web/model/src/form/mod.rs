@@ -1,6 +1,7 @@
 //! Which control a form shows for a value, and what it starts with.
 
 mod layout;
+mod picking;
 mod shape;
 mod switching;
 
@@ -10,6 +11,7 @@ use serde_json::{Map, Value};
 
 use crate::kind::Kind;
 pub use layout::schema_of_layout;
+pub use picking::{name_of, named_like};
 pub use shape::{Field, Shape};
 pub use switching::Switching;
 

@@ -45,7 +45,7 @@ impl Part {
 impl Shape {
     pub fn new(schema: &Schema) -> Self {
         let root =
-            Part { document: schema.value().clone(), pointer: String::new(), decided: false };
+            Part { document: schema.standard().clone(), pointer: String::new(), decided: false };
         Self { parts: Vec::new(), resources: schema.resources().clone() }.with([root])
     }
 

@@ -1,18 +1,16 @@
 //! The inputs for single values of a form.
 
-use docschema_api::ListedDocument;
 use docschema_web_model::form::Control;
 use docschema_web_model::kind::Kind;
 use leptos::prelude::*;
 use leptos::{attr, ev};
 use serde_json::Value;
 
+use super::keys::key_picker;
 use super::slot::Slot;
-use crate::task::Task;
+
 use crate::ui::controls::{Menu, options};
 use crate::ui::lines::{Commit, lines};
-
-const KEYS_OFFERED: usize = 100;
 
 /// The id of the control for the value at a pointer. An id holds no white space.
 pub fn id_of(at: &str) -> String {
@@ -128,40 +126,6 @@ fn choice(slot: Slot, values: Vec<Value>) -> AnyView {
             value
             choose=move |json: String| slot.write(serde_json::from_str(&json).ok())
         />
-    }
-    .into_any()
-}
-
-/// Offers the keys of the documents of `schema`, from what has been typed onward.
-fn key_picker(slot: Slot, schema: String, list: String, line: AnyView) -> AnyView {
-    let (documents, task, is_used) = (RwSignal::new(Vec::new()), Task::new(), RwSignal::new(false));
-    let after = Memo::new(move |_| {
-        let mut typed = slot.read(|value| value.map(|key| Kind::Text.write(key)))?;
-        typed.pop();
-        Some(typed).filter(|start| !start.is_empty())
-    });
-    Effect::new(move |_| {
-        if is_used.get() {
-            let page = slot.sheet.bucket.client().documents(
-                Some(schema.clone()),
-                after.get(),
-                KEYS_OFFERED,
-            );
-            task.start(page, move |page| documents.set(page.documents));
-        }
-    });
-    let option = |ListedDocument { key, document, .. }| {
-        let members: Value = serde_json::from_str(document.get()).unwrap_or_default();
-        let label = ["name", "title", "label"].into_iter().find_map(|name| members[name].as_str());
-        view! { <option value=key>{label.map(str::to_owned)}</option> }
-    };
-    view! {
-        <div class="picker" on:focusin=move |_| is_used.set(true)>
-            {line}
-            <datalist id=list>
-                {move || documents.get().into_iter().map(option).collect_view()}
-            </datalist>
-        </div>
     }
     .into_any()
 }

@@ -3,6 +3,7 @@
 mod deletion;
 mod groups;
 mod inputs;
+mod keys;
 mod new;
 mod related;
 mod saving;
@@ -20,6 +21,7 @@ use leptos::prelude::*;
 pub use new::{LayoutForm, SchemaForm};
 pub use stored::StoredDocument;
 
+use crate::roles::{self, Role};
 use crate::ui::controls::Switch;
 use crate::ui::report::field_name;
 use crate::ui::text::TextArea;
@@ -52,6 +54,11 @@ fn panes(
             None => save.run(()),
         }
     };
+    Effect::new(move |_| {
+        if sheet.as_text.get() {
+            sheet.buffer.mark_issues(&sheet.all_issues());
+        }
+    });
     let content = move || match (sheet.as_text.get(), sheet.is_json.get()) {
         (true, _) => view! { <TextArea buffer=sheet.buffer label="Document text" /> }.into_any(),
         (false, false) => {
@@ -84,7 +91,11 @@ fn panes(
                 <div class="stack save">
                     {key_input}
                     {task.status()}
-                    <button class="primary" disabled=move || task.is_running()>
+                    {roles::explain(Role::Write, sheet.bucket)}
+                    <button
+                        class="primary"
+                        disabled=move || task.is_running() || roles::lacks(Role::Write, sheet.bucket)
+                    >
                         "Save document"
                     </button>
                 </div>
@@ -100,6 +111,7 @@ fn validity(sheet: Sheet) -> AnyView {
         .release()
         .map(|it| format!("Checked against {} {}.", it.name, it.version))
         .unwrap_or_default();
+    let issues = sheet.all_issues();
     let listed = |issue: &Issue| {
         let at = pointer_of(issue);
         let (name, id) = (field_name(&at), inputs::id_of(&at));
@@ -125,10 +137,15 @@ fn validity(sheet: Sheet) -> AnyView {
             notice(Tone::Plain, "No schema", "It names none, and its kind is mapped to none.")
         }
         (Some(Validity::Unreadable(cause)), _) => notice(Tone::Bad, "Cannot be checked", cause),
-        (Some(Validity::Checked(issues)), _) if issues.is_empty() => {
-            notice(Tone::Good, "Valid", &against)
-        }
-        (Some(Validity::Checked(issues)), _) => {
+        (Some(Validity::Checked(_)), _) if issues.is_empty() => match sheet.keys.task.problem.get()
+        {
+            Some(problem) => {
+                notice(Tone::Caution, "Its keys could not be checked", &problem.detail)
+            }
+            None if sheet.keys.pending.get() => waiting("Validating…"),
+            None => notice(Tone::Good, "Valid", &against),
+        },
+        (Some(Validity::Checked(_)), _) => {
             let tone = if sheet.insisting.get() { Tone::Bad } else { Tone::Plain };
             let title = format!("{} to settle", count(issues.len() as u64, "issue"));
             view! {

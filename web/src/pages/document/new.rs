@@ -4,7 +4,7 @@ use docschema_core::compact::{Encoding, Forms};
 use docschema_core::json::Document;
 use docschema_core::set::{self, Release};
 use docschema_web_model::form::{Shape, schema_of_layout};
-use docschema_web_model::route::Tab;
+use docschema_web_model::route::{Tab, has_address};
 use leptos::prelude::*;
 use serde_json::{Map, Value};
 
@@ -66,8 +66,7 @@ fn start(release: &Release) -> Value {
 fn form(sheet: Sheet, sent: impl Fn(String) -> Answer<String> + Send + Sync + 'static) -> AnyView {
     let (key, saving) = (RwSignal::new(String::new()), Saving::new(sheet, RwSignal::new(None)));
     let save = move || match key.get().trim() {
-        // No address can lead to these.
-        "" | "." | ".." => {
+        key if !has_address(key) => {
             let advice = "A key cannot be blank, or only one or two dots.";
             saving.task.problem.set(Some(client::problem("Choose another key", advice)));
         }

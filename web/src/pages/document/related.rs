@@ -8,19 +8,30 @@ use crate::bucket::Bucket;
 use crate::task::Task;
 use crate::ui::{Tone, badge, count, waiting};
 
-const MAX_LISTED: usize = 12;
+const FIRST_LISTED: usize = 12;
 
 #[component]
-pub fn Related(bucket: Bucket, schema: String, key: String) -> impl IntoView {
+pub fn Related(
+    bucket: Bucket,
+    schema: String,
+    key: String,
+    /// Shows only the documents that refer to it, and looks for them at once.
+    #[prop(optional)]
+    referrers: bool,
+) -> impl IntoView {
     let (relations, task) = (RwSignal::new(None::<BucketRelations>), Task::new());
     task.start(bucket.client().relations(), move |found| relations.set(Some(found)));
     move || {
         let BucketRelations { mut joins, indexes } = relations.get()?;
         joins.retain(|join| join.from == schema && join.pattern != Pattern::Embedded);
+        let is_inward = |join: &JoinSummary| {
+            join.pattern == Pattern::Relationship || join.via.starts_with(&format!("{}.", join.to))
+        };
+        joins.retain(|join| !referrers || is_inward(join));
         let groups = joins.into_iter().map(|join| {
             // Finding referrers without an index reads the whole bucket.
             let is_quick = indexes.iter().all(|it| it.reference != join.via || it.installed);
-            group(bucket, key.clone(), join, is_quick)
+            group(bucket, key.clone(), join, is_quick || referrers)
         });
         let groups: Vec<AnyView> = groups.collect();
         (!groups.is_empty()).then(|| {
@@ -35,20 +46,50 @@ pub fn Related(bucket: Bucket, schema: String, key: String) -> impl IntoView {
 }
 
 fn group(bucket: Bucket, key: String, join: JoinSummary, open: bool) -> AnyView {
-    let (page, task) = (RwSignal::new(None::<JoinPage>), Task::new());
+    let (found, task) = (RwSignal::new(None::<Vec<JoinChild>>), Task::new());
+    let (next, is_whole) = (RwSignal::new(None::<String>), RwSignal::new(false));
     let label = view! { {join.to.clone()} " by " <code>{join.via.clone()}</code> };
-    let load = move |_| {
-        if page.read().is_none() && !task.is_running() {
-            let joined = bucket.client().join(join.clone(), key.clone());
-            task.start(joined, move |found| page.set(Some(found)));
+    let load = Callback::new(move |()| {
+        if !task.is_running() && (found.read().is_none() || next.read().is_some()) {
+            let page = bucket.client().join(join.clone(), key.clone(), next.get());
+            task.start(page, move |JoinPage { groups, next: after, .. }| {
+                let children = groups.into_iter().flatten().flat_map(|group| group.children);
+                found.update(|found| found.get_or_insert_default().extend(children));
+                next.set(after);
+            });
+        }
+    });
+    let more = move |_| {
+        if is_whole.get() {
+            load.run(());
+        }
+        is_whole.set(true);
+    };
+    let content = move || match &*found.read() {
+        None => task.is_running().then(|| waiting("Looking…")).into_any(),
+        Some(all) => {
+            let shown = if is_whole.get() { all.len() } else { FIRST_LISTED };
+            let is_cut = next.read().is_some();
+            let total = count(all.len() as u64, "document");
+            view! {
+                <p class="keys">
+                    <span>{if is_cut { format!("At least {total}") } else { total }}</span>
+                    {all.iter().take(shown).map(|child| link(bucket, child)).collect_view()}
+                    <button type="button" class="link" hidden={shown >= all.len() && !is_cut} on:click=more>
+                        {if is_cut { "Show more" } else { "Show all" }}
+                    </button>
+                </p>
+            }
+.into_any()
         }
     };
-    let content = move || match &*page.read() {
-        Some(page) => children(bucket, page),
-        None => task.is_running().then(|| waiting("Looking…")).into_any(),
+    let unfolded = move |_| {
+        if found.read().is_none() {
+            load.run(());
+        }
     };
     view! {
-        <details open=open on:toggle=load>
+        <details open=open on:toggle=unfolded>
             <summary>{label}</summary>
             {task.status()}
             {content}
@@ -57,21 +98,10 @@ fn group(bucket: Bucket, key: String, join: JoinSummary, open: bool) -> AnyView 
     .into_any()
 }
 
-fn children(bucket: Bucket, page: &JoinPage) -> AnyView {
-    let all: Vec<&JoinChild> = page.groups.iter().flatten().flat_map(|it| &it.children).collect();
-    let link = |child: &&JoinChild| {
-        let key = child.key.clone().unwrap_or_default();
-        match child.document {
-            Some(_) => bucket.document_link(key),
-            None => badge(Tone::Bad, format!("{key} is missing")),
-        }
-    };
-    let at_least = if page.next.is_some() { "at least " } else { "" };
-    let rest = match all.len() {
-        0 => Some("None".to_owned()),
-        1..=MAX_LISTED => None,
-        found => Some(format!("and {at_least}{}", count((found - MAX_LISTED) as u64, "other"))),
-    };
-    view! { <p class="keys">{all.iter().take(MAX_LISTED).map(link).collect_view()}{rest}</p> }
-        .into_any()
+fn link(bucket: Bucket, child: &JoinChild) -> AnyView {
+    let key = child.key.clone().unwrap_or_default();
+    match child.document {
+        Some(_) => bucket.document_link(key),
+        None => badge(Tone::Bad, format!("{key} is missing")),
+    }
 }

@@ -13,6 +13,7 @@ use docschema_web_model::form::{self, pointer_of};
 use leptos::prelude::*;
 use serde_json::{Map, Value};
 
+use super::keys::KeyCheck;
 use crate::analyst::{Analysis, analyse};
 use crate::bucket::Bucket;
 use crate::ui::text::Buffer;
@@ -32,6 +33,7 @@ pub struct Sheet {
     /// What shapes its form when it answers to none.
     outline: StoredValue<Schema>,
     pub analysis: Analysis<Vec<Validity>>,
+    pub keys: KeyCheck,
     /// Whether to show issues at fields that nobody has reached yet.
     pub insisting: RwSignal<bool>,
     /// The first message at each pointer.
@@ -73,8 +75,14 @@ impl Sheet {
             Some((release.name.clone(), release.version))
         });
         let analysis = analyse(Some(bucket), move || Some(Examine(vec![tagged.get()])));
+        let keys = KeyCheck::new(bucket, tagged);
         let messages = Memo::new(move |_| {
-            issues(analysis).into_iter().rev().map(|it| (pointer_of(&it), it.message)).collect()
+            issues(analysis)
+                .into_iter()
+                .chain(keys.issues.get())
+                .rev()
+                .map(|it| (pointer_of(&it), it.message))
+                .collect()
         });
         let outline = StoredValue::new(Schema::new(outline.unwrap_or_else(|| true.into())));
         let (as_text, touched) = Default::default();
@@ -89,6 +97,7 @@ impl Sheet {
             named,
             outline,
             analysis,
+            keys,
             insisting,
             messages,
             touched,
@@ -128,8 +137,14 @@ impl Sheet {
         self.touched.try_maybe_update(|touched| (touched.insert(at.to_owned()), ()));
     }
 
+    /// What its schema finds wrong with it.
     pub fn issues(self) -> Vec<Issue> {
         issues(self.analysis)
+    }
+
+    /// Those, and the keys that lead nowhere.
+    pub fn all_issues(self) -> Vec<Issue> {
+        [self.issues(), self.keys.issues.get()].concat()
     }
 
     /// The message to show beside the value at `at`.

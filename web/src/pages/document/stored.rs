@@ -17,6 +17,7 @@ use crate::bucket::Bucket;
 use crate::client::{Answer, Client};
 use crate::fetched::Fetched;
 use crate::pages::storage::describe;
+use crate::roles::{self, Role};
 
 use crate::task::Task;
 use crate::ui::{Dialog, bytes, heading, icon};
@@ -45,13 +46,13 @@ pub fn StoredDocument(bucket: Bucket, key: String) -> impl IntoView {
         base.set(Some(stored.clone()));
         untrack(|| editing(bucket, stored, raw.clone(), base))
     });
-    let revision = move || base.get_untracked().map(|it| it.revision).unwrap_or_default();
+
     let actions = view! {
         <div class="actions">
             <a class="button" href=bucket.href(Page::DOCUMENTS)>"All documents"</a>
             <button
                 type="button"
-                disabled=move || opened.get().is_none()
+                disabled=move || opened.get().is_none() || roles::lacks(Role::Write, bucket)
                 on:click=move |_| asking.set(true)
             >
                 {icon("trash")}
@@ -63,7 +64,7 @@ pub fn StoredDocument(bucket: Bucket, key: String) -> impl IntoView {
         {heading(key.clone(), actions.into_any())}
         {content}
         <Dialog open=asking title=format!("Delete {key}?")>
-            <Deletion bucket key=own.get_value() revision=revision() />
+            {base.get_untracked().map(|stored| view! { <Deletion bucket key=own.get_value() stored /> })}
         </Dialog>
     }
 }

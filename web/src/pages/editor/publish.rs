@@ -11,6 +11,7 @@ use leptos::prelude::*;
 use super::draft::Draft;
 use super::sending::Sending;
 use crate::pages::migration::{Plan, Steps};
+use crate::roles::{self, Role};
 use crate::task::Task;
 use crate::ui::controls::Switch;
 use crate::ui::outcome::{impacts, outcome};
@@ -66,7 +67,11 @@ fn form(sending: Sending, review: &Review, chosen: RwSignal<bool>, again: Callba
     let (major, migrating) = (RwSignal::new(chosen.get()), RwSignal::new(chosen.get()));
     let is_blocked = move || {
         let lacks_steps = plan.is_some_and(|plan| plan.migration().is_none());
-        task.is_running() || is_unchanged || lacks_steps || (is_refused && !major.get())
+        roles::lacks(Role::Publish, draft.bucket)
+            || task.is_running()
+            || is_unchanged
+            || lacks_steps
+            || (is_refused && !major.get())
     };
     let submit = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
@@ -98,6 +103,7 @@ fn form(sending: Sending, review: &Review, chosen: RwSignal<bool>, again: Callba
         </div>
         <form class="stack" on:submit=submit>
             {task.status()}
+            {roles::explain(Role::Publish, draft.bucket)}
             <label class="consent caution" hidden=!is_refused>
                 <input type="checkbox" on:change=consent />
                 <span>

@@ -9,6 +9,7 @@ use super::{Plan, Steps};
 use crate::bucket::Bucket;
 use crate::client::{self, Answer};
 use crate::kept::Kept;
+use crate::roles::{self, Role};
 use crate::task::Task;
 use crate::ui::{Tone, badge};
 
@@ -40,6 +41,15 @@ impl Major {
         self.plan.steps() != Some(self.saved.get().unwrap_or_default())
     }
 
+    pub fn has_saved_steps(self) -> bool {
+        self.saved.get_untracked().is_some_and(|steps| !steps.is_empty())
+    }
+
+    /// Whether the version that it starts from is out of use.
+    pub fn is_retired(self) -> bool {
+        self.plan.bucket.loaded().catalog.is_retired(&self.plan.name.read_value(), self.ends[0])
+    }
+
     /// Fails if someone has stored other steps since they were read, and takes those in.
     pub fn require_unchanged(self, stored: &[Migration]) -> Answer<()> {
         let Some(name) = self.plan.name.try_get_value() else { return Ok(()) };
@@ -68,8 +78,12 @@ impl Major {
         let save = move |_| {
             let (Some(migration), client) = (unsaved(), plan.bucket.client()) else { return };
             let work = async move {
-                self.require_unchanged(&client.clone().migrations().await?)?;
-                client.add_migration(migration).await
+                let stored = client.clone().migrations().await?;
+                self.require_unchanged(&stored)?;
+                // The way back is written elsewhere, and is not the editor's to drop.
+                let name = migration.schema.as_deref().unwrap_or_default();
+                let reverse = among(&stored, name, self.ends).and_then(|old| old.reverse.clone());
+                client.add_migration(Migration { reverse, ..migration }).await
             };
             task.start(work, move |Migration { steps, .. }| {
                 saved.set(Some(steps));
@@ -95,7 +109,11 @@ impl Major {
                     >
                         "Show the saved steps"
                     </button>
-                    <button type="button" disabled=move || unsaved().is_none() on:click=save>
+                    <button
+                        type="button"
+                        disabled=move || unsaved().is_none() || roles::lacks(Role::Publish, plan.bucket)
+                        on:click=save
+                    >
                         "Save the steps"
                     </button>
                 </header>
@@ -107,7 +125,10 @@ impl Major {
     }
 }
 
+fn among<'a>(stored: &'a [Migration], name: &str, ends: [Version; 2]) -> Option<&'a Migration> {
+    stored.iter().find(|it| it.schema.as_deref() == Some(name) && it.versions() == Ok(ends))
+}
+
 fn steps_in(stored: &[Migration], name: &str, ends: [Version; 2]) -> Option<Vec<Step>> {
-    let is_this = |it: &&Migration| it.schema.as_deref() == Some(name) && it.versions() == Ok(ends);
-    stored.iter().find(is_this).map(|it| it.steps.clone())
+    among(stored, name, ends).map(|it| it.steps.clone())
 }

@@ -4,59 +4,85 @@ use docschema_api::{AdoptAction, AdoptRequest, AdoptedKind, Adoption};
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
+use crate::roles::{self, Role};
 use crate::scan::Scan;
 use crate::task::Task;
 use crate::ui::{Dialog, Tone, count, digits, icon, notice, toast};
 
 #[component]
-pub fn Adopt(bucket: Bucket, offered: Signal<bool>) -> impl IntoView {
-    let open = RwSignal::new(false);
+pub fn Adopt(bucket: Bucket, offered: Signal<bool>, changed: Trigger) -> impl IntoView {
+    let (open, looking) = (RwSignal::new(false), Task::new());
+    // It outlasts the dialog, so that closing that does not stop the stamping.
+    let task = Task::for_rewriting(move || bucket.reload(looking, move || changed.notify()));
     view! {
         <button
             type="button"
             class="primary"
             hidden=move || !offered.get()
+            disabled=move || roles::lacks(Role::Publish, bucket)
             on:click=move |_| open.set(true)
         >
-            {icon("infer")}
+            {move || icon(if task.is_running() { "spinner" } else { "infer" })}
             "Infer schemas"
         </button>
-        <Dialog open title="Adopt the stored documents"><Adopting bucket open /></Dialog>
+        <Dialog open title="Adopt the stored documents">
+            <Adopting bucket open task changed />
+        </Dialog>
     }
 }
 
 #[component]
-fn Adopting(bucket: Bucket, open: RwSignal<bool>) -> impl IntoView {
-    let (stamp, sampled, task) = (RwSignal::new(false), StoredValue::new(None), Task::new());
+fn Adopting(bucket: Bucket, open: RwSignal<bool>, task: Task, changed: Trigger) -> impl IntoView {
+    let (stamp, sampled, field) =
+        (RwSignal::new(false), StoredValue::new(None), RwSignal::new(None::<String>));
     let request = move |dry_run| {
-        let (stamp, sample) = (stamp.get(), sampled.get_value());
-        AdoptRequest { dry_run, stamp, sample, ..AdoptRequest::default() }
+        let (stamp, sample, kind_field) = (stamp.get(), sampled.get_value(), field.get());
+        AdoptRequest { dry_run, stamp, sample, kind_field, ..AdoptRequest::default() }
     };
     let plan = Scan::new(move |sample, watch| {
         sampled.set_value(sample);
         bucket.client().adopt(request(true), watch)
     });
     let has_work = move || {
-        let plan = plan.found.get().filter(|plan| plan.stamp == stamp.get());
+        let plan = plan.found.get().filter(|plan| {
+            plan.stamp == stamp.get() && field.read().iter().all(|field| *field == plan.kind_field)
+        });
         plan.is_some_and(|plan| plan.kinds.iter().any(|kind| kind.action != AdoptAction::Skip))
     };
     let adopt = move |_| {
         task.start(bucket.client().adopt(request(false), task.watcher()), move |done| {
             announce(&done);
-            bucket.reload(task, move || open.set(false));
+            bucket.reload(task, move || {
+                open.set(false);
+                changed.notify();
+            });
         });
+    };
+    let set_field = move |event| {
+        field.set(Some(event_target_value(&event).trim().to_owned()).filter(|it| !it.is_empty()));
+    };
+    let shown_field = move || {
+        field.get().or_else(|| Some(plan.found.get()?.kind_field.clone())).unwrap_or_default()
     };
     view! {
         <div class="stack">
             <p class="muted">
                 "Each kind gets a schema that all its documents match. Refine it afterwards."
             </p>
+            <label class="inline">
+                "The kind is in the field"
+                <input
+                    prop:value=shown_field
+                    disabled=move || !bucket.loaded().catalog.settings().kinds.is_empty()
+                    on:change=set_field
+                />
+            </label>
             {plan.show(table)}
             <label class="consent plain">
                 <input type="checkbox" bind:checked=stamp />
                 <span>
                     <strong>"Also stamp the documents."</strong>
-                    " This writes the schema's name and version into each. Otherwise none is changed."
+                    " This writes the schema's name and version into each one listed. Otherwise none is changed."
                 </span>
             </label>
             {task.status()}

@@ -5,28 +5,36 @@ use docschema_core::relations::Broken;
 use leptos::prelude::*;
 
 use super::adopt::Adopt;
+use super::kinds::KindFieldHint;
 use super::relations::fault_name;
 use crate::bucket::Bucket;
 use crate::scan::Scan;
 use crate::ui::chart::{Bar, bars, card, meter, tile};
 use crate::ui::controls::download_button;
 use crate::ui::report::field_name;
-use crate::ui::{Tone, count, digits};
+use crate::ui::{Tone, count, digits, notice};
 
 const MAX_KEYS: usize = 10;
 
 #[component]
-pub fn Audit(bucket: Bucket, audit: Scan<AuditReport>) -> impl IntoView {
+pub fn Audit(bucket: Bucket, audit: Scan<AuditReport>, changed: Trigger) -> impl IntoView {
     let is_empty = move || audit.found.get().is_some_and(|report| report.scanned == 0);
     let has_strays = move || audit.found.get().is_none_or(|report| report.untagged > 0);
+    let shown = move |report: &AuditReport| {
+        let unchecked = report.unchecked.as_ref().filter(|_| !bucket.schema_names().is_empty());
+        let advice = "No document names a schema, or is of a kind that is mapped to one.";
+        let unchecked = unchecked.map(|_| notice(Tone::Caution, "Nothing was checked", advice));
+        (unchecked, figures(report), charts(bucket, report)).into_any()
+    };
     view! {
         <section aria-label="Audit" hidden=is_empty>
             <header>
                 <h2 class="grow">"Documents"</h2>
-                <Adopt bucket offered=Signal::derive(has_strays) />
+                <Adopt bucket offered=Signal::derive(has_strays) changed />
                 {audit.buttons("Audit")}
             </header>
-            {audit.show(move |report| (figures(report), charts(bucket, report)).into_any())}
+            <KindFieldHint bucket />
+            {audit.show(shown)}
         </section>
     }
 }
@@ -88,6 +96,11 @@ fn charts(bucket: Bucket, report: &AuditReport) -> AnyView {
             report.versions.iter().map(version_bar).collect(),
         ),
         chart(
+            "Version unclear",
+            "They name no version, and fit several major versions equally well.",
+            groups(&report.ambiguous, Some(Tone::Caution)),
+        ),
+        chart(
             "Undeclared fields",
             "Stored, but not named by the document's schema.",
             groups(&report.undeclared, None),
@@ -124,7 +137,7 @@ fn as_group(broken: &Broken) -> Group {
 
 fn group_bar(bucket: Bucket, group: Group, tone: Option<Tone>) -> Bar {
     let Group { schema, version, kind, field, keyword, message, examples, count: size } = group;
-    let name = field.as_deref().map(field_name).or(version).or(kind);
+    let name = field.as_deref().map(field_name).or(version).or(kind).or(schema.clone());
     let context: Vec<String> = keyword.into_iter().chain(schema).collect();
     let label = view! {
         <code>{name.unwrap_or_else(|| "(none)".into())}</code>

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::bucket::Bucket;
 use crate::client::{self, Answer, Client, Publish};
+use crate::roles::{self, Role};
 use crate::task::Task;
 use crate::ui::controls::OpenFile;
 use crate::ui::{Dialog, Tone, count, icon, notice, waiting};
@@ -19,7 +20,14 @@ type Outcome = (String, Answer<Published>);
 pub fn Import(bucket: Bucket) -> impl IntoView {
     let open = RwSignal::new(false);
     view! {
-        <button type="button" on:click=move |_| open.set(true)>{icon("upload")}"Import"</button>
+        <button
+            type="button"
+            disabled=move || roles::lacks(Role::Publish, bucket)
+            on:click=move |_| open.set(true)
+        >
+            {icon("upload")}
+            "Import"
+        </button>
         <Dialog open title="Import a schema set"><Importing bucket /></Dialog>
     }
 }

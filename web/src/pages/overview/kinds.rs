@@ -4,21 +4,54 @@ use leptos::prelude::*;
 
 use super::change_settings;
 use crate::bucket::Bucket;
+use crate::roles::{self, Role};
 use crate::task::Task;
 use crate::ui::controls::{Menu, Tool, options};
-use crate::ui::icon;
+use crate::ui::{confirm, icon};
 
 #[component]
-pub fn Kinds(bucket: Bucket, saving: Task) -> impl IntoView {
+pub fn KindFieldHint(bucket: Bucket) -> impl IntoView {
+    let (likely, looking, saving) = (RwSignal::new(None), Task::new(), Task::new());
+    if untrack(|| bucket.lacks_kinds() && bucket.schema_names().is_empty()) {
+        looking.start(bucket.client().likely_kind_field(), move |field| likely.set(field));
+    }
+    move || {
+        let own = bucket.loaded().catalog.settings().kind_field.clone();
+        let field: &str = likely.get().filter(|field| bucket.lacks_kinds() && *field != own)?;
+        let take = move |_| change_settings(bucket, saving, |it| it.kind_field = field.to_owned());
+        Some(view! {
+            <p class="muted">
+                "The documents seem to keep their kind in " <code>{field}</code> ". "
+                <button type="button" class="link" disabled=move || roles::lacks(Role::Publish, bucket) on:click=take>
+                    "Count them by it"
+                </button>
+            </p>
+            {saving.status()}
+        })
+    }
+}
+
+#[component]
+pub fn Kinds(bucket: Bucket) -> impl IntoView {
+    let saving = Task::new();
     let settings = Memo::new(move |_| bucket.loaded().catalog.settings().clone());
     let set_field = move |event| {
-        let field = event_target_value(&event);
-        change_settings(bucket, saving, move |settings| settings.kind_field = field);
+        let input: web_sys::HtmlInputElement = event_target(&event);
+        let (field, old) = (input.value().trim().to_owned(), settings.get());
+        let question = format!(
+            "Documents will keep the schema of their kind only if the kind is in “{field}” too. Go on?"
+        );
+        input.set_value(&old.kind_field);
+        if field != old.kind_field
+            && (old.kinds.is_empty() || field.is_empty() || confirm(&question))
+        {
+            change_settings(bucket, saving, move |settings| settings.kind_field = field);
+        }
     };
     let (kind, schema) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let add = move |event: web_sys::SubmitEvent| {
         event.prevent_default();
-        let entry = (kind.get(), schema.get());
+        let entry = (kind.get().trim().to_owned(), schema.get());
         change_settings(bucket, saving, move |settings| {
             settings.kinds.extend([entry]);
             kind.try_set(String::new());
@@ -45,7 +78,7 @@ pub fn Kinds(bucket: Bucket, saving: Task) -> impl IntoView {
             <p class="muted">
                 "A document that names no schema is held to the schema of its kind. This adopts existing data without rewriting it."
             </p>
-            <div class="card kinds">
+            <fieldset class="card kinds" disabled=move || roles::lacks(Role::Publish, bucket)>
                 <label class="inline">
                     "The kind is in the field"
                     <input prop:value=move || settings.get().kind_field on:change=set_field />
@@ -63,7 +96,8 @@ pub fn Kinds(bucket: Bucket, saving: Task) -> impl IntoView {
                     />
                     <button>"Add kind"</button>
                 </form>
-            </div>
+                {saving.status()}
+            </fieldset>
         </section>
     }
 }

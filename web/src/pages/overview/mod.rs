@@ -14,6 +14,7 @@ use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
+use crate::roles::{self, Role};
 use crate::scan::Scan;
 use crate::task::Task;
 use crate::ui::controls::Menu;
@@ -32,7 +33,9 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
     // It outlasts the dialog, which a stray Escape closes.
     let pasted = RwSignal::new(String::new());
     let names = Memo::new(move |_| bucket.schema_names());
+    let changed = Trigger::new();
     let audit = Scan::new(move |sample, watch| {
+        changed.track();
         // A new schema or kind changes how the documents stand.
         bucket.loaded();
         bucket.client().audit(AuditRequest { sample, ..AuditRequest::default() }, watch)
@@ -82,11 +85,12 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
     view! {
         {heading(bucket.name(), actions.into_any())}
         <div class="page">
+            {roles::explain(Role::Publish, bucket)}
             {saving.status()}
             {content}
-            <audit::Audit bucket audit />
+            <audit::Audit bucket audit changed />
             <relations::Relations bucket audit />
-            <Show when=move || !names.read().is_empty()><kinds::Kinds bucket saving /></Show>
+            <Show when=move || !names.read().is_empty()><kinds::Kinds bucket /></Show>
         </div>
         <Dialog open=naming title="New schema">
             <create::NewSchema bucket pasted />
@@ -128,6 +132,7 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
                     value=policy
                     choose
                     attr:aria-label=format!("What {name} protects")
+                    attr:disabled=move || roles::lacks(Role::Publish, bucket)
                 />
             </td>
             <td class="links">

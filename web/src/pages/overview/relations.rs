@@ -60,7 +60,7 @@ fn diagram(bucket: Bucket, references: &[Reference], report: &AuditReport) -> An
             });
             view! {
                 <li>
-                    <code>{field.clone()}</code>
+                    <code title=field.clone()>{field.clone()}</code>
                     <span class="unseen">" refers to " {targets.join(" or ")}</span>
                     {counts.collect_view()}
                 </li>
@@ -68,7 +68,7 @@ fn diagram(bucket: Bucket, references: &[Reference], report: &AuditReport) -> An
         };
         view! {
             <div class="schema" style:left=pixels(x) style:top=pixels(y)>
-                <a href=bucket.schema_href(&name, Tab::Edit)>{name.clone()}</a>
+                <a href=bucket.schema_href(&name, Tab::Edit) title=name.clone()>{name.clone()}</a>
                 <ul>{fields.into_iter().map(row).collect_view()}</ul>
             </div>
         }

@@ -1,7 +1,8 @@
 //! Editable text. Its own side is web/script/editor.ts.
 
 use docschema_core::compat::Lint;
-use docschema_core::json::{Position, Span, pointer};
+use docschema_core::json::{Locator, Position, Span, pointer};
+use docschema_core::validate::Issue;
 use docschema_web_model::analysis::Fault;
 use leptos::prelude::*;
 use serde_json::{Value, json};
@@ -131,6 +132,23 @@ impl Buffer {
                     .map(|span| mark(span.start, Some(span.end), "warning", &lint.message))
             });
         let marks: Value = error.into_iter().chain(warnings).collect();
+        self.show(&marks);
+    }
+
+    /// Underlines the values of a document that have issues. A missing one marks its object.
+    pub fn mark_issues(self, issues: &[Issue]) {
+        let text = self.text.get_untracked();
+        let locator = Locator::new(&text);
+        let marks = issues.iter().filter_map(|issue| {
+            let at = issue.pointer();
+            let Span { start, end } =
+                locator.span(&at).or_else(|| locator.span(at.rsplit_once('/')?.0))?;
+            Some(mark(start, Some(end), "error", &issue.message))
+        });
+        self.show(&marks.collect());
+    }
+
+    fn show(self, marks: &Value) {
         self.editor.get().inspect(|editor| editor.mark(&marks.to_string()));
     }
 }
