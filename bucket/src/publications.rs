@@ -59,9 +59,11 @@ impl Bucket {
         message: Option<&str>,
     ) -> Result<()> {
         let time = format!("{:.0}", jiff::Timestamp::now());
-        let snapshot = self.snapshot().await?;
+        // The note matters more than its digest.
+        let snapshot = self.snapshot().await.ok();
         let write = |(name, version): (String, Version)| {
-            let release = snapshot.catalog.history().release(&name, version);
+            let release =
+                snapshot.as_ref().and_then(|it| it.catalog.history().release(&name, version));
             let key = key_of(&name, version);
             let message = message.filter(|text| !text.is_empty()).map(str::to_owned);
             let publication = Publication {

@@ -89,3 +89,29 @@ fn read_number(bytes: &mut &[u8]) -> Option<usize> {
     let digits = bytes.split_off(..=bytes.iter().position(|byte| *byte < 0x80)?)?;
     Some(digits.iter().rev().fold(0, |number, byte| number << 7 | usize::from(byte & 0x7f)))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn items_are_read_as_they_were_written(
+            all in prop::collection::vec((any::<usize>(), "[é\t]{0,70}", "[a}]{0,3}", "[a}]{0,3}"), 0..4),
+        ) {
+            let mut bytes = Vec::new();
+            for (line, key, text, stored) in &all {
+                let (text, stored) = (text.as_bytes().into(), stored.as_bytes());
+                Item { key, text, stored, ..Item::at(Position { line: *line, column: 1 }) }.write(&mut bytes);
+            }
+            let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+            let parts = |it: Item<'_>| (it.position.line, it.key.to_owned(), text(&it.text), text(it.stored));
+            prop_assert_eq!(items(&bytes).map(parts).collect::<Vec<_>>(), all);
+        }
+    }
+}

@@ -32,18 +32,26 @@ fn files_of_documents() {
     let extended = r#"{"_id":{"$oid":"65a1b2c3d4e5f60718293a4b"},"a":[{"$date":{"$numberLong":"-1"}},
         {"$date":"2030-01-02T03:04:05Z"},{"$numberDecimal":"1.10"},{"$timestamp":{"t":1,"i":2}},
         {"$binary":{"base64":"//8=","subType":"04"}},{"$regularExpression":{"pattern":"a","options":"i"}}]}"#;
-    fuzz(&[&format!("[{RECORD},\n1]"), "{\"a\":1}\r\n\r{}\n[2]", "{\n}{} 3", extended], |text| {
-        let read = |shape| {
-            let mut input = Input::new(Cursor::new(text.to_vec()), shape);
-            while let Some(chunk) = input.next_chunk().ok()? {
-                for record in chunk.records() {
-                    Document::parse(record.text).map_err(|error| record.in_file(error)).ok()?;
+    let dump = r#"{"total_rows":2,"rows":[{"id":"a","doc":{"_id":"_design/a"}},{"doc":null},{"doc":{}}],"offset":0}"#;
+    fuzz(
+        &[&format!("[{RECORD},\n1]"), "{\"a\":1}\r\n\r{}\n[2]", "{\n}{} 3", extended, dump],
+        |text| {
+            let read = |shape| {
+                let mut input = Input::new(Cursor::new(text.to_vec()), shape);
+                while let Some(chunk) = input.next_chunk().ok()? {
+                    for record in chunk.records() {
+                        Document::parse(record.text).map_err(|error| record.in_file(error)).ok()?;
+                    }
                 }
-            }
-            Some(())
-        };
-        [Shape::Lines, Shape::Values, Shape::ValuesOrList].map(read).into_iter().flatten().next()
-    });
+                Some(())
+            };
+            [Shape::Lines, Shape::Values, Shape::ValuesOrList]
+                .map(read)
+                .into_iter()
+                .flatten()
+                .next()
+        },
+    );
 }
 
 #[test]
@@ -55,10 +63,12 @@ fn csv() {
     }}));
     let samples = [
         "id,n,ok,home.rooms\r\n\"a \"\"b\"\"\n\",\"-1,234.5\",yes,[1]\r\n,,,\r\nTotal,,,1\r\nb,1e3,0,",
+        "id,home.rooms[0].a,home.rooms.1,t.0,t[1]\nObjectId(65a1b2c3d4e5f60718293a4b),'=1,,01,1e+17\n",
         "Title;;\n\nID; N; home.home.rooms\né; 1.234,5; \"[]\"\n",
         "\u{feff}sep=\t\rsize\tn\tday\ré \t.5\t31.1.2030\r",
     ];
     fuzz(&samples, |text| {
+        Table::guessed(text, Default::default()).ok();
         let (mut table, columns) =
             Table::open(Cursor::new(text.to_vec()), Some(&schema), Default::default()).ok()?;
         while let Some(rows) = table.rows().ok()? {

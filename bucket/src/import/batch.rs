@@ -1,0 +1,186 @@
+//! Writes one run of an import's documents, and accounts for each.
+
+use ahash::{AHashMap, AHashSet};
+use docschema_api::{ImportMode, LeftOut};
+use docschema_core::compact::LayoutId;
+use docschema_core::json;
+use docschema_core::set::VERSION_FIELD;
+use docschema_store::{Expect, Outcome, Write};
+use serde_json::{Map, Value, json};
+
+use super::Ledger;
+use super::item::Item;
+use super::resume::Resume;
+use super::spool::Run;
+use crate::input::marks;
+use crate::relations::ReferenceCheck;
+use crate::stored::Reader;
+use crate::{Bucket, Result};
+
+pub struct Writer<'b> {
+    pub bucket: &'b Bucket,
+    pub mode: ImportMode,
+    /// See [`Spool::is_extended`](super::spool::Spool::is_extended).
+    pub is_extended: bool,
+}
+
+impl Writer<'_> {
+    /// Gives the first reason for leaving a document out.
+    pub async fn write(
+        &self,
+        run: Run,
+        resume: &Resume,
+        ledger: &mut Ledger,
+        check: Option<&mut ReferenceCheck>,
+    ) -> Result<Option<String>> {
+        let write = |(number, item)| self.plan(&item, || resume.made_up_key(number));
+        let mut writes = run.items().map(write).collect::<Result<Vec<_>>>()?;
+        if writes.is_empty() {
+            return Ok(None);
+        }
+        self.add_layouts(&writes).await?;
+        self.keep_stored_types(&mut writes).await?;
+        let outcomes = self.bucket.store.write(&self.bucket.name, writes.clone()).await?;
+        if let Some(check) = check.filter(|_| !resume.is_repeat) {
+            check.add_written(&writes, &outcomes).await?;
+        }
+        let conflicts = writes.iter().zip(&outcomes).filter(|(_, it)| **it == Outcome::Conflict);
+        let stored = self.already_stored(conflicts.map(|(it, _)| it).collect(), resume).await?;
+
+        let mut left_out = Vec::new();
+        for (index, (Write { key, expect, .. }, outcome)) in
+            writes.into_iter().zip(outcomes).enumerate()
+        {
+            let counts = &mut ledger.counts;
+            let (count, cause) = match outcome {
+                Outcome::Refused(why) => (&mut counts.rejected, format!("was refused: {why}")),
+                Outcome::Conflict if !stored.contains(&key) => {
+                    let cause = match expect {
+                        Expect::Present => "holds no document to replace",
+                        Expect::Revision(_) => "was changed or deleted after the export",
+                        _ => "is taken",
+                    };
+                    (&mut counts.conflicts, cause.to_owned())
+                }
+                _ => {
+                    counts.imported += 1;
+                    continue;
+                }
+            };
+            *count += 1;
+            left_out.push((index, key, cause));
+        }
+        let items: Vec<_> = if left_out.is_empty() { Vec::new() } else { run.items().collect() };
+        let listed = |(index, key, cause): (usize, String, String)| {
+            let error = format!("the key {key:?} {cause}");
+            (LeftOut { line: None, key: Some(key), error }, items[index].1.shown())
+        };
+        let left_out: Vec<_> = left_out.into_iter().map(listed).collect();
+        let first = left_out.first().map(|(first, _)| first.error.clone());
+        ledger.leave_out(left_out).map(|()| first)
+    }
+
+    pub fn key(&self, item: &Item<'_>, made_up: impl FnOnce() -> String) -> String {
+        match item.key {
+            "" => made_up(),
+            // On MongoDB the bare text would also lead to an ObjectId, a number or a UUID.
+            key if self.is_extended && item.has_text_id && may_be_typed(key) => {
+                format!("id({})", json!(key))
+            }
+            key => key.to_owned(),
+        }
+    }
+
+    fn plan(&self, item: &Item<'_>, made_up: impl FnOnce() -> String) -> Result<Write> {
+        let expect = match self.mode {
+            _ if LayoutId::of_key(item.key).is_some() => Expect::Absent,
+            ImportMode::Insert => Expect::Absent,
+            ImportMode::Replace if item.revision.is_empty() => Expect::Present,
+            ImportMode::Replace => Expect::Revision(item.revision.to_owned()),
+            ImportMode::Upsert => Expect::Anything,
+        };
+        let extended = [item.stored_extended, item.extended].into_iter().find(|it| !it.is_empty());
+        let extended = extended.map(|text| match item.has_text_id && !self.is_extended {
+            // The key decides its type, as for the file's other documents.
+            true => marks::without(text, &["_id"]),
+            false => Ok(text.to_vec()),
+        });
+        let extended = extended.transpose()?;
+        Ok(Write { extended, ..Write::put(self.key(item, made_up), item.stored, expect) })
+    }
+
+    /// The database's validator lets compact documents pass only once the bucket has a layout.
+    /// Written again with the rest, these then count as layouts that the bucket has.
+    async fn add_layouts(&self, writes: &[Write]) -> Result<()> {
+        let layouts = writes.iter().filter(|write| LayoutId::of_key(&write.key).is_some());
+        let layouts: Vec<Write> = layouts.cloned().collect();
+        if layouts.is_empty() {
+            return Ok(());
+        }
+        self.bucket.store.write(&self.bucket.name, layouts).await?;
+        self.bucket.let_forms_pass().await
+    }
+
+    /// CSV and plain JSON state the types of few values. A document that is replaced knows more.
+    async fn keep_stored_types(&self, writes: &mut [Write]) -> Result<()> {
+        let mut typed: Vec<_> = writes.iter_mut().filter(|it| it.extended.is_some()).collect();
+        if self.is_extended || self.mode == ImportMode::Insert || typed.is_empty() {
+            return Ok(());
+        }
+        let keys: Vec<&str> = typed.iter().map(|write| write.key.as_str()).collect();
+        let revisions = self.bucket.store.revisions(&self.bucket.name, &keys).await?;
+        for (write, revision) in typed.iter_mut().zip(revisions) {
+            write.extended.take_if(|_| revision.is_some());
+        }
+        Ok(())
+    }
+
+    /// The keys of the conflicts that are none: an earlier run wrote the document and stopped before
+    /// it could say so, or the bucket has the same layout.
+    async fn already_stored(
+        &self,
+        conflicts: Vec<&Write>,
+        resume: &Resume,
+    ) -> Result<AHashSet<String>> {
+        let (mut stored, mut unsure, mut layouts) = (AHashSet::new(), AHashMap::new(), Vec::new());
+        for Write { key, text, expect, .. } in conflicts {
+            let text = text.clone().unwrap_or_default();
+            if let Some(id) = LayoutId::of_key(key) {
+                layouts.push((id, text));
+            } else if resume.has_made_up(key) {
+                stored.insert(key.clone());
+            } else if resume.is_repeat || matches!(expect, Expect::Revision(_)) {
+                unsure.insert(key.clone(), text);
+            }
+        }
+        if unsure.is_empty() && layouts.is_empty() {
+            return Ok(stored);
+        }
+        let found = self.bucket.fetch(&Vec::from_iter(unsure.keys().map(String::as_str))).await?;
+        let compare = move |reader: &Reader<'_>| {
+            let same = found.iter().filter(|it| is_same(reader, it.text, &unsure[it.key]));
+            let known =
+                layouts.iter().filter(|(id, text)| reader.snapshot.admit_layout(id, text).is_ok());
+            let keys = same.map(|it| it.key.to_owned()).chain(known.map(|(id, _)| id.key()));
+            Ok(keys.collect::<Vec<_>>())
+        };
+        stored.extend(self.bucket.with_reader(self.bucket.full_snapshot().await?, compare).await?);
+        Ok(stored)
+    }
+}
+
+fn may_be_typed(key: &str) -> bool {
+    key.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-') || key.ends_with(')')
+}
+
+/// But for the stored form, the version that was current, what the database adds and how it spells
+/// numbers.
+fn is_same(reader: &Reader<'_>, stored: &[u8], ours: &[u8]) -> bool {
+    let data = |text: &[u8]| {
+        let mut members: Map<String, Value> = json::parse(&reader.plain(text).ok()?).ok()?;
+        members
+            .retain(|name, _| !["_id", "_rev", "_attachments", VERSION_FIELD].contains(&&**name));
+        Some(Value::Object(members))
+    };
+    stored == ours || data(stored).zip(data(ours)).is_some_and(|(a, b)| json::equal(&a, &b))
+}
