@@ -100,7 +100,8 @@ impl Finder {
     fn search(&self, holder: &SchemaFile, address: &str, uri: &str) -> Found {
         let has_ending = has_extension(address.as_ref(), &EXTENSIONS);
         let is_name = !has_ending && !address.contains(['/', ':']);
-        let guesses = !has_ending && !(is_name && self.names == Names::Bucket);
+        let is_for_bucket = is_name && self.names == Names::Bucket;
+        let guesses = !has_ending && !is_for_bucket;
 
         // Under an `$id` on the web, the files still lie beside each other.
         let beside = Url::parse(holder.uri()).and_then(|base| base.join(address));
@@ -118,8 +119,7 @@ impl Finder {
             return Ok(Some(file));
         }
         let has_written_id = |file: &SchemaFile| (id_of(file)? == address).then_some(0);
-        if is_official(uri) || (is_name && self.names == Names::Bucket && self.known[1].is_empty())
-        {
+        if is_official(uri) || (is_for_bucket && self.known[1].is_empty()) {
             return Ok(None);
         }
         if let Some(file) = self.best(has_written_id)? {
