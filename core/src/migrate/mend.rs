@@ -1,5 +1,6 @@
 //! Proposes steps for the faults of stored documents that have one plain cure.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::Value;
@@ -42,11 +43,12 @@ impl<'c> Mender<'c> {
     pub fn examine(&mut self, release: &Release, mut document: Value) -> Option<()> {
         let (validator, outline) =
             (self.catalog.validator(release).ok()?, self.catalog.outline(release).ok()?);
-        if !self.sides.contains_key(&release.version) {
-            let graph = Graph::new(&release.schema(), OPTIONS).ok()?;
-            self.sides.insert(release.version, Side::new(graph));
-        }
-        let side = self.sides.get(&release.version)?;
+        let side = match self.sides.entry(release.version) {
+            Entry::Occupied(known) => &*known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(Side::new(Graph::new(&release.schema(), OPTIONS).ok()?))
+            }
+        };
         let issues = |document: &Value| validator.issues(document.to_string().as_bytes()).ok();
         for _ in 0..MAX_CURES_PER_DOCUMENT {
             let found = issues(&document)?;

@@ -172,14 +172,34 @@ pub fn merge(original: &Value, base: &Value, edited: &Value) -> Value {
         (Value::Array(original), Value::Array(base), Value::Array(edited))
             if original.len() == base.len() =>
         {
-            // Items have no identity, so only one that is as it was can be matched with its own.
-            let mut unused = Vec::from_iter(base.iter().zip(original));
-            let item = |item: &Value| {
-                let same = unused.iter().position(|(base, _)| json::equal(base, item));
-                same.map_or(item, |index| unused.remove(index).1).clone()
-            };
-            edited.iter().map(item).collect()
+            merge_items(original, base, edited)
         }
         _ => edited.clone(),
     }
+}
+
+/// Items have no keys. One is matched with its own if it is as it was, wherever it is now, or else
+/// if it has kept its place and at least half of its fields.
+fn merge_items(original: &[Value], base: &[Value], edited: &[Value]) -> Value {
+    let mut unused = Vec::from_iter(base.iter().zip(original).map(Some));
+    let take_same = |(place, item): (usize, &Value)| {
+        let is_same = |at: &usize| {
+            unused.get(*at).copied().flatten().is_some_and(|it| json::equal(it.0, item))
+        };
+        let at = std::iter::once(place).chain(0..base.len()).find(is_same)?;
+        unused[at].take()
+    };
+    let same = Vec::from_iter(edited.iter().enumerate().map(take_same));
+    let item = |(place, (item, same)): (usize, (&Value, Option<_>))| {
+        let is_alike = |(base, _): &(&Value, &Value)| {
+            let fields = base.as_object().into_iter().flatten();
+            let kept = fields
+                .clone()
+                .filter(|(name, old)| item.get(name).is_some_and(|it| json::equal(it, old)));
+            base.is_object() && 2 * kept.count() >= fields.count()
+        };
+        let own = same.or_else(|| unused.get(place).copied().flatten().filter(is_alike));
+        own.map_or_else(|| item.clone(), |(base, original)| merge(original, base, item))
+    };
+    edited.iter().zip(same).enumerate().map(item).collect()
 }

@@ -211,6 +211,12 @@ fn merging_keeps_edits_and_brings_back_what_was_removed() {
     let edited = json!({"a": 2, "added": 0, "new": 3, "l": [{"n": 2}, {"n": 3}]});
     let merged = json!({"gone": 1, "a": 2, "new": 3, "l": [{"n": 2, "gone": 2}, {"n": 3}]});
     assert_eq!(merge(&original, &base, &edited), merged);
+
+    let original = json!([{"id": 1, "n": 1, "gone": 1}, {"id": 2, "n": 1, "gone": 2}]);
+    let base = json!([{"id": 1, "n": 1}, {"id": 2, "n": 1}]);
+    let edited = json!([{"id": 1, "n": 5}, {"id": 3, "n": 2}]);
+    let merged = json!([{"id": 1, "n": 5, "gone": 1}, {"id": 3, "n": 2}]);
+    assert_eq!(merge(&original, &base, &edited), merged);
 }
 
 #[test]

@@ -120,3 +120,24 @@ async fn an_import_of_extended_json_gives_them_to_compact_documents() {
     let data = bson!([id.to_hex(), id, "a", "1.0.0"]);
     assert_eq!(stored(&collection).await.get("data"), Some(&data));
 }
+
+#[tokio::test]
+async fn they_come_back_with_the_rollback_of_an_edited_document() {
+    let (fixture, collection) = fixture().await;
+    fixture.publish("a", object(json!({"gone": {}, "at": {}, "note": {}}))).await;
+    let mut before = doc! {
+        "_id": "k", "gone": ObjectId::new(), "at": DateTime::from_millis(0), "docSchema": "a",
+    };
+    collection.insert_one(&before).await.unwrap();
+    fixture.attempt("a", object(json!({"when": {}, "note": {}})), true).await.unwrap();
+    let steps =
+        json!([{"op": "remove", "path": "/gone"}, {"op": "rename", "path": "/at", "to": "when"}]);
+    let migration = json!({"schema": "a", "from": "1.0.0", "to": "2.0.0", "steps": steps});
+    assert_eq!(fixture.folder.pipe(&migration.to_string(), "migrations add -").status, 0);
+    assert_eq!(fixture.folder.run("migrate a --apply").status, 0);
+    let edit = doc! {"$set": {"when": DateTime::from_millis(7), "note": 1_i64}};
+    collection.update_one(doc! {"_id": "k"}, edit).await.unwrap();
+    assert_eq!(fixture.folder.run("migrate a --undo --apply").status, 0);
+    before.extend(doc! {"at": DateTime::from_millis(7), "note": 1_i64});
+    assert_eq!(stored(&collection).await, before);
+}
