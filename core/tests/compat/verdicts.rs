@@ -198,3 +198,9 @@ fn the_policy_decides_the_bump() {
     let policies = [Policy::Both, Policy::Forward, Policy::Backward, Policy::None];
     assert_eq!(policies.map(bump), [Bump::Major, Bump::Major, Bump::Minor, Bump::Minor]);
 }
+
+#[test]
+fn a_definition_that_includes_itself_means_its_other_rules() {
+    let schema = |most: u8| json!({"items": {"$ref": "#/$defs/a"}, "$defs": {"a": {"allOf": [{"$ref": "#/$defs/a"}, {"maximum": most}]}}});
+    assert_eq!(strict(schema(1), schema(2)), [Yes, No]);
+}

@@ -26,7 +26,7 @@ impl Lowered {
         let count = graph.nodes().len();
         let mut lowering = Lowering { graph: &graph, terms, truth, lits: vec![None; count] };
         let mut families = vec![Vec::new(); count];
-        for id in children_first(&graph, [NodeId::ROOT], |_| true) {
+        for id in children_first(&graph, [NodeId::ROOT], |_, _| true) {
             let parts = lowering.families(id)?;
             let mut lits: Vec<_> = parts.iter().map(|(_, lit)| *lit).collect();
             lits.extend(graph[id].rejects_all.then_some(Lit::FALSE));
@@ -58,7 +58,7 @@ impl Lowered {
 fn children_first(
     graph: &Graph,
     starts: impl IntoIterator<Item = NodeId>,
-    follow: impl Fn(&Edge) -> bool,
+    follow: impl Fn(NodeId, &(Edge, NodeId)) -> bool,
 ) -> Vec<NodeId> {
     let mut seen = vec![false; graph.nodes().len()];
     let (mut order, mut stack) = (Vec::with_capacity(seen.len()), Vec::new());
@@ -67,7 +67,7 @@ fn children_first(
             stack.push((start, graph[start].edges.iter()));
         }
         while let Some((id, edges)) = stack.last_mut() {
-            match edges.find(|(edge, child)| follow(edge) && !seen[child.index()]) {
+            match edges.find(|edge| follow(*id, edge) && !seen[edge.1.index()]) {
                 Some((_, child)) => {
                     seen[child.index()] = true;
                     stack.push((*child, graph[*child].edges.iter()));
@@ -82,10 +82,18 @@ fn children_first(
     order
 }
 
+/// Whether `edge` is a bare reference to its own holder in an `allOf`, a slip that adds no rule.
+fn includes_itself(graph: &Graph, id: NodeId, (edge, child): &(Edge, NodeId)) -> bool {
+    let part = &graph[*child];
+    *edge == Edge::AllOf && part.keywords.is_empty() && part.edges == [(Edge::Ref, id)]
+}
+
 fn check_in_place_depth(graph: &Graph) -> Result<(), String> {
     let mut depths = vec![usize::MAX; graph.nodes().len()];
-    for id in children_first(graph, graph.nodes().map(|(id, _)| id), Edge::is_in_place) {
-        let in_place = graph[id].edges.iter().filter(|(edge, _)| edge.is_in_place());
+    let nests =
+        |id, edge: &(Edge, NodeId)| edge.0.is_in_place() && !includes_itself(graph, id, edge);
+    for id in children_first(graph, graph.nodes().map(|(id, _)| id), nests) {
+        let in_place = graph[id].edges.iter().filter(|edge| nests(id, edge));
         let deepest = in_place.map(|(_, child)| depths[child.index()]).max().unwrap_or(0);
         let at = &graph[id].pointer;
         depths[id.index()] = match deepest {
@@ -125,7 +133,8 @@ impl Lowering<'_> {
             let cases = [!self.terms.required(trigger), self.terms.required(field)];
             found.push((Family::Dependencies, self.terms.any(cases)));
         }
-        for (edge, child) in &node.edges {
+        let graph = self.graph;
+        for (edge, child) in node.edges.iter().filter(|edge| !includes_itself(graph, id, edge)) {
             found.extend(self.applicator(id, edge, *child)?);
         }
         for (edge, family) in [(Edge::AnyOf, Family::AnyOf), (Edge::OneOf, Family::OneOf)] {
