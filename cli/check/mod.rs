@@ -24,7 +24,7 @@ use crate::files::{self, Reading};
 use crate::output::{self, Output, Status};
 use crate::progress::with_progress;
 use crate::target::Target;
-use crate::{publish, values};
+use crate::{impact, publish, values};
 use finding::{Finding, Judge};
 use side::Side;
 
@@ -132,6 +132,7 @@ impl Check {
         let bucket = target.open(IfMissing::Fail).await?;
         // A misspelt name would otherwise pass as a first version.
         let catalog = &bucket.snapshot().await?.catalog;
+        impact::require_schema(catalog, &draft.name)?;
         let current = catalog.release(&draft.name, None);
         let old = Side::stored(&draft.name, current.context("there is nothing to compare with")?);
         let review = with_progress(async |progress| bucket.decide(&draft, progress).await);

@@ -51,7 +51,9 @@ impl Candidate {
             let cause = "a published schema is a JSON object, as its title holds the version";
             return Err(SchemaError::at(&draft, "", cause.to_owned()).into());
         }
-        let candidate = Self::new(catalog, name, draft.with_resources(next.resources()), major)?;
+        let draft = draft.with_resources(next.resources());
+        draft.require_distinct_references()?;
+        let candidate = Self::new(catalog, name, draft, major)?;
         crate::relations::check_targets(&candidate.schema, next)?;
         Ok(candidate)
     }
@@ -107,6 +109,11 @@ impl Candidate {
         let mut reasons = Vec::new();
         if let Some((version, report)) = compared().find(|(_, report)| breaks_readers(report)) {
             reasons.push(reasons::readers(&self.name, version, report));
+        }
+        // A scan reads documents as JSON, so it cannot settle what JSON does not show.
+        let unscannable = |report: &Report| unproved(report) && report.old_in_new.is_beyond_json();
+        if let Some((version, report)) = compared().find(|(_, report)| unscannable(report)) {
+            reasons.push(reasons::unscannable(&self.name, version, report));
         }
         let rests_on_scan = compared().any(|(_, report)| unproved(report));
         if let Some(impact) = impact.filter(|_| rests_on_scan && collides) {

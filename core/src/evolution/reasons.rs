@@ -21,6 +21,11 @@ pub(super) fn readers(name: &str, version: Version, report: &Report) -> String {
     format!("new documents would not match {name} {version}{}", cause.unwrap_or_default())
 }
 
+pub(super) fn unscannable(name: &str, version: Version, report: &Report) -> String {
+    let reason = report.old_in_new.reason.as_deref().unwrap_or_default();
+    format!("documents of {name} {version} could not be proved to match: {reason}")
+}
+
 pub(super) fn documents(name: &str, impact: &Impact) -> String {
     let example = impact.examples.iter().find(|example| example.standing == Standing::Affected);
     let cause = example.and_then(|example| {

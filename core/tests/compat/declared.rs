@@ -1,7 +1,7 @@
 //! What the `declared` verdicts forgive, and what they do not.
 
 use docschema_core::compat::Verdict::{No, Yes};
-use docschema_core::compat::{Change, Verdict};
+use docschema_core::compat::{self, Change, Comparison, Rule, Verdict};
 use docschema_core::set::OPTIONS;
 use serde_json::{Value, json};
 
@@ -165,4 +165,22 @@ fn a_removed_field_is_followed_to_its_new_name() {
     }
     let dropped = with(&object(json!({"mail": text()})), "x-dropped", json!(["email"]));
     assert_eq!(destinations(contact, dropped), [""; 0]);
+}
+
+#[test]
+fn two_downloaded_sets_are_compared_schema_by_schema() {
+    let set = |version: &str, id: Value| {
+        let person = with(
+            &object(json!({"name": text(), "_id": id})),
+            "title",
+            json!(format!("person | {version}")),
+        );
+        format!("{:#}", json!({"_id": "docSchemas", "person": person}))
+    };
+    let (old, new) =
+        (set("1.0.0", json!({"type": "number"})), set("1.1.0", json!({"type": "integer"})));
+    let found = compat::compare_texts(&old, &new, OPTIONS, Rule::default()).unwrap();
+    assert!(matches!(&found, Comparison::Sets(sets) if sets.verdict == No));
+    // The editor's worker hands it to the page as text.
+    assert_eq!(serde_json::from_str::<Comparison>(&json!(found).to_string()).unwrap(), found);
 }

@@ -143,3 +143,31 @@ async fn impact_refuses_a_name_that_the_bucket_lacks() {
     let server = fixture.folder.serve("--bucket default");
     assert_eq!(server.send("POST schemas/persno/affected", json!({"schema": {}})).status, 404);
 }
+
+#[tokio::test]
+async fn a_scan_does_not_settle_types_that_json_cannot_tell_apart() {
+    let fixture = Fixture::new().await;
+    let typed = |name: &str| object(json!({"n": {"bsonType": name}}));
+    fixture.publish("a", typed("number")).await;
+    assert_eq!(statuses(&fixture, "a", &typed("double")).0, 3);
+}
+
+#[tokio::test]
+async fn a_folder_whose_files_refer_to_each_other_is_judged_as_publishing_them_is() {
+    let fixture = Fixture::new().await;
+    let folder = &fixture.folder;
+    folder.file("address.json", texts(&["city"]));
+    folder.file("person.json", object(json!({"home": {"$ref": "address.json"}})));
+    for name in ["address", "person"] {
+        assert_eq!(folder.run(&format!("publish {name} {name}.json")).status, 0);
+    }
+    let same = folder.run("check . --bucket default");
+    assert!(same.status == 0 && same.out.contains("0 changed"), "{}{}", same.out, same.error);
+
+    fixture.plant("p", tagged("person", "1.0.0", json!({"home": {"zip": 1}}))).await;
+    folder.file("address.json", texts(&["city", "zip"]));
+    assert_eq!(folder.run("check . --bucket default").status, 1);
+    let published =
+        ["address", "person"].map(|it| folder.run(&format!("publish {it} {it}.json")).status);
+    assert!(published.contains(&1), "{published:?}");
+}

@@ -1,6 +1,6 @@
 //! What the page asks of its worker, and the answers.
 
-use docschema_core::compat::Report;
+use docschema_core::compat::{Comparison, Report};
 use docschema_core::evolution::Review;
 use docschema_core::json::Position;
 use docschema_core::migrate::Proposal;
@@ -25,7 +25,7 @@ pub struct ReviewDraft {
     pub text: String,
 }
 
-/// Two schemas that belong to no bucket.
+/// Two schemas, or sets of them, that belong to no bucket.
 #[derive(Serialize, Deserialize)]
 pub struct CompareTexts {
     pub old: String,
@@ -91,7 +91,7 @@ impl Question for ReviewDraft {
 }
 
 impl Question for CompareTexts {
-    type Answer = Result<Report, Fault>;
+    type Answer = Result<Comparison, Fault>;
     const NAME: &str = "texts";
 }
 

@@ -1,6 +1,6 @@
-//! Compares any two schemas, wholly in the browser.
+//! Compares any two schemas or sets of schemas, wholly in the browser.
 
-use docschema_core::compat::{Bump, Place, Report};
+use docschema_core::compat::{Bump, Comparison, Lint, Place, Report, SetReport};
 use docschema_web_model::analysis::CompareTexts;
 use docschema_web_model::keywords::vocabulary;
 use leptos::prelude::*;
@@ -10,8 +10,9 @@ use crate::analyst::analyse;
 use crate::storage;
 use crate::task::Task;
 use crate::ui::controls::OpenFile;
+use crate::ui::report::Locate;
 use crate::ui::text::{Buffer, TextArea};
-use crate::ui::{Tone, heading, notice, report};
+use crate::ui::{Tone, count, heading, notice, others, report};
 
 #[component]
 pub fn Compare() -> impl IntoView {
@@ -21,18 +22,14 @@ pub fn Compare() -> impl IntoView {
         let Some(answer) = analysis.answer.get() else { return };
         let fault = |in_old| answer.as_ref().as_ref().err().filter(|fault| fault.in_old == in_old);
         old.mark(fault(true), &[]);
-        new.mark(fault(false), answer.as_ref().as_ref().map_or(&[], |report| &report.lint));
+        new.mark(fault(false), &answer.as_ref().as_ref().map(lint).unwrap_or_default());
     });
     let locate = Callback::new(move |(place, _): (Place, String)| {
         place.span.into_iter().for_each(|span| new.reveal(span))
     });
-    let shown = move |found: &Report| {
-        let (changes, lint) = (
-            report::changes(&found.changes, Some(locate)),
-            report::lint(&found.lint, Some(locate)),
-        );
-        (least_step(found.bump), report::answers(found), changes, report::witnesses(found), lint)
-            .into_any()
+    let shown = move |found: &Comparison| match found {
+        Comparison::One(found) => (least_step(found.bump), details(found, Some(locate))).into_any(),
+        Comparison::Sets(found) => sets(found, Some(locate)),
     };
     let note = view! { <p class="muted">"Nothing you paste here leaves this browser."</p> };
     view! {
@@ -50,6 +47,55 @@ pub fn Compare() -> impl IntoView {
             </section>
         </div>
     }
+}
+
+fn lint(comparison: &Comparison) -> Vec<Lint> {
+    match comparison {
+        Comparison::One(found) => found.lint.clone(),
+        Comparison::Sets(found) => {
+            let kept = found.schemas.values().map(|each| &each.lint);
+            kept.chain(found.added.values()).flatten().cloned().collect()
+        }
+    }
+}
+
+fn details(found: &Report, locate: Locate) -> AnyView {
+    let renames = found.changes.iter().any(|it| it.to.is_some() && it.hurts_declared.is_empty());
+    let caution = renames.then(|| {
+        notice(
+            Tone::Caution,
+            "A field may have been renamed",
+            "Publishing is refused if documents hold the old name.",
+        )
+    });
+    let (changes, lint) =
+        (report::changes(&found.changes, locate), report::lint(&found.lint, locate));
+    (caution, report::answers(found), changes, report::witnesses(found), lint).into_any()
+}
+
+/// The schemas that differ, the worst first.
+fn sets(found: &SetReport, locate: Locate) -> AnyView {
+    let differs = |it: &Report| it.bump != Bump::Patch || !it.changes.is_empty();
+    let mut changed: Vec<_> = found.schemas.iter().filter(|(_, it)| differs(it)).collect();
+    changed.sort_by_key(|(_, it)| std::cmp::Reverse(it.bump));
+    let totals = format!(
+        "{} compared, {} changed.",
+        count(found.schemas.len() as u64, "schema"),
+        changed.len()
+    );
+    let listed = |tone, title, names: Vec<&str>| {
+        (!names.is_empty()).then(|| notice(tone, title, &names.join(", ")))
+    };
+    let removed =
+        listed(Tone::Bad, "Removed schemas", found.removed.iter().map(String::as_str).collect());
+    let added =
+        listed(Tone::Plain, "New schemas", found.added.keys().map(String::as_str).collect());
+    let sections = changed.iter().take(report::MAX_LISTED).map(|&(name, each)| {
+        let title = format!("{name}: {}", report::bump_name(each.bump));
+        view! { <section class="stack" aria-label=name.clone()><h3>{title}</h3>{details(each, locate)}</section> }
+    });
+    let (totals, rest) = (view! { <p>{totals}</p> }, others(changed.len(), report::MAX_LISTED));
+    (least_step(found.bump), totals, removed, added, sections.collect_view(), rest).into_any()
 }
 
 fn side(label: &'static str, buffer: Buffer) -> AnyView {

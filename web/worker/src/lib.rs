@@ -6,13 +6,13 @@ use std::error::Error;
 use std::sync::Arc;
 
 use docschema_api::BucketHistory;
-use docschema_core::compat::{self, CheckError, Report, Rule};
+use docschema_core::compat::{self, CheckError, Comparison, Report, Rule};
 use docschema_core::evolution::{DraftError, Plan, Review};
 use docschema_core::infer::{self, Survey};
 use docschema_core::json::Document;
 use docschema_core::migrate::Proposal;
 use docschema_core::relations::Relations;
-use docschema_core::schema::{Options, Schema, SchemaError};
+use docschema_core::schema::{Schema, SchemaError};
 use docschema_core::set::{self, Catalog, Finding};
 use docschema_core::version::Version;
 use docschema_web_model::analysis::{
@@ -81,7 +81,8 @@ impl Analyst {
             release.map(set::Release::schema).map_err(|error| unplaced(&error))
         };
         let rule = Rule { policy: self.0.settings().policy(name), ..Rule::default() };
-        let mut report = check(&schema(from)?, &schema(to)?, set::OPTIONS, rule)?;
+        let mut report =
+            compat::check(&schema(from)?, &schema(to)?, set::OPTIONS, rule).map_err(in_either)?;
         // Every version has a title of its own, which is no news.
         report.changes.retain(|change| change.new.pointer != "/title");
         // Advice is on how to publish, and both versions are published.
@@ -161,17 +162,15 @@ fn infer(text: &str) -> Result<(u64, Value), Box<dyn Error>> {
     Ok((survey.documents(), survey.finish().schema()))
 }
 
-fn compare_texts(CompareTexts { old, new }: &CompareTexts) -> Result<Report, Fault> {
-    let old = Schema::parse(old.as_bytes()).map_err(in_old)?;
-    let new = Schema::parse(new.as_bytes()).map_err(in_new)?;
-    check(&old, &new, Options::default(), Rule::default())
+fn compare_texts(CompareTexts { old, new }: &CompareTexts) -> Result<Comparison, Fault> {
+    compat::compare_texts(old, new, set::OPTIONS, Rule::default()).map_err(in_either)
 }
 
-fn check(old: &Schema, new: &Schema, options: Options, rule: Rule) -> Result<Report, Fault> {
-    compat::check(old, new, options, rule).map_err(|error| match error {
+fn in_either(error: CheckError) -> Fault {
+    match error {
         CheckError::Old(error) => in_old(error),
         CheckError::New(error) => in_new(error),
-    })
+    }
 }
 
 fn in_new(SchemaError { cause, position, .. }: SchemaError) -> Fault {
