@@ -153,7 +153,11 @@ fn pair() -> impl Strategy<Value = [Value; 2]> {
             }
         }
         (old["$schema"], new["$schema"]) = (drafts.0.into(), drafts.1.unwrap_or(drafts.0).into());
-        [old, new]
+        // A schema with no rule of its own is compared by its definitions, not by documents.
+        [old, new].map(|mut schema| {
+            schema.as_object_mut().unwrap().entry("minLength").or_insert(0.into());
+            schema
+        })
     })
 }
 
