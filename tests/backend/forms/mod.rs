@@ -12,7 +12,7 @@ mod types;
 
 use std::collections::BTreeMap;
 
-use docschema_api::{CompactRequest, Compaction, ExportRequest};
+use docschema_api::{CompactRequest, Compaction, ExportFormat, ExportRequest};
 use docschema_bucket::{Bucket, Progress, Result};
 use docschema_core::compact::Form;
 use futures_util::TryStreamExt;
@@ -35,7 +35,8 @@ fn data(text: &str) -> Value {
 }
 
 async fn documents(bucket: &Bucket) -> Documents {
-    let request = ExportRequest { key: Some("the key".into()), ..ExportRequest::default() };
+    let (key, format) = (Some("the key".into()), Some(ExportFormat::PlainJson));
+    let request = ExportRequest { key, format, ..ExportRequest::default() };
     let pieces = bucket.export(request, &Progress::default()).await.unwrap();
     let lines = String::from_utf8(pieces.try_concat().await.unwrap()).unwrap();
     let keyed = |mut document: Value| {
