@@ -6,6 +6,7 @@ mod allocator;
 mod audit;
 mod check;
 mod compact;
+mod compile;
 mod copy;
 mod enforce;
 mod export;
@@ -63,6 +64,8 @@ enum Command {
     Check(check::Arguments),
     /// Validate files of documents against a schema
     Validate(validate::Arguments),
+    /// Write schemas as small JavaScript validators, with their types
+    Compile(compile::Arguments),
     /// Publish a schema as its next version
     Publish(publish::Arguments),
     /// Publish an earlier version of a schema anew
@@ -127,6 +130,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Serve(arguments) => serve::run(arguments, output).await,
         Command::Check(arguments) => check::run(arguments, output).await,
         Command::Validate(arguments) => validate::run(arguments, output).await,
+        Command::Compile(arguments) => compile::run(arguments, output).await,
         Command::Publish(arguments) => publish::run(arguments, output).await,
         Command::Restore(arguments) => restore::run(arguments, output).await,
         Command::History(arguments) => history::run(arguments, output).await,

@@ -1,4 +1,4 @@
-// Prints the npm package's speed, size and memory beside its peers and targets.
+// Prints the npm package's speed, size and memory beside its peers.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -14,17 +14,10 @@ const here = import.meta.dirname;
 const dist = join(here, "node_modules/docschema/dist");
 const data = process.env.DOCUMENTS ?? join(here, "../../../shared/data/documents");
 
-/** Work, peer and the least ratio aimed at. */
+/** Work and peer. */
 const ROWS = [
-  ["text", "ajv", 3],
-  ["text", "ata", 3],
-  ["bytes", "ajv", 3],
-  ["bytes", "ata", 3],
-  ["first", "ajv", 20],
-  ["first", "ata", 4],
-  ["object", "cfworker", 4],
-  ["object", "ajv"],
-  ["object", "ata"],
+  ...["text", "bytes", "first", "object"].flatMap((work) => [[work, "ajv"], [work, "ata"]]),
+  ["object", "cfworker"],
 ];
 const WORK = { text: "JSON text", bytes: "JSON bytes", first: "first verdict", object: "live object" };
 
@@ -36,7 +29,6 @@ const samples = readdirSync(data).map((name) => ({
 
 const round = (number) => Number(number.toPrecision(3));
 const mean = (values) => Math.exp(values.reduce((sum, each) => sum + Math.log(each), 0) / values.length);
-const judged = (target, met) => `${target} ${met ? "met" : "MISSED"}`;
 
 async function speed(host, run) {
   const results = [];
@@ -44,10 +36,9 @@ async function speed(host, run) {
   const total = (field) => results.reduce((sum, result) => sum + result[field], 0);
   console.log(`\n${host}: times as fast as the peer, geometric mean over ${samples.length} schemas`);
   console.log(`(on the ${total("agreed")} of ${total("documents")} documents where all verdicts agree)`);
-  const rows = ROWS.map(([work, peer, target]) => {
+  const rows = ROWS.map(([work, peer]) => {
     const ratios = (ours) => results.map(({ times }) => times[`${work} ${peer}`] / times[`${work} ${ours}`]);
-    const ratio = mean(ratios("fast"));
-    const row = { ratio: round(ratio), target: target ? judged(target, ratio >= target) : "" };
+    const row = { ratio: round(mean(ratios("fast"))) };
     row["worst schema"] = round(Math.min(...ratios("fast")));
     if (`${work} small` in results[0].times) row["small build"] = round(mean(ratios("small")));
     return [`${WORK[work]} / ${peer}`, row];
@@ -85,49 +76,55 @@ async function inChromium() {
   }
 }
 
-const kilobytes = (bytes) => round(bytes.length / 1000);
+const signup = join(here, "../../examples/compiled-form/signup.json");
+const generated = join(here, "generated");
 
-const download = async (contents) => {
-  const files = await bundled({ stdin: { contents, resolveDir: here } });
-  return Buffer.concat(files.filter(({ path }) => /stdin|chunk/.test(path)).map((file) => file.contents));
-};
+/** Each file is compressed by itself, as a server would send it. */
+function weigh(...files) {
+  const total = (compress) => round(files.reduce((sum, file) => sum + compress(file).length, 0) / 1000);
+  return { raw: total(Buffer.from), gzip: total((file) => gzipSync(file, { level: 9 })), brotli: total(brotliCompressSync) };
+}
+
+const script = async (contents) => (await bundled({ stdin: { contents, resolveDir: here }, splitting: false }))[0].contents;
+const module = (name) => readFileSync(join(dist, `${name}.wasm`));
 
 async function sizes() {
-  const rows = {};
-  const add = (name, bytes, unit, target) => {
-    const row = { raw: kilobytes(bytes), gzip: kilobytes(gzipSync(bytes, { level: 9 })) };
-    row.brotli = kilobytes(brotliCompressSync(bytes));
-    rows[name] = { ...row, target: target ? judged(`${target} ${unit}`, row[unit] <= target) : "" };
-  };
-  add("docschema: WebAssembly", readFileSync(join(dist, "validator.wasm")), "brotli", 500);
-  add("docschema: JavaScript", await download(`export * from "docschema"`), "gzip", 10);
-  add("docschema/fast: WebAssembly", readFileSync(join(dist, "fast.wasm")));
-  add("docschema/tools: WebAssembly", readFileSync(join(dist, "tools.wasm")));
-  add("Ajv with formats", await download(`export * from "ajv"; export { default } from "ajv-formats"`));
-  add("ata, before its generator", await download(`export { Validator } from "ata-validator"`));
-  add("cfworker", await download(`export * from "@cfworker/json-schema"`));
-  console.log("\nDownload, in KB");
-  console.table(rows);
+  const withSchema = `export { default as schema } from ${JSON.stringify(signup)};`;
+  // What `GET /plans` sends for a bucket of that one schema.
+  const plan = /fromPlan\((\{.*\}), /.exec(readFileSync(join(generated, "signup.js"), "utf8"))[1];
+  console.log("\nWhat a page downloads to validate the sign-up form of the examples, in KB");
+  console.table({
+    "docschema compile": weigh(await script(`export { default } from "${generated}/signup.js"`)),
+    openBucket: weigh(await script(`export { openBucket } from "docschema"`), plan),
+    "compile in the page": weigh(await script(`${withSchema} export { compile } from "docschema"`), module("compiler")),
+    "Ajv with formats": weigh(await script(`${withSchema} export * from "ajv"; export { default } from "ajv-formats"`)),
+    ata: weigh(await script(`${withSchema} export { Validator } from "ata-validator"`)),
+    cfworker: weigh(await script(`${withSchema} export * from "@cfworker/json-schema"`)),
+    "(the runtime's module)": weigh(module("runtime.small")),
+    "(the tools' module)": weigh(module("tools")),
+  });
 }
 
 function coldStart() {
   const scripts = {
-    docschema: `(await (await import("docschema")).compile(schema)).isValid({})`,
-    ajv: `new (await import("ajv")).default({ strict: false }).compile(schema)({})`,
-    ata: `new (await import("ata-validator")).Validator(schema).isValidObject({})`,
+    "compiled module": `(await import("${generated}/signup.js")).default.validate({})`,
+    compile: `(await (await import("docschema")).compile(schema)).validate({})`,
+    ajv: `(await import("ajv-formats")).default(new (await import("ajv")).default({ strict: false })).compile(schema)({})`,
+    ata: `new (await import("ata-validator")).Validator(schema).validate({})`,
   };
-  const times = Object.entries(scripts).map(([name, script]) => {
-    const timed = `const schema = { required: ["a"] }, start = performance.now();
-      ${script}; console.log(performance.now() - start)`;
+  const times = Object.entries(scripts).map(([name, code]) => {
+    const timed = `const schema = ${readFileSync(signup, "utf8")}, start = performance.now();
+      ${code}; console.log(performance.now() - start)`;
     const run = () => execFileSync(process.execPath, ["--input-type=module", "-e", timed], { cwd: here });
-    return `${name} ${round(Math.min(...[1, 2, 3].map(() => Number(run()))))}`;
+    return `${name} ${round(Math.min(...Array.from({ length: 7 }, () => Number(run()))))}`;
   });
   console.log(`\nFrom import to first verdict in a new Node process, in ms: ${times.join(", ")}`);
 }
 
+execFileSync(process.execPath, [join(dist, "esm/command.js"), "compile", signup, "--out", generated, "--form"]);
 console.log("Engine memory in MB, after a tenth of the loop and at its end");
 for (const [loop, [early, late]] of Object.entries(await memoryUnderLoad(compile, 1_000_000, 10_000))) {
-  console.log(`  ${loop}: ${round(early)}, ${round(late)} (${judged("flat", late <= early * 1.1)})`);
+  console.log(`  ${loop}: ${round(early)}, ${round(late)}`);
 }
 await speed(`Node ${process.version}`, (sample) => measure({ fast: compile }, sample));
 await inChromium();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use docschema_core::compat;
-use docschema_core::schema::file::{Contents, Schemas};
+use docschema_core::schema::file::{Contents, FileError, Schemas};
 use docschema_core::schema::{Dialect, Options, Schema, SchemaError};
 use docschema_core::set;
 
@@ -47,18 +47,7 @@ impl Reading {
 
     /// A line for each keyword of a valid schema that has no effect, ready for the terminal.
     pub fn warnings(&self, schema: &Schema) -> Vec<String> {
-        // Only a schema too large to have a graph is valid and fails here.
-        let findings = compat::ignored_keywords(schema, self.options()).unwrap_or_default();
-        let line = |lint: &compat::Lint| {
-            let place = match (schema.origin(&lint.place.pointer), lint.place.span) {
-                (Some((origin, _)), Some(span)) => {
-                    format!("{}:{}:{}", origin.file.name(), span.start.line, span.start.column)
-                }
-                _ => format!("#{}", lint.place.pointer),
-            };
-            printable(&format!("warning[{}]: {place}: {}", lint.id, lint.message))
-        };
-        findings.iter().map(line).collect()
+        compat::warnings(schema, self.options()).iter().map(|line| printable(line)).collect()
     }
 }
 
@@ -154,14 +143,15 @@ pub fn split(argument: &Path) -> (&Path, &str) {
 
 /// Names the file that holds the fault, and the pointer to it there.
 pub fn blame(schema: &Schema, error: SchemaError) -> anyhow::Error {
-    let Some((origin, rest)) = schema.origin(&error.pointer) else { return error.into() };
-    let pointer = format!("{}{rest}", origin.pointer);
-    let hint = match (error.is_unknown_reference(), origin.file.name() == label("-".as_ref())) {
+    let FileError { file, error } = FileError::of(schema, error);
+    if file.is_empty() {
+        return error.into();
+    }
+    let hint = match (error.is_unknown_reference(), file == label("-".as_ref())) {
         (true, true) => "; standard input lies in no folder, so name its files with --ref",
         (true, false) => "; no such file lies there, and --ref names others",
         (false, _) => "",
     };
     let cause = format!("{}{hint}", error.cause);
-    anyhow!(SchemaError { pointer, position: error.position, cause })
-        .context(origin.file.name().to_owned())
+    anyhow!(SchemaError { cause, ..error }).context(file)
 }

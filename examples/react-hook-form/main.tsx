@@ -1,4 +1,4 @@
-// The form renders at once. The resolver waits for the engine the first time it needs it.
+// The form renders at once. The resolver waits for the compiler the first time it needs it.
 
 import { standardSchemaResolver } from "@hookform/resolvers/standard-schema";
 import { lazy } from "docschema";
@@ -25,6 +25,7 @@ function OrderForm() {
           {...register(name)}
         />
       ))}
+      <p id="form-issue" role="alert">{formState.errors["$form" as "name"]?.message}</p>
       <button>Order</button>
       <pre id="outcome">{JSON.stringify(placed)}</pre>
     </form>

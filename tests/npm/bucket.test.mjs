@@ -53,6 +53,19 @@ test("schemas are revalidated by ETag, and each document answers to its own vers
   assert.throws(() => bucket.schema("absent"), InputError);
 });
 
+test("during a rollout, a document that names no version answers to the one that it fits", async () => {
+  const { bucket, publish } = await bucketNamed("rollout");
+  await publish("part", { required: ["price"], properties: { price: { type: "number" }, size: {} } });
+  await publish("part", { required: ["price"], properties: { price: { type: "integer" }, unit: {} } }, "1.0.0");
+  await bucket.refresh();
+  const told = (fields) => {
+    const { valid, release } = bucket.validate({ docSchema: "part", ...fields });
+    return [valid, release.version];
+  };
+  assert.deepEqual([{ price: 1.5 }, { price: 1, size: 1 }, { price: 1 }, { size: 1 }].map(told), [[true, "1.0.0"], [true, "1.0.0"], [true, "2.0.0"], [false, "1.0.0"]]);
+  assert.deepEqual(told({ price: 1.5, docSchemaVersion: "v2" }), [false, "2.0.0"]);
+});
+
 test("a reference reaches another schema of the set, in the bucket's language", async () => {
   const { bucket, publish } = await bucketNamed("references", { locale: "de" });
   await publish("board", { properties: { notes: { items: { $ref: "note" } } } });

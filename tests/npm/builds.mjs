@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { mock } from "node:test";
 import { compile as fast } from "docschema";
 
-// The build that browsers get fetches its module from beside itself.
+// The build that browsers get fetches its compiler from beside itself.
 const headers = { "Content-Type": "application/wasm" };
 const fetched = mock.method(globalThis, "fetch", async (url) => new Response(readFileSync(url), { headers }));
 const { compile: small } = await import(new URL("validator.browser.js", import.meta.resolve("docschema")));

@@ -43,9 +43,37 @@ for (const library of ["react-hook-form", "tanstack-form"]) {
     await page.click("button");
     assert.deepEqual(JSON.parse(await shown("outcome")), { name: "Ada", quantity: 7 });
     assert.deepEqual(errors, []);
-    assert.deepEqual(site.requests.filter((path) => /\/(de|es|fr|ja|pt|tools|fast)\b/.test(path)), []);
+    assert.deepEqual(site.requests.filter((path) => /\/(tools|fast)\b/.test(path)), []);
   });
 }
+
+test("react-hook-form says so when the download is blocked, and submits once it is not", async () => {
+  const { page, shown, fill } = await visit("react-hook-form/");
+  await page.route("**/*.wasm", (route) => route.abort());
+  await fill("name", "Ada");
+  await fill("quantity", "7");
+  await page.click("button");
+  assert.match(await shown("form-issue"), /could not be checked/);
+  await page.unrouteAll();
+  await page.click("button");
+  assert.deepEqual(JSON.parse(await shown("outcome")), { name: "Ada", quantity: 7 });
+});
+
+test("a compiled form fetches no module, adds the browser's zone and holds to its rule", async () => {
+  const { page, errors, shown, fill } = await visit("compiled-form/", { timezoneId: "Asia/Kolkata" });
+  const typed = { name: "Ada", email: "ada@example.com", username: "ada", password: "engine1843", again: "engine", born: "1990-12-10" };
+  const fields = { ...typed, call: "2030-01-15T14:30", "payment.card": "4".repeat(16) };
+  for (const [name, value] of Object.entries(fields)) await fill(name, value);
+  await page.click("button");
+  assert.equal(await shown("outcome"), "Terms must be checked");
+  await page.check("[name=terms]");
+  await page.click("button");
+  assert.equal(await shown("outcome"), "The passwords must match");
+  await fill("again", typed.password);
+  await page.click("button");
+  assert.equal(JSON.parse(await shown("outcome")).call, "2030-01-15T14:30:00+05:30");
+  assert.deepEqual([errors, site.requests.filter((path) => path.endsWith(".wasm"))], [[], []]);
+});
 
 test("react-hook-form does not submit when the only issue is one it would discard", async () => {
   const require = createRequire(join(examples, "package.json"));
@@ -67,7 +95,6 @@ test("a plain form is held back by the browser, in the browser's language", asyn
   const message = await page.$eval("input:focus:invalid", (input) => input.validationMessage);
   assert.equal(message, german.validate({}).issues[0].message);
   assert.equal(await page.textContent("#outcome"), "");
-  assert.equal(site.requests.filter((path) => /\/(de|es|fr|ja|pt)-/.test(path)).length, 1);
 
   await fill("name", "Ada");
   await fill("quantity", "2");
@@ -95,6 +122,7 @@ test("the bucket form follows a server at another origin, once that allows it", 
   for (const [name, value] of Object.entries(fields)) await fill(name, value);
   await page.selectOption("[name=docType]", "worker");
   await page.click("button");
+  assert.deepEqual(site.requests.filter((path) => path.endsWith(".wasm")), []);
   assert.match(await shown("outcome"), /^Valid\n.*"grade":3.*"docSchema":"hr-person"/);
   assert.deepEqual(errors, []);
 });

@@ -151,8 +151,8 @@ test("a script tag, classic or module, with no bundler", async (context) => {
   const call = `compile({ properties: { age: { type: "integer" } } }, { locale: "de" })${use}`;
   const classic = `<script src="${require("docschema/package.json").unpkg}"></script><script src="main.js"></script>`;
   const variants = [
-    [classic, `docschema.${call}`, "validator.wasm"],
-    [`<script type="module" src="main.js"></script>`, `import { compile } from "./dist/esm/fast.browser.js"; ${call}`, "fast.wasm"],
+    [classic, `docschema.${call}`, "compiler.wasm"],
+    [`<script type="module" src="main.js"></script>`, `import { compile } from "./dist/esm/fast.browser.js"; ${call}`, "compiler.wasm"],
   ];
   for (const [tags, script, module] of variants) {
     const pages = { "/index.html": `<output></output>${tags}`, "/main.js": script };
@@ -166,7 +166,7 @@ test("a failed download is a typed error, and the next call tries again", async 
   const { compile } = await import(new URL("validator.browser.js", import.meta.resolve("docschema")));
   const answers = [
     new Response("", { status: 503 }),
-    new Response(readFileSync(here("node_modules/docschema/dist/validator.wasm")), {
+    new Response(readFileSync(here("node_modules/docschema/dist/compiler.wasm")), {
       headers: { "Content-Type": "application/wasm" },
     }),
   ];

@@ -1,4 +1,4 @@
-// Watches the engine's memory in loops that never return to the event loop, so no finalizer runs.
+// Watches the memory of the compiler and the runtime in loops that never return to the event loop, so no finalizer runs.
 
 const memories = [];
 const { instantiate } = WebAssembly;
@@ -8,6 +8,13 @@ WebAssembly.instantiate = async (...given) => {
   if (exports.heapBytes) memories.push(exports.memory);
   return made;
 };
+WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
+  construct(Instance, given) {
+    const made = new Instance(...given);
+    if (made.exports.unloadAll) memories.push(made.exports.memory);
+    return made;
+  },
+});
 
 const megabytes = () => memories.reduce((sum, { buffer }) => sum + buffer.byteLength / 2 ** 20, 0);
 

@@ -49,6 +49,13 @@ impl From<SchemaError> for Failure {
     }
 }
 
+#[cfg(feature = "tools")]
+impl From<docschema_core::schema::file::FileError> for Failure {
+    fn from(fault: docschema_core::schema::file::FileError) -> Self {
+        Self { message: fault.to_string(), ..fault.error.into() }
+    }
+}
+
 impl From<SyntaxError> for Failure {
     fn from(error: SyntaxError) -> Self {
         Self { line: Some(error.line), column: Some(error.column), ..Self::input(error) }

@@ -26,6 +26,7 @@ pub fn linear_memory() -> JsValue {
 }
 
 /// Lends the first `length` bytes of the buffer.
+#[allow(dead_code, reason = "the tools take their text as arguments")]
 pub fn read<T>(length: usize, reader: impl FnOnce(&[u8]) -> T) -> T {
     BUFFER.with_borrow(|buffer| reader(&buffer[..length]))
 }

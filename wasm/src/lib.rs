@@ -3,13 +3,15 @@
 
 #[cfg(feature = "compact")]
 mod batch;
-#[cfg(feature = "validator")]
-mod catalog;
 #[cfg(feature = "compact")]
 mod compact;
+#[cfg(feature = "compiler")]
+mod compiler;
 #[cfg(feature = "tools")]
 mod evolve;
 mod failure;
+#[cfg(feature = "tools")]
+mod generate;
 #[cfg(target_family = "wasm")]
 mod heap;
 #[cfg(feature = "tools")]
@@ -17,9 +19,7 @@ mod infer;
 mod input;
 #[cfg(feature = "migrate")]
 mod migrate;
-#[cfg(feature = "validator")]
+#[cfg(any(feature = "compiler", feature = "tools"))]
 mod source;
 #[cfg(feature = "tools")]
 mod tools;
-#[cfg(feature = "validator")]
-mod validator;

@@ -1,37 +1,33 @@
 // A bucket over REST.
 
 import { Catalog } from "./catalog.js";
-import { ready } from "./engine.js";
+import { documents } from "./documents.js";
 import { BucketError, InputError } from "./errors.js";
 import type { Mapper, SchemaIndex, Untyped } from "./mapper-types.js";
-import { WORDING_OPTIONS, wordingOf } from "./messages.js";
-import { checked } from "./options.js";
+import { CALL_OPTIONS, checked, messagesText } from "./options.js";
 import type { Bucket, BucketOptions, Stored } from "./types.js";
 
-/** Fetches the schemas of the bucket `name` from the docschema server at `url`. */
+/** Fetches the compiled schemas of the bucket `name` from the docschema server at `url`. */
 export async function openBucket<S extends SchemaIndex = Untyped>(
   url: string | URL,
   name: string,
   options?: BucketOptions | null,
 ): Promise<Bucket & Mapper<S>> {
-  const chosen = checked(options, { ...WORDING_OPTIONS, headers: "object", fetch: "function" });
+  const chosen = checked(options, { ...CALL_OPTIONS, locale: "string", headers: "object", fetch: "function" });
   const request = requester(`${`${url}`.replace(/\/+$/, "")}/api/buckets/${segment(name)}`, chosen);
-  const [first, wording, { documents }] = await Promise.all([
-    request("history"),
-    wordingOf(chosen),
-    import("./documents.js"),
-    ready(),
-  ]);
-  let catalog = new Catalog(first.text, wording);
+  messagesText(chosen);
+  const plans = `plans${chosen.locale ? `?locale=${encodeURIComponent(chosen.locale)}` : ""}`;
+  const first = await request(plans);
+  let catalog = new Catalog(first.text, chosen.messages);
   let etag = first.etag;
   let refreshed: Promise<unknown> = Promise.resolve();
 
   /** One at a time, so that a slow answer cannot replace a newer one. */
   function refresh(): Promise<boolean> {
     const changed = refreshed.then(async () => {
-      const answer = await request("history", { headers: etag ? { "If-None-Match": etag } : {} }, 304);
+      const answer = await request(plans, { headers: etag ? { "If-None-Match": etag } : {} }, 304);
       if (answer.status === 304) return false;
-      catalog = new Catalog(answer.text, wording);
+      catalog = new Catalog(answer.text, chosen.messages);
       etag = answer.etag;
       return true;
     });

@@ -12,10 +12,7 @@ declare module "wasm-module" {
   export default module;
 }
 
-declare module "locales/*" {
-  const json: string;
-  export default json;
+declare module "runtime-text" {
+  const text: string;
+  export default text;
 }
-
-/** Node's own, which decodes the embedded module many times quicker than `atob`. */
-declare const Buffer: { from(text: string, encoding: "base64"): Uint8Array<ArrayBuffer> } | undefined;

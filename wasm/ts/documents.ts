@@ -1,4 +1,4 @@
-// Reads and writes a bucket's documents by key. It is loaded when a bucket is opened.
+// Reads and writes a bucket's documents by key.
 
 import { encodeCarefully, parse, refuse } from "./json.js";
 import { mapper } from "./mapper.js";

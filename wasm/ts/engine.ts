@@ -1,19 +1,14 @@
-// The WebAssembly instance: starting it, passing it documents, and restarting it after a trap.
+// The instance of a module with bindings: starting it, passing it documents, and restarting it after a trap.
 
 import start, * as wasm from "#glue";
 import { load } from "#load";
+import { type Send, sender } from "./bytes.js";
 import { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
 import type { Json } from "./types.js";
 
-const USUAL_INPUT_BYTES = 1 << 16;
-const MAX_INPUT_BYTES = 1 << 28;
-
-const encoder = new TextEncoder();
 let started: Promise<unknown> | undefined;
 let trapped = false;
-let capacity = USUAL_INPUT_BYTES;
-/** A view of the engine's input buffer. It turns empty when the engine's memory grows. */
-let input = new Uint8Array();
+let input: Send | undefined;
 
 /** Counts restarts. Nothing that an earlier instance made may be used. */
 export let generation = 0;
@@ -58,38 +53,15 @@ export function explained(thrown: unknown): DocschemaError {
 /** Restarts the engine if it has trapped. */
 export function revive(): void {
   if (!trapped) return;
-  capacity = USUAL_INPUT_BYTES;
-  input = new Uint8Array();
+  input = undefined;
   wasm.__wbg_reset_state();
   trapped = false;
 }
 
 /** Copies `json` into the input buffer and gives its length in bytes. */
-export function send(json: Json): number {
-  if (typeof json !== "string") {
-    const bytes = bytesOf(json);
-    reserve(bytes.length);
-    input.set(bytes);
-    return bytes.length;
-  }
-  reserve(json.length);
-  const { read, written } = encoder.encodeInto(json, input);
-  return read === json.length ? written : send(encoder.encode(json));
-}
+export const send = (json: Json): number => (input ??= sender(reserve))(json);
 
-export function bytesOf(json: Json): Uint8Array {
-  if (json instanceof Uint8Array) return json;
-  if (typeof json === "string") return encoder.encode(json);
-  // Test runners and frames have classes of their own, which `instanceof` does not recognise.
-  if (ArrayBuffer.isView(json)) return new Uint8Array(json.buffer, json.byteOffset, json.byteLength);
-  if (json?.byteLength >= 0) return new Uint8Array(json);
-  throw new InputError(`expected JSON as text or bytes, not ${json === null ? null : typeof json}`);
-}
-
-function reserve(bytes: number): void {
-  if (bytes < input.length) return;
-  if (bytes > MAX_INPUT_BYTES) throw new InputError("a document may have at most 256 MiB");
-  while (capacity < bytes) capacity *= 2;
+function reserve(capacity: number): Uint8Array {
   const address = wasm.reserveInput(capacity);
-  input = new Uint8Array(wasm.linearMemory().buffer, address, capacity);
+  return new Uint8Array(wasm.linearMemory().buffer, address, capacity);
 }

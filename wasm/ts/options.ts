@@ -1,6 +1,9 @@
 // Checks the options that callers pass, since a misspelt one would change a verdict unnoticed.
 
 import { InputError } from "./errors.js";
+import type { CallOptions } from "./types.js";
+
+export const CALL_OPTIONS = { messages: "object" };
 
 /** For each option, what `typeof` may give for it. */
 export type Kinds<Options> = Record<keyof Options, string>;
@@ -20,4 +23,18 @@ export function checked<Options extends object>(given: Options | null | undefine
     options[name] = value;
   }
   return options as Options;
+}
+
+/** The text of the caller's catalogue, if there is one. */
+export function messagesText({ messages }: CallOptions): string {
+  for (const [key, template] of Object.entries(messages ?? {})) {
+    if (template !== undefined && typeof ((template as { other?: unknown } | null)?.other ?? template) !== "string") {
+      throw new InputError(`invalid messages: the message "${key}" must be text, or plural forms that include "other"`);
+    }
+  }
+  return messages ? JSON.stringify(messages) : "";
+}
+
+export function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice(8, -1);
 }

@@ -2,6 +2,7 @@
 
 import { InputError, SchemaError } from "./errors.js";
 import { stringify } from "./json.js";
+import { kindOf } from "./options.js";
 import type { SchemaOptions, SchemaSource } from "./types.js";
 
 export interface Source {
@@ -36,8 +37,4 @@ export function sourceOf(schema: SchemaSource): Source {
 export function settingsOf({ formats, draft, stored, schemas = {} }: SchemaOptions): Settings {
   const texts = Object.entries(schemas).map(([name, each]) => [name, sourceOf(each).text]);
   return { formats, draft: draft?.toString(), stored, schemas: texts as Settings["schemas"] };
-}
-
-export function kindOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice(8, -1);
 }

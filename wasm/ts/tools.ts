@@ -9,6 +9,8 @@ import { SCHEMA_OPTIONS, settingsOf, sourceOf } from "./source.js";
 import type { SchemaOptions, SchemaSource } from "./types.js";
 
 export { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
+/** @internal */
+export { generateModule } from "./generate.js";
 export * from "./infer.js";
 export { deriveLayouts, proposeMigration } from "./evolve.js";
 export { Decimal, stringify } from "./json.js";

@@ -40,7 +40,40 @@ export interface WordingOptions {
 
 export interface FormOptions {
   /** Read values as form fields: drop blank ones, and convert text to what the schema asks for. */
-  form?: boolean | { keepEmptyStrings?: boolean | undefined } | undefined;
+  form?: boolean | FormReading | undefined;
+}
+
+export interface FormReading {
+  /** Keep a blank input where the schema takes text. */
+  keepEmptyStrings?: boolean | undefined;
+  /** The zone, such as `Europe/Berlin`, of what `datetime-local` and `time` inputs send. Default: this machine's. */
+  timeZone?: string | undefined;
+}
+
+/** What a form's fields may hold for a document of type `T`. */
+export type FormFields<T> = T extends readonly (infer Item)[]
+  ? FormFields<Item>[]
+  : T extends object
+    ? { [Name in keyof T]?: FormFields<T[Name]> }
+    : T | string;
+
+/** A compiled schema, as `docschema compile` and the server give it. Its members change between releases. */
+export interface Plan {
+  readonly format: number;
+  readonly words: ArrayLike<number>;
+  readonly constants: string;
+  readonly messages: string;
+  readonly schema: string;
+  readonly draft?: string | undefined;
+}
+
+export interface PlanOptions extends FormOptions, CallOptions {}
+
+/** The issue that a value gets when it breaks a rule. */
+export interface RuleIssue {
+  /** The field that shows it, as `["ship", "zip"]` or `"ship.zip"`. Default: the form as a whole. */
+  path?: string | readonly (string | number)[] | undefined;
+  message: string;
 }
 
 export interface CompileOptions extends SchemaOptions, WordingOptions, FormOptions {}
@@ -91,12 +124,17 @@ export interface Standard<Output, Input, Answer> {
   readonly jsonSchema: { readonly input: Converter; readonly output: Converter };
 }
 
+type Eventually<T> = T | Promise<T>;
+type Rule<Output> = (value: Output) => boolean | PromiseLike<boolean>;
+
 /** A compiled schema. Its functions may be passed around on their own. */
-export interface Validator<Output = unknown, Input = Output> {
+export interface Validator<Output = unknown, Input = Output, Answer = StandardResult<Output>> {
   /** A copy of the schema. */
   readonly schema: Record<string, unknown> | boolean;
   /** Never changes `value`. `FormData` and `URLSearchParams` are always read as a form. */
   readonly validate: (value: unknown, options?: CallOptions) => Result<Output>;
+  /** As `validate`, but waits for asynchronous rules. The other functions throw on meeting one. */
+  readonly validateAsync: (value: unknown, options?: CallOptions) => Promise<Result<Output>>;
   readonly isValid: (value: unknown) => boolean;
   /** Throws an `InputError` for text that is not JSON. */
   readonly validateJson: (json: Json, options?: CallOptions) => Result<Output>;
@@ -106,19 +144,21 @@ export interface Validator<Output = unknown, Input = Output> {
   readonly validateLines: (lines: Json, options?: LinesOptions) => LinesReport;
   /** Validates JSON Lines as they arrive, in bounded memory. */
   readonly validateStream: (stream: JsonStream, options?: LinesOptions) => Promise<LinesReport>;
-  readonly "~standard": Standard<Output, Input, StandardResult<Output>>;
+  /** A validator that also holds each value that the schema accepts to a rule. This one is unchanged. */
+  readonly refine: {
+    (test: (value: Output) => boolean, issue: RuleIssue): Validator<Output, Input, Answer>;
+    (test: Rule<Output>, issue: RuleIssue): Validator<Output, Input, Eventually<StandardResult<Output>>>;
+  };
+  readonly "~standard": Standard<Output, Input, Answer>;
 }
 
 export interface LazyValidator<Output = unknown, Input = Output> {
   /** Loads and compiles, once. After a failure the next call tries again. */
   readonly load: () => Promise<Validator<Output, Input>>;
   readonly validate: (value: unknown, options?: CallOptions) => Promise<Result<Output>>;
-  /** Answers with a promise until it is loaded, and directly from then on. */
-  readonly "~standard": Standard<
-    Output,
-    Input,
-    StandardResult<Output> | Promise<StandardResult<Output>>
-  >;
+  readonly refine: (test: Rule<Output>, issue: RuleIssue) => LazyValidator<Output, Input>;
+  /** Answers with a promise until it is loaded, and directly from then on. A failed download is an issue. */
+  readonly "~standard": Standard<Output, Input, Eventually<StandardResult<Output>>>;
 }
 
 export interface Release {

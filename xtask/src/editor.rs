@@ -18,6 +18,7 @@ const VIEWS: Module<'_> = Module {
     package: "docschema-web",
     features: &[],
     profile: "wasm-small",
+    is_always_optimised: false,
     wasm_opt: &["-Oz", "--skip-pass=merge-similar-functions", "--reorder-functions-by-name"],
     resettable: false,
     split: true,

@@ -40,7 +40,7 @@ enum Task {
     /// Lint and run every test, or only the named parts
     Test {
         parts: Vec<test::Part>,
-        /// Have Node and Chromium test the builds that users get, which take far longer
+        /// Also optimise the program, the editor and the npm tools, which takes far longer
         #[arg(long)]
         optimised: bool,
     },
@@ -55,11 +55,7 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    let outcome = match std::env::var_os(npm::shrink::AS_COMPILER) {
-        Some(_) => npm::shrink::compile(),
-        None => run(Arguments::parse()),
-    };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = run(Arguments::parse()) else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");
     ExitCode::FAILURE
 }

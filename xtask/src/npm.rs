@@ -1,7 +1,6 @@
 //! Builds and packs the npm package.
 
 mod bundles;
-pub mod shrink;
 
 use std::env::consts::EXE_SUFFIX;
 use std::fs;
@@ -20,9 +19,11 @@ const STAGE: &str = "target/npm/package";
 const TARBALL: &str = "target/npm/docschema.tgz";
 const REPORT_TYPES: &str = "target/npm/reports.d.ts";
 /// The sources whose declarations users see.
-const PUBLIC_TYPES: [&str; 12] = [
+const PUBLIC_TYPES: [&str; 18] = [
     "index",
     "bucket",
+    "compiler",
+    "lazy",
     "tools",
     "infer",
     "mapper-types",
@@ -33,40 +34,54 @@ const PUBLIC_TYPES: [&str; 12] = [
     "errors",
     "json",
     "batch",
+    "runtime/index",
+    "runtime/validator",
+    "build/plugin",
+    "build/generate",
 ];
 
-/// The validator and the tools. Unoptimised builds use it for each of the validator's entries.
 const TOOLS: Module<'_> = Module {
     name: "tools",
     package: "docschema-wasm",
     features: &["tools"],
     profile: "wasm",
+    is_always_optimised: false,
     wasm_opt: &["-O2"],
     resettable: true,
     split: false,
 };
-const FAST: Module<'_> = Module { name: "fast", features: &["validator"], ..TOOLS };
 const COMPACT: Module<'_> = Module { name: "compact", features: &["compact"], ..TOOLS };
 const MIGRATE: Module<'_> = Module { name: "migrate", features: &["migrate"], ..TOOLS };
-const SMALL: Module<'_> = Module {
-    name: "validator",
-    features: &["small"],
+const COMPILER: Module<'_> = Module {
+    name: "compiler",
+    features: &["compiler"],
     profile: "wasm-small",
-    // Functions that are alike compress best when they are left alike, and side by side.
-    wasm_opt: &[
-        "-Oz",
-        "-Oz",
-        "--skip-pass=merge-similar-functions",
-        "--skip-pass=reorder-functions",
-        "--skip-pass=inlining-optimizing",
-        "--reorder-functions-by-name",
-        "--zero-filled-memory",
-    ],
+    is_always_optimised: true,
+    wasm_opt: FOR_DOWNLOAD,
     ..TOOLS
 };
+const SMALL_RUNTIME: Module<'_> =
+    Module { name: "runtime-small", package: "docschema-runtime", features: &[], ..COMPILER };
+const FAST_RUNTIME: Module<'_> = Module {
+    name: "runtime-fast",
+    profile: "wasm",
+    wasm_opt: &["-O3", "--strip-debug"],
+    ..SMALL_RUNTIME
+};
+
+/// Functions that are alike compress best when they are left alike, and side by side.
+const FOR_DOWNLOAD: &[&str] = &[
+    "-Oz",
+    "--skip-pass=merge-similar-functions",
+    "--skip-pass=reorder-functions",
+    "--reorder-functions-by-name",
+    "--zero-filled-memory",
+    "--strip-debug",
+    "--strip-producers",
+];
 
 /// Generates what the TypeScript sources import, and gives the stems of the modules they name.
-fn generate_types(project: &Project) -> Result<[PathBuf; 3]> {
+fn generate_types(project: &Project) -> Result<[PathBuf; 4]> {
     let output = project.path(REPORT_TYPES);
     let step = Step {
         title: "Generating the types of reports",
@@ -86,7 +101,12 @@ fn generate_types(project: &Project) -> Result<[PathBuf; 3]> {
             ["--no-additionalProperties", "--unreachableDefinitions", "--bannerComment", banner];
         project.npm_tool("json2ts")?.arg(&schema).arg(&output).args(options).run()
     })?;
-    Ok([stem(project, &TOOLS)?, stem(project, &COMPACT)?, stem(project, &MIGRATE)?])
+    Ok([
+        stem(project, &COMPILER)?,
+        stem(project, &TOOLS)?,
+        stem(project, &COMPACT)?,
+        stem(project, &MIGRATE)?,
+    ])
 }
 
 /// Builds a module, and gives the path of its bindings without the extension.
@@ -96,21 +116,24 @@ fn stem(project: &Project, module: &Module<'_>) -> Result<PathBuf> {
 
 /// Builds the package's files and gives its tarball.
 pub fn pack(project: &Project) -> Result<PathBuf> {
-    let [tools, compact, migrate] = generate_types(project)?;
-    let [small, fast] = match project.quick {
-        true => [tools.clone(), tools.clone()],
-        false => [shrink::build(project, &SMALL)?.join(SMALL.name), stem(project, &FAST)?],
-    };
-    let stems = [small, fast, tools, compact, migrate];
+    let [compiler, tools, compact, migrate] = generate_types(project)?;
+    let small_runtime = SMALL_RUNTIME.build_unbound(project)?;
+    let fast_runtime = FAST_RUNTIME.build_unbound(project)?;
 
-    let sources = ["wasm", "xtask/src", "package.json", REPORT_TYPES, bundles::CATALOGUES];
-    let modules = stems.iter().filter_map(|stem| stem.parent());
-    let inputs: Vec<&Path> = sources.iter().map(Path::new).chain(modules).collect();
+    let sources = ["wasm", "xtask/src", "package.json", REPORT_TYPES].map(Path::new);
+    let folders =
+        [&compiler, &tools, &compact, &migrate].map(|stem| stem.parent().map(Path::to_owned));
+    let mut inputs: Vec<PathBuf> =
+        sources.map(Path::to_owned).into_iter().chain(folders.into_iter().flatten()).collect();
+    inputs.extend([small_runtime.clone(), fast_runtime.clone()]);
+    let inputs: Vec<&Path> = inputs.iter().map(PathBuf::as_path).collect();
+    let modules =
+        bundles::Modules { small_runtime, fast_runtime, compiler, tools, compact, migrate };
     let title = "Packing the npm package";
     let step = Step { title, inputs: &inputs, settings: "", output: Path::new(TARBALL) };
     step.run(project, || {
         let dist = project.cleared(DIST)?;
-        bundles::write(project, &dist, &stems)?;
+        bundles::write(project, &dist, &modules)?;
         declarations(project, &dist)?;
         tarball(project)
     })?;
@@ -135,10 +158,13 @@ fn tarball(project: &Project) -> Result<()> {
 
 /// Checks the TypeScript, and the Rust that exists only for WebAssembly.
 pub fn lint(project: &Project) -> Result<()> {
-    setup::wasm_cargo(project)?
-        .args(["clippy", "--target", setup::WASM_TARGET, "--package", TOOLS.package])
-        .args(["--features", "small", "--", "--deny", "warnings"])
-        .run()?;
+    // Apart, as the runtime must not get the standard library through a shared dependency.
+    for package in [TOOLS.package, SMALL_RUNTIME.package] {
+        setup::wasm_cargo(project)?
+            .args(["clippy", "--target", setup::WASM_TARGET, "--package", package])
+            .args(["--", "--deny", "warnings"])
+            .run()?;
+    }
     generate_types(project)?;
     emit_declarations(project)
 }
@@ -149,12 +175,14 @@ fn emit_declarations(project: &Project) -> Result<()> {
 
 fn declarations(project: &Project, dist: &Path) -> Result<()> {
     emit_declarations(project)?;
-    let emitted = PUBLIC_TYPES.map(|name| project.path(format!("target/npm/types/{name}.d.ts")));
-    for file in emitted.into_iter().chain([project.path(REPORT_TYPES)]) {
+    let emitted =
+        PUBLIC_TYPES.map(|name| (name, project.path(format!("target/npm/types/{name}.d.ts"))));
+    for (name, file) in emitted.into_iter().chain([("reports", project.path(REPORT_TYPES))]) {
         let text = fs::read_to_string(&file)?.replace("#reports", "./reports.js");
-        let name = file.file_name().context("a declaration has no name")?;
         for format in ["esm", "cjs"] {
-            fs::write(dist.join(format).join(name), &text)?;
+            let copy = dist.join(format!("{format}/{name}.d.ts"));
+            fs::create_dir_all(copy.parent().context("a declaration has no folder")?)?;
+            fs::write(copy, &text)?;
         }
     }
     Ok(())

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use anyhow::{Result, anyhow};
 use wasm_bindgen_cli_support::Bindgen;
@@ -20,6 +19,8 @@ pub struct Module<'a> {
     pub features: &'a [&'a str],
     /// The cargo profile: `wasm`, or `wasm-small`.
     pub profile: &'a str,
+    /// Whether even a quick build is the one that users get.
+    pub is_always_optimised: bool,
     /// Options for wasm-opt, such as `-Oz`. With none, it is not run.
     pub wasm_opt: &'a [&'a str],
     /// Whether the bindings can start a fresh instance after a trap.
@@ -31,12 +32,30 @@ pub struct Module<'a> {
 impl Module<'_> {
     /// Gives the folder, target/modules/NAME, that holds `NAME.js`, `NAME.d.ts` and `NAME_bg.wasm`.
     pub fn build(&self, project: &Project) -> Result<PathBuf> {
-        self.bind(project, &self.compile(project, &mut setup::wasm_cargo(project)?)?)
+        self.bind(project, &self.compile(project)?)
     }
 
-    pub fn bind(&self, project: &Project, compiled: &Path) -> Result<PathBuf> {
+    /// Gives the module of a crate that has plain exports, and so needs no bindings.
+    pub fn build_unbound(&self, project: &Project) -> Result<PathBuf> {
+        let compiled = self.compile(project)?;
+        let output = project.path(format!("target/modules/{}.wasm", self.name));
+        let (title, settings) =
+            (&format!("Optimising the {} module", self.name), &format!("{:?}", self.wasm_opt));
+        Step { title, inputs: &[&compiled], settings, output: &output }.run(project, || {
+            fs::create_dir_all(project.path("target/modules"))?;
+            fs::copy(&compiled, &output)?;
+            optimise(project, &output, self.wasm_opt)
+        })?;
+        Ok(output)
+    }
+
+    fn is_quick(&self, project: &Project) -> bool {
+        project.quick && !self.is_always_optimised
+    }
+
+    fn bind(&self, project: &Project, compiled: &Path) -> Result<PathBuf> {
         let folder = project.path("target/modules").join(self.name);
-        let wasm_opt = if project.quick { &[] } else { self.wasm_opt };
+        let wasm_opt = if self.is_quick(project) { &[] } else { self.wasm_opt };
         let step = Step {
             title: &format!("Binding the {} module", self.name),
             inputs: &[compiled],
@@ -59,7 +78,7 @@ impl Module<'_> {
                 .omit_default_module_path(true)
                 .reset_state_function(self.resettable)
                 // wasm-opt may sort by the names, and then drops them itself.
-                .remove_name_section(!project.quick && wasm_opt.is_empty())
+                .remove_name_section(!self.is_quick(project) && wasm_opt.is_empty())
                 .remove_producers_section(true)
                 .generate(&folder)?;
             modules_in(project, &folder)?.iter().try_for_each(|it| optimise(project, it, wasm_opt))
@@ -78,10 +97,10 @@ impl Module<'_> {
         Ok(main)
     }
 
-    pub fn compile(&self, project: &Project, cargo: &mut Command) -> Result<PathBuf> {
+    fn compile(&self, project: &Project) -> Result<PathBuf> {
         let (profile, folder) =
-            if project.quick { ("dev", "debug") } else { (self.profile, self.profile) };
-        cargo
+            if self.is_quick(project) { ("dev", "debug") } else { (self.profile, self.profile) };
+        setup::wasm_cargo(project)?
             .args(["build", "--lib", "--target", WASM_TARGET, "--profile", profile])
             .args(["--package", self.package, "--no-default-features"])
             .args(["--features", &self.features.join(",")])

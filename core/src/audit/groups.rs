@@ -111,15 +111,16 @@ impl Groups {
         document: &Document<'_>,
         detail: Detail,
     ) -> Option<Vec<Issue>> {
-        let word = |fault: &Fault| fault.issue(validator, &Messages::default());
-        let faults = validator.faults(document);
-        for fault in &faults {
-            let field = outline.field(&fault.path);
-            let [schema, field, keyword] = [schema, &field, fault.keyword].map(Some);
+        let word = |fault: &Fault<'_>| Issue::of(fault, &Messages::default());
+        let mut issues = (detail == Detail::Documents).then(Vec::new);
+        validator.each_fault(document, |fault| {
+            let field = outline.field(fault.path.iter().copied());
+            let [schema, field, keyword] = [schema, &field, fault.keyword()].map(Some);
             let cause = Cause { schema, field, keyword, ..Cause::default() };
             self.count(cause, key, || Some(word(fault).message));
-        }
-        (detail == Detail::Documents).then(|| faults.iter().map(word).collect())
+            issues.iter_mut().for_each(|issues| issues.push(word(fault)));
+        });
+        issues
     }
 
     pub fn into_list(self) -> Vec<Group> {

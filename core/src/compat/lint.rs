@@ -30,6 +30,21 @@ pub fn ignored_keywords(schema: &Schema, options: Options) -> Result<Vec<Lint>, 
     Ok(findings)
 }
 
+/// The same as lines for a person, each with its file, line and column.
+pub fn warnings(schema: &Schema, options: Options) -> Vec<String> {
+    let line = |lint: &Lint| {
+        let place = match (schema.origin(&lint.place.pointer), lint.place.span) {
+            (Some((origin, _)), Some(span)) => {
+                format!("{}:{}:{}", origin.file.name(), span.start.line, span.start.column)
+            }
+            _ => format!("#{}", lint.place.pointer),
+        };
+        format!("warning[{}]: {place}: {}", lint.id, lint.message)
+    };
+    // A schema without a graph is refused by whoever compiles it.
+    ignored_keywords(schema, options).iter().flatten().map(line).collect()
+}
+
 /// Keywords that have no effect.
 pub fn keywords(graph: &Graph) -> Vec<Lint> {
     let mut verdicts = ahash::AHashMap::new();

@@ -10,13 +10,14 @@ mod sets;
 mod unchecked;
 
 pub(crate) use changes::{DROPPED, are_like_names};
-pub use lint::ignored_keywords;
+pub use lint::{ignored_keywords, warnings};
 pub use report::{Answer, Bump, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
 pub use sets::{Comparison, SetError, SetReport, check_sets, compare, compare_texts};
 
 use crate::schema::graph::Graph;
+use crate::schema::pattern::respell_all;
 use crate::schema::{Options, Schema, SchemaError};
-use crate::validate::Validator;
+use crate::validate::{Reference, Validator};
 use logic::{Lowered, Terms, Truth};
 use proof::Prover;
 use search::Solver;
@@ -55,7 +56,8 @@ pub fn check(
             let schemas = [&before, &after];
             let solver = Solver::new(terms, truth, &schemas);
             let validators = [&old_validator, &new_validator];
-            let mut prover = Prover::new(solver, schemas, validators, options);
+            let references = [old, new].map(|it| Reference::new(it, options));
+            let mut prover = Prover::new(solver, schemas, validators, references, options);
             let mut answers = Direction::BOTH.map(|direction| prover.answer(direction));
             let changes = changes::explain(&mut prover, &mut answers, rule, old);
             unchecked::qualify(&mut answers, [&before.graph, &after.graph]);
@@ -88,7 +90,11 @@ pub fn lint(schema: &Schema, options: Options) -> Result<Vec<Lint>, SchemaError>
 }
 
 fn read(schema: &Schema, options: Options) -> Result<(Validator, Graph), SchemaError> {
-    Ok((Validator::new(schema, options)?, Graph::new(schema, options)?))
+    let read = Validator::with_graph(schema, options)?;
+    // Proofs hand patterns to `jsonschema`, whose limits are lower than the evaluator's.
+    respell_all(schema.standard())
+        .map_err(|(holder, cause)| SchemaError::on(schema, holder, cause))?;
+    Ok(read)
 }
 
 fn locate<'a>(schema: &Schema, places: impl Iterator<Item = &'a mut Place>) {

@@ -1,4 +1,5 @@
-//! Turns searches into verdicts. No witness leaves here before the validator has confirmed it.
+//! Turns searches into verdicts. No witness leaves here before the evaluator and `jsonschema`
+//! have both confirmed it.
 
 use std::rc::Rc;
 
@@ -11,7 +12,7 @@ use super::{Answer, Direction, NEW, OLD, Verdict};
 use crate::json::pointer;
 use crate::schema::Options;
 use crate::schema::graph::NodeId;
-use crate::validate::Validator;
+use crate::validate::{Reference, Validator};
 
 /// Steps for each of the four verdicts: well under a second of work. Counting steps, not time,
 /// gives the same answer on every machine.
@@ -21,6 +22,7 @@ pub struct Prover<'a> {
     pub solver: Solver<'a>,
     pub schemas: [&'a Lowered; 2],
     pub validators: [&'a Validator; 2],
+    references: [Reference; 2],
     roots: [Lit; 2],
     /// Holds for a document without the fields that neither schema sees.
     visible: Lit,
@@ -41,6 +43,7 @@ impl<'a> Prover<'a> {
         mut solver: Solver<'a>,
         schemas: [&'a Lowered; 2],
         validators: [&'a Validator; 2],
+        references: [Reference; 2],
         options: Options,
     ) -> Self {
         let mut roots = schemas.map(|schema| schema.lit(NodeId::ROOT));
@@ -61,7 +64,7 @@ impl<'a> Prover<'a> {
             }
             visible = solver.terms.all(parts);
         }
-        Self { solver, schemas, validators, roots, visible }
+        Self { solver, schemas, validators, references, roots, visible }
     }
 
     pub fn answer(&mut self, direction: Direction) -> Answer {
@@ -110,8 +113,11 @@ impl<'a> Prover<'a> {
         let (own, other) = direction.sides();
         let text = serde_json::to_vec(&*document).unwrap_or_default();
         self.solver.truth.spend(text.len());
-        let verdict = |side: usize| self.validators[side].is_valid(&text);
-        if verdict(own) == Ok(true) && verdict(other) == Ok(false) {
+        let both_say = |side: usize, verdict| {
+            self.validators[side].is_valid(&text) == Ok(verdict)
+                && self.references[side].accepts(&document) == Some(verdict)
+        };
+        if both_say(own, true) && both_say(other, false) {
             Outcome::Found(document)
         } else {
             Outcome::Unknown(Gap::UNCONFIRMED)

@@ -1,8 +1,5 @@
 //! JSON text: parsing it, and naming places in it.
 
-mod discarded;
-mod document;
-mod error;
 mod number;
 pub mod pointer;
 mod position;
@@ -13,13 +10,10 @@ use serde::de::DeserializeOwned;
 /// Whether two values are the same, however their numbers are spelt.
 pub use jsonschema_value::cmp::equal;
 
-pub(crate) use document::{
-    Builder, Kind, Label, Name, Naming, Node, Representation, Text, plain_start,
-};
-pub use document::{Document, MAX_DEPTH};
-pub use error::SyntaxError;
+pub(crate) use docschema_json::{Builder, Kind, Label, Name, Naming, Node, Text, plain_start};
+pub use docschema_json::{Document, MAX_DEPTH, Position, SyntaxError, without_byte_order_mark};
 pub(crate) use number::whole;
-pub use position::{Locator, Position, Span};
+pub use position::{Locator, Span};
 
 /// Below this, a float holds every integer exactly.
 pub(crate) const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
@@ -28,10 +22,6 @@ pub(crate) const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
 pub fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T, SyntaxError> {
     let text = without_byte_order_mark(text);
     serde_json::from_slice(text).map_err(|error| SyntaxError::new(&error, text))
-}
-
-pub fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
 }
 
 /// Reads an optional member whose value may be `null`, which must not read as an absent one.

@@ -53,7 +53,12 @@ impl<'c> Mender<'c> {
         for _ in 0..MAX_CURES_PER_DOCUMENT {
             let found = issues(&document)?;
             let mut candidates = found.iter().flat_map(|issue| {
-                let steps = cures(side, &document, issue, &outline.field(&issue.path));
+                let steps = cures(
+                    side,
+                    &document,
+                    issue,
+                    &outline.field(issue.path.iter().map(Into::into)),
+                );
                 steps.into_iter().flatten().map(move |step| (issue, step))
             });
             let (step, cured) = candidates.find_map(|(issue, step)| {

@@ -1,44 +1,68 @@
 //! Finds the one cause, and its place, behind the compiler's refusal of a schema.
 
-use jsonschema::ValidationError;
-use jsonschema::error::ValidationErrorKind;
 use referencing::Error as Reference;
 use serde_json::Value;
 
+use super::graph::Node;
 use super::resources::NOT_FOUND;
 use super::standard::unescape;
-use super::{Schema, SchemaError, pattern};
-use crate::json::{Document, pointer};
-use crate::validate::first_issue;
+use super::{Schema, SchemaError};
+use crate::json::pointer;
+use crate::validate::Issue;
 
 const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 impl SchemaError {
     /// `member` is part of `schema`.
-    pub(super) fn on(schema: &Schema, member: &Value, cause: String) -> Self {
+    pub(crate) fn on(schema: &Schema, member: &Value, cause: String) -> Self {
         let place = find(schema.standard(), &|_, value| std::ptr::eq(value, member));
         Self::at(schema, &place.unwrap_or_default(), cause)
     }
 
-    pub(super) fn from_compiler(
+    /// `place` is a pointer from `node`.
+    pub(crate) fn within(schema: &Schema, node: &Node, place: &str, cause: String) -> Self {
+        Self::in_document(
+            schema,
+            node.document.as_deref(),
+            &format!("{}{place}", node.pointer),
+            cause,
+        )
+    }
+
+    fn in_document(schema: &Schema, document: Option<&str>, place: &str, cause: String) -> Self {
+        let Some(name) = document else { return Self::at(schema, place, cause) };
+        Self::at(
+            schema,
+            "",
+            format!("{name}, which this schema refers to, is invalid at {place}: {cause}"),
+        )
+    }
+
+    /// `issue` is what the meta-schema says of `checked`, the root or else the target of a reference.
+    pub(crate) fn against_meta_schema(
         schema: &Schema,
-        respelt: &Value,
-        error: &ValidationError<'_>,
+        target: Option<&Node>,
+        checked: &Value,
+        issue: Issue,
     ) -> Self {
-        let root = schema.standard();
-        let place = error.instance_path().as_str();
-        if let Some((place, cause)) = misdirected(schema, place) {
-            return Self::at(schema, &place, cause);
+        let (place, cause) = explain(checked, issue);
+        match target {
+            Some(node) => Self::within(schema, node, &place, cause),
+            None => Self::at(schema, &place, cause),
         }
-        let (place, cause) = match error.kind() {
-            ValidationErrorKind::Referencing(error) => unresolved(schema, error),
-            ValidationErrorKind::Format { format } if format == "regex" => bad_pattern(root, error),
-            _ if respelt.pointer(place) != Some(error.instance()) => (
-                String::new(),
-                format!("a schema that this one refers to is invalid at {place}: {error}"),
-            ),
-            _ => against_meta_schema(root, error),
-        };
+    }
+
+    /// The reference under `keyword` leads to something that is no schema.
+    pub(super) fn misdirected(schema: &Schema, holder: &Node, keyword: &str, cause: &str) -> Self {
+        let place = pointer::join("", keyword);
+        let written = schema.value().pointer(&format!("{}{place}", holder.pointer));
+        let uri =
+            written.filter(|_| holder.document.is_none()).map_or("it".to_owned(), Value::to_string);
+        Self::within(schema, holder, &place, format!("cannot resolve {uri}: {cause}"))
+    }
+
+    pub(super) fn unresolved(schema: &Schema, error: &Reference) -> Self {
+        let (place, cause) = unresolved(schema, error);
         Self::at(schema, &place, cause)
     }
 }
@@ -55,22 +79,8 @@ pub(super) fn not_a_schema(target: &Value) -> Option<String> {
     Some(format!("it points at {found}"))
 }
 
-/// The reference that made the compiler take what is at `place` for a schema.
-fn misdirected(schema: &Schema, place: &str) -> Option<(String, String)> {
-    let cause = not_a_schema(schema.standard().pointer(place)?)?;
-    let holder = find(schema.standard(), &|name, value| {
-        let fragment = value.as_str().and_then(|uri| uri.strip_prefix('#'));
-        name == "$ref" && fragment.is_some_and(|fragment| unescape(fragment) == place)
-    })?;
-    let cause = format!("cannot resolve {}: {cause}", schema.value().pointer(&holder)?);
-    Some((holder, cause))
-}
-
-fn against_meta_schema(root: &Value, error: &ValidationError<'_>) -> (String, String) {
-    let text = root.to_string();
-    let issue =
-        Document::parse(text.as_bytes()).ok().and_then(|schema| first_issue(error, &schema));
-    let Some(issue) = issue else { return (error.instance_path().to_string(), error.to_string()) };
+/// The pointer from `root`, and the cause.
+fn explain(root: &Value, issue: Issue) -> (String, String) {
     let names: Vec<_> = issue.path.iter().map(ToString::to_string).collect();
     let place = names.iter().fold(String::new(), |place, name| pointer::join(&place, name));
     let keyword = names.last().map_or("", String::as_str);
@@ -97,27 +107,6 @@ fn against_meta_schema(root: &Value, error: &ValidationError<'_>) -> (String, St
         _ => issue.message,
     };
     (place, cause)
-}
-
-fn bad_pattern(root: &Value, error: &ValidationError<'_>) -> (String, String) {
-    let respelt = error.instance().as_str().unwrap_or_default();
-    let is_it = |written: &str| pattern::respell(written) == respelt;
-    let place = find(root, &|name, value| match (name, value) {
-        ("pattern", Value::String(written)) => is_it(written),
-        _ => is_it(name),
-    });
-    let problem = if jsonschema_regex::is_valid_ecma_regex(respelt) {
-        "is too large, or uses a feature that cannot be matched here"
-    } else {
-        "is not a valid regular expression"
-    };
-    match place {
-        Some(place) => (place, format!("the pattern {problem}")),
-        None => (
-            String::new(),
-            format!("the pattern {respelt}, in a schema that this one refers to, {problem}"),
-        ),
-    }
 }
 
 /// The error names the target, so the place is that of the first keyword that leads there.

@@ -1,6 +1,5 @@
 //! A schema document, the schemas it may refer to, and how it is read.
 
-pub(crate) mod bounds;
 pub(crate) mod bson;
 mod diagnosis;
 mod error;
@@ -82,8 +81,7 @@ impl Schema {
     pub(crate) fn part(&self, node: &graph::Node) -> Self {
         const HOLDER: &str = "docschema-holder";
         const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/');
-        let resource = node.document.as_deref().and_then(|name| self.resources.find(name));
-        let holder = &resource.map_or(self.standard().clone(), |(_, it)| standard::translate(it));
+        let holder = &self.holder_of(node).unwrap_or_else(|| self.standard().clone());
         let is_reference =
             |name: &str, _: &Value| matches!(name, "$ref" | "$dynamicRef" | "$recursiveRef");
         let mut part = match holder.pointer(&node.pointer) {
@@ -97,6 +95,12 @@ impl Schema {
             part["$schema"] = draft.clone();
         }
         Self::new(part).with_resources(self.resources.with(HOLDER, holder))
+    }
+
+    /// The document that holds one of the subschemas in its graph, unless that is a meta-schema.
+    pub(crate) fn holder_of(&self, node: &graph::Node) -> Option<Arc<Value>> {
+        let Some(name) = &node.document else { return Some(self.standard().clone()) };
+        self.resources.find(name).map(|(_, holder)| standard::translate(holder))
     }
 
     /// Whether a member at any depth passes `test`, which is much cheaper to ask than a graph.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use jsonschema::json::Json;
 use jsonschema::{Draft, Retrieve, ValidationOptions, formats};
 use serde::Deserialize;
 
-use super::{Schema, SchemaError, bounds, pattern};
+use super::resources::Respelt;
+use super::{Schema, pattern};
 
 /// Whether a top-level field is the database's own, such as `_id` and `_rev`.
 pub fn is_database_field(name: &str) -> bool {
@@ -31,11 +31,12 @@ pub const ENVELOPE_FIELDS: [&str; 12] = [
 
 type FormatCheck = fn(&str) -> bool;
 
-/// Formats that older drafts lack or define otherwise. They mean the same in every draft here, so
+/// Formats that older drafts lack, or that `jsonschema` defines otherwise. They mean the same in every draft here, so
 /// that changing `$schema` does not change which strings pass.
-const DRAFT_DEPENDENT_FORMATS: [(&str, FormatCheck); 9] = [
+const OWN_FORMATS: [(&str, FormatCheck); 10] = [
     ("duration", formats::is_valid_duration),
-    ("hostname", formats::is_valid_hostname),
+    ("email", is_email),
+    ("hostname", is_hostname),
     ("iri", formats::is_valid_iri),
     ("iri-reference", formats::is_valid_iri_reference),
     ("json-pointer", formats::is_valid_json_pointer),
@@ -44,6 +45,26 @@ const DRAFT_DEPENDENT_FORMATS: [(&str, FormatCheck); 9] = [
     ("uri-template", formats::is_valid_uri_template),
     ("uuid", formats::is_valid_uuid),
 ];
+
+/// Checking what a label in Punycode stands for takes tables that a form should not download.
+fn without_punycode(host: &str) -> String {
+    let plain = |label: &str| {
+        label.strip_prefix("xn--").map_or(label.to_owned(), |rest| format!("xna-{rest}"))
+    };
+    host.split('.').map(plain).collect::<Vec<_>>().join(".")
+}
+
+fn is_hostname(text: &str) -> bool {
+    formats::is_valid_hostname(&without_punycode(text))
+}
+
+/// `Name <name@example.com>` is a mail header, not an address.
+fn is_email(text: &str) -> bool {
+    let address = text.rsplit_once('@').filter(|(_, host)| !host.trim_end().ends_with('>'));
+    address.is_some_and(|(name, host)| {
+        formats::is_valid_email(&format!("{name}@{}", without_punycode(host)))
+    })
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
@@ -116,43 +137,24 @@ impl Options {
         self.dialect.draft().detect(schema.standard())
     }
 
-    /// Checks `schema` against its meta-schema and compiles it.
-    pub(crate) fn compile<F: Json>(
-        self,
-        schema: &Schema,
-    ) -> Result<jsonschema::Validator<F>, SchemaError> {
-        let respelt = pattern::respell_all(schema.standard())
-            .map_err(|(holder, cause)| SchemaError::on(schema, holder, cause))?;
-        let compiled = self.compiler(schema).build(&respelt);
-        compiled.map_err(|error| SchemaError::from_compiler(schema, &respelt, &error))
+    /// Compiles `schema` with `jsonschema`.
+    pub(crate) fn compile(self, schema: &Schema) -> Option<jsonschema::Validator> {
+        let respelt = pattern::respell_all(schema.standard()).ok()?;
+        self.compiler(schema).build(&respelt).ok()
     }
 
     /// The one place where `jsonschema` is configured.
-    pub(crate) fn compiler<F: Json>(
-        self,
-        schema: &Schema,
-    ) -> ValidationOptions<'static, Arc<dyn Retrieve>, F> {
-        let mut compiler = jsonschema::options_for::<F>()
-            .with_retriever(schema.resources().clone())
-            // `Name <name@example.com>` is a mail header, not an address.
-            .with_email_options(jsonschema::EmailOptions::default().without_display_text())
+    pub(crate) fn compiler(self, schema: &Schema) -> ValidationOptions<'static, Arc<dyn Retrieve>> {
+        let mut compiler = jsonschema::options()
+            .with_retriever(Respelt(schema.resources().clone()))
             .should_validate_formats(self.formats);
         let draft = self.draft_of(schema);
         if draft != Draft::Unknown {
             compiler = compiler.with_draft(draft);
         }
         if self.formats {
-            for (name, check) in DRAFT_DEPENDENT_FORMATS {
+            for (name, check) in OWN_FORMATS {
                 compiler = compiler.with_format(name, check);
-            }
-        }
-        // A custom vocabulary may switch bounds off, which our own keywords would not heed.
-        let is_standard = || draft != Draft::Unknown && !schema.resources().has_vocabulary();
-        if schema.mentions(bounds::is_decimal) && is_standard() {
-            for keyword in bounds::KEYWORDS {
-                compiler = compiler.with_keyword(keyword.0, move |parent, value, _| {
-                    bounds::compile::<F>(keyword, parent, value)
-                });
             }
         }
         // Only draft 7 lets a validator assert these; as annotations they agree with the others.

@@ -98,7 +98,19 @@ impl Retrieve for Resources {
         &self,
         uri: &Uri<String>,
     ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
-        let schema = translate(&self.find(uri.as_str()).ok_or(NOT_FOUND)?.1);
+        Ok(Arc::unwrap_or_clone(translate(&self.find(uri.as_str()).ok_or(NOT_FOUND)?.1)))
+    }
+}
+
+/// The same resources, with their patterns as `jsonschema` needs them.
+pub(super) struct Respelt(pub Resources);
+
+impl Retrieve for Respelt {
+    fn retrieve(
+        &self,
+        uri: &Uri<String>,
+    ) -> Result<Value, Box<dyn std::error::Error + Send + Sync>> {
+        let schema = self.0.retrieve(uri)?;
         Ok(super::pattern::respell_all(&schema).map_err(|(_, cause)| cause)?.into_owned())
     }
 }

@@ -3,6 +3,7 @@
 mod catalog;
 mod history;
 pub mod keys;
+mod plans;
 mod rollout;
 mod settings;
 mod tags;
@@ -15,6 +16,7 @@ use serde_json::Value;
 
 pub use catalog::{Catalog, Finding, Unresolved};
 pub use history::{History, Release};
+pub use plans::{PlannedVersion, Plans, Standing};
 pub use rollout::{Fit, Told};
 pub use settings::Settings;
 pub use tags::{SCHEMA_FIELD, Tags, VERSION_FIELD, set_tags, stamp};

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use super::{Catalog, History, Release, Settings, Tags};
 use crate::json::Document;
+use crate::validate::Messages;
 use crate::version::Version;
 
 /// How a document fits one of several versions.
@@ -106,7 +107,9 @@ impl Catalog {
         }
         // Its faults are most to the point under the version that it comes closest to.
         fits.sort_by_cached_key(|Fit { release, foreign, .. }| {
-            let faults = self.validator(release).map_or(usize::MAX, |it| it.faults(document).len());
+            let faults = self
+                .validator(release)
+                .map_or(usize::MAX, |it| it.explain(document, &Messages::default()).len());
             (foreign.len(), faults, Reverse(release.version))
         });
         fits.first().map(|fit| Told { release: fit.release, is_ambiguous: false })

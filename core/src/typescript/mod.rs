@@ -4,11 +4,13 @@
 //! that a misspelt one is an error.
 
 mod spelling;
+mod validator;
 mod writer;
 
 use std::collections::BTreeMap;
 
 use spelling::{Names, literal, member_name, union};
+pub use validator::{GENERATED_MARK, ModuleOptions, ValidatorModule, module_name};
 use writer::Writer;
 
 use crate::relations::Relations;

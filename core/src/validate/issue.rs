@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The most issues reported for one document.
-pub const MAX_ISSUES: usize = 100;
+use super::{Fault, Messages};
 
 /// One step from a document toward one of its values.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -12,6 +11,24 @@ pub const MAX_ISSUES: usize = 100;
 pub enum Segment {
     Field(String),
     Index(u64),
+}
+
+impl From<docschema_plan::Segment<'_>> for Segment {
+    fn from(segment: docschema_plan::Segment<'_>) -> Self {
+        match segment {
+            docschema_plan::Segment::Field(name) => Self::Field(name.to_owned()),
+            docschema_plan::Segment::Index(index) => Self::Index(index.into()),
+        }
+    }
+}
+
+impl<'a> From<&'a Segment> for docschema_plan::Segment<'a> {
+    fn from(segment: &'a Segment) -> Self {
+        match segment {
+            Segment::Field(name) => Self::Field(name),
+            Segment::Index(index) => Self::Index(u32::try_from(*index).unwrap_or(u32::MAX)),
+        }
+    }
 }
 
 impl std::fmt::Display for Segment {
@@ -29,11 +46,17 @@ impl std::fmt::Display for Segment {
 pub struct Issue {
     pub path: Vec<Segment>,
     pub keyword: String,
-    /// Names the field, and never quotes its value.
+    /// Names the field, and quotes neither its value nor a key of a map.
     pub message: String,
 }
 
 impl Issue {
+    pub(crate) fn of(fault: &Fault<'_>, messages: &Messages) -> Self {
+        let path = fault.path.iter().copied().map(Segment::from).collect();
+        let message = fault.message(&messages.catalogues());
+        Self { path, keyword: fault.keyword().to_owned(), message }
+    }
+
     /// The path as a JSON Pointer.
     pub fn pointer(&self) -> String {
         let mut pointer = String::new();

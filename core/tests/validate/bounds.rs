@@ -1,4 +1,4 @@
-//! Schemas with a decimal bound, whose bounds we check ourselves.
+//! Bounds and multiples are exact.
 
 use bigdecimal::BigDecimal;
 use docschema_core::json;
@@ -13,6 +13,13 @@ const NUMBER: &str = r"-?[01](\.[05](0{20}[01])?)?(e(0|-1|400|-400))?";
 
 proptest! {
     #![proptest_config(seeded(500))]
+
+    #[test]
+    fn multiples_are_exact(divisor in r"[1-9][0-9]{0,2}(e-[0-3])?|0\.0{0,2}[1-9]{1,2}", value in r"-?[1-9][0-9]{0,3}0{0,25}(\.[0-9]{1,3})?(e-?[0-9])?") {
+        let remainder = value.parse::<BigDecimal>().unwrap() % divisor.parse::<BigDecimal>().unwrap();
+        let validator = validator(json::parse(format!(r#"{{"multipleOf": {divisor}}}"#).as_bytes()).unwrap());
+        prop_assert_eq!(validator.is_valid(value.as_bytes()), Ok(remainder == 0));
+    }
 
     #[test]
     fn verdicts_are_exact(limit in NUMBER, value in NUMBER) {

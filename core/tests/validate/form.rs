@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::{lines_of, validator};
 
-const KEEP: FormOptions = FormOptions { keep_empty_strings: true };
+const KEEP: FormOptions = FormOptions { keep_empty_strings: true, zone_offset: None };
 
 fn fill(schema: &Value, fields: &str, options: FormOptions) -> Submission {
     let fields = Document::parse_live(fields.as_bytes()).unwrap();
@@ -201,4 +201,21 @@ fn messages_spare_people_patterns_and_null() {
             "zip pattern: zip is not in the expected format"
         ]
     );
+}
+
+#[test]
+fn a_local_time_gets_its_seconds_and_zone() {
+    let schema = json!({"properties": {"at": {"format": "date-time"}, "from": {"type": "string", "format": "time"}, "note": {}}});
+    let zone_offset: fn(&str) -> i32 =
+        |local| if local.starts_with("2030-07") { 120 } else { -570 };
+    let options = FormOptions { zone_offset: Some(zone_offset), ..FormOptions::default() };
+    let read = |fields: Value| fill(&schema, &fields.to_string(), options);
+    let typed = json!({"at": "2030-07-01T14:30", "from": "09:05:07.5", "note": "09:05"});
+    expect(
+        read(typed),
+        json!({"at": "2030-07-01T14:30:00+02:00", "from": "09:05:07.5-09:30", "note": "09:05"}),
+        &[],
+    );
+    let kept = json!({"at": "2030-02-30T14:30", "from": "09:05:00Z"});
+    expect(read(kept.clone()), kept, &["at format"]);
 }

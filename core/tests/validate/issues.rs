@@ -85,12 +85,12 @@ fn issues_about_fields_are_on_the_fields() {
     check(
         &json!({"propertyNames": {"maxLength": 1}}),
         json!({"ab": 1}),
-        &["ab propertyNames: ab is not an allowed field name"],
+        &["ab propertyNames: An entry has a name that is not allowed"],
     );
     check(
         &json!({"propertyNames": false}),
         json!({"ab": 1}),
-        &["ab propertyNames: ab is not an allowed field name"],
+        &["ab propertyNames: ab has a name that is not allowed"],
     );
     check(
         &json!({"properties": {"propertyNames": false}}),
@@ -158,6 +158,48 @@ fn labels_are_the_nearest_titles() {
         &["tags.1 maxLength: Item 2 of Tags must have at most 1 character"],
     );
     check(&schema, json!({"firm": true}), &["vat required: VAT number is required"]);
+}
+
+#[test]
+fn no_message_repeats_a_key_of_a_map() {
+    let seat = json!({"required": ["row"], "properties": {"row": {"type": "integer"}}, "additionalProperties": false});
+    let guests = |map: Value| json!({"properties": {"guests": map}});
+    let ada = |value: Value| json!({"guests": {"ada@example.com": value}});
+    let schema = guests(
+        json!({"title": "Guests", "additionalProperties": {"type": "object", "allOf": [seat]}}),
+    );
+    let at = "guests.ada@example.com";
+    check(&schema, ada(json!(1)), &[&format!("{at} type: An entry of Guests must be an object")]);
+    check(&schema, ada(json!({})), &[&format!("{at}.row required: row is required")]);
+    check(
+        &schema,
+        json!({"guests": {"ada": 1}}),
+        &["guests.ada type: An entry of Guests must be an object"],
+    );
+    let lists = guests(
+        json!({"patternProperties": {"@": {"items": false}}, "additionalProperties": false}),
+    );
+    check(
+        &lists,
+        ada(json!([1])),
+        &[&format!("{at}.0 falseSchema: Item 1 of An entry of guests is not allowed")],
+    );
+    check(
+        &lists,
+        json!({"guests": {"ada": 1}}),
+        &["guests.ada additionalProperties: An entry of guests is not allowed"],
+    );
+    // An unknown field is named only if its name is like a field's.
+    check(
+        &seat,
+        json!({"row": 1, "colour": 1}),
+        &["colour additionalProperties: colour is not allowed"],
+    );
+    check(
+        &seat,
+        json!({"row": 1, "a@example.com": 1}),
+        &["a@example.com additionalProperties: An entry is not allowed"],
+    );
 }
 
 #[test]

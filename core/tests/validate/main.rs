@@ -4,12 +4,12 @@
 
 mod bounds;
 mod dialects;
+mod differential;
 mod document;
 mod form;
 mod invalid_schemas;
 mod issues;
 mod limits;
-mod lines;
 mod messages;
 #[path = "../outside/mod.rs"]
 mod outside;

@@ -98,6 +98,7 @@ fn braces_in_a_title_stay_text() {
 
 #[test]
 fn a_message_that_is_not_text_is_refused() {
-    let error = serde_json::from_value::<Messages>(json!({"minItems": {"one": "x"}})).unwrap_err();
+    let error =
+        serde_json::from_value::<Messages>(json!({"minItems": {"one": "x"}})).err().unwrap();
     assert!(error.to_string().contains("\"minItems\" must be text"));
 }

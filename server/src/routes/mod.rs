@@ -10,6 +10,7 @@ mod health;
 mod inference;
 mod jobs;
 mod migrations;
+mod plans;
 mod publish;
 mod relations;
 mod schemas;
@@ -35,6 +36,8 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(schemas::current, publish::publish))
         .routes(routes!(schemas::version))
         .routes(routes!(schemas::resources))
+        .routes(routes!(plans::one))
+        .routes(routes!(plans::all))
         .routes(routes!(publish::check))
         .routes(routes!(publish::restore))
         .routes(routes!(documents::list))

@@ -19,7 +19,7 @@ pub struct SchemaPath {
 }
 
 impl SchemaPath {
-    fn release<'s>(&self, snapshot: &'s Snapshot) -> docschema_bucket::Result<&'s Release> {
+    pub fn release<'s>(&self, snapshot: &'s Snapshot) -> docschema_bucket::Result<&'s Release> {
         snapshot.catalog.release(&self.name, self.version.as_deref()).map_err(Error::NoSchema)
     }
 }

@@ -4,7 +4,7 @@ import { DocschemaError, EngineError, stringify } from "docschema";
 import { builds } from "../builds.mjs";
 import { cases } from "./cases.mjs";
 
-const { call, fastOnly } = cases[process.argv[2]];
+const { call } = cases[process.argv[2]];
 const files = Object.fromEntries(readdirSync(".").map((name) => [name, readFileSync(name)]));
 
 function refusal(error) {
@@ -13,6 +13,6 @@ function refusal(error) {
 }
 
 // Only `compile` has several builds.
-for (const [, compile] of builds.slice(0, call.length === 2 && !fastOnly ? undefined : 1)) {
+for (const [, compile] of builds.slice(0, call.length === 2 ? undefined : 1)) {
   console.log(await call(files, compile).then(stringify, refusal));
 }

@@ -110,11 +110,14 @@ export const cases = {
   "a million levels": validating(/nested more than 127 levels/, () => [true, nested(1e6)]),
   "a million values": validating(VALID, () => [{ items: { type: "integer" } }, list(1e6, (at) => at)]),
   "100,000 faults": validating(times("keyword", 100), () => [{ items: { type: "null" } }, list(1e5, (at) => at)]),
-  "one repeat among 50,000 long numbers": {
-    ...validating(issue("uniqueItems"), () => [{ uniqueItems: true }, `[${list(50_001, (at) => 10n ** 30n + BigInt(at % 50_000))}]`]),
-    // The small build is quadratic here, as docs/limits.md says.
-    fastOnly: true,
-  },
+  "one repeat among 50,000 long numbers": validating(issue("uniqueItems"), () => [
+    { uniqueItems: true },
+    `[${list(50_001, (at) => 10n ** 30n + BigInt(at % 50_000))}]`,
+  ]),
+  "two wide objects in different orders": validating(issue("uniqueItems"), () => [
+    { uniqueItems: true },
+    [members(200_000, (at) => [`k${at}`, at]), members(200_000, (at) => [`k${199_999 - at}`, 199_999 - at])],
+  ]),
   "an exponent in the billions": validating(issue("maximum"), () => [{ type: "integer", maximum: 5, multipleOf: 0.01 }, "1e4000000000"]),
   "a number with a million digits": validating(issue("maximum"), () => [{ maximum: 5.5, multipleOf: 0.07 }, `${"7".repeat(1e6)}.07`]),
 
@@ -130,14 +133,21 @@ export const cases = {
   "a chain of 5,000": validating(/more than 1024 subschemas in a row/, () => [chain(5000, (next) => next, true)]),
   "a long chain at each level": validating(issue("depth"), () => [chain(300, (next) => next, { items: to(0) }), nested(100)]),
   "references that double, on a valid value": validating(VALID, () => [doubling("allOf"), '"a"']),
-  "references that double in allOf": validating(issue("invalid"), () => [doubling("allOf")]),
-  "references that double in anyOf": validating(issue("invalid"), () => [doubling("anyOf")]),
+  "references that double in allOf": validating(issue("type"), () => [doubling("allOf")]),
+  "references that double in anyOf": validating(/"keyword": ?"(type|anyOf)"/, () => [doubling("anyOf")]),
 
   "a pattern of over 100,000 bytes": validating(/longer than 100000 bytes/, () => [{ pattern: "a".repeat(100_001) }]),
-  "a pattern that compiles to over 10 MiB": validating(/pattern.*too large/, () => [{ pattern: "(?:a{900}b){900}" }]),
-  "many large patterns": validating(/the patterns are too large/, () => [patterns(1000, (at) => `${at}\\p{L}{100}`)]),
+  "a pattern of over a million parts": validating(/patterns are too large/, () => [{ pattern: "(?:(?:a+b){900}c){900}" }]),
+  "many large patterns": validating(/the patterns are too large/, () => [patterns(1000, (at) => `${at}(?:\\p{L}+,){1000}`)]),
+  "many patterns too large to compare": {
+    expected: /the patterns are too large/,
+    files: () => ({ old: patterns(1000, (at) => `${at}\\p{L}{100}`), next: { type: "null" } }),
+    command: "check old next",
+  },
   "many long counts of one class": validating(VALID, () => [patterns(200, (at) => `^[a-z]{1,${65_000 + at}}$`)]),
   "nested repeats": validating(issue("pattern"), () => [{ pattern: "^(a+)+$" }, `"${"a".repeat(1e5)}!"`]),
+  "nested repeats in a lookahead": validating(issue("pattern"), () => [{ pattern: "^(?=(a+)+$)" }, `"${"a".repeat(1e5)}!"`]),
+  "a pattern too complex to check, under not": validating(/"keyword"/, () => [{ not: { pattern: "^(a+)+\\1$" } }, `"${"a".repeat(100)}!"`]),
   "nested repeats with a backreference": validating(/too complex/, () => [{ pattern: "^(a+)+\\1$" }, `"${"a".repeat(100)}!"`]),
 
   "a comparison that no search ends": {

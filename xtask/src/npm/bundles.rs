@@ -8,19 +8,18 @@ use anyhow::Result;
 
 use crate::project::{Project, Run};
 
-pub const CATALOGUES: &str = "core/src/validate/messages";
-/// Kept out of the bundles, so that every entry has the same classes and forms need not
-/// download what reads and writes documents.
-const SHARED: [&str; 5] = ["errors", "json", "options", "documents", "mapper"];
+/// Kept out of the bundles, so that every entry has the same classes.
+const SHARED: [&str; 4] = ["bytes", "errors", "json", "options"];
 
-/// The name of each entry and its source, in the order of the modules given to [`write`].
-const ENTRIES: [(&str, &str); 5] = [
-    ("validator", "index"),
-    ("fast", "index"),
-    ("tools", "tools"),
-    ("compact", "compact"),
-    ("migrate", "migrate"),
-];
+/// Each is the path of a module's bindings without the extension, or for a runtime the module.
+pub struct Modules {
+    pub small_runtime: PathBuf,
+    pub fast_runtime: PathBuf,
+    pub compiler: PathBuf,
+    pub tools: PathBuf,
+    pub compact: PathBuf,
+    pub migrate: PathBuf,
+}
 
 /// The conditions in package.json choose between these.
 struct Platform {
@@ -42,46 +41,90 @@ const PLATFORMS: [Platform; 5] = [
     Platform { name: "edge", loader: "imported", query: "?module", ..BROWSER },
 ];
 
-/// Each of `stems` is the path of a module's bindings, without the extension.
-pub fn write(project: &Project, dist: &Path, stems: &[PathBuf; 5]) -> Result<()> {
+impl Platform {
+    /// Wherever bytes may be compiled, a runtime sits in its script.
+    fn runtime_file(&self, build: &str) -> String {
+        format!(
+            "runtime.{build}.{}.js",
+            if self.loader == "imported" { self.name } else { "inline" }
+        )
+    }
+}
+
+pub fn write(project: &Project, dist: &Path, modules: &Modules) -> Result<()> {
     for format in ["esm", "cjs"] {
-        let folder = dist.join(format);
         let shared = SHARED.map(|name| format!("wasm/ts/{name}.ts"));
-        esbuild(project, format)?.args(shared).arg(option("outdir", &folder)).run()?;
-        let mut catalogues = project.files(CATALOGUES)?;
-        catalogues.retain(|file| file.extension().is_some_and(|extension| extension == "json"));
-        catalogues.retain(|file| !file.ends_with("en.json"));
-        let locales = option("outdir", &folder.join("locales"));
-        let as_text = ["--loader:.json=text", "--charset=utf8"];
-        esbuild(project, format)?.args(catalogues).arg(locales).args(as_text).run()?;
+        esbuild(project, format)?.args(shared).arg(option("outdir", &dist.join(format))).run()?;
     }
     fs::write(dist.join("cjs/package.json"), "{ \"type\": \"commonjs\" }\n")?;
-
-    for ((name, source), stem) in ENTRIES.into_iter().zip(stems) {
+    let Modules { small_runtime, fast_runtime, compiler, tools, compact, migrate } = modules;
+    for (name, stem) in
+        [("compiler", compiler), ("tools", tools), ("compact", compact), ("migrate", migrate)]
+    {
         let module = dist.join(format!("{name}.wasm"));
         fs::copy(format!("{}_bg.wasm", stem.display()), &module)?;
-        // Where the module is embedded nothing is downloaded, so the fast one stands in.
-        let embeds = name != "validator";
-        if embeds {
-            let base64 = option("outfile", &dist.join(format!("{name}.base64.cjs")));
-            esbuild(project, "cjs")?.arg(&module).args(["--loader:.wasm=base64", &base64]).run()?;
-        }
-        for platform in PLATFORMS.iter().filter(|platform| embeds || platform.name != "embedded") {
+        let base64 = option("outfile", &dist.join(format!("{name}.base64.cjs")));
+        esbuild(project, "cjs")?.arg(&module).args(["--loader:.wasm=base64", &base64]).run()?;
+        for platform in PLATFORMS.iter().filter(|_| name != "compiler") {
             let file = dist.join(format!("{}/{name}.{}.js", platform.format, platform.name));
-            (bundle(project, platform, name, stem)?.arg(format!("wasm/ts/{source}.ts")))
-                .args(SHARED.map(|name| format!("--external:*/{name}.js")))
-                .arg("--alias:locales=./locales")
-                .arg(option("outfile", &file))
+            entry(bundle(project, platform, name, stem)?, name, &file).run()?;
+        }
+    }
+    for (name, build, runtime) in
+        [("validator", "small", small_runtime), ("fast", "fast", fast_runtime)]
+    {
+        fs::copy(runtime, dist.join(format!("runtime.{build}.wasm")))?;
+        // Where the compiler is embedded nothing is downloaded, so only the fast build is wanted.
+        for platform in PLATFORMS.iter().filter(|it| build == "fast" || it.name != "embedded") {
+            let (folder, file) = (dist.join(platform.format), platform.runtime_file(build));
+            let mut command = esbuild(project, platform.format)?;
+            command.args(runtime_options(platform, build, runtime)?);
+            entry(command, "runtime/index", &folder.join(&file)).run()?;
+            let index = folder.join(format!("{name}.{}.js", platform.name));
+            (entry(bundle(project, platform, "compiler", compiler)?, "index", &index))
+                .args([format!("--alias:#runtime=./{file}"), format!("--external:./{file}")])
                 .run()?;
         }
     }
+    // The runtime's sources lie a folder deeper than the shared files that they import.
+    for file in project.files(dist)?.iter().filter(|it| it.extension().is_some_and(|it| it == "js"))
+    {
+        let relocated = |text: String, name| {
+            text.replace(&format!("\"../{name}.js\""), &format!("\"./{name}.js\""))
+        };
+        fs::write(file, SHARED.iter().fold(fs::read_to_string(file)?, relocated))?;
+    }
+    write_script(project, dist, modules)?;
+    write_build_tools(project, dist)
+}
 
+/// For a `<script>` tag.
+fn write_script(project: &Project, dist: &Path, modules: &Modules) -> Result<()> {
     let script = Platform { format: "iife", ..BROWSER };
-    (bundle(project, &script, "validator", &stems[0])?.arg("wasm/ts/index.ts"))
-        .args(["--minify", "--global-name=docschema", "--alias:locales=./locales"])
+    (bundle(project, &script, "compiler", &modules.compiler)?.arg("wasm/ts/index.ts"))
+        .args(inline_runtime_options(&modules.small_runtime)?)
+        .args([
+            "--minify",
+            "--global-name=docschema",
+            "--alias:#runtime=./wasm/ts/runtime/index.ts",
+        ])
         .args(["--inject:wasm/ts/load/script-url.ts", "--define:import.meta.url=scriptUrl"])
         .arg(option("outfile", &dist.join("esm/script.js")))
         .run()
+}
+
+/// `npx docschema` and `docschema/plugin`, which run in Node on the tools module.
+fn write_build_tools(project: &Project, dist: &Path) -> Result<()> {
+    for (format, name) in [("esm", "command"), ("esm", "plugin"), ("cjs", "plugin")] {
+        (esbuild(project, format)?.arg(format!("wasm/ts/build/{name}.ts")))
+            .args(["--bundle", "--platform=node", "--alias:#tools=./tools.embedded.js"])
+            .args([
+                "--external:./tools.embedded.js",
+                &option("outfile", &dist.join(format!("{format}/{name}.js"))),
+            ])
+            .run()?;
+    }
+    Ok(())
 }
 
 /// One entry by itself: `NAME.wasm` and `esm/NAME.js`.
@@ -92,10 +135,37 @@ pub fn write_for_browser(project: &Project, folder: &Path, name: &str, stem: &Pa
     Ok(())
 }
 
+fn entry(mut command: Command, source: &str, file: &Path) -> Command {
+    command.args(["--bundle", &format!("wasm/ts/{source}.ts"), &option("outfile", file)]);
+    command.args(SHARED.map(|name| format!("--external:*/{name}.js")));
+    command
+}
+
+fn runtime_options(platform: &Platform, build: &str, module: &Path) -> Result<Vec<String>> {
+    let Platform { loader: "imported", query, .. } = platform else {
+        return inline_runtime_options(module);
+    };
+    Ok(vec![
+        "--alias:#runtime-module=./wasm/ts/load/runtime-imported.ts".to_owned(),
+        format!("--alias:wasm-module=../runtime.{build}.wasm{query}"),
+        format!("--external:*.wasm{query}"),
+    ])
+}
+
+fn inline_runtime_options(module: &Path) -> Result<Vec<String>> {
+    /// As in wasm/ts/load/runtime-inline.ts.
+    const SHIFT: u8 = 35;
+    let text = module.with_extension("txt");
+    let characters = fs::read(module)?.into_iter().map(|byte| char::from(byte.wrapping_add(SHIFT)));
+    fs::write(&text, characters.collect::<String>())?;
+    let loader = "--alias:#runtime-module=./wasm/ts/load/runtime-inline.ts".to_owned();
+    Ok(vec![loader, format!("--alias:runtime-text={}", text.display())])
+}
+
 fn bundle(project: &Project, platform: &Platform, name: &str, stem: &Path) -> Result<Command> {
     let Platform { format, loader, query, .. } = platform;
     let mut command = esbuild(project, format)?;
-    command.args(["--bundle", "--external:./locales/*", "--external:*.cjs"]).args([
+    command.args(["--bundle", "--external:*.cjs"]).args([
         format!("--alias:#glue={}.js", stem.display()),
         format!("--alias:#{name}={}.js", stem.display()),
         format!("--alias:#load=./wasm/ts/load/{loader}.ts"),

@@ -4,12 +4,13 @@ mod build;
 
 use std::sync::Arc;
 
+use docschema_plan::Segment;
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::json::{Document, Kind, Node, pointer};
 use crate::schema::ENVELOPE_FIELDS;
-use crate::validate::{Segment, Validator};
+use crate::validate::Validator;
 
 const ANY: &str = "*";
 
@@ -46,7 +47,7 @@ pub(crate) struct Outline(Vec<Place>);
 
 impl Outline {
     /// `path` as a pointer that is the same for every item of a list and entry of a map.
-    pub fn field(&self, path: &[Segment]) -> String {
+    pub fn field<'a>(&self, path: impl IntoIterator<Item = Segment<'a>>) -> String {
         let (mut field, mut link) = (String::new(), Some(0));
         for segment in path {
             let place = link.and_then(|index| self.0.get(index));
@@ -55,9 +56,9 @@ impl Outline {
                 (Segment::Index(_), _) => (ANY, place.and_then(|place| place.items)),
                 (Segment::Field(own), Some(place)) => match place.fields.get(own) {
                     None if place.is_entry(own) => (ANY, place.entries),
-                    known => (own.as_str(), known.copied().flatten()),
+                    known => (own, known.copied().flatten()),
                 },
-                (Segment::Field(own), None) => (own.as_str(), None),
+                (Segment::Field(own), None) => (own, None),
             };
             pointer::push(&mut field, name);
         }

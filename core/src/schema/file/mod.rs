@@ -75,6 +75,17 @@ pub struct FileError {
     pub error: SchemaError,
 }
 
+impl FileError {
+    /// Names the file that holds the fault, and the pointer to it there. It may be in none.
+    pub fn of(schema: &Schema, error: SchemaError) -> Self {
+        let Some((origin, rest)) = schema.origin(&error.pointer) else {
+            return Self { file: String::new(), error };
+        };
+        let (file, pointer) = (origin.file.name().to_owned(), format!("{}{rest}", origin.pointer));
+        Self { file, error: SchemaError { pointer, ..error } }
+    }
+}
+
 #[derive(Debug)]
 pub struct SchemaFile {
     name: String,

@@ -1,4 +1,4 @@
-//! Builds the graph with the resolver that the validator uses.
+//! Builds the graph with the resolver that `jsonschema` uses.
 
 use std::collections::VecDeque;
 
@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{Edge, Graph, Node, NodeId, edges};
 use crate::json::pointer;
+use crate::schema::diagnosis::not_a_schema;
 use crate::schema::resources::DEFAULT_BASE;
 use crate::schema::{Options, Schema, SchemaError};
 
@@ -20,7 +21,7 @@ const BYTES_PER_NODE: usize = 100;
 impl Graph {
     /// Does not check the schema against its meta-schema; compiling a validator does.
     pub fn new(schema: &Schema, options: Options) -> Result<Self, SchemaError> {
-        let whole = |error: referencing::Error| SchemaError::at(schema, "", error.to_string());
+        let whole = |error: referencing::Error| SchemaError::unresolved(schema, &error);
         let draft = options.draft_of(schema);
         let resource = draft.create_resource_ref(schema.standard());
         let absolute_id = resource.id().filter(|id| !referencing::uri::is_relative(id));
@@ -37,23 +38,38 @@ impl Graph {
         let resolver = registry.resolver(base).in_subresource(resource).map_err(whole)?;
 
         let mut builder = Builder { dynamic: registry.has_dynamic_anchors(), ..Builder::default() };
+        builder.has_vocabularies = schema.resources().has_vocabulary();
         builder.documents.push((None, schema.standard()));
         builder.visit(schema.standard(), resolver, draft);
         let outcome = builder.run(schema);
         let graph = builder.finish();
-        outcome.map_err(|(id, cause)| SchemaError::at(schema, &graph[id].pointer, cause))?;
+        outcome.map_err(|(id, fault)| match fault {
+            Fault::TooLarge => SchemaError::at(
+                schema,
+                "",
+                format!("the schema expands to more than {MAX_NODES} subschemas"),
+            ),
+            Fault::Unresolved(error) => whole(error),
+            Fault::Misdirected(keyword, cause) => {
+                SchemaError::misdirected(schema, &graph[id], &keyword, &cause)
+            }
+        })?;
         Ok(graph)
     }
 }
 
-impl SchemaError {
-    pub(crate) fn is_excessive_expansion(&self) -> bool {
-        self.cause == too_large()
-    }
+/// Why a subschema has no place in a graph.
+enum Fault {
+    TooLarge,
+    Unresolved(referencing::Error),
+    /// The keyword of a reference, and what it leads to in place of a schema.
+    Misdirected(String, String),
 }
 
-fn too_large() -> String {
-    format!("the schema expands to more than {MAX_NODES} subschemas")
+impl From<referencing::Error> for Fault {
+    fn from(error: referencing::Error) -> Self {
+        Self::Unresolved(error)
+    }
 }
 
 #[derive(Default)]
@@ -64,6 +80,8 @@ struct Builder<'r> {
     pending: VecDeque<(NodeId, &'r Value, Resolver<'r>)>,
     documents: Vec<(Option<String>, &'r Value)>,
     dynamic: bool,
+    /// Whether a custom meta-schema may be in reach.
+    has_vocabularies: bool,
     custom_vocabulary: bool,
 }
 
@@ -91,13 +109,13 @@ impl<'r> Builder<'r> {
         })
     }
 
-    fn run(&mut self, root: &Schema) -> Result<(), (NodeId, String)> {
+    fn run(&mut self, root: &Schema) -> Result<(), (NodeId, Fault)> {
         let (mut expanded, mut copied) = (AHashSet::new(), 0);
         while let Some((id, schema, resolver)) = self.pending.pop_front() {
             if self.nodes.len() + copied > MAX_NODES {
-                return Err((NodeId::ROOT, too_large()));
+                return Err((NodeId::ROOT, Fault::TooLarge));
             }
-            self.expand(root, id, schema, &resolver).map_err(|error| (id, error.to_string()))?;
+            self.expand(root, id, schema, &resolver).map_err(|error| (id, error))?;
             if !expanded.insert(std::ptr::from_ref(schema)) {
                 let texts = self.nodes[id.0].keywords.values().map(|it| it.to_string().len());
                 copied += dynamic_scope(&resolver).len() + texts.sum::<usize>() / BYTES_PER_NODE;
@@ -112,10 +130,13 @@ impl<'r> Builder<'r> {
         id: NodeId,
         schema: &'r Value,
         resolver: &Resolver<'r>,
-    ) -> Result<(), referencing::Error> {
+    ) -> Result<(), Fault> {
         let Value::Object(object) = schema else { return Ok(()) };
         let draft = self.nodes[id.0].draft;
-        let members = edges::split(object, draft);
+        let mut members = edges::split(object, draft);
+        if self.has_vocabularies && draft >= Draft::Draft201909 {
+            members.keep_to(&resolver.find_vocabularies(draft, schema));
+        }
         let mut edges = Vec::with_capacity(members.subschemas.len() + members.references.len());
         for (keyword, uri) in members.references {
             let resolved = match keyword {
@@ -127,6 +148,9 @@ impl<'r> Builder<'r> {
                 self.note_document(root, resolver, uri)?;
             }
             let (target, resolver, draft) = resolved.into_inner();
+            if let Some(cause) = not_a_schema(target) {
+                return Err(Fault::Misdirected(keyword.to_owned(), cause));
+            }
             edges.push((Edge::Ref, self.visit(target, resolver, draft)));
         }
         for (edge, child) in members.subschemas {

@@ -1,6 +1,7 @@
 //! Which members of a schema object hold subschemas, draft by draft.
 
 use jsonschema::Draft;
+use referencing::{Vocabulary, VocabularySet};
 use serde_json::{Map, Value};
 
 use super::Edge;
@@ -27,6 +28,21 @@ pub(super) struct Members<'a> {
     pub subschemas: Vec<(Edge, &'a Value)>,
     /// Pairs of keyword and URI.
     pub references: Vec<(&'a str, &'a str)>,
+}
+
+impl Members<'_> {
+    /// Drops the keywords of the vocabularies that a custom meta-schema leaves out.
+    pub fn keep_to(&mut self, vocabularies: &VocabularySet) {
+        if !vocabularies.contains(&Vocabulary::Validation) {
+            let is_kept = |name: &str| {
+                ANNOTATIONS.contains(&name) || name == "format" || name.starts_with("x-")
+            };
+            self.keywords.retain(|name, _| is_kept(name));
+        }
+        if !vocabularies.contains(&Vocabulary::Applicator) {
+            self.subschemas.clear();
+        }
+    }
 }
 
 pub(super) fn split(schema: &Map<String, Value>, draft: Draft) -> Members<'_> {

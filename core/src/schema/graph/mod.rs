@@ -1,8 +1,9 @@
 //! A schema as a graph of subschemas, with references resolved and the drafts' spellings unified.
 //!
-//! Everything that reads a schema's structure, as opposed to validating with it, reads this.
+//! Plans are compiled from it, and everything else that needs a schema's structure reads it.
 
 mod build;
+mod constraint;
 mod edges;
 
 use std::ops::Index;
@@ -10,6 +11,8 @@ use std::ops::Index;
 use ahash::AHashSet;
 use jsonschema::{Draft, JsonType};
 use serde_json::{Map, Value};
+
+pub use constraint::{Constraint, Types};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(usize);
@@ -86,6 +89,10 @@ impl Node {
             Edge::Property(name) => Some((name.as_str(), *child)),
             _ => None,
         })
+    }
+
+    pub fn title(&self) -> Option<&str> {
+        self.keywords.get("title")?.as_str()
     }
 
     pub fn required(&self) -> impl Iterator<Item = &str> {
@@ -185,7 +192,7 @@ impl Graph {
         self.nodes.iter().enumerate().map(|(index, node)| (NodeId(index), node))
     }
 
-    /// Whether a custom meta-schema may switch keywords off, which the graph does not model.
+    /// Whether a custom meta-schema may switch keywords off, or give them other meanings.
     pub fn has_custom_vocabulary(&self) -> bool {
         self.custom_vocabulary
     }
@@ -204,6 +211,11 @@ impl Graph {
             }
         }
         reached
+    }
+
+    /// `start` and the subschemas that always apply with it.
+    pub fn always(&self, start: NodeId) -> Vec<NodeId> {
+        self.reach(start, |edge| matches!(edge, Edge::Ref | Edge::AllOf))
     }
 
     /// `seeds` and the subschemas that may describe the same value.
@@ -232,8 +244,7 @@ impl Graph {
 
     /// Whether the schema says that a whole document is, or may be, a list.
     pub fn describes_arrays(&self) -> bool {
-        let always = self.reach(NodeId::ROOT, |edge| matches!(edge, Edge::Ref | Edge::AllOf));
-        always.into_iter().any(|id| self[id].types().any(|name| name == "array"))
+        self.always(NodeId::ROOT).into_iter().any(|id| self[id].types().any(|name| name == "array"))
     }
 
     /// The names of the resources this schema refers to, directly or not.

@@ -11,16 +11,6 @@ use crate::schema::keywords::{Within, each_subschema};
 
 const PADDING: &str = "(?:)";
 
-/// Which of the `written` patterns of one `patternProperties` became `respelt`.
-pub(crate) fn original<'a>(written: &[&'a str], respelt: &str) -> Option<&'a str> {
-    let became = |pattern: &&&str| respell(pattern) == respelt.trim_end_matches(PADDING);
-    written
-        .iter()
-        .find(|pattern| **pattern == respelt)
-        .or_else(|| written.iter().find(became))
-        .copied()
-}
-
 /// `schema` with all its patterns respelt. An error has the `pattern` or `patternProperties` that
 /// passes a limit.
 pub fn respell_all(schema: &Value) -> Result<Cow<'_, Value>, (&Value, String)> {

@@ -1,11 +1,9 @@
-//! Foresees the memory that a schema's patterns take together. The engine limits only each one's.
+//! Foresees the memory that a schema's patterns take together in `jsonschema`, which limits only each one's.
 
 use ahash::AHashSet;
 use jsonschema_regex::Search;
 
-use super::next_atom;
-
-const MAX_BYTES: usize = 100_000;
+use super::{MAX_PATTERN_BYTES, next_atom};
 
 /// Sizes count plain characters, each of which compiles to about 250 bytes.
 const MAX_SIZE: u64 = 1_000_000;
@@ -23,8 +21,8 @@ pub struct Budget<'a> {
 
 impl<'a> Budget<'a> {
     pub fn spend(&mut self, written: &'a str, respelt: &str) -> Result<(), String> {
-        if written.len() > MAX_BYTES {
-            return Err(format!("the pattern is longer than {MAX_BYTES} bytes"));
+        if written.len() > MAX_PATTERN_BYTES {
+            return Err(format!("the pattern is longer than {MAX_PATTERN_BYTES} bytes"));
         }
         if self.seen.insert(written) {
             self.spent = self.spent.saturating_add(compiled_size(respelt));

@@ -8,8 +8,9 @@ mod cost;
 
 use std::borrow::Cow;
 
-pub(crate) use all::original;
-pub(super) use all::respell_all;
+pub(crate) use all::respell_all;
+
+pub(crate) const MAX_PATTERN_BYTES: usize = 100_000;
 
 /// The engine's own word boundaries know all letters, where JavaScript's know only ASCII.
 const BOUNDARY: &str = r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))";

@@ -2,36 +2,45 @@
 
 use std::sync::{Arc, LazyLock};
 
+use docschema_json::OwnedDocument;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-type Layer = Map<String, Value>;
+use crate::json::{Document, Node, Text};
 
-static ENGLISH: LazyLock<Layer> =
-    LazyLock::new(|| serde_json::from_str(include_str!("en.json")).unwrap_or_default());
+const ENGLISH: &str = include_str!("en.json");
+const TRANSLATIONS: [(&str, &str); 5] = [
+    ("de", include_str!("de.json")),
+    ("es", include_str!("es.json")),
+    ("fr", include_str!("fr.json")),
+    ("ja", include_str!("ja.json")),
+    ("pt", include_str!("pt.json")),
+];
 
 /// Templates by key, read from a JSON object. The default is English.
 ///
 /// A key is a keyword (`format`), one of its cases (`format.email`), or either for one field
 /// (`ship.zip:pattern`, `items.*.qty:*`). A template is text with `{placeholders}`, or an object of
 /// such texts by plural form: `zero`, `one` and `other`.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(try_from = "Layer")]
+#[derive(Clone, Default, Deserialize)]
+#[serde(try_from = "Map<String, Value>")]
 pub struct Messages {
     /// The last has the first say.
-    layers: Vec<Arc<Layer>>,
+    layers: Vec<Arc<OwnedDocument>>,
 }
 
-impl TryFrom<Layer> for Messages {
+impl TryFrom<Map<String, Value>> for Messages {
     type Error = String;
 
-    fn try_from(layer: Layer) -> Result<Self, String> {
-        match layer.iter().find(|(_, template)| form(template, None).is_none()) {
-            Some((key, _)) => Err(format!(
+    fn try_from(layer: Map<String, Value>) -> Result<Self, String> {
+        let is_template = |template: &Value| template.get("other").unwrap_or(template).is_string();
+        if let Some((key, _)) = layer.iter().find(|(_, template)| !is_template(template)) {
+            return Err(format!(
                 "the message \"{key}\" must be text, or plural forms that include \"other\""
-            )),
-            None => Ok(Self { layers: vec![Arc::new(layer)] }),
+            ));
         }
+        let layer = OwnedDocument::new(Value::from(layer).to_string().into_bytes());
+        Ok(Self { layers: vec![layer.map_err(|_| "the messages are nested too deeply")?.into()] })
     }
 }
 
@@ -43,40 +52,23 @@ impl Messages {
         self
     }
 
-    /// The template for the first of `keys` in the first layer that has any of them.
-    pub(super) fn find(&self, keys: &[impl AsRef<str>]) -> Option<&Value> {
-        let mut layers = self.layers.iter().rev().map(|layer| &**layer).chain([&*ENGLISH]);
-        layers.find_map(|layer| keys.iter().find_map(|key| layer.get(key.as_ref())))
-    }
-
-    /// Fills in the template `key`. Empty if there is none.
-    pub(super) fn phrase(&self, key: &str, values: &[(&str, &str)]) -> String {
-        self.find(&[key]).and_then(|template| fill(template, None, values)).unwrap_or_default()
+    pub(super) fn catalogues(&self) -> Vec<Node<'_>> {
+        static BASE: LazyLock<Option<OwnedDocument>> =
+            LazyLock::new(|| OwnedDocument::new(ENGLISH.into()).ok());
+        BASE.iter()
+            .chain(self.layers.iter().map(|layer| &**layer))
+            .map(OwnedDocument::root)
+            .collect()
     }
 }
 
-fn form<'a>(template: &'a Value, count: Option<&str>) -> Option<&'a str> {
-    let special = match count {
-        Some("0") => template.get("zero"),
-        Some("1") => template.get("one"),
-        _ => None,
-    };
-    special.or_else(|| template.get("other")).unwrap_or(template).as_str()
-}
-
-/// Replaces placeholders in one pass, so that braces within `values` stay text.
-pub(super) fn fill(
-    template: &Value,
-    count: Option<&str>,
-    values: &[(&str, &str)],
-) -> Option<String> {
-    let mut parts = form(template, count)?.split('{');
-    let mut filled = parts.next()?.to_owned();
-    for part in parts {
-        let known = part.split_once('}').and_then(|(name, rest)| {
-            values.iter().find(|(own, _)| *own == name).map(|(_, value)| [*value, rest])
-        });
-        filled.extend(known.unwrap_or(["{", part]));
-    }
-    Some(filled)
+/// The text of a language's catalogue, with only the keys that `is_used` picks.
+pub fn excerpt(locale: &str, is_used: impl Fn(&str) -> bool) -> String {
+    let language = locale.split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or_default();
+    let translation = TRANSLATIONS.iter().find(|(own, _)| own.eq_ignore_ascii_case(language));
+    let catalogue = Document::parse(translation.map_or(ENGLISH, |(_, text)| text).as_bytes());
+    let members = catalogue.iter().flat_map(|catalogue| catalogue.root().children());
+    let mut text = Text::default();
+    text.object(|out| members.filter(|it| is_used(it.name())).for_each(|it| out.member(it)));
+    String::from_utf8(text.0).unwrap_or_default()
 }

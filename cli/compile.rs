@@ -1,0 +1,85 @@
+//! `docschema compile`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use docschema_core::schema::Schema;
+use docschema_core::typescript::{GENERATED_MARK, ModuleOptions, ValidatorModule, module_name};
+use serde_json::json;
+
+use crate::files::{self, Reading};
+use crate::output::{Output, Status};
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Schema files, each perhaps with #POINTER; or NAME or NAME@VERSION in a bucket
+    #[arg(required = true, value_name = "SCHEMA")]
+    schemas: Vec<PathBuf>,
+    /// The folder that gets NAME.js and NAME.d.ts for each
+    #[arg(long, value_name = "FOLDER")]
+    out: PathBuf,
+    /// Read values as the fields of a form
+    #[arg(long)]
+    form: bool,
+    /// The language of the messages: de, es, fr, ja or pt. Any other gets English
+    #[arg(long, value_name = "LANGUAGE", default_value = "en")]
+    locale: String,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    target: Target,
+}
+
+/// Nothing is written unless every schema compiles.
+pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
+    let Arguments { schemas, out, form, locale, reading, target } = arguments;
+    let options = ModuleOptions { form, locale: &locale, formats: reading.options().formats };
+    let (mut names, mut written) = (Vec::<String>::new(), Vec::new());
+    for argument in &schemas {
+        let (name, schema) = named_schema(argument, &reading, &target).await?;
+        let is_taken = names.iter().any(|other| other.eq_ignore_ascii_case(&name));
+        ensure!(!is_taken, "{}: another schema is also named {name}", argument.display());
+        let module = ValidatorModule::new(&name, &schema, options);
+        let module = module.map_err(|error| files::blame(&schema, error))?;
+        reading.warnings(&schema).iter().for_each(|warning| eprintln!("{warning}"));
+        written.push((out.join(format!("{name}.js")), module.script));
+        written.push((out.join(format!("{name}.d.ts")), module.declarations));
+        names.push(name);
+    }
+    for (path, _) in &written {
+        let is_ours =
+            std::fs::read(path).ok().is_none_or(|it| it.starts_with(GENERATED_MARK.as_bytes()));
+        ensure!(
+            is_ours,
+            "{} was not written by docschema compile, and would be lost",
+            path.display()
+        );
+    }
+    std::fs::create_dir_all(&out).with_context(|| files::label(&out))?;
+    for (path, text) in &written {
+        std::fs::write(path, text).with_context(|| files::label(path))?;
+    }
+    let modules: Vec<_> = written.iter().step_by(2).map(|(path, _)| files::label(path)).collect();
+    output.print(&json!({"modules": modules}), || {
+        modules.iter().map(|it| format!("Wrote {it}")).collect()
+    })?;
+    Ok(Status::Fine)
+}
+
+async fn named_schema(
+    argument: &Path,
+    reading: &Reading,
+    target: &Target,
+) -> Result<(String, Schema)> {
+    let (path, fragment) = files::split(argument);
+    if target.is_given() && !path.is_file() {
+        let release = target.release(&argument.to_string_lossy()).await?;
+        return Ok((module_name("", &release.name), release.schema()));
+    }
+    ensure!(
+        path != "-",
+        "a module takes its name from its file, so standard input cannot be compiled"
+    );
+    Ok((module_name(&path.to_string_lossy(), fragment), reading.schema(argument)?))
+}

@@ -1,0 +1,88 @@
+//! Checks a schema against the meta-schema of its draft.
+
+use std::sync::OnceLock;
+
+use ahash::{AHashMap, AHashSet};
+use docschema_plan::Plan;
+use jsonschema::Draft;
+use serde_json::{Value, json};
+
+use super::Compiled;
+use crate::json::Document;
+use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::{Options, Schema, SchemaError};
+use crate::validate::{Issue, Messages};
+
+const META_SCHEMAS: [(Draft, &str); 5] = [
+    (Draft::Draft4, "http://json-schema.org/draft-04/schema"),
+    (Draft::Draft6, "http://json-schema.org/draft-06/schema"),
+    (Draft::Draft7, "http://json-schema.org/draft-07/schema"),
+    (Draft::Draft201909, "https://json-schema.org/draft/2019-09/schema"),
+    (Draft::Draft202012, "https://json-schema.org/draft/2020-12/schema"),
+];
+
+/// Comes before references are resolved, as a malformed keyword is the likelier cause of both.
+pub fn check_root(schema: &Schema, options: Options) -> Result<(), SchemaError> {
+    match first_issue(schema.standard(), options.draft_of(schema))? {
+        Some(issue) => {
+            Err(SchemaError::against_meta_schema(schema, None, schema.standard(), issue))
+        }
+        None => Ok(()),
+    }
+}
+
+/// References may lead where the root's check did not look, and so may a custom meta-schema.
+pub fn check_targets(schema: &Schema, graph: &Graph) -> Result<(), SchemaError> {
+    let targets = graph.nodes().flat_map(|(_, node)| node.children(&Edge::Ref));
+    let custom = graph.has_custom_vocabulary().then_some(NodeId::ROOT);
+    let (mut seen, mut holders) = (AHashSet::new(), AHashMap::new());
+    for node in
+        custom.into_iter().chain(targets.filter(|id| !is_checked(&graph[*id]))).map(|id| &graph[id])
+    {
+        let document = node.document.as_deref();
+        if seen.insert((document, &node.pointer))
+            && let Some(holder) = holders.entry(document).or_insert_with(|| schema.holder_of(node))
+            && let Some(value) = holder.pointer(&node.pointer)
+            && let Some(issue) = first_issue(value, node.draft)?
+        {
+            return Err(SchemaError::against_meta_schema(schema, Some(node), value, issue));
+        }
+    }
+    Ok(())
+}
+
+fn is_checked(node: &Node) -> bool {
+    let modern = node.pointer.strip_prefix("/$defs/").filter(|_| node.draft >= Draft::Draft201909);
+    let name = modern.or(node.pointer.strip_prefix("/definitions/"));
+    node.document.is_none() && (node.pointer.is_empty() || name.is_some_and(|it| !it.contains('/')))
+}
+
+fn first_issue(value: &Value, draft: Draft) -> Result<Option<Issue>, SchemaError> {
+    static PLANS: [OnceLock<Result<Plan, SchemaError>>; 5] = [const { OnceLock::new() }; 5];
+    let Some(index) = META_SCHEMAS.iter().position(|(own, _)| *own == draft) else {
+        return Ok(None);
+    };
+    let plan = PLANS[index]
+        .get_or_init(|| compile(META_SCHEMAS[index].1))
+        .as_ref()
+        .map_err(Clone::clone)?;
+    let (document, mut first) = (Document::of_value(value), None);
+    // Draft 4 has no boolean schemas, but its references may lead to `additionalProperties: true`.
+    if !value.is_boolean() && !plan.accepts(&document) {
+        plan.explain(&document, &mut |fault| {
+            fault.labels_by_name = true;
+            first.get_or_insert_with(|| Issue::of(fault, &Messages::default()));
+        });
+    }
+    Ok(first)
+}
+
+fn compile(uri: &str) -> Result<Plan, SchemaError> {
+    let schema = Schema::new(json!({"$schema": uri, "$ref": uri}));
+    let options = Options { formats: false, ..Options::default() };
+    let mut compiled =
+        Compiled::of_graph(&schema, &Graph::new(&schema, options)?, options, |_| None)?;
+    // The meta-schemas are shallow enough for any schema, however cautious the estimate is.
+    compiled.words[docschema_plan::layout::PREAMBLE as usize + 1] = u32::MAX;
+    compiled.load_with(|_| true)
+}

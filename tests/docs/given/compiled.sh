@@ -1,0 +1,2 @@
+docschema serve --demo
+echo '{"type": "module"}' > package.json

@@ -1,0 +1,60 @@
+// Rules across fields, local times, and a download that fails.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { compile, lazy, SchemaError } from "docschema";
+
+const account = { required: ["password", "again"], properties: { age: { type: "integer" } } };
+const [same, mismatch] = [(value) => value.password === value.again, { path: "again", message: "The passwords must match" }];
+const [good, bad] = [{ password: "a", again: "a" }, { password: "a", again: "b" }];
+const issues = [{ path: ["again"], keyword: "refine", message: "The passwords must match" }];
+
+test("a rule holds in every function, and leaves the validator it came from alone", async () => {
+  const plain = await compile(account);
+  const refined = plain.refine(same, mismatch);
+  assert.deepEqual([plain.isValid(bad), refined.isValid(bad), refined.isValid(good)], [true, false, true]);
+  assert.deepEqual(refined.validate(bad), { valid: false, value: bad, issues });
+  assert.deepEqual(refined.validateJson(JSON.stringify(bad)).issues, issues);
+  assert.equal(refined.isValidJson(JSON.stringify(bad)), false);
+  assert.deepEqual(refined.validateLines([good, bad].map((it) => JSON.stringify(it)).join("\n")).failures, [{ line: 2, issues }]);
+  assert.deepEqual(refined["~standard"].validate(bad), { issues });
+  assert.deepEqual((await lazy(account).refine(same, mismatch).validate(bad)).issues, issues);
+  assert.throws(() => plain.refine(same, { path: "again" }), /refine takes a function, and \{ path, message \}/);
+});
+
+test("a rule sees the converted value, and only one that the schema accepts", async () => {
+  const seen = [];
+  const { validate } = (await compile(account, { form: true })).refine((value) => seen.push(value.age) < 0, { path: "rows.0", message: "No" });
+  assert.deepEqual(validate({ age: "7" }).issues.map(({ keyword }) => keyword), ["required", "required"]);
+  assert.deepEqual(validate({ ...good, age: "7" }).issues[0].path, ["rows", 0]);
+  assert.deepEqual(seen, [7]);
+});
+
+test("an asynchronous rule is awaited, or else refused: its promise never counts as true", async () => {
+  const refined = (await compile(account)).refine(async (value) => same(value), mismatch);
+  assert.deepEqual((await refined.validateAsync(bad)).issues, issues);
+  assert.deepEqual(await refined["~standard"].validate(bad), { issues });
+  assert.deepEqual(await refined["~standard"].validate(good), { value: good });
+  for (const call of [refined.validate, refined.isValid]) assert.throws(() => call(bad), /call validateAsync/);
+});
+
+test("Ajv's $data is refused", () =>
+  assert.rejects(compile({ properties: { again: { const: { $data: "1/password" } } } }), { pointer: "/properties/again/const", message: /refine/ }));
+
+test("a local time gets the offset that its zone has on that day", async () => {
+  const read = async (timeZone, at) => (await compile({ properties: { at: { format: "date-time" } } }, { form: { timeZone } })).validate({ at }).value.at;
+  assert.equal(await read("Europe/Berlin", "2030-01-15T14:30"), "2030-01-15T14:30:00+01:00");
+  assert.equal(await read("Europe/Berlin", "2030-03-31T01:30"), "2030-03-31T01:30:00+01:00");
+  assert.equal(await read("Europe/Berlin", "2030-03-31T03:30"), "2030-03-31T03:30:00+02:00");
+  assert.equal(await read("America/St_Johns", "2030-01-15T14:30:05.25"), "2030-01-15T14:30:05.25-03:30");
+  assert.equal(await read("UTC", "2030-01-15T14:30"), "2030-01-15T14:30:00+00:00");
+  await assert.rejects(read("Berlin", ""), /"Berlin" is not a time zone/);
+});
+
+test("a failed download is an issue, and the next call tries again; a bad schema is an error", async () => {
+  let tries = 0;
+  const validator = lazy(() => (tries++ < 2 ? Promise.reject(new TypeError("Failed to fetch")) : account), { locale: "de" });
+  assert.match((await validator["~standard"].validate(good)).issues[0].message, /^Das Formular/);
+  assert.deepEqual((await validator["~standard"].validate(good)).issues.map(({ path }) => path), [[], ["$form"]]);
+  assert.equal((await validator.validate(good)).valid, true);
+  await assert.rejects(lazy({ type: 1 })["~standard"].validate(good), SchemaError);
+});

@@ -1,0 +1,83 @@
+// The `docschema/plugin` entry: runs `docschema compile` before each build, and again on change.
+
+import { type BuildOptions, generate } from "./generate.js";
+
+export type { BuildOptions };
+
+// The little that we use of each bundler, so that the package depends on none of them.
+interface RollupContext {
+  addWatchFile(path: string): void;
+  warn(message: string): void;
+}
+
+interface ViteServer {
+  watcher: { add(path: string): unknown; on(event: "change" | "add", listener: (path: string) => void): unknown };
+  config: { logger: { warn(message: string): void; error(message: string): void } };
+  ws: { send(payload: { type: "error"; err: { message: string; stack: string } }): void };
+}
+
+interface WebpackCompiler {
+  hooks: {
+    beforeCompile: { tapPromise(name: string, run: () => Promise<void>): void };
+    thisCompilation: { tap(name: string, run: (compilation: WebpackCompilation) => void): void };
+  };
+}
+
+interface WebpackCompilation {
+  fileDependencies: { add(path: string): unknown };
+  errors: Error[];
+  warnings: Error[];
+}
+
+const name = "docschema";
+
+export function rollup(options: BuildOptions) {
+  return {
+    name,
+    async buildStart(this: RollupContext): Promise<void> {
+      await generate(options, { read: (path) => this.addWatchFile(path), warn: (message) => this.warn(message) });
+    },
+  };
+}
+
+export function vite(options: BuildOptions) {
+  const sources = new Set<string>();
+  let server: ViteServer | undefined;
+  // A development server starts one build, and must outlive a schema that is saved half edited.
+  async function serve({ watcher, config, ws }: ViteServer): Promise<void> {
+    const read = (path: string) => sources.add(path) && watcher.add(path);
+    await generate(options, { read, warn: (message) => config.logger.warn(message) }).catch(({ message }: Error) => {
+      config.logger.error(message);
+      ws.send({ type: "error", err: { message, stack: "" } });
+    });
+  }
+  return {
+    name,
+    async configureServer(own: ViteServer): Promise<void> {
+      server = own;
+      for (const event of ["change", "add"] as const) own.watcher.on(event, (path) => sources.has(path) && serve(own));
+      await serve(own);
+    },
+    async buildStart(this: RollupContext): Promise<void> {
+      if (!server) await rollup(options).buildStart.call(this);
+    },
+  };
+}
+
+export function webpack(options: BuildOptions) {
+  return {
+    apply({ hooks }: WebpackCompiler): void {
+      let [sources, warnings, errors]: [string[], Error[], Error[]] = [[], [], []];
+      hooks.beforeCompile.tapPromise(name, async () => {
+        [sources, warnings, errors] = [[], [], []];
+        const reporter = { read: (path: string) => sources.push(path), warn: (message: string) => warnings.push(new Error(message)) };
+        await generate(options, reporter).catch((error: Error) => errors.push(error));
+      });
+      hooks.thisCompilation.tap(name, (compilation) => {
+        for (const path of sources) compilation.fileDependencies.add(path);
+        compilation.warnings.push(...warnings);
+        compilation.errors.push(...errors);
+      });
+    },
+  };
+}
