@@ -1,17 +1,10 @@
 // Watches the memory of the compiler and the runtime in loops that never return to the event loop, so no finalizer runs.
 
 const memories = [];
-const { instantiate } = WebAssembly;
-WebAssembly.instantiate = async (...given) => {
-  const made = await instantiate(...given);
-  const { exports } = made.instance ?? made;
-  if (exports.heapBytes) memories.push(exports.memory);
-  return made;
-};
 WebAssembly.Instance = new Proxy(WebAssembly.Instance, {
   construct(Instance, given) {
     const made = new Instance(...given);
-    if (made.exports.unloadAll) memories.push(made.exports.memory);
+    if (made.exports.unloadAll ?? made.exports.heapBytes) memories.push(made.exports.memory);
     return made;
   },
 });

@@ -6,6 +6,9 @@ import { type Send, sender } from "./bytes.js";
 import { DocschemaError, EngineError, InputError, SchemaError } from "./errors.js";
 import type { Json } from "./types.js";
 
+/** In Node, the asynchronous start would spend 40 ms on loading `Response`. */
+const isFromNode = (module: unknown) => typeof Buffer !== "undefined" && module instanceof Buffer;
+
 let started: Promise<unknown> | undefined;
 let trapped = false;
 let input: Send | undefined;
@@ -15,7 +18,7 @@ export let generation = 0;
 
 export function ready(): Promise<unknown> {
   started ??= load()
-    .then((module) => start({ module_or_path: module }))
+    .then((module) => (isFromNode(module) ? wasm.initSync({ module: module as BufferSource }) : start({ module_or_path: module })))
     .catch((cause) => {
       started = undefined;
       throw new EngineError(`cannot load the WebAssembly module: ${cause?.message}`, { cause });
