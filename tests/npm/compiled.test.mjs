@@ -87,10 +87,13 @@ test("a valid value has the schema's type", (context) => {
     export const seats: number | undefined = result.valid ? result.value.seats : 0;
     // @ts-expect-error the schema has no such field
     export const other = result.valid && result.value.sets;
+    import flags from "./out/flags.js";
+    const read = flags.validate({});
+    export const flag: boolean = read.valid && read.value.x;
     export const ready: { issues?: unknown } = signup["~standard"].validate({});`;
   const compilerOptions = { strict: true, noEmit: true, module: "nodenext", types: [] };
-  const { attempt, run } = project(context, { "usage.ts": usage, "tsconfig.json": { compilerOptions } });
-  run("compile", signup, "--out", "out", "--form");
+  const { attempt, run } = project(context, { "flags.json": { required: ["x"], additionalProperties: { type: "boolean" } }, "usage.ts": usage, "tsconfig.json": { compilerOptions } });
+  run("compile", signup, "flags.json", "--out", "out", "--form");
   const { status, stdout } = attempt(process.execPath, join(import.meta.dirname, "../../node_modules/typescript/bin/tsc"));
   assert.deepEqual([status, stdout], [0, ""]);
 });
@@ -150,12 +153,14 @@ for (const [name, watch] of Object.entries(watchers)) {
     const stop = await watch(folder, { schemas: [join(folder, "person.yaml")], out: join(folder, "out") }, errors);
     // A watcher may miss a change in the moment that it starts, so the change is made until it is seen.
     let turn = 0;
-    const changeUntil = (content, isSeen) => until(() => isSeen() || (turn++ % 30 === 0 && write("parts/address.json", content)));
+    const changeUntil = (content, isSeen, file = "parts/address.json") => until(() => isSeen() || (turn++ % 30 === 0 && write(file, content)));
     try {
       await until(() => existsSync(join(folder, "out/person.d.ts")));
       await changeUntil("{", () => errors.length > 0);
       assert.match(errors[0], /address\.json/);
       await changeUntil({ properties: { town: { type: "string" } } }, () => /town/.test(read("out/person.d.ts")));
+      await changeUntil({ $ref: "later.json" }, () => errors.some((message) => /later\.json/.test(message)));
+      await changeUntil({ properties: { lane: {} } }, () => /lane/.test(read("out/person.d.ts")), "parts/later.json");
     } finally {
       await stop();
     }

@@ -37,6 +37,21 @@ test("an asynchronous rule is awaited, or else refused: its promise never counts
   for (const call of [refined.validate, refined.isValid]) assert.throws(() => call(bad), /call validateAsync/);
 });
 
+test("of several rules that throw, one error comes out and none is left unhandled", async () => {
+  const refined = (await compile(true)).refine(() => Promise.reject(new Error("late")), mismatch).refine(() => assert.fail("early"), mismatch);
+  await assert.rejects(refined.validateAsync({}), /early/);
+  await new Promise(setImmediate);
+});
+
+test("the FileList that a form library passes is read as its files", async () => {
+  const list = (...files) => Object.assign([...files], { [Symbol.toStringTag]: "FileList" });
+  const [a, b] = [new File(["1"], "a.pdf"), new File(["2"], "b.pdf")];
+  const { validate } = await compile({ properties: { one: { type: "string" }, many: { type: "array" } } }, { form: true });
+  assert.deepEqual(validate({ one: list(), many: list() }), { valid: true, value: {}, issues: [] });
+  assert.deepEqual(validate({ one: list(a), many: list(b) }).value, { one: a, many: [b] });
+  assert.deepEqual(validate({ many: list(a, b) }).value, { many: [a, b] });
+});
+
 test("Ajv's $data is refused", () =>
   assert.rejects(compile({ properties: { again: { const: { $data: "1/password" } } } }), { pointer: "/properties/again/const", message: /refine/ }));
 
@@ -45,6 +60,8 @@ test("a local time gets the offset that its zone has on that day", async () => {
   assert.equal(await read("Europe/Berlin", "2030-01-15T14:30"), "2030-01-15T14:30:00+01:00");
   assert.equal(await read("Europe/Berlin", "2030-03-31T01:30"), "2030-03-31T01:30:00+01:00");
   assert.equal(await read("Europe/Berlin", "2030-03-31T03:30"), "2030-03-31T03:30:00+02:00");
+  assert.equal(await read("Europe/Berlin", "2030-10-27T02:30"), "2030-10-27T02:30:00+02:00");
+  assert.equal(await read("America/New_York", "2030-03-10T02:30"), "2030-03-10T02:30:00-05:00");
   assert.equal(await read("America/St_Johns", "2030-01-15T14:30:05.25"), "2030-01-15T14:30:05.25-03:30");
   assert.equal(await read("UTC", "2030-01-15T14:30"), "2030-01-15T14:30:00+00:00");
   await assert.rejects(read("Berlin", ""), /"Berlin" is not a time zone/);

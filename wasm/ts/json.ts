@@ -99,6 +99,9 @@ export function encodeCarefully(value: unknown, substitute: Substitute): string 
 
 function plain(value: unknown): unknown {
   if (typeof value !== "object" || value === null || value instanceof Decimal) return value;
+  // Form libraries pass on a file input's list, where a `FormData` has the files one by one.
+  const files = value as FileList & { [Symbol.toStringTag]?: string };
+  if (files[Symbol.toStringTag] === "FileList") return files.length > 1 ? Array.from(files) : (files[0] ?? "");
   if (value instanceof Date) return value.toJSON() ?? NaN;
   if ("toJSON" in value && typeof value.toJSON === "function") return value.toJSON();
   return [Number, String, Boolean].some((box) => value instanceof box) ? value.valueOf() : value;

@@ -57,11 +57,21 @@ const COMPILER: Module<'_> = Module {
     features: &["compiler"],
     profile: "wasm-small",
     is_always_optimised: true,
-    wasm_opt: FOR_DOWNLOAD,
+    wasm_opt: &[
+        "-Oz",
+        "--skip-pass=merge-similar-functions",
+        "--reorder-functions-by-name",
+        "--strip-debug",
+    ],
     ..TOOLS
 };
-const SMALL_RUNTIME: Module<'_> =
-    Module { name: "runtime-small", package: "docschema-runtime", features: &[], ..COMPILER };
+const SMALL_RUNTIME: Module<'_> = Module {
+    name: "runtime-small",
+    package: "docschema-runtime",
+    features: &[],
+    wasm_opt: FOR_DOWNLOAD,
+    ..COMPILER
+};
 const FAST_RUNTIME: Module<'_> = Module {
     name: "runtime-fast",
     profile: "wasm",
@@ -69,12 +79,15 @@ const FAST_RUNTIME: Module<'_> = Module {
     ..SMALL_RUNTIME
 };
 
-/// Functions that are alike compress best when they are left alike, and side by side.
+/// Functions that are alike compress best when they are left alike.
 const FOR_DOWNLOAD: &[&str] = &[
+    "-Oz",
+    "--flatten",
+    "--rereloop",
+    "-Oz",
     "-Oz",
     "--skip-pass=merge-similar-functions",
     "--skip-pass=reorder-functions",
-    "--reorder-functions-by-name",
     "--zero-filled-memory",
     "--strip-debug",
     "--strip-producers",

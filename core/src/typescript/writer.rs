@@ -156,7 +156,13 @@ impl<'a> Writer<'a> {
         for name in node.required() {
             let entry = fields.entry(name);
             if entry.index() >= declared {
-                entry.or_default().clear();
+                // Unless a pattern may take it, it is one of the other members.
+                let other =
+                    self.other_values(node).next().filter(|_| node.patterns().next().is_none());
+                *entry.or_default() = other
+                    .filter(|it| node.child(&Edge::AdditionalProperties) == Some(*it))
+                    .into_iter()
+                    .collect();
             }
         }
 

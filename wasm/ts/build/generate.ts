@@ -24,7 +24,7 @@ export interface BuildOptions {
 
 /** @internal */
 export interface Reporter {
-  /** Called with each file that is read, even if compiling then fails. */
+  /** Called with each file that is read or looked for, even if compiling then fails. */
   read(path: string): void;
   warn(message: string): void;
 }
@@ -43,13 +43,16 @@ export async function generate(options: BuildOptions, reporter: Reporter): Promi
   // Under an `$id` on the web, the files still lie beside each other.
   const find = (holder: string, address: string, uri: string) => {
     const urls = [uri, URL.canParse(address, holder) ? new URL(address, holder).href : ""].filter((url) => url.startsWith("file:///"));
-    const path = urls.flatMap((url) => EXTENSIONS.map((extension) => fileURLToPath(url) + extension)).find(isFile);
+    const paths = urls.flatMap((url) => EXTENSIONS.map((extension) => fileURLToPath(url) + extension));
+    const path = paths.find(isFile);
+    if (path === undefined) paths.forEach(reporter.read);
     return path === undefined ? undefined : read(path);
   };
 
   const modules = new Map<string, Awaited<ReturnType<typeof generateModule>>>();
   for (const schema of schemas) {
     const [, path = schema, fragment = ""] = (!isFile(schema) && /^(.*?)#(.*)$/.exec(schema)) || [];
+    reporter.read(resolve(path));
     if (!isFile(path)) throw new InputError(`${path}: there is no such file`);
     const module = await generateModule(read(path), find, { fragment, form, locale, formats, draft: draft?.toString() });
     if (modules.has(module.name.toLowerCase())) throw new SchemaError(`${schema}: another schema is also named ${module.name}`);

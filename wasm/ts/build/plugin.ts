@@ -1,5 +1,6 @@
 // The `docschema/plugin` entry: runs `docschema compile` before each build, and again on change.
 
+import { existsSync } from "node:fs";
 import { type BuildOptions, generate } from "./generate.js";
 
 export type { BuildOptions };
@@ -13,7 +14,7 @@ interface RollupContext {
 interface ViteServer {
   watcher: { add(path: string): unknown; on(event: "change" | "add", listener: (path: string) => void): unknown };
   config: { logger: { warn(message: string): void; error(message: string): void } };
-  ws: { send(payload: { type: "error"; err: { message: string; stack: string } }): void };
+  ws: { send(payload: { type: "error"; err: { message: string; stack: string } } | { type: "full-reload" }): void };
 }
 
 interface WebpackCompiler {
@@ -25,6 +26,7 @@ interface WebpackCompiler {
 
 interface WebpackCompilation {
   fileDependencies: { add(path: string): unknown };
+  missingDependencies: { add(path: string): unknown };
   errors: Error[];
   warnings: Error[];
 }
@@ -43,13 +45,21 @@ export function rollup(options: BuildOptions) {
 export function vite(options: BuildOptions) {
   const sources = new Set<string>();
   let server: ViteServer | undefined;
+  let hasFailed = false;
   // A development server starts one build, and must outlive a schema that is saved half edited.
   async function serve({ watcher, config, ws }: ViteServer): Promise<void> {
     const read = (path: string) => sources.add(path) && watcher.add(path);
-    await generate(options, { read, warn: (message) => config.logger.warn(message) }).catch(({ message }: Error) => {
+    try {
+      await generate(options, { read, warn: (message) => config.logger.warn(message) });
+      // Undoing a mistake changes no module, so nothing else would take the error off the page.
+      if (hasFailed) ws.send({ type: "full-reload" });
+      hasFailed = false;
+    } catch (error) {
+      const { message } = error as Error;
+      hasFailed = true;
       config.logger.error(message);
       ws.send({ type: "error", err: { message, stack: "" } });
-    });
+    }
   }
   return {
     name,
@@ -74,7 +84,7 @@ export function webpack(options: BuildOptions) {
         await generate(options, reporter).catch((error: Error) => errors.push(error));
       });
       hooks.thisCompilation.tap(name, (compilation) => {
-        for (const path of sources) compilation.fileDependencies.add(path);
+        for (const path of sources) compilation[existsSync(path) ? "fileDependencies" : "missingDependencies"].add(path);
         compilation.warnings.push(...warnings);
         compilation.errors.push(...errors);
       });

@@ -9,6 +9,7 @@ import type { Json, Plan } from "../types.js";
 export const [LIVE, FORM, ENTRIES, KEEP_EMPTY_STRINGS] = [1, 2, 4, 8];
 export const [VALID, MALFORMED, TOO_DEEP, CONFLICT, LONG_NAME] = [1, 2, 3, 4, 5];
 const FORMAT = 1;
+const DAY = 86_400_000;
 
 interface Exports {
   memory: WebAssembly.Memory;
@@ -69,7 +70,10 @@ function zoneOffset(local: string): number {
     return (sign === "+" ? 1 : -1) * (60 * +hours + +minutes);
   };
   const asUtc = Date.parse(`${local}Z`);
-  return offsetAt(Number.isNaN(asUtc) ? Date.now() : asUtc - 60_000 * offsetAt(asUtc));
+  if (Number.isNaN(asUtc)) return offsetAt(Date.now());
+  // As `new Date` does, a time that a change of the clocks repeats or skips gets the earlier offset.
+  const around = [offsetAt(asUtc - DAY), offsetAt(asUtc + DAY)];
+  return around.find((offset) => offsetAt(asUtc - 60_000 * offset) === offset) ?? around[0]!;
 }
 
 /** The error to throw for what came out of the module. */

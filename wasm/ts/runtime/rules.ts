@@ -23,7 +23,12 @@ export function applyRules<Output>(result: Result<Output>, rules: Rule[]): Resul
     const issues = rules.filter((_, at) => !answers[at]).map(({ issue }) => ({ ...issue, path: [...issue.path] }));
     return { valid: issues.length === 0, value: result.value, issues } as Result<Output>;
   };
-  const answers = rules.map(({ test }) => test(result.value as never));
+  const answers = rules.map(({ test }) => {
+    const answer = test(result.value as never);
+    // If a later rule throws, nobody will wait for this one.
+    if (isPending(answer)) answer.then(undefined, () => {});
+    return answer;
+  });
   return answers.some(isPending) ? Promise.all(answers).then(conclude) : conclude(answers);
 }
 

@@ -153,11 +153,16 @@ fn runtime_options(platform: &Platform, build: &str, module: &Path) -> Result<Ve
 }
 
 fn inline_runtime_options(module: &Path) -> Result<Vec<String>> {
-    /// As in wasm/ts/load/runtime-inline.ts.
-    const SHIFT: u8 = 35;
+    // As in wasm/ts/load/runtime-inline.ts.
+    const FIRST: u8 = 35;
+    const BASE: u8 = 88;
+    let spell =
+        |byte: u8| (byte >= BASE).then(|| BASE - 1 + byte / BASE).into_iter().chain([byte % BASE]);
     let text = module.with_extension("txt");
-    let characters = fs::read(module)?.into_iter().map(|byte| char::from(byte.wrapping_add(SHIFT)));
-    fs::write(&text, characters.collect::<String>())?;
+    fs::write(
+        &text,
+        Vec::from_iter(fs::read(module)?.into_iter().flat_map(spell).map(|digit| FIRST + digit)),
+    )?;
     let loader = "--alias:#runtime-module=./wasm/ts/load/runtime-inline.ts".to_owned();
     Ok(vec![loader, format!("--alias:runtime-text={}", text.display())])
 }
