@@ -8,10 +8,11 @@ use jsonschema::Draft;
 use serde_json::{Value, json};
 
 use super::Compiled;
-use crate::json::Document;
+use crate::json::{Document, pointer};
 use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::keywords::{Within, subschemas};
 use crate::schema::{Options, Schema, SchemaError};
-use crate::validate::{Issue, Messages};
+use crate::validate::{Issue, Messages, Segment};
 
 const META_SCHEMAS: [(Draft, &str); 5] = [
     (Draft::Draft4, "http://json-schema.org/draft-04/schema"),
@@ -57,7 +58,25 @@ fn is_checked(node: &Node) -> bool {
     node.document.is_none() && (node.pointer.is_empty() || name.is_some_and(|it| !it.contains('/')))
 }
 
+/// A subschema that names another draft answers to that draft's meta-schema.
 fn first_issue(value: &Value, draft: Draft) -> Result<Option<Issue>, SchemaError> {
+    if first_issue_in_one_draft(value, draft)?.is_none() {
+        return Ok(None);
+    }
+    let mut rest = value.clone();
+    for place in subschemas(value, Within::Keywords, |it| it["$schema"].is_string()) {
+        let is_foreign = |inner: &&mut Value| !place.is_empty() && draft.detect(inner) != draft;
+        let Some(inner) = rest.pointer_mut(&place).filter(is_foreign) else { continue };
+        let inner = std::mem::replace(inner, json!({}));
+        if let Some(mut issue) = first_issue(&inner, draft.detect(&inner))? {
+            issue.path.splice(..0, pointer::segments(&place).map(|name| Segment::Field(name.into())));
+            return Ok(Some(issue));
+        }
+    }
+    first_issue_in_one_draft(&rest, draft)
+}
+
+fn first_issue_in_one_draft(value: &Value, draft: Draft) -> Result<Option<Issue>, SchemaError> {
     static PLANS: [OnceLock<Result<Plan, SchemaError>>; 5] = [const { OnceLock::new() }; 5];
     let Some(index) = META_SCHEMAS.iter().position(|(own, _)| *own == draft) else {
         return Ok(None);
