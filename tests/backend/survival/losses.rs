@@ -78,7 +78,7 @@ fn a_damaged_file_is_reported_with_what_to_do() {
     assert!(fs::read(&path).unwrap() == bytes);
 }
 
-async fn drop_bucket(folder: Folder, drop: impl AsyncFn(&str)) {
+async fn drop_bucket(folder: Folder, has_sibling_home: bool, drop: impl AsyncFn(&str)) {
     fill(&folder);
     let server = folder.serve("--log off");
     assert_eq!(server.get("docs/k").status, 200);
@@ -89,18 +89,22 @@ async fn drop_bucket(folder: Folder, drop: impl AsyncFn(&str)) {
     }
     assert_failed(folder.run("export"), "there is no bucket named");
 
-    // The server follows a restore, and keeps nothing of what was there before.
+    // The server follows a restore, and keeps only the schemas that lay beside the bucket.
     folder.pipe("{}", "publish b -");
-    assert_eq!(["a", "b"].map(|it| server.get(&format!("schemas/{it}")).status), [404, 200]);
+    let is_served = |name| server.get(&format!("schemas/{name}")).status == 200;
+    assert_eq!(["a", "b"].map(is_served), [has_sibling_home, true]);
 }
 
 #[tokio::test]
 async fn a_dropped_database_is_reported_and_not_made_anew() {
     let (couch, mongo) = (couchdb::shared().await, mongodb::shared().await);
-    drop_bucket(couch.folder(), async |name| drop(couch.ask(&format!("DELETE /{name}"), ""))).await;
+    drop_bucket(couch.folder(), false, async |name| {
+        drop(couch.ask(&format!("DELETE /{name}"), ""))
+    })
+    .await;
     let database = mongo.database().await;
     let drop_collection = async |name: &str| database.collection::<()>(name).drop().await.unwrap();
-    drop_bucket(mongo.folder(), drop_collection).await;
+    drop_bucket(mongo.folder(), true, drop_collection).await;
 }
 
 #[tokio::test]

@@ -69,7 +69,9 @@ fn first_issue(value: &Value, draft: Draft) -> Result<Option<Issue>, SchemaError
         let Some(inner) = rest.pointer_mut(&place).filter(is_foreign) else { continue };
         let inner = std::mem::replace(inner, json!({}));
         if let Some(mut issue) = first_issue(&inner, draft.detect(&inner))? {
-            issue.path.splice(..0, pointer::segments(&place).map(|name| Segment::Field(name.into())));
+            issue
+                .path
+                .splice(..0, pointer::segments(&place).map(|name| Segment::Field(name.into())));
             return Ok(Some(issue));
         }
     }
