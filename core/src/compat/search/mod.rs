@@ -112,13 +112,14 @@ impl<'a> Solver<'a> {
         if lits.first() == Some(&Lit::FALSE) || lits.windows(2).any(|pair| pair[0] == !pair[1]) {
             return Outcome::Impossible;
         }
+        // Even a known outcome is withheld, as a caller that loops on it could no longer advance.
+        if self.truth.steps_left() == 0 {
+            return Outcome::Unknown(Gap::OUT_OF_BUDGET);
+        }
         let goal = (lits, scope);
         if let Some(memo) = self.memo.get(&goal) {
             self.assumes = outermost(self.assumes, memo.assumes);
             return memo.outcome.clone();
-        }
-        if self.truth.steps_left() == 0 {
-            return Outcome::Unknown(Gap::OUT_OF_BUDGET);
         }
         if self.open_goals == MAX_NESTING {
             return Outcome::Unknown(Gap::TOO_DEEP);
