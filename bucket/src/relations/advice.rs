@@ -22,7 +22,10 @@ impl Bucket {
                 (shared.relations(), Measures::default(), Vec::new());
             for entry in scan::data(batch) {
                 let Ok(document) = reader.open(entry.text) else { continue };
-                let Some(role) = relations.role(&shared.catalog.tags(&document)) else { continue };
+                let Some(role) = relations.role_for(&shared.catalog.tags(&document), &document)
+                else {
+                    continue;
+                };
                 for link in measures.add(role, &lists, &document, entry.text.len()) {
                     let hash = target_hash("", &link.key);
                     Record { hash, reference: link.reference, holder: &[], key: &[] }

@@ -42,7 +42,10 @@ impl Observer {
     pub fn note(&self, key: &str, document: &Document<'_>, only: &Filter, notes: &mut Notes) {
         let (catalog, relations) = (&self.snapshot.catalog, self.snapshot.relations());
         let tags = catalog.tags(document);
-        let Some(role @ Role { schema, is_target, .. }) = relations.role(&tags) else { return };
+        let Some(role @ Role { schema, is_target, .. }) = relations.role_for(&tags, document)
+        else {
+            return;
+        };
         let record = |hash| Record { hash, reference: 0, holder: &[], key: &[] };
         if *is_target {
             record(target_hash(schema, self.bucket.held_as(key))).write(&mut notes.targets);

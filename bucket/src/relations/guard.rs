@@ -48,7 +48,7 @@ impl Bucket {
         let (mut own, mut held) = (HashMap::new(), Vec::new());
         for (key, text) in documents {
             let document = opened(snapshot, text)?;
-            let role = relations.role(&catalog.tags(&document));
+            let role = relations.role_for(&catalog.tags(&document), &document);
             own.insert(self.held_as(key), role.map(|role| &*role.schema));
             let links = role.map(|role| role.links(&document)).unwrap_or_default();
             held.push(
@@ -76,7 +76,7 @@ impl Bucket {
 
         let document = opened(snapshot, text)?;
         let links = relations
-            .role(&catalog.tags(&document))
+            .role_for(&catalog.tags(&document), &document)
             .into_iter()
             .flat_map(|role| role.links(&document));
         let issues = links

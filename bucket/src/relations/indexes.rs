@@ -157,7 +157,9 @@ impl Bucket {
             let mut found = Vec::new();
             for entry in scan::data(batch) {
                 let Ok(document) = reader.open(entry.text) else { continue };
-                let Some(role) = shared.relations().role(&shared.catalog.tags(&document)) else {
+                let Some(role) =
+                    shared.relations().role_for(&shared.catalog.tags(&document), &document)
+                else {
                     continue;
                 };
                 let links = role

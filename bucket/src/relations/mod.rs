@@ -150,7 +150,8 @@ impl Bucket {
                     let document = reader.open(entry.text).ok();
                     let tags =
                         document.as_ref().map(|it| shared.catalog.tags(it)).unwrap_or_default();
-                    let opened = shared.relations().role(&tags).zip(document.as_ref());
+                    let opened = (document.as_ref())
+                        .and_then(|it| Some((shared.relations().role_for(&tags, it)?, it)));
                     (!tags.deleted)
                         .then(|| (entry.key.to_owned(), Known::new(reader, entry, opened, text)))
                 };
@@ -179,7 +180,8 @@ impl Bucket {
             let work = move |reader: &Reader<'_>| {
                 let know = |entry: Entry<'_>| {
                     let document = reader.open(entry.text).ok()?;
-                    let role = shared.relations().role(&shared.catalog.tags(&document))?;
+                    let role =
+                        shared.relations().role_for(&shared.catalog.tags(&document), &document)?;
                     let wanted = *role.schema == *schema && chosen(&document);
                     wanted.then(|| Known::new(reader, entry, Some((role, &document)), Text::Wanted))
                 };

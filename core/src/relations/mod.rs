@@ -1,6 +1,7 @@
 //! Fields that hold the keys of other documents, marked `x-references`, and what follows from them.
 
 mod advice;
+mod blend;
 mod condition;
 mod embedded;
 mod faults;
@@ -18,6 +19,7 @@ use ahash::AHashMap;
 use indexmap::IndexMap;
 
 pub use advice::{Advice, Pattern};
+use blend::Blend;
 pub use embedded::Embedded;
 pub use faults::{Broken, BrokenExample, Fault, ReferenceReport};
 pub use join::{Join, JoinError, JoinSummary, Route};
@@ -27,6 +29,7 @@ use places::Places;
 pub(crate) use places::check_targets;
 pub use role::{Link, Role, target_hash};
 
+use crate::json::Document;
 use crate::set::{Catalog, Release, SCHEMA_FIELD, Tags};
 
 pub const KEYWORD: &str = "x-references";
@@ -85,8 +88,10 @@ pub fn wrong_kind(key: &str, found: Option<&str>, expected: &str) -> String {
 pub struct Relations {
     catalog: Arc<Catalog>,
     references: Vec<Reference>,
-    /// By schema and major version.
+    /// By schema and major version. Retired versions have none.
     roles: AHashMap<Arc<str>, BTreeMap<u64, Role>>,
+    /// By schema in a rollout, for the documents whose major version cannot be told.
+    blends: AHashMap<Arc<str>, Role>,
 }
 
 impl Relations {
@@ -95,20 +100,25 @@ impl Relations {
         let history = catalog.history();
         for name in history.names() {
             let mut majors = BTreeMap::new();
-            for release in history.releases(name).rev() {
+            let in_use = history.releases(name).filter(|it| !catalog.is_retired(name, it.version));
+            for release in in_use.rev() {
                 majors.entry(release.version.major).or_insert_with(|| Role {
                     schema: release.name.clone(),
                     is_target: false,
                     places: Places::new(name, &release.schema(), &mut references),
+                    blend: None,
                 });
             }
             roles.insert(Arc::from(name), majors);
         }
+        let blends =
+            history.names().filter_map(|name| Blend::role(&catalog, name, &mut references));
+        let mut blends: AHashMap<_, _> = blends.map(|role| (role.schema.clone(), role)).collect();
         for target in references.iter().flat_map(|reference| &reference.targets) {
             let majors = roles.get_mut(target.as_str()).into_iter().flat_map(BTreeMap::values_mut);
-            majors.for_each(|role| role.is_target = true);
+            majors.chain(blends.get_mut(target.as_str())).for_each(|role| role.is_target = true);
         }
-        Self { catalog, references, roles }
+        Self { catalog, references, roles, blends }
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -137,7 +147,18 @@ impl Relations {
         self.roles.get(&release.name)?.get(&release.version.major)
     }
 
-    /// A document that names an unknown version plays the part of the newest.
+    /// The part that a document plays. Its content decides during a rollout.
+    pub fn role_for(&self, tags: &Tags<'_>, document: &Document<'_>) -> Option<&Role> {
+        let named = self.role(tags)?;
+        let Some(blend) = self.blends.get(&named.schema) else { return Some(named) };
+        match self.catalog.tell(tags, document) {
+            Some(told) if told.is_certain => self.role_of(told.release),
+            Some(_) => Some(blend),
+            None => Some(named),
+        }
+    }
+
+    /// By its tags alone. A document that names no version in use plays the part of the newest.
     pub fn role(&self, tags: &Tags<'_>) -> Option<&Role> {
         let name = tags.schema_name(self.catalog.settings()).filter(|_| !tags.deleted)?;
         let majors = self.roles.get(name)?;
@@ -150,6 +171,14 @@ impl Relations {
         let history = self.catalog.history();
         let releases = history.set().names().filter_map(|name| history.current(name));
         releases.filter_map(|release| Some((release, self.role_of(release)?)))
+    }
+
+    /// The roles of the other major versions that are in use.
+    fn earlier(&self) -> impl Iterator<Item = &Role> {
+        self.current().flat_map(|(current, _)| {
+            let open = self.catalog.open(&current.name).filter(|it| it.version < current.version);
+            open.filter_map(|release| self.role_of(release))
+        })
     }
 
     /// The references of a role by their field, such as `authors` or `lines.product`.

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::json::pointer;
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
     Field(String),
@@ -24,6 +26,14 @@ impl Path {
     /// As it is shown, but without the marks for lists.
     pub fn field(&self) -> String {
         Self(self.0.iter().filter(|step| **step != Step::Items).cloned().collect()).to_string()
+    }
+
+    /// As a JSON Pointer, with `*` for each item or entry.
+    pub(super) fn pointer(&self) -> String {
+        self.0.iter().fold(String::new(), |outer, step| match step {
+            Step::Field(name) => pointer::join(&outer, name),
+            Step::Items | Step::Values => outer + "/*",
+        })
     }
 
     /// The innermost field's name.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ahash::RandomState;
 
-use super::{KEYWORD, Places};
+use super::{Blend, KEYWORD, Places};
 use crate::json::{Document, Kind, Node};
 use crate::schema::ENVELOPE_FIELDS;
 use crate::validate::{Issue, Segment};
@@ -46,12 +46,18 @@ pub struct Role {
     /// Whether any reference points at this schema.
     pub is_target: bool,
     pub(super) places: Places,
+    /// Set in the role of the documents whose major version cannot be told.
+    pub(super) blend: Option<Blend>,
 }
 
 impl Role {
     /// The keys that `document` holds, in the order of its schema's fields.
     pub fn links<'a>(&self, document: &'a Document<'_>) -> Vec<Link<'a>> {
-        self.places.links(document)
+        let mut links = self.places.links(document);
+        if let Some(blend) = &self.blend {
+            blend.complete(&mut links, document);
+        }
+        links
     }
 
     /// For a relationship document, a hash that its duplicates share.

@@ -31,6 +31,8 @@ pub struct Told<'c> {
     pub release: &'c Release,
     /// Whether an earlier major version accepts it and fits as well.
     pub is_ambiguous: bool,
+    /// Whether nothing in it points to another version that is in use.
+    pub is_certain: bool,
 }
 
 pub(super) fn open_versions(
@@ -96,13 +98,15 @@ impl Catalog {
         }
         let open = Vec::from_iter(self.open(name));
         if let [release] = open[..] {
-            return Some(Told { release, is_ambiguous: false });
+            return Some(Told { release, is_ambiguous: false, is_certain: true });
         }
         let mut fits = self.fits(&open, document);
         for test in [Fit::is_exact, |fit: &Fit<'_>| fit.is_valid] {
             let mut passing = fits.iter().rev().filter(|fit| test(fit));
-            if let Some(Fit { release, .. }) = passing.next() {
-                return Some(Told { release, is_ambiguous: passing.next().is_some() });
+            if let Some(fit) = passing.next() {
+                let is_ambiguous = passing.next().is_some();
+                let is_certain = fit.is_exact() && !is_ambiguous;
+                return Some(Told { release: fit.release, is_ambiguous, is_certain });
             }
         }
         // Its faults are most to the point under the version that it comes closest to.
@@ -112,6 +116,10 @@ impl Catalog {
                 .map_or(usize::MAX, |it| it.explain(document, &Messages::default()).len());
             (foreign.len(), faults, Reverse(release.version))
         });
-        fits.first().map(|fit| Told { release: fit.release, is_ambiguous: false })
+        fits.first().map(|fit| Told {
+            release: fit.release,
+            is_ambiguous: false,
+            is_certain: false,
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod live;
 mod originals;
+mod references;
 mod rolling_back;
 mod telling;
 

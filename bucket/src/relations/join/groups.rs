@@ -22,10 +22,12 @@ impl Joining {
         let keys: Vec<_> =
             families.iter().flat_map(|family| &family.children).map(String::as_str).collect();
         let first = bucket.know(snapshot, keys, Text::Wanted).await?;
-        let beyond = match self.join.route {
-            Route::Through { far, .. } => Some(relations.leading_to(far, to)),
+        let far_side = |route: &Route| match route {
+            Route::Through { far, .. } => Some(relations.leading_to(*far, to)),
             _ => None,
         };
+        let beyond: Option<Vec<_>> = self.join.routes().map(far_side).collect();
+        let beyond = beyond.map(|each| each.concat());
         let children: Vec<_> =
             families.iter().map(|it| self.children(it, &first, beyond.as_deref())).collect();
         let keys: Vec<_> = children.iter().flatten().map(|child| child.key).collect();

@@ -60,12 +60,16 @@ impl Bucket {
         let join = relations
             .join(&from, &to, via.as_deref())
             .map_err(|it| Error::Unusable(it.to_string()))?;
-        let (references, index) = match join.route {
-            Route::Incoming(near) | Route::Through { near, .. } => {
-                (relations.leading_to(near, &from), self.installed(&snapshot, near).await?)
+        let target = if matches!(join.route, Route::Outgoing(_)) { &to } else { &from };
+        let firsts = join.routes().filter_map(Route::first);
+        let references = Vec::from_iter(firsts.flat_map(|it| relations.leading_to(it, target)));
+        // An index serves one place.
+        let is_one_place = |near| references.iter().all(|it| relations.alike(near).contains(it));
+        let index = match join.route {
+            Route::Incoming(near) | Route::Through { near, .. } if is_one_place(near) => {
+                self.installed(&snapshot, near).await?
             }
-            Route::Outgoing(own) => (relations.leading_to(own, &to), None),
-            Route::Embedded(_) => (Vec::new(), None),
+            _ => None,
         };
         let cursor = Some(after.as_deref().map(str::parse).transpose()?.unwrap_or_default());
         let (bucket, progress) = (self.clone(), progress.clone());
