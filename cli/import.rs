@@ -26,7 +26,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FIELD")]
     key: Option<String>,
     /// Stamp documents that name no schema with this one's current version, and type CSV by it
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME[@MAJOR]")]
     schema: Option<String>,
     #[command(flatten)]
     spelling: Spelling,

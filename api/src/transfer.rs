@@ -38,7 +38,8 @@ pub struct ImportOptions {
     /// The field that holds each key. Otherwise `_id` is the key, or one is made up that keeps the
     /// order of the file.
     pub key: Option<String>,
-    /// Documents that name no schema are stamped with the current version of this one.
+    /// Documents that name no schema are stamped with the current version of this one, or with
+    /// the newest of the major version that `NAME@MAJOR` names.
     pub schema: Option<String>,
     #[cfg_attr(feature = "openapi", param(inline))]
     pub mode: ImportMode,

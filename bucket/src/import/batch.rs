@@ -17,11 +17,25 @@ use crate::relations::ReferenceCheck;
 use crate::stored::Reader;
 use crate::{Bucket, Result};
 
+const OBJECT_ID_DIGITS: usize = 24;
+
+/// What a file says of the types that MongoDB has and JSON lacks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Typing {
+    /// See [`Spool::is_extended`](super::spool::Spool::is_extended).
+    Extended,
+    /// JSON without a typed value: an export of plain values, or of documents that have no others.
+    Unstated,
+    /// JSON that is said to be plain, so an ObjectId is its digits.
+    Plain,
+    /// CSV, in which a number is its digits too.
+    Cells,
+}
+
 pub struct Writer<'b> {
     pub bucket: &'b Bucket,
     pub mode: ImportMode,
-    /// See [`Spool::is_extended`](super::spool::Spool::is_extended).
-    pub is_extended: bool,
+    pub typing: Typing,
 }
 
 impl Writer<'_> {
@@ -39,6 +53,7 @@ impl Writer<'_> {
             return Ok(None);
         }
         self.add_layouts(&writes).await?;
+        self.keep_string_ids(&run, &mut writes).await?;
         self.keep_stored_types(&mut writes).await?;
         let outcomes = self.bucket.store.write(&self.bucket.name, writes.clone()).await?;
         if let Some(check) = check.filter(|_| !resume.is_repeat) {
@@ -84,8 +99,8 @@ impl Writer<'_> {
         match item.key {
             "" => made_up(),
             // On MongoDB the bare text would also lead to an ObjectId, a number or a UUID.
-            key if self.is_extended && item.has_text_id && may_be_typed(key) => {
-                format!("id({})", json!(key))
+            key if self.typing == Typing::Extended && item.has_text_id && may_be_typed(key) => {
+                string_id(key)
             }
             key => key.to_owned(),
         }
@@ -100,13 +115,20 @@ impl Writer<'_> {
             ImportMode::Upsert => Expect::Anything,
         };
         let extended = [item.stored_extended, item.extended].into_iter().find(|it| !it.is_empty());
-        let extended = extended.map(|text| match item.has_text_id && !self.is_extended {
-            // The key decides its type, as for the file's other documents.
-            true => marks::without(text, &["_id"]),
-            false => Ok(text.to_vec()),
-        });
+        let extended =
+            extended.map(|text| match item.has_text_id && self.typing != Typing::Extended {
+                // The key decides its type, as for the file's other documents.
+                true => marks::without(text, &["_id"]),
+                false => Ok(text.to_vec()),
+            });
         let extended = extended.transpose()?;
-        Ok(Write { extended, ..Write::put(self.key(item, made_up), item.stored, expect) })
+        let text = match item.has_text_id && self.typing == Typing::Cells && may_be_typed(item.key)
+        {
+            // The cell `7` also stands for a stored `_id` that is a number.
+            true => marks::without(item.stored, &["_id"])?,
+            false => item.stored.to_vec(),
+        };
+        Ok(Write { extended, ..Write::put(self.key(item, made_up), text, expect) })
     }
 
     /// The database's validator lets compact documents pass only once the bucket has a layout.
@@ -121,10 +143,36 @@ impl Writer<'_> {
         self.bucket.let_forms_pass().await
     }
 
+    /// A string `_id` stays a string, unless it shows the `_id` of a stored document of another type.
+    async fn keep_string_ids(&self, run: &Run, writes: &mut [Write]) -> Result<()> {
+        if self.typing != Typing::Unstated {
+            return Ok(());
+        }
+        let unsure = run.items().zip(writes).filter(|((_, item), _)| {
+            // A new document under any other key gets a string.
+            let is_object_id = item.key.len() == OBJECT_ID_DIGITS && may_be_typed(item.key);
+            item.has_text_id && (is_object_id || item.key.ends_with(')'))
+        });
+        let unsure = Vec::from_iter(unsure.map(|((_, item), write)| (string_id(item.key), write)));
+        if unsure.is_empty() {
+            return Ok(());
+        }
+        let keys = Vec::from_iter(unsure.iter().flat_map(|(own, write)| [&**own, &*write.key]));
+        let revisions = self.bucket.store.revisions(&self.bucket.name, &keys).await?;
+        for ((own, write), [as_string, as_any]) in
+            unsure.into_iter().zip(revisions.as_chunks::<2>().0)
+        {
+            if as_string.is_some() || as_any.is_none() {
+                write.key = own;
+            }
+        }
+        Ok(())
+    }
+
     /// CSV and plain JSON state the types of few values. A document that is replaced knows more.
     async fn keep_stored_types(&self, writes: &mut [Write]) -> Result<()> {
         let mut typed: Vec<_> = writes.iter_mut().filter(|it| it.extended.is_some()).collect();
-        if self.is_extended || self.mode == ImportMode::Insert || typed.is_empty() {
+        if self.typing == Typing::Extended || self.mode == ImportMode::Insert || typed.is_empty() {
             return Ok(());
         }
         let keys: Vec<&str> = typed.iter().map(|write| write.key.as_str()).collect();
@@ -167,6 +215,11 @@ impl Writer<'_> {
         stored.extend(self.bucket.with_reader(self.bucket.full_snapshot().await?, compare).await?);
         Ok(stored)
     }
+}
+
+/// On MongoDB, the key that leads only to the `_id` that is this string.
+fn string_id(text: &str) -> String {
+    format!("id({})", json!(text))
 }
 
 fn may_be_typed(key: &str) -> bool {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use docschema_api::{ImportOptions, LeftOut, OnError};
 use docschema_core::compact::LayoutId;
 use docschema_core::json::{Document, Position, SyntaxError};
-use docschema_core::set::{self, Release};
+use docschema_core::set::{self, Catalog, Release, Unresolved};
 
 use super::item::{Item, items};
 use super::spool::Run;
@@ -25,8 +25,8 @@ pub struct Gate {
 
 impl Gate {
     pub fn new(snapshot: Arc<Snapshot>, options: &ImportOptions) -> Result<Self> {
-        let current = |name| snapshot.catalog.release(name, None).cloned();
-        let stamp = options.schema.as_deref().map(current).transpose().map_err(Error::NoSchema)?;
+        let stamp = options.schema.as_deref().map(|schema| stamp_for(&snapshot.catalog, schema));
+        let stamp = stamp.transpose().map_err(Error::NoSchema)?.cloned();
         Ok(Self { snapshot, stamp, on_error: options.on_error })
     }
 
@@ -99,4 +99,15 @@ impl Gate {
             _ => Err(error),
         }
     }
+}
+
+/// The current version of `NAME`, or for `NAME@MAJOR` the newest of a major version in use.
+fn stamp_for<'c>(
+    catalog: &'c Catalog,
+    schema: &str,
+) -> std::result::Result<&'c Release, Unresolved> {
+    let Some((name, major)) = schema.rsplit_once('@') else { return catalog.release(schema, None) };
+    catalog.release(name, None)?;
+    let found = catalog.open(name).find(|it| major.parse() == Ok(it.version.major));
+    found.ok_or_else(|| Unresolved::Major { name: name.into(), major: major.into() })
 }

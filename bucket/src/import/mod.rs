@@ -23,7 +23,7 @@ use serde_json::json;
 use crate::input::Source;
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Progress, Result};
-use batch::Writer;
+use batch::{Typing, Writer};
 use check::Checker;
 use gate::{Gate, Rejected};
 use spool::Spool;
@@ -99,11 +99,20 @@ impl Bucket {
             database,
             preamble: None,
         };
+        let is_table = matches!(source, Source::Table(_));
         let spool = check_all(checker, source, progress, ledger).await?;
         let spool = leave_out_repeats(spool, options, ledger).await?;
 
-        let is_extended = spool.is_extended || options.extended_json;
-        let writer = Writer { bucket: self, mode: options.mode, is_extended };
+        let typing = if spool.is_extended || options.extended_json {
+            Typing::Extended
+        } else if is_table {
+            Typing::Cells
+        } else if options.plain_json {
+            Typing::Plain
+        } else {
+            Typing::Unstated
+        };
+        let writer = Writer { bucket: self, mode: options.mode, typing };
         let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
         let mut import =
             Import { bucket: self, writer, spool, size, first: gate.clone(), gate, ledger };

@@ -21,6 +21,8 @@ pub enum Unresolved {
     Schema(String),
     #[error("the schema {name:?} has no version {version:?}")]
     Version { name: String, version: String },
+    #[error("the schema {name:?} has no major version {major:?} in use")]
+    Major { name: String, major: String },
     #[error("the stored schema {name}@{version} is invalid: {error}")]
     Broken { name: String, version: Version, error: Box<SchemaError> },
 }

@@ -167,6 +167,33 @@ async fn an_export_imports_again_with_every_type() {
 }
 
 #[tokio::test]
+async fn string_ids_stay_strings_in_an_export_without_a_typed_value() {
+    let documents = [HEX, UUID, "7", "id(7)"].map(|id| doc! {"_id": id, "n": 1});
+    let (exported, target) = (planted(&documents).await.run("export").out, shared().await.folder());
+    for mode in ["insert", "upsert", "replace"] {
+        assert_eq!(target.pipe(&exported, &format!("import - --mode {mode}")).error, "", "{mode}");
+        assert_holds(&target, &documents).await;
+    }
+
+    let line = json!({"_id": HEX, "n": 2}).to_string();
+    let both = planted(&[doc! {"_id": object_id()}, doc! {"_id": HEX}]).await;
+    assert_eq!(both.pipe(&line, "import - --mode upsert").error, "");
+    assert_holds(&both, &[doc! {"_id": object_id()}, doc! {"_id": HEX, "n": 2}]).await;
+    let fresh = shared().await.folder();
+    assert_eq!(fresh.pipe(&line, "import - --plain-json").error, "");
+    assert_holds(&fresh, &[doc! {"_id": object_id(), "n": 2}]).await;
+}
+
+#[tokio::test]
+async fn an_edited_table_replaces_documents_whose_ids_are_numbers() {
+    let documents = |note| [Bson::Int32(7), "8".into()].map(|id| doc! {"_id": id, "note": note});
+    let folder = planted(&documents("old")).await;
+    let table = folder.run("export --csv").out.replace("old", "new");
+    assert_eq!(folder.pipe(&table, "import - --csv --mode replace").error, "");
+    assert_holds(&folder, &documents("new")).await;
+}
+
+#[tokio::test]
 async fn plain_files_leave_the_stored_types_alone() {
     let documents =
         [doc! {"_id": object_id(), "at": day(), "score": f64::NAN, "user": object_id()}];
