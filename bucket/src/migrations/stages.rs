@@ -120,11 +120,19 @@ impl Stages {
         let mut each = Vec::from_iter(each);
         let may_change = each.iter().any(|(.., outcome)| matches!(outcome, Outcome::Becomes(_)));
         let may_stay = each.iter().any(|(_, is_valid, outcome)| *is_valid && outcome.keeps_it());
-        each.retain(|(_, is_valid, outcome)| match outcome {
+        // An old program may have written a field of its own into a migrated document.
+        let has_left_over = |version: Version| {
+            let own = fits.iter().find(|fit| fit.release.version == version);
+            let declared = own.and_then(|own| catalog.fields(own.release).ok());
+            let later = fits.iter().filter(|fit| fit.is_valid && fit.release.version > version);
+            let mut foreign = later.flat_map(|fit| &fit.foreign);
+            declared.is_some_and(|declared| foreign.any(|field| declared.contains(field)))
+        };
+        each.retain(|(version, is_valid, outcome)| match outcome {
             Outcome::Becomes(_) => true,
             // It may be a faulty document of this version, which steps must not reach again.
             Outcome::Stays | Outcome::Unchanged => *is_valid || may_change,
-            Outcome::Fails => *is_valid,
+            Outcome::Fails => *is_valid || has_left_over(*version),
             // Without a migration, nothing says that the versions mean different things.
             Outcome::Stranded => *is_valid && !may_stay,
         });

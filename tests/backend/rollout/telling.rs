@@ -200,3 +200,36 @@ async fn stamping_gives_each_document_its_own_version() {
     assert_eq!(shop.get("a").await, tagged("p", "1.0.0", old(5)));
     assert_eq!(shop.get("b").await, tagged("p", "2.0.0", new(700)));
 }
+
+#[tokio::test]
+async fn an_old_field_written_into_a_migrated_document_is_not_passed_over() {
+    let shop = Shop::new().await;
+    shop.0.plant("a", old(5)).await;
+    let mut schema = object(json!({"cost": {}, "remark": {}}));
+    schema["required"] = json!(["cost"]);
+    let steps = json!([
+        {"op": "compute", "path": "/cost", "expression": "price * 100"},
+        {"op": "remove", "path": "/price"},
+        {"op": "rename", "path": "/note", "to": "remark"},
+    ]);
+    shop.release(schema, steps).await;
+    shop.run("migrate p --apply", 0);
+    shop.edit("a", "note", "fragile").await;
+    assert!(shop.run("migrate p --apply", 3).out.contains("a: its version cannot be told"));
+    shop.run("retire p@1", 3);
+    shop.run("migrate p --apply --from 1.0.0", 1);
+    shop.run("retire p@1 --from 2.0.0", 0);
+}
+
+#[tokio::test]
+async fn a_file_of_the_old_shape_is_imported_as_its_own_major() {
+    let shop = Shop::new().await;
+    shop.release(object(json!({"cost": {"type": "integer"}})), json!([])).await;
+    let import = |schema: &str| {
+        shop.0.folder.pipe("_id,price\na,5", &format!("import - --csv --schema {schema}")).error
+    };
+    assert_eq!(import("p@1"), "");
+    assert_eq!(shop.get("a").await, tagged("p", "1.0.0", json!({"price": 5})));
+    assert!(import("p@3").contains(r#"no major version "3" in use"#));
+    assert!(import("q@1").contains(r#"no schema named "q""#));
+}
