@@ -43,8 +43,9 @@ test("of several rules that throw, one error comes out and none is left unhandle
   await new Promise(setImmediate);
 });
 
+const list = (...files) => Object.assign([...files], { [Symbol.toStringTag]: "FileList" });
+
 test("the FileList that a form library passes is read as its files", async () => {
-  const list = (...files) => Object.assign([...files], { [Symbol.toStringTag]: "FileList" });
   const [a, b] = [new File(["1"], "a.pdf"), new File(["2"], "b.pdf")];
   const { validate } = await compile({ properties: { one: { type: "string" }, many: { type: "array" } } }, { form: true });
   assert.deepEqual(validate({ one: list(), many: list() }), { valid: true, value: {}, issues: [] });
@@ -55,8 +56,9 @@ test("the FileList that a form library passes is read as its files", async () =>
 test("Ajv's $data is refused", () =>
   assert.rejects(compile({ properties: { again: { const: { $data: "1/password" } } } }), { pointer: "/properties/again/const", message: /refine/ }));
 
+const read = async (timeZone, at) => (await compile({ properties: { at: { format: "date-time" } } }, { form: { timeZone } })).validate({ at }).value.at;
+
 test("a local time gets the offset that its zone has on that day", async () => {
-  const read = async (timeZone, at) => (await compile({ properties: { at: { format: "date-time" } } }, { form: { timeZone } })).validate({ at }).value.at;
   assert.equal(await read("Europe/Berlin", "2030-01-15T14:30"), "2030-01-15T14:30:00+01:00");
   assert.equal(await read("Europe/Berlin", "2030-03-31T01:30"), "2030-03-31T01:30:00+01:00");
   assert.equal(await read("Europe/Berlin", "2030-03-31T03:30"), "2030-03-31T03:30:00+02:00");

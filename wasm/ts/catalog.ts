@@ -112,7 +112,7 @@ export class Catalog {
 
 /** `over`'s general keys must also beat `under`'s keys for their cases, such as `format.email`. */
 function overlaid(under: Public.Messages = {}, over: Public.Messages = {}): Public.Messages {
-  const kept = Object.entries(under).filter(([key]) => key.includes(":") || !("*" in over || key.split(".")[0]! in over));
+  const kept = Object.entries(under).filter(([key]) => key.includes(":") || !("*" in over || key.replace(/\..*/, "") in over));
   return { ...Object.fromEntries(kept), ...over };
 }
 

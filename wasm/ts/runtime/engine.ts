@@ -62,13 +62,14 @@ function isRegex(pattern: string): boolean {
   }
 }
 
+function offsetAt(instant: number): number {
+  const name = new Date(instant).toLocaleString("en", { timeZone: zone, timeZoneName: "longOffset" });
+  const [, sign, hours = 0, minutes = 0] = /GMT(.)(\d+):(\d+)/.exec(name) ?? [];
+  return (sign === "+" ? 1 : -1) * (60 * +hours + +minutes);
+}
+
 /** Minutes east of UTC at a local date and time, or at a time of today. */
 function zoneOffset(local: string): number {
-  const offsetAt = (instant: number) => {
-    const name = new Date(instant).toLocaleString("en", { timeZone: zone, timeZoneName: "longOffset" });
-    const [, sign, hours = 0, minutes = 0] = /GMT(.)(\d+):(\d+)/.exec(name) ?? [];
-    return (sign === "+" ? 1 : -1) * (60 * +hours + +minutes);
-  };
   const asUtc = Date.parse(`${local}Z`);
   if (Number.isNaN(asUtc)) return offsetAt(Date.now());
   // As `new Date` does, a time that a change of the clocks repeats or skips gets the earlier offset.

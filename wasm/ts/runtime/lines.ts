@@ -32,6 +32,8 @@ export async function readStream(checkLine: CheckLine, stream: JsonStream, optio
   return report;
 }
 
+const malformed = (line: number, column: number, message: string) => ({ line, column, issues: [{ path: [], keyword: "syntax", message }] });
+
 /** A line ends in LF, CRLF or CR, and blank ones are skipped. */
 function reader(checkLine: CheckLine, options?: LinesOptions): [(chunk: Json) => void, LinesReport] {
   const chosen = checked(options, { ...CALL_OPTIONS, maxFailures: "number", onFailure: "function" });
@@ -51,8 +53,7 @@ function reader(checkLine: CheckLine, options?: LinesOptions): [(chunk: Json) =>
   }
 
   function failureOf(text: Uint8Array): LineFailure | undefined {
-    const malformed = (column: number, message: string) => ({ line, column, issues: [{ path: [], keyword: "syntax", message }] });
-    if (Math.max(length, text.length) > MAX_LINE_BYTES) return malformed(1, "the line is longer than 64 MiB");
+    if (Math.max(length, text.length) > MAX_LINE_BYTES) return malformed(line, 1, "the line is longer than 64 MiB");
     const start = text[0] === 0xef && text[1] === 0xbb && text[2] === 0xbf ? 3 : 0;
     if (text.every((byte, at) => at < start || byte === SPACE || byte === TAB)) return undefined;
     try {
@@ -60,7 +61,7 @@ function reader(checkLine: CheckLine, options?: LinesOptions): [(chunk: Json) =>
       if (issues.length > 0) return { line, issues };
     } catch (error) {
       if (!(error instanceof InputError && error.column)) throw error;
-      return malformed(error.column, error.message.replace(/^.*?: /, ""));
+      return malformed(line, error.column, error.message.replace(/^.*?: /, ""));
     }
     report.valid++;
     return undefined;
