@@ -162,7 +162,7 @@ impl Candidate {
         }
     }
 
-    fn number(&self, history: &History, step: Bump) -> Version {
+    pub fn number(&self, history: &History, step: Bump) -> Version {
         let titled = Version::of(self.schema.value());
         let Some(current) = self.current else { return titled.unwrap_or(Version::FIRST) };
         // Another program may have stepped back, and a number is never given twice.

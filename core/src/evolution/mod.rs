@@ -19,6 +19,7 @@ pub use impact::{Impact, Impacts, Probe, Probed, Rejected, Renamed, Standing};
 pub use review::{Conflict, Decision, Review};
 pub use set::{SetDraftError, SetPlan, SetReview};
 
+use crate::compat::Bump;
 use crate::schema::graph::Graph;
 use crate::schema::{Resources, Schema, SchemaError, refers_outward};
 use crate::set::{Catalog, NameError, OPTIONS, SchemaSet};
@@ -88,6 +89,10 @@ impl Plan {
         for dependent in &own.dependents {
             own.decision = own.decision.max(dependent.decision);
             own.reasons.extend_from_slice(&dependent.reasons);
+        }
+        // A refusal for a dependent's sake also leaves only a major version.
+        if own.decision == Decision::Refused {
+            own.version = self.draft.number(self.catalog.history(), Bump::Major);
         }
         own
     }
