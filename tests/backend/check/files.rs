@@ -278,6 +278,87 @@ fn the_schemas_of_an_openapi_file_are_a_set() {
 }
 
 #[test]
+fn an_operation_is_compared_by_the_parts_that_it_uses() {
+    let parameter = |kind| json!({"name": "n", "in": "query", "schema": typed(kind)});
+    let response = |kind| json!({"content": {"text/plain": {"schema": typed(kind)}}});
+    let shared = json!({
+        "responses": {"text": response("string"), "count": response("integer")},
+        "parameters": {"text": parameter("string"), "count": parameter("integer")},
+        "callbacks": {"again": {"/hook": {"post": {"callbacks": {"c": to("#/components/callbacks/again")}}}}},
+    });
+    let api = |path| json!({"openapi": "3.1.0", "paths": {"/p": path}, "components": shared});
+    let answers = |file: &str, name: &str| {
+        let used = |name: &str| to(&format!("{file}#/components/responses/{name}"));
+        json!({"get": {"responses": {"200": used("text"), "201": used("count"), "202": used(name)}}})
+    };
+    let takes = |parameter: Value| json!({"get": {"parameters": [parameter]}});
+    let inherits = |own: Value| json!({"get": own, "parameters": [parameter("string")]});
+    let header = |kind| json!({"get": {"responses": {"200": {"headers": {"encoding": {"schema": typed(kind)}}}}}});
+    let [text, count] = ["text", "count"].map(|it| to(&format!("#/components/parameters/{it}")));
+    let (status, query) = ("responses 202 text/plain: Breaking", "parameters query n: Breaking");
+    for (old, new, exit, shown) in [
+        (answers("", "text"), answers("", "count"), 1, status),
+        (answers("shared.json", "text"), answers("shared.json", "count"), 1, status),
+        (takes(text.clone()), takes(count), 1, query),
+        (takes(text), takes(parameter("string")), 0, "a patch"),
+        (inherits(json!({})), inherits(json!({"parameters": [parameter("integer")]})), 1, query),
+        (inherits(json!({})), takes(parameter("string")), 0, "a patch"),
+        (header("string"), header("integer"), 1, "headers encoding: Breaking"),
+    ] {
+        let folder = with_files(&[
+            ("old.json", &api(old)),
+            ("new.json", &api(new)),
+            ("shared.json", &api(json!({}))),
+        ]);
+        assert_ends(&folder, "check old.json new.json", exit, &[shown]);
+    }
+}
+
+#[test]
+fn shared_parts_that_multiply_are_refused() {
+    let level = |index: usize| {
+        let next = to(&format!("#/x-levels/{}", (index + 1) % 400));
+        json!({"callbacks": {"a": next, "b": next}})
+    };
+    let levels: Vec<_> = (0..400).map(level).collect();
+    let api = json!({"openapi": "3.1.0", "paths": {"/p": to("#/x-levels/0")}, "x-levels": levels});
+    assert_ends(&with_files(&[("a.json", &api)]), "check a.json a.json", 2, &["200000 references"]);
+}
+
+#[test]
+fn a_swagger_parameter_or_header_is_its_own_schema() {
+    let api = |query: &str, header: &str| {
+        let parameters = json!([
+            {"name": "n", "in": "query", "required": true, "type": query},
+            {"name": "photo", "in": "formData", "type": "file"},
+        ]);
+        let responses = json!({"200": {"headers": {"rate": typed(header)}}});
+        json!({"swagger": "2.0", "paths": {"/p": {"post": {"parameters": parameters, "responses": responses}}}})
+    };
+    let folder = with_files(&[
+        ("old.json", &api("string", "string")),
+        ("new.json", &api("integer", "integer")),
+    ]);
+    assert_ends(&folder, "check old.json old.json", 0, &["3 schemas compared", "a patch"]);
+    let parts = ["parameters query n: Breaking", "headers rate: Breaking"];
+    assert_ends(&folder, "check old.json new.json", 1, &parts);
+}
+
+#[test]
+fn a_draft_refused_for_a_dependent_names_its_major_version() {
+    let folder = with_files(&[
+        ("vitals.json", &aged("integer")),
+        ("next.json", &aged("string")),
+        ("person.json", &object(json!({"v": to("vitals")}))),
+    ]);
+    assert_ends(&folder, "publish vitals vitals.json", 0, &[]);
+    assert_ends(&folder, "publish person person.json", 0, &[]);
+    assert_ends(&folder, "settings --policy vitals=none", 0, &[]);
+    assert_ends(&folder, "check vitals next.json --bucket default", 1, &["as vitals 2.0.0"]);
+    assert_ends(&folder, "publish vitals next.json --major", 0, &["Published vitals 2.0.0"]);
+}
+
+#[test]
 fn the_versions_of_a_custom_resource_are_a_set() {
     let resource = |kind: &str| {
         format!(
