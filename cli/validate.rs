@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use docschema_bucket::input::{Chunk, Dialect, Record, Shape};
 use docschema_bucket::parallel;
 use docschema_core::json::Position;
-use docschema_core::schema::graph::{Graph, NodeId};
+use docschema_core::schema::graph::{Applies, NodeId};
 use docschema_core::validate::{Issue, Validator};
 use futures_util::TryStreamExt;
 use serde::Serialize;
@@ -83,19 +83,18 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         true => target.release(&name).await?.schema(),
         false => reading.schema(name.as_ref())?,
     };
-    let validator = Validator::new(&schema, reading.options());
-    let validator = Arc::new(validator.map_err(|error| match schema.origins() {
+    let compiled = Validator::with_graph(&schema, reading.options());
+    let (validator, graph) = compiled.map_err(|error| match schema.origins() {
         [] => anyhow::Error::from(error).context(name),
         _ => files::blame(&schema, error),
-    })?);
+    })?;
+    let validator = Arc::new(validator);
     reading.warnings(&schema).iter().for_each(|warning| eprintln!("{warning}"));
-    let graph = Graph::new(&schema, reading.options()).ok();
-    let whole = || graph.as_ref().is_some_and(Graph::describes_arrays);
+    let whole = || graph.describes_arrays();
     // A schema of CouchDB's own answers is about the whole file, not the documents in it.
-    let describes_envelope = graph.as_ref().is_some_and(|graph| {
-        let top = graph.applying([NodeId::ROOT]);
-        top.iter().any(|id| graph[*id].names("docs") || graph[*id].names("rows"))
-    });
+    let top = graph.applying([NodeId::ROOT], Applies::AsTest);
+    let describes_envelope =
+        top.iter().any(|id| graph[*id].names("docs") || graph[*id].names("rows"));
     let shape = match array.map_or_else(whole, |holds| holds == ArrayHolds::OneDocument) {
         true => Shape::Values,
         false => Shape::ValuesOrList,

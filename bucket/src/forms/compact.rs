@@ -126,7 +126,7 @@ impl Bucket {
         catalog: &Catalog,
         progress: &Progress,
     ) -> Result<(Surveys, bool)> {
-        let vocabulary = |it: &Release| Some((it.version, Vocabulary::new(&graph(it).ok()?)));
+        let vocabulary = |it: &Release| Some((it.version, Vocabulary::new(graph(it).ok()?)));
         let vocabularies = catalog.history().releases(name).filter_map(vocabulary);
         let vocabularies = Arc::new(BTreeMap::from_iter(vocabularies));
         let (schema, known) = (name.to_owned(), vocabularies.clone());

@@ -36,7 +36,7 @@ impl Snapshot {
             }
             (None, Some(release)) => {
                 let all = |fields: Vec<&str>| fields.into_iter().map(str::to_owned).collect();
-                compact::derive(name, &graph(release)?, known, &template, all)
+                compact::derive(name, graph(release)?, known, &template, all)
             }
             (None, None) => {
                 return Err(Error::Unusable(

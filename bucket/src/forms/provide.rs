@@ -7,7 +7,7 @@ use docschema_core::compact::{
     self, Definition, Form, LayoutId, Survey, Target, Targets, Vocabulary,
 };
 use docschema_core::schema::graph::Graph;
-use docschema_core::set::{self, Release, Unresolved, keys};
+use docschema_core::set::{Release, keys};
 use docschema_core::version::Version;
 
 use super::{MAX_ATTEMPTS, Storage, Table};
@@ -24,11 +24,8 @@ pub(super) struct Provision {
     pub storage: Storage,
 }
 
-pub(crate) fn graph(release: &Release) -> Result<Graph> {
-    Graph::new(&release.schema(), set::OPTIONS).map_err(|error| {
-        let (name, version) = (release.name.to_string(), release.version);
-        Error::Unresolved(Unresolved::Broken { name, version, error: Box::new(error) })
-    })
+pub(crate) fn graph(release: &Release) -> Result<&Graph> {
+    release.graph().map(Arc::as_ref).map_err(|error| Error::Unresolved(release.broken(error)))
 }
 
 impl Provision {
@@ -70,7 +67,7 @@ impl Provision {
         let template =
             Definition { derived_from: Some(schema.to_owned()), ..Definition::default() };
         let slots = |declared: Vec<&str>| survey.slots(declared, kind_field);
-        let (id, added) = compact::derive(&name, &graph(release)?, known, &template, slots);
+        let (id, added) = compact::derive(&name, graph(release)?, known, &template, slots);
         self.storage.forms.layouts = known.with(added.clone());
         self.layouts.extend(added);
         Ok(id)
@@ -78,7 +75,7 @@ impl Provision {
 
     fn shorten(&mut self, release: &Release, survey: &Survey) -> Result<()> {
         let table = &mut self.storage.forms.names;
-        let names = survey.names(&Vocabulary::new(&graph(release)?), table);
+        let names = survey.names(&Vocabulary::new(graph(release)?), table);
         table.add(names.iter().map(String::as_str));
         self.names.extend(names);
         Ok(())

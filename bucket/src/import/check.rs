@@ -69,10 +69,11 @@ impl Checker {
             }
             Source::Table(file) => file,
         };
-        let schema = self.gate.stamp.as_ref().map(Release::schema);
+        let graph = |it: &Release| it.graph().cloned().map_err(|error| it.broken(error));
+        let schema = self.gate.stamp.as_ref().map(graph).transpose().map_err(Error::Unresolved)?;
         let notation = Notation { decimal, dates, ..Notation::default() };
         let (mut table, columns) =
-            blocking(move || Table::open(file, schema.as_ref(), notation)).await?;
+            blocking(move || Table::open(file, schema.as_deref(), notation)).await?;
         let rows = parallel::pull(move || table.rows());
         Ok(parallel::ordered(rows, move |rows| self.rows(&rows, &columns)).boxed())
     }

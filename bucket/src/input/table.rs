@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Cursor, Read, Seek, Write};
 
 use csv::ByteRecord;
 use docschema_core::json::SyntaxError;
-use docschema_core::schema::Schema;
+use docschema_core::schema::graph::Graph;
 use docschema_core::table::{Columns, Guesses, Notation, TableError, formula};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -83,7 +83,7 @@ impl Table {
     /// Reads the header, whose commonest delimiter is taken to be the file's.
     pub fn open(
         source: impl Read + Send + 'static,
-        schema: Option<&Schema>,
+        schema: Option<&Graph>,
         notation: Notation,
     ) -> Result<(Self, Columns)> {
         let (mut source, mut start) = (decoded(source), Vec::new());
@@ -189,7 +189,7 @@ fn delimiter_of(line: &[u8]) -> u8 {
 
 /// How many bytes stand above the header: the first line that names a field of the schema, if it
 /// has more cells than each line before it.
-fn title_length(start: &[u8], end: u8, schema: Option<&Schema>) -> usize {
+fn title_length(start: &[u8], end: u8, schema: Option<&Graph>) -> usize {
     let (mut length, mut widest) = (0, 0);
     for line in start.split(|byte| *byte == end).take(MAX_TITLE_LINES + 1) {
         let text = String::from_utf8_lossy(line);

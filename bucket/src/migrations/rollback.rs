@@ -368,7 +368,8 @@ fn declared(snapshot: &Snapshot, name: &str, version: Version) -> Result<Declare
     let graph = graph(snapshot.release(name, version)?)?;
     let typed = |(path, nodes): (String, Vec<_>)| {
         let nodes = graph.describing(&nodes);
-        let mut types = nodes.iter().flat_map(|it| graph[*it].types()).filter(|it| *it != "null");
+        let mut types =
+            nodes.iter().flat_map(|it| graph[*it].types().names()).filter(|it| *it != "null");
         let first = types.next();
         (path, first.filter(|first| types.all(|other| other == *first)).map(str::to_owned))
     };

@@ -5,6 +5,7 @@ use std::io::Cursor;
 use docschema_bucket::input::{Input, Shape, Table};
 use docschema_core::json::{self, Document, Locator};
 use docschema_core::schema::Schema;
+use docschema_core::schema::graph::Graph;
 use serde_json::{Value, json};
 
 use crate::RECORD;
@@ -61,6 +62,7 @@ fn csv() {
         "day": {"type": "string", "format": "date"}, "size": {"enum": ["S", "É"]},
         "home": {"properties": {"rooms": {"type": "array"}, "home": {"$ref": "#/properties/home"}}},
     }}));
+    let graph = Graph::new(&schema, Default::default()).unwrap();
     let samples = [
         "id,n,ok,home.rooms\r\n\"a \"\"b\"\"\n\",\"-1,234.5\",yes,[1]\r\n,,,\r\nTotal,,,1\r\nb,1e3,0,",
         "id,home.rooms[0].a,home.rooms.1,t.0,t[1]\nObjectId(65a1b2c3d4e5f60718293a4b),'=1,,01,1e+17\n",
@@ -70,7 +72,7 @@ fn csv() {
     fuzz(&samples, |text| {
         Table::guessed(text, Default::default()).ok();
         let (mut table, columns) =
-            Table::open(Cursor::new(text.to_vec()), Some(&schema), Default::default()).ok()?;
+            Table::open(Cursor::new(text.to_vec()), Some(&graph), Default::default()).ok()?;
         while let Some(rows) = table.rows().ok()? {
             assert!(rows.is_sorted_by(|a, b| a.line < b.line));
             for row in rows {

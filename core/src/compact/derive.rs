@@ -1,8 +1,7 @@
 //! Layouts from a schema: one for its documents, and one for each object that its fields declare.
 
 use super::{Definition, Field, LayoutId, Layouts};
-use crate::schema::graph::{Edge, Graph, NodeId};
-use crate::schema::outline::Fields;
+use crate::schema::graph::{Edge, Fields, Graph, NodeId};
 
 /// Deeper objects keep their names. A schema that repeats itself could ask for any number.
 const MAX_NESTING: usize = 4;

@@ -55,7 +55,7 @@ pub fn keywords(graph: &Graph) -> Vec<Lint> {
             let message = format!("`{keyword}` is ignored beside `$ref` before draft 2019-09.");
             findings.push(finding("keyword-ignored", node, &[keyword], message));
         }
-        for keyword in node.keywords.keys() {
+        for (keyword, _) in node.keywords.iter() {
             match *verdicts.entry(keyword).or_insert_with(|| closest(keyword)) {
                 Some((name, _)) if name != keyword => {
                     let message = format!("`{keyword}` is not a keyword; did you mean `{name}`?");
@@ -84,11 +84,11 @@ fn dialects(node: &Node) -> Vec<Lint> {
     if let Some(Err(cause)) = node.keywords.get(bson::KEYWORD).map(bson::Types::of_keyword) {
         findings.push(finding("keyword-ignored", node, &[bson::KEYWORD], format!("{cause}.")));
     }
-    for keyword in UNCHECKED.into_iter().filter(|keyword| node.keywords.contains_key(*keyword)) {
+    for keyword in UNCHECKED.into_iter().filter(|keyword| node.keywords.contains_key(keyword)) {
         let message = format!("`{keyword}` is not checked; only Kubernetes checks it.");
         findings.push(finding("keyword-ignored", node, &[keyword], message));
     }
-    let own = node.keywords.get("pattern").and_then(Value::as_str).map(|it| (vec!["pattern"], it));
+    let own = node.pattern().map(|it| (vec!["pattern"], it));
     let of_names = node.patterns().map(|(it, _)| (vec!["patternProperties", it], it));
     for (place, pattern) in own.into_iter().chain(of_names) {
         findings.extend(pattern::foreign(pattern).map(|construct| {

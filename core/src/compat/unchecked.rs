@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Answer, Verdict};
 use crate::json::pointer;
 use crate::schema::bson::{self, Types};
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId};
 
 pub const UNCHECKED: [&str; 2] = ["x-kubernetes-validations", "x-kubernetes-list-map-keys"];
 
@@ -25,7 +25,7 @@ impl Answer {
 /// `answers` are for old in new, and for new in old.
 pub fn qualify(answers: &mut [Answer; 2], [old, new]: [&Graph; 2]) {
     let has = |node: &Node| {
-        UNCHECKED.iter().chain([&bson::KEYWORD]).any(|keyword| node.keywords.contains_key(*keyword))
+        UNCHECKED.iter().chain([&bson::KEYWORD]).any(|keyword| node.keywords.contains_key(keyword))
     };
     if !old.nodes().chain(new.nodes()).any(|(_, node)| has(node)) {
         return;
@@ -61,7 +61,8 @@ fn difference(graphs: [&Graph; 2]) -> Option<(String, String)> {
         }
         let nodes = [0, 1].map(|side| -> Vec<&Node> {
             let graph = graphs[side];
-            let reached = seeds[side].iter().flat_map(|seed| graph.reach(*seed, Edge::is_in_place));
+            let reached =
+                seeds[side].iter().flat_map(|seed| graph.applying([*seed], Applies::Negated));
             reached.map(|id| &graph[id]).collect()
         });
         let edges = || nodes.iter().flatten().flat_map(|node| &node.edges).map(|(edge, _)| edge);
@@ -124,12 +125,12 @@ fn other_types(nodes: &[Vec<&Node>; 2], is_negated: bool, same_tags: bool) -> Op
     let [mut from, to] = nodes.each_ref().map(|nodes| -> Vec<Types> {
         let stated = |node: &&Node| match node.keywords.get(bson::KEYWORD) {
             Some(keyword) => Types::of_keyword(keyword).ok(),
-            None => node.keywords.contains_key("type").then(|| Types::of_json(node.types())),
+            None => node.named_types().map(|_| Types::of_json(node.types().names())),
         };
         nodes.iter().filter_map(stated).collect()
     });
     if from.is_empty() {
-        from.push(Types::of_json(nodes[0].iter().flat_map(|node| node.types())));
+        from.push(Types::of_json(nodes[0].iter().flat_map(|node| node.types().names())));
     }
     Types::ALIKE.into_iter().find_map(|group| {
         let [from, to] = [&from, &to]

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::lower::{Lowering, Part};
-use crate::schema::graph::{Edge, NodeId};
+use crate::schema::graph::{Edge, Keyword, NodeId, Type};
 
 /// Each BSON type that always appears as an object, and the name of that object's one member.
 const TYPES: [(&str, &str); 8] = [
@@ -77,18 +77,14 @@ impl Lowering<'_> {
     /// What lies inside that member is not checked.
     fn takes(&self, part: &mut Part<'_>, member: &str) -> bool {
         let node = part.node;
-        let count = |keyword| node.keywords.get(keyword).and_then(Value::as_f64);
-        let is_object = |types: &Value| {
-            types == "object" || types.as_array().is_some_and(|all| all.contains(&"object".into()))
-        };
         let is_named = node.properties().any(|(name, _)| name == member);
         let is_other = !is_named && node.patterns().next().is_none();
         let is_closed =
             node.child(&Edge::AdditionalProperties).is_some_and(|id| self.graph[id].rejects_all);
-        let takes = node.keywords.get("type").is_none_or(is_object)
+        let takes = node.named_types().is_none_or(|types| types.has(Type::Object))
             && node.required().all(|name| name == member)
-            && count("minProperties").is_none_or(|least| least <= 1.0)
-            && count("maxProperties").is_none_or(|most| most >= 1.0)
+            && node.count(Keyword::MinProperties).is_none_or(|least| least <= 1)
+            && node.count(Keyword::MaxProperties).is_none_or(|most| most >= 1)
             && !(is_other && is_closed);
         let looks_inside = |(edge, id): &(Edge, NodeId)| match edge {
             Edge::Property(name) | Edge::Dependent(name) => name == member,

@@ -2,14 +2,11 @@
 
 use ahash::AHashMap;
 use indexmap::IndexSet;
-use jsonschema::Draft;
 use serde_json::{Map, Value, json};
 
 use super::Database;
 use crate::json::pointer;
-use crate::schema::Schema;
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
-use crate::set::OPTIONS;
+use crate::schema::graph::{Edge, Graph, Keyword, Node, NodeId};
 
 /// Subschemas within subschemas. Each can take several of the 180 levels that MongoDB allows.
 const MAX_NESTING: usize = 20;
@@ -32,9 +29,10 @@ pub struct Relaxed {
 }
 
 impl Relaxed {
-    pub fn new(schema: &Schema, database: Database) -> Self {
-        let graph = Graph::new(schema, OPTIONS).ok().filter(|it| !it.has_custom_vocabulary());
-        let Some(graph) = &graph else { return Self::anything("it has its own meta-schema") };
+    pub fn new(graph: &Graph, database: Database) -> Self {
+        if graph.has_custom_vocabulary() {
+            return Self::anything("it has its own meta-schema");
+        }
         let mut lowering = Lowering {
             graph,
             database,
@@ -208,8 +206,8 @@ impl<'g> Lowering<'g> {
 
     fn arrays(&mut self, part: &mut Part<'g>) {
         let node = part.node;
-        self.counts(part, ["minItems", "maxItems"]);
-        if node.keywords.get("uniqueItems") == Some(&Value::Bool(true)) {
+        self.counts(part, [Keyword::MinItems, Keyword::MaxItems]);
+        if node.has_unique_items() {
             part.set("uniqueItems", true);
             match self.database {
                 Database::CouchDb => self.needs_exact_integers(part, "uniqueItems"),
@@ -228,12 +226,11 @@ impl<'g> Lowering<'g> {
             part.set(rest, schema);
         }
         if let Some(id) = node.child(&Edge::Contains) {
-            let count = |name| node.keywords.get(name).filter(|_| node.draft >= Draft::Draft201909);
-            let least = count("minContains").and_then(Value::as_f64).unwrap_or(1.0);
-            if least != 1.0 || count("maxContains").is_some() {
+            let least = node.count(Keyword::MinContains).unwrap_or(1);
+            if least != 1 || node.count(Keyword::MaxContains).is_some() {
                 self.gap(part, "contains", "matching items are not counted");
             }
-            if least >= 1.0 {
+            if least >= 1 {
                 let none = json!({"not": self.child(part, &Edge::Contains, id)});
                 part.require(json!({"not": {"type": "array", "items": none}}));
             }
@@ -244,12 +241,11 @@ impl<'g> Lowering<'g> {
     }
 
     /// Copies limits on a length, which databases want as plain integers.
-    pub fn counts(&mut self, part: &mut Part<'_>, keywords: [&str; 2]) {
+    pub fn counts(&mut self, part: &mut Part<'_>, keywords: [Keyword; 2]) {
         for keyword in keywords {
-            if let Some(count) = part.node.keywords.get(keyword) {
+            if let Some(count) = part.node.count(keyword) {
                 // No document is this long, so the limit means the same.
-                let count = count.as_f64().map_or(i32::MAX, |count| count as i32);
-                part.set(keyword, count);
+                part.set(keyword.name(), i32::try_from(count).unwrap_or(i32::MAX));
             }
         }
     }

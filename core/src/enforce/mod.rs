@@ -111,9 +111,9 @@ fn rules(catalog: &Catalog, database: Database) -> Vec<Rule<'_>> {
         let (retired, live): (Vec<_>, Vec<_>) =
             history.releases(name).partition(|it| catalog.is_retired(name, it.version));
         for release in live {
-            let relaxed = match catalog.validator(release) {
-                Ok(_) => Relaxed::new(&release.schema(), database),
-                Err(_) => Relaxed::anything("the stored schema is invalid"),
+            let relaxed = match (catalog.validator(release), release.graph()) {
+                (Ok(_), Ok(graph)) => Relaxed::new(graph, database),
+                _ => Relaxed::anything("the stored schema is invalid"),
             };
             let current = catalog.open(name).any(|it| it.version == release.version);
             match rules.last_mut().filter(|last| last.name == name && last.relaxed == relaxed) {

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::lower::{Lowering, Part};
 use super::{Database, pattern};
-use crate::schema::graph::{Edge, Node};
+use crate::schema::graph::{Applies, Edge, Keyword, Node};
 
 const ODD_NAME: &str = "MongoDB cannot require a name that is empty, has a dot or starts with $";
 
@@ -85,11 +85,11 @@ impl<'g> Lowering<'g> {
                 _ => {}
             }
         }
-        let sizes = ["minProperties", "maxProperties"];
+        let sizes = [Keyword::MinProperties, Keyword::MaxProperties];
         if !part.sees_hidden {
             self.counts(part, sizes);
-        } else if let Some(size) = sizes.into_iter().find(|it| node.keywords.contains_key(*it)) {
-            self.gap(part, size, "MongoDB would count _id and the tags too");
+        } else if let Some(size) = sizes.into_iter().find(|it| node.count(*it).is_some()) {
+            self.gap(part, size.name(), "MongoDB would count _id and the tags too");
         }
     }
 
@@ -157,7 +157,7 @@ impl<'g> Lowering<'g> {
         }
         let in_place = node.edges.iter().filter(|(edge, _)| edge.is_in_place());
         let inner: IndexSet<_> =
-            in_place.flat_map(|(_, id)| graph.reach(*id, Edge::is_in_place)).collect();
+            in_place.flat_map(|(_, id)| graph.applying([*id], Applies::Negated)).collect();
         let inner: Vec<&Node> = inner.into_iter().map(|id| &graph[id]).collect();
         if node.child(&Edge::AdditionalProperties).is_some() {
             return;
@@ -166,7 +166,7 @@ impl<'g> Lowering<'g> {
             return self.gap(part, KEYWORD, "the database has nothing like it");
         }
         let mut edges = inner.iter().chain([&node]).flat_map(|node| &node.edges);
-        if edges.any(|(edge, _)| edge.is_in_place() && !matches!(edge, Edge::Ref | Edge::AllOf)) {
+        if edges.any(|(edge, _)| edge.applies() > Some(Applies::Always)) {
             self.gap(part, KEYWORD, "a field passes if any branch declares it");
         }
         let mut fields = self.fields(part, node, false);

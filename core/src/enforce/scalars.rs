@@ -8,6 +8,7 @@ use super::lower::{Lowering, Part};
 use super::{Database, pattern};
 use crate::json::EXACT_INTEGERS;
 use crate::relations;
+use crate::schema::graph::{Keyword, Type, Types};
 
 /// How many digits of a double MongoDB keeps when it divides.
 const DIVISION_DIGITS: i64 = 15;
@@ -38,17 +39,16 @@ impl Lowering<'_> {
     }
 
     fn types(&mut self, part: &mut Part<'_>) {
-        let Some(declared) = part.node.keywords.get("type") else { return };
-        let names = declared.as_array().map_or(std::slice::from_ref(declared), Vec::as_slice);
-        let has = |name| names.contains(&Value::from(name));
-        let whole = has("integer") && !has("number");
+        let Some(types) = part.node.named_types() else { return };
+        let whole = types.has(Type::Integer) && !types.has(Type::Number);
         // Draft 4 tells 1.0 from 1, and MongoDB cannot divide the largest numbers.
         part.exact &=
             !whole || (part.node.draft > Draft::Draft4 && self.database == Database::CouchDb);
         if self.database == Database::CouchDb {
-            return part.set("type", declared.clone());
+            let lone = types.only().and(types.names().next());
+            return part.set("type", lone.map_or_else(|| types.names().collect(), Value::from));
         }
-        let bson = names.iter().filter_map(Value::as_str).flat_map(|name| match name {
+        let bson = types.names().flat_map(|name| match name {
             "string" => STRING_TYPES.to_vec(),
             "boolean" => vec!["bool"],
             "integer" if !whole => vec![],
@@ -63,10 +63,8 @@ impl Lowering<'_> {
 
     fn listed(&mut self, part: &mut Part<'_>) {
         let node = part.node;
-        let constant = node.keywords.get("const").filter(|_| node.draft >= Draft::Draft6);
-        let choices = node.keywords.get("enum").and_then(Value::as_array).map(Vec::as_slice);
-        for (keyword, values) in [("const", constant.map(std::slice::from_ref)), ("enum", choices)]
-        {
+        let constant = node.constant().map(std::slice::from_ref);
+        for (keyword, values) in [("const", constant), ("enum", node.choices())] {
             let Some(values) = values else { continue };
             if part.sees_hidden || !values.iter().all(|value| self.compares_alike(value)) {
                 self.gap(part, keyword, "the database may hold an equal value in another form");
@@ -93,14 +91,14 @@ impl Lowering<'_> {
     }
 
     fn bounds(&mut self, part: &mut Part<'_>) {
-        let keywords = &part.node.keywords;
-        for (closed, open, widen) in [
-            ("minimum", "exclusiveMinimum", f64::next_down as fn(f64) -> f64),
-            ("maximum", "exclusiveMaximum", f64::next_up),
+        let node = part.node;
+        for (inclusive, strict, widen) in [
+            (Keyword::Minimum, Keyword::ExclusiveMinimum, f64::next_down as fn(f64) -> f64),
+            (Keyword::Maximum, Keyword::ExclusiveMaximum, f64::next_up),
         ] {
-            let flagged = keywords.get(open) == Some(&Value::Bool(true));
-            for (keyword, exclusive) in [(closed, flagged), (open, true)] {
-                let Some(Value::Number(bound)) = keywords.get(keyword) else { continue };
+            let (closed, open) = (inclusive.name(), strict.name());
+            for (keyword, exclusive) in [(inclusive, false), (strict, true)] {
+                let Some(bound) = node.number(keyword) else { continue };
                 let exact = match self.database {
                     Database::CouchDb => double(bound),
                     Database::MongoDb => binary(bound),
@@ -114,7 +112,11 @@ impl Lowering<'_> {
                         part.exact = false;
                         widened.into_iter().for_each(|bound| part.set(closed, bound));
                         if exclusive || widened.is_none() {
-                            self.gap(part, keyword, "the bound is rounded, so it passes itself");
+                            self.gap(
+                                part,
+                                keyword.name(),
+                                "the bound is rounded, so it passes itself",
+                            );
                         }
                     }
                 }
@@ -123,7 +125,7 @@ impl Lowering<'_> {
     }
 
     fn multiples(&mut self, part: &mut Part<'_>) {
-        let Some(Value::Number(divisor)) = part.node.keywords.get("multipleOf") else { return };
+        let Some(divisor) = part.node.number(Keyword::MultipleOf) else { return };
         let short = decimal(divisor).map(|it| it.normalized()).filter(|it| {
             it.digits() <= DIVISION_DIGITS as u64 && it.fractional_digit_count() < DIVISION_DIGITS
         });
@@ -145,9 +147,9 @@ impl Lowering<'_> {
     }
 
     fn strings(&mut self, part: &mut Part<'_>) {
-        let (keywords, before) = (&part.node.keywords, part.keywords.len());
-        self.counts(part, ["minLength", "maxLength"]);
-        if let Some(written) = keywords.get("pattern").and_then(Value::as_str) {
+        let (node, before) = (part.node, part.keywords.len());
+        self.counts(part, [Keyword::MinLength, Keyword::MaxLength]);
+        if let Some(written) = node.pattern() {
             match pattern::translate(written, self.database) {
                 Some(pattern) => part.set("pattern", pattern),
                 None => self.gap(part, "pattern", pattern::UNTRANSLATABLE),
@@ -155,9 +157,10 @@ impl Lowering<'_> {
         }
         // MongoDB does not hold ids and dates to these.
         part.exact &= self.database == Database::CouchDb || part.keywords.len() == before;
-        let numeric = keywords.get("type").is_some_and(|it| it == "integer" || it == "number");
-        if let Some(format) = keywords.get("format").filter(|_| !numeric) {
-            let shape = SHAPES.iter().find(|(name, _)| format == name);
+        let numeric =
+            matches!(node.named_types().and_then(Types::only), Some(Type::Integer | Type::Number));
+        if let Some(format) = node.format().filter(|_| !numeric) {
+            let shape = SHAPES.iter().find(|(name, _)| format == *name);
             match shape.and_then(|(_, shape)| pattern::translate(shape, self.database)) {
                 Some(shape) => {
                     part.set("pattern", shape);

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Conflict, Decision, DraftError, Impacts, Review, reasons};
 use crate::compat::{self, Answer, Bump, Change, Direction, Policy, Report, Rule, Verdict};
 use crate::json::pointer;
+use crate::schema::graph::Graph;
 use crate::schema::{Schema, SchemaError};
 use crate::set::{self, Catalog, History, OPTIONS, Release, SchemaSet};
 use crate::validate::Validator;
@@ -26,6 +27,7 @@ pub(super) enum Major {
 pub(super) struct Candidate {
     pub name: String,
     pub schema: Schema,
+    pub graph: Graph,
     pub validator: Arc<Validator>,
     major: Major,
     policy: Policy,
@@ -54,7 +56,7 @@ impl Candidate {
         let draft = draft.with_resources(next.resources());
         draft.require_distinct_references()?;
         let candidate = Self::new(catalog, name, draft, major)?;
-        crate::relations::check_targets(&candidate.schema, next)?;
+        crate::relations::check_targets(&candidate.schema, &candidate.graph, next)?;
         Ok(candidate)
     }
 
@@ -64,7 +66,7 @@ impl Candidate {
         schema: Schema,
         major: Major,
     ) -> Result<Self, SchemaError> {
-        let validator = Arc::new(Validator::new(&schema, OPTIONS)?);
+        let (validator, graph) = Validator::with_graph(&schema, OPTIONS)?;
         let policy = catalog.settings().policy(name);
         let latest = catalog.history().latest(name);
         let mut report = match latest {
@@ -82,8 +84,8 @@ impl Candidate {
             .filter(|conflict| conflict.report.bump != Bump::Patch)
             .collect();
         earlier.iter().for_each(|old| adopt_renames(&mut report, &old.report));
-        let name = name.to_owned();
-        Ok(Self { name, schema, validator, major, policy, current, report, earlier })
+        let (name, validator) = (name.to_owned(), Arc::new(validator));
+        Ok(Self { name, schema, graph, validator, major, policy, current, report, earlier })
     }
 
     /// The changes that remove a field of the current version for another.

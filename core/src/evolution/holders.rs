@@ -1,12 +1,12 @@
 //! Finds the renamed fields that a document holds under their old names.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
 use crate::compat::Place;
 use crate::json::{Document, Kind, Node};
-use crate::schema::graph::{Edge, Graph, NodeId};
+use crate::schema::graph::{Applies, Edge, Graph, NodeId};
 
 /// The subschemas for the contents of one value.
 #[derive(Default)]
@@ -18,7 +18,7 @@ struct Contents {
 
 /// Follows the schema, not a path, as a definition may be used in many places and within itself.
 pub(super) struct Holders {
-    graph: Graph,
+    graph: Arc<Graph>,
     /// For the subschema of each renamed field, the index of its rename.
     renamed: AHashMap<NodeId, usize>,
     contents: Vec<OnceLock<Contents>>,
@@ -26,7 +26,7 @@ pub(super) struct Holders {
 
 impl Holders {
     /// `fields` are places in the schema of `graph`.
-    pub fn new<'a>(graph: Graph, fields: impl Iterator<Item = &'a Place>) -> Self {
+    pub fn new<'a>(graph: Arc<Graph>, fields: impl Iterator<Item = &'a Place>) -> Self {
         let places = fields.map(|place| (&place.document, &place.pointer));
         let indexes: AHashMap<_, _> = places.zip(0..).collect();
         let renamed = (graph.nodes())
@@ -67,7 +67,7 @@ impl Holders {
     fn contents(&self, id: NodeId) -> &Contents {
         self.contents[id.index()].get_or_init(|| {
             let mut contents = Contents::default();
-            let applying = self.graph.applying([id]);
+            let applying = self.graph.applying([id], Applies::AsTest);
             for (edge, child) in applying.into_iter().flat_map(|id| &self.graph[id].edges) {
                 let list = match edge {
                     Edge::Property(name) => contents.fields.entry(name.clone()).or_default(),

@@ -10,8 +10,7 @@ use super::holders::Holders;
 use crate::audit::groups::{self, Groups, Rejection};
 use crate::audit::{Detail, Failing, Group, Outline};
 use crate::json::Document;
-use crate::schema::graph::Graph;
-use crate::set::{Catalog, OPTIONS, Release, Tags};
+use crate::set::{Catalog, Release, Tags};
 use crate::validate::{Issue, Messages, Validator};
 
 const EXAMPLES_PER_STANDING: usize = 10;
@@ -163,11 +162,12 @@ impl Probe {
             });
             let renamed: Vec<_> = renamed.collect();
             let current = catalog.history().latest(&candidate.name).filter(|_| !renamed.is_empty());
-            let graph = current.and_then(|current| Graph::new(&current.schema(), OPTIONS).ok());
+            // The renames were found in this graph.
+            let graph = current.and_then(|current| current.graph().ok().cloned());
             let holders =
                 graph.map(|graph| Holders::new(graph, candidate.renames().map(|it| &it.old)));
             let (validator, outline) =
-                (candidate.validator.clone(), Outline::new(&candidate.schema));
+                (candidate.validator.clone(), Outline::new(&candidate.graph));
             (candidate.name.clone(), Draft { validator, outline, renamed, holders })
         };
         Self { drafts: candidates.map(draft).collect(), catalog }

@@ -12,8 +12,8 @@ use super::steps::Compiled;
 use super::{Op, Step};
 use crate::json::pointer;
 use crate::schema::ENVELOPE_FIELDS;
-use crate::schema::graph::Graph;
-use crate::set::{Catalog, OPTIONS, Release};
+use crate::schema::graph::Node;
+use crate::set::{Catalog, Release};
 use crate::validate::Issue;
 use crate::version::Version;
 
@@ -45,9 +45,7 @@ impl<'c> Mender<'c> {
             (self.catalog.validator(release).ok()?, self.catalog.outline(release).ok()?);
         let side = match self.sides.entry(release.version) {
             Entry::Occupied(known) => &*known.into_mut(),
-            Entry::Vacant(new) => {
-                new.insert(Side::new(Graph::new(&release.schema(), OPTIONS).ok()?))
-            }
+            Entry::Vacant(new) => new.insert(Side::new(release.graph().ok()?.clone())),
         };
         let issues = |document: &Value| validator.issues(document.to_string().as_bytes()).ok();
         for _ in 0..MAX_CURES_PER_DOCUMENT {
@@ -101,7 +99,7 @@ fn cures(side: &Side, document: &Value, issue: &Issue, field: &str) -> Option<Ve
     Some(match (issue.keyword.as_str(), value) {
         ("required" | "additionalProperties", _) => {
             let rename = respelling(side, document, &place, field);
-            let value = side.keyword(field, "default").filter(|_| value.is_none()).cloned();
+            let value = side.default_at(field).filter(|_| value.is_none()).cloned();
             let default = value.map(|it| Step { value: Some(it), ..Step::new(Op::Default, field) });
             rename.into_iter().chain(default).collect()
         }
@@ -121,15 +119,14 @@ fn cures(side: &Side, document: &Value, issue: &Issue, field: &str) -> Option<Ve
             let spelling = |it: &Value| {
                 it.as_str().map_or_else(|| it.to_string(), |text| text.trim().to_lowercase())
             };
-            let listed =
-                side.keyword(field, "enum").and_then(Value::as_array).into_iter().flatten();
-            let choices = listed.chain(side.keyword(field, "const"));
+            let listed = side.find(field, Node::choices).into_iter().flatten();
+            let choices = listed.chain(side.find(field, Node::constant));
             let choice =
                 only(choices.filter(|it| !it.is_null() && spelling(it) == spelling(value)))?;
             vec![compute(choice.to_string(), format!("{own} == {value}"))]
         }
         ("format", Some(Value::String(_))) => {
-            let calls = match side.keyword(field, "format")?.as_str()? {
+            let calls = match side.find(field, Node::format)? {
                 "date" => &["trim()", "replace('/', '-')", "replace('.', '-')"][..],
                 "date-time" => &["trim()", "trim().replace(' ', 'T')"],
                 _ => &["trim()"],

@@ -1,5 +1,7 @@
 //! Suggests the steps of a migration from the changes between two versions.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -8,7 +10,7 @@ use super::{Op, Step};
 use crate::compact::{self, Definition, SlotChangeKind};
 use crate::compat::{self, Change, CheckError, Direction, Place, Rule};
 use crate::json::pointer::{self, is_within};
-use crate::schema::graph::{Graph, NodeId};
+use crate::schema::graph::{Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
 
 const CONVERTIBLE: [&str; 5] = ["number", "integer", "string", "boolean", "array"];
@@ -40,12 +42,12 @@ impl Proposal {
 }
 
 pub(super) struct Side {
-    graph: Graph,
+    graph: Arc<Graph>,
     pub paths: IndexMap<String, Vec<NodeId>>,
 }
 
 impl Side {
-    pub fn new(graph: Graph) -> Self {
+    pub fn new(graph: Arc<Graph>) -> Self {
         Self { paths: graph.declared_paths(), graph }
     }
 
@@ -61,15 +63,18 @@ impl Side {
         [path.to_owned()].into_iter().chain(others.map(|(path, _)| path.clone())).collect()
     }
 
-    pub fn keyword(&self, path: &str, keyword: &str) -> Option<&Value> {
+    /// What `read` finds in the nearest subschema at `path` that has it.
+    pub fn find<'s, T>(&'s self, path: &str, read: impl Fn(&'s Node) -> Option<T>) -> Option<T> {
         let nodes = self.graph.describing(self.paths.get(path)?);
-        nodes.into_iter().find_map(|node| self.graph[node].keywords.get(keyword))
+        nodes.into_iter().find_map(|node| read(&self.graph[node]))
+    }
+
+    pub fn default_at(&self, path: &str) -> Option<&Value> {
+        self.find(path, |node| node.keywords.get("default"))
     }
 
     pub fn has_type(&self, path: &str, name: &str) -> bool {
-        let types = self.keyword(path, "type");
-        let listed = types.and_then(Value::as_array).into_iter().flatten();
-        listed.chain(types).any(|each| each == name)
+        self.find(path, Node::named_types).is_some_and(|types| types.names().any(|it| it == name))
     }
 
     fn only_here<'s>(&'s self, other: &'s Self) -> impl Iterator<Item = &'s str> {
@@ -79,8 +84,8 @@ impl Side {
 
 pub fn propose(old: &Schema, new: &Schema, options: Options) -> Result<Proposal, CheckError> {
     let changes = compat::check(old, new, options, Rule::default())?.changes;
-    let old = Side::new(Graph::new(old, options).map_err(CheckError::Old)?);
-    let new = Side::new(Graph::new(new, options).map_err(CheckError::New)?);
+    let old = Side::new(Graph::new(old, options).map_err(CheckError::Old)?.into());
+    let new = Side::new(Graph::new(new, options).map_err(CheckError::New)?.into());
     let mut proposer = Proposer { old: &old, new: &new, proposal: Proposal::default() };
     let (renames, others): (Vec<_>, Vec<_>) =
         changes.iter().partition(|it| it.id == "field-renamed");
@@ -180,7 +185,7 @@ impl Proposer<'_> {
     }
 
     fn fill(&mut self, path: &str) {
-        let value = self.new.keyword(path, "default").or_else(|| self.new.keyword(path, "const"));
+        let value = self.new.default_at(path).or_else(|| self.new.find(path, Node::constant));
         if value.is_some() {
             self.proposal
                 .steps

@@ -18,7 +18,8 @@ impl Blend {
     pub fn role(catalog: &Catalog, name: &str, known: &mut Vec<Reference>) -> Option<Role> {
         let open = Vec::from_iter(catalog.open(name));
         let newest = open.last().filter(|_| open.len() > 1)?;
-        let mut all = Vec::from_iter(open.iter().map(|it| Places::new(name, &it.schema(), known)));
+        let mut all =
+            Vec::from_iter(open.iter().map(|it| Places::new(catalog.history(), it, known)));
         let mut read_as = AHashMap::new();
         for &index in all.iter().flat_map(|places| &places.references) {
             let mut reference = known[index].clone();

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::json::{self, Node};
-use crate::schema::graph::{Edge, Graph, NodeId};
+use crate::schema::graph::{Graph, NodeId};
 
 /// The default always holds.
 #[derive(Default)]
@@ -14,16 +14,11 @@ pub struct Condition {
 
 impl Condition {
     pub fn of(graph: &Graph, id: NodeId) -> Self {
-        let parts = |id| graph.reach(id, |edge| matches!(edge, Edge::Ref | Edge::AllOf));
-        let mut condition = Self::default();
-        for node in parts(id).into_iter().map(|part| &graph[part]) {
-            condition.required.extend(node.required().map(str::to_owned));
-            condition.listed.extend(node.properties().filter_map(|(name, field)| {
-                let values = parts(field).into_iter().find_map(|it| graph[it].listed_values())?;
-                Some((name.to_owned(), values.to_vec()))
-            }));
-        }
-        condition
+        let required = graph.always(id).into_iter().flat_map(|part| graph[part].required());
+        let listed = graph.tags(id).into_iter().filter_map(|(name, listing)| {
+            Some((name.to_owned(), graph[listing].listed_values()?.to_vec()))
+        });
+        Self { listed: listed.collect(), required: required.map(str::to_owned).collect() }
     }
 
     pub fn present(field: &str) -> Self {

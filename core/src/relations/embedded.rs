@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::{Path, Step};
 use crate::json::{Document, Kind, Node};
-use crate::schema::graph::{Edge, Graph, NodeId};
-use crate::set::{OPTIONS, Release};
+use crate::schema::graph::{Edge, NodeId, Type, Types};
+use crate::set::Release;
 
 /// How many objects may enclose such a list.
 const MAX_NESTING: usize = 3;
@@ -23,7 +23,8 @@ pub struct Embedded {
 
 impl Embedded {
     pub(super) fn all_of(release: &Release) -> Vec<Self> {
-        let Ok(graph) = Graph::new(&release.schema(), OPTIONS) else { return Vec::new() };
+        // No document is valid under a version that has no graph.
+        let Ok(graph) = release.graph() else { return Vec::new() };
         let parts = |id| {
             let applies =
                 |edge: &Edge| matches!(edge, Edge::Ref | Edge::AllOf | Edge::AnyOf | Edge::OneOf);
@@ -41,7 +42,7 @@ impl Embedded {
                 let mut items = parts(*id).filter_map(|it| it.child(&Edge::Items)).flat_map(parts);
                 let object = items.find(|node| {
                     node.properties().next().is_some()
-                        || node.keywords.get("type").is_some_and(|it| it == "object")
+                        || node.named_types().and_then(Types::only) == Some(Type::Object)
                 });
                 if let Some(object) = object.filter(|_| found.iter().all(|it| it.path != *path)) {
                     let item_schema = object.document.clone().filter(|_| object.pointer.is_empty());

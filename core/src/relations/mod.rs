@@ -105,7 +105,7 @@ impl Relations {
                 majors.entry(release.version.major).or_insert_with(|| Role {
                     schema: release.name.clone(),
                     is_target: false,
-                    places: Places::new(name, &release.schema(), &mut references),
+                    places: Places::new(history, release, &mut references),
                     blend: None,
                 });
             }

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::unrolling::{Mark, Move, Place, Unrolling};
 use super::{KEYWORD, Link, RELATIONSHIP_KEYWORD, Reference};
 use crate::json::{self, Document, Kind, Node};
-use crate::schema::graph::{Graph, NodeId};
+use crate::schema::graph::{Graph, NodeId, Type, Types};
 use crate::schema::{Schema, SchemaError, refers_outward};
-use crate::set::{OPTIONS, SchemaSet};
+use crate::set::{History, Release, SchemaSet};
 
 /// Longer than any key, and short enough to parse at no cost.
 const MAX_SPELLING: usize = 400;
@@ -34,10 +34,23 @@ pub(super) struct Pair {
 }
 
 impl Places {
-    /// Adds the references that `known` lacks. An invalid schema has none.
-    pub fn new(name: &str, schema: &Schema, known: &mut Vec<Reference>) -> Self {
-        let Some(graph) = graph_with_references(schema) else { return Self::default() };
-        let Unrolling { mut places, marks, .. } = Unrolling::of(schema, &graph);
+    /// Adds the references that `known` lacks. If `release` cannot be read, an earlier version of
+    /// its major stands in, as documents may be valid under that. Without one, none is valid.
+    pub fn new(history: &History, release: &Release, known: &mut Vec<Reference>) -> Self {
+        let newest = release.version;
+        (history.releases(&release.name).rev())
+            .filter(|it| it.version.major == newest.major && it.version <= newest)
+            .find_map(|it| Self::of(it, known).ok())
+            .unwrap_or_default()
+    }
+
+    fn of(release: &Release, known: &mut Vec<Reference>) -> Result<Self, SchemaError> {
+        let (name, schema) = (&*release.name, release.schema());
+        let may_have =
+            schema.mentions(|name, value| name == KEYWORD || refers_outward(name, value));
+        let graph = may_have.then(|| release.graph()).transpose()?;
+        let Some(graph) = graph.filter(|it| has_references(it)) else { return Ok(Self::default()) };
+        let Unrolling { mut places, marks, .. } = Unrolling::of(&schema, graph);
         let mut references = Vec::new();
         for mark in &marks {
             // Alternatives that nothing tells apart accept each other's targets.
@@ -69,12 +82,12 @@ impl Places {
         let overlapping = |(at, mark): (usize, &Mark)| {
             mark.recursive || marks[..at].iter().any(|it| it.path == mark.path)
         };
-        Self {
+        Ok(Self {
             places,
             overlapping: marks.iter().enumerate().any(overlapping),
             references,
             pair: pair.map(|references| Pair { references, unique: declared == Some(true) }),
-        }
+        })
     }
 
     pub fn links<'a>(&self, document: &'a Document<'_>) -> Vec<Link<'a>> {
@@ -146,27 +159,30 @@ fn key_in(value: Node<'_>) -> Option<Cow<'_, str>> {
     }
 }
 
-fn graph_with_references(schema: &Schema) -> Option<Graph> {
-    let may_have = schema.mentions(|name, value| name == KEYWORD || refers_outward(name, value));
-    let graph = may_have.then(|| Graph::new(schema, OPTIONS).ok())??;
-    let marked = graph.nodes().any(|(_, node)| node.keywords.contains_key(KEYWORD));
-    marked.then_some(graph)
+fn has_references(graph: &Graph) -> bool {
+    graph.nodes().any(|(_, node)| node.keywords.contains_key(KEYWORD))
 }
 
 /// Whether every reference of a draft names a schema of `set`, and stands where a key can.
-pub(crate) fn check_targets(draft: &Schema, set: &SchemaSet) -> Result<(), SchemaError> {
-    let Some(graph) = graph_with_references(draft) else { return Ok(()) };
+pub(crate) fn check_targets(
+    draft: &Schema,
+    graph: &Graph,
+    set: &SchemaSet,
+) -> Result<(), SchemaError> {
+    if !has_references(graph) {
+        return Ok(());
+    }
     for (id, node) in graph.nodes().filter(|(_, node)| node.document.is_none()) {
         let Some(target) = node.keywords.get(KEYWORD) else { continue };
-        let cause = match (target.as_str(), node.keywords.get("type").and_then(Value::as_str)) {
+        let cause = match (target.as_str(), node.named_types().and_then(Types::only)) {
             (None, _) => format!("{KEYWORD} is the name of a schema, as a string"),
             (Some(name), _) if set.get(name).is_none() => {
                 format!("{KEYWORD} names {name:?}, which is not in the bucket; publish it first")
             }
-            (_, Some("array")) => format!("for a list of keys, {KEYWORD} belongs in `items`"),
+            (_, Some(Type::Array)) => format!("for a list of keys, {KEYWORD} belongs in `items`"),
             (_, kind)
                 if id == NodeId::ROOT && kind.is_none()
-                    || matches!(kind, Some("object" | "boolean")) =>
+                    || matches!(kind, Some(Type::Object | Type::Boolean)) =>
             {
                 format!("{KEYWORD} belongs on the string or integer that holds the key")
             }
@@ -174,7 +190,7 @@ pub(crate) fn check_targets(draft: &Schema, set: &SchemaSet) -> Result<(), Schem
         };
         return Err(SchemaError::at(draft, &json::pointer::join(&node.pointer, KEYWORD), cause));
     }
-    match Unrolling::of(draft, &graph).cut_short {
+    match Unrolling::of(draft, graph).cut_short {
         true => {
             Err(SchemaError::at(draft, "", format!("there are too many ways to reach {KEYWORD}")))
         }

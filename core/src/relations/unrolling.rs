@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::condition::Condition;
 use super::{KEYWORD, Path, Step};
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
 use crate::validate::Validator;
 
@@ -150,7 +150,8 @@ impl<'g> Unrolling<'g> {
             Edge::PatternProperty(pattern) => return members(Some(json!({"pattern": pattern}))),
             Edge::AdditionalProperties | Edge::UnevaluatedProperties => {
                 let sees_beside = *edge == Edge::UnevaluatedProperties;
-                let declaring = if sees_beside { graph.applying([id]) } else { vec![id] };
+                let declaring =
+                    if sees_beside { graph.applying([id], Applies::AsTest) } else { vec![id] };
                 let nodes = || declaring.iter().map(|id| &graph[*id]);
                 let named = nodes().flat_map(Node::properties).map(|(it, _)| json!({"const": it}));
                 let patterns =

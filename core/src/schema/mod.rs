@@ -8,7 +8,7 @@ pub mod graph;
 pub(crate) mod keywords;
 mod options;
 mod origin;
-pub(crate) mod outline;
+mod outline;
 pub(crate) mod pattern;
 mod resources;
 mod standard;

@@ -1,6 +1,5 @@
-//! The fields that a schema declares, whichever of its subschemas does.
+//! The places in a document that a schema declares, whichever of its subschemas does.
 
-use ahash::AHashSet;
 use indexmap::IndexMap;
 
 use super::graph::{Edge, Graph, NodeId};
@@ -9,32 +8,7 @@ use crate::json::pointer;
 /// A schema that reuses its definitions can declare any number of paths.
 const MAX_PATHS: usize = 10_000;
 
-/// Each field with the subschemas that describe it.
-pub type Fields<'g> = IndexMap<&'g str, Vec<NodeId>>;
-
 impl Graph {
-    /// `nodes` and the subschemas that describe the same value, or may.
-    pub fn describing(&self, nodes: &[NodeId]) -> Vec<NodeId> {
-        let follow = |edge: &Edge| edge.is_in_place() && !matches!(edge, Edge::Not | Edge::If);
-        let mut seen = AHashSet::new();
-        let reached = nodes.iter().flat_map(|node| self.reach(*node, follow));
-        reached.filter(|node| seen.insert(*node)).collect()
-    }
-
-    /// Of an object that `nodes` describe.
-    pub fn declared_fields(&self, nodes: &[NodeId]) -> Fields<'_> {
-        let mut fields = Fields::new();
-        for node in self.describing(nodes) {
-            for (name, child) in self[node].properties() {
-                fields.entry(name).or_default().push(child);
-            }
-            for name in self[node].required() {
-                fields.entry(name).or_default();
-            }
-        }
-        fields
-    }
-
     /// The subschemas under `edge`, of a value that `nodes` describe.
     pub fn declared_under(&self, nodes: &[NodeId], edge: &Edge) -> Vec<NodeId> {
         self.describing(nodes).into_iter().filter_map(|node| self[node].child(edge)).collect()

@@ -9,7 +9,6 @@ use super::rollout::open_versions;
 use super::{History, OPTIONS, Release, Settings, Tags};
 use crate::audit::Outline;
 use crate::json::Document;
-use crate::schema::graph::Graph;
 use crate::schema::{Schema, SchemaError};
 use crate::validate::{Issue, Messages, Validator};
 use crate::version::Version;
@@ -127,26 +126,21 @@ impl Catalog {
     }
 
     pub fn validator(&self, release: &Release) -> Result<&Validator, Unresolved> {
-        let Release { name, version, .. } = release;
         let slot = &self.compiled(release)?.validator;
-        let compiled = slot.get_or_init(|| Validator::new(&release.schema(), OPTIONS));
-        compiled.as_ref().map_err(|error| Unresolved::Broken {
-            name: name.to_string(),
-            version: *version,
-            error: error.clone().into(),
-        })
+        let compiled = slot.get_or_init(|| Validator::of_release(release));
+        compiled.as_ref().map_err(|error| release.broken(error.clone()))
     }
 
     pub(crate) fn outline(&self, release: &Release) -> Result<&Outline, Unresolved> {
-        Ok(self.compiled(release)?.outline.get_or_init(|| Outline::new(&release.schema())))
+        let graph = release.graph().map_err(|error| release.broken(error))?;
+        Ok(self.compiled(release)?.outline.get_or_init(|| Outline::new(graph)))
     }
 
     /// The places that a version declares, with `*` for each item or entry.
     pub fn fields(&self, release: &Release) -> Result<&BTreeSet<String>, Unresolved> {
-        Ok(self.compiled(release)?.fields.get_or_init(|| {
-            let graph = Graph::new(&release.schema(), OPTIONS);
-            graph.iter().flat_map(|graph| graph.declared_paths().into_keys()).collect()
-        }))
+        let graph = release.graph().map_err(|error| release.broken(error))?;
+        let paths = || graph.declared_paths().into_keys().collect();
+        Ok(self.compiled(release)?.fields.get_or_init(paths))
     }
 
     fn compiled(&self, Release { name, version, .. }: &Release) -> Result<&Compiled, Unresolved> {

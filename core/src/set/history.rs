@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::SchemaSet;
+use super::{OPTIONS, SchemaSet, Unresolved};
 use crate::json::{self, SyntaxError};
-use crate::schema::Schema;
+use crate::schema::graph::Graph;
+use crate::schema::{Schema, SchemaError};
 use crate::version::Version;
 
 /// One version of one schema.
@@ -22,11 +23,28 @@ pub struct Release {
     pub value: Arc<Value>,
     /// The newest state that holds this version, where its references resolve.
     pub state: Arc<SchemaSet>,
+    /// Shared by its clones.
+    graph: Arc<OnceLock<Result<Arc<Graph>, SchemaError>>>,
 }
 
 impl Release {
     pub fn schema(&self) -> Schema {
         Schema::new(self.value.clone()).with_resources(self.state.resources())
+    }
+
+    /// It is built on first use. A version without one has no validator either.
+    pub fn graph(&self) -> Result<&Arc<Graph>, SchemaError> {
+        let graph = self.graph.get_or_init(|| Graph::new(&self.schema(), OPTIONS).map(Arc::new));
+        graph.as_ref().map_err(Clone::clone)
+    }
+
+    /// Says that this version cannot be used.
+    pub fn broken(&self, error: SchemaError) -> Unresolved {
+        Unresolved::Broken {
+            name: self.name.to_string(),
+            version: self.version,
+            error: error.into(),
+        }
     }
 }
 
@@ -52,8 +70,11 @@ struct Lineage {
 impl Lineage {
     /// Notes that `state` still holds the latest version.
     fn hold(&mut self, state: &Arc<SchemaSet>) {
-        if let Some(latest) = self.releases.get_mut(&self.latest) {
-            latest.state = state.clone();
+        if let Some(latest) = self.releases.get_mut(&self.latest)
+            && !Arc::ptr_eq(&latest.state, state)
+        {
+            // Its references may now lead to other schemas.
+            (latest.state, latest.graph) = (state.clone(), Arc::default());
         }
     }
 }
@@ -149,7 +170,8 @@ impl History {
             let version = Version::of(&value).unwrap_or(lineage.latest);
             let (name, state) = (name.as_str().into(), self.current.clone());
             lineage.latest = version;
-            lineage.releases.insert(version, Release { name, version, value, state });
+            let release = Release { name, version, value, state, graph: Arc::default() };
+            lineage.releases.insert(version, release);
         }
         self.current = Arc::new(state);
         self.steps.push(step);

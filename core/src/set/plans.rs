@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Catalog, OPTIONS, Release};
+use super::{Catalog, Release};
 use crate::json::pointer;
 use crate::schema::SchemaError;
 use crate::validate::{Compiled, PortablePlan};
@@ -49,7 +49,7 @@ pub enum Standing {
 impl Release {
     /// With the messages of a language tag such as `de-CH`.
     pub fn plan(&self, locale: &str) -> Result<PortablePlan, SchemaError> {
-        Ok(Compiled::new(&self.schema(), OPTIONS)?.portable(locale, self.value.to_string()))
+        Ok(Compiled::of_release(self)?.portable(locale, self.value.to_string()))
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{DateOrder, Notation, TableError, date, number};
 use crate::json;
-use crate::schema::graph::{Graph, Node, NodeId};
+use crate::schema::graph::{Applies, Graph, Node, NodeId, Type};
 use crate::validate::typed_boolean;
 
 const LEADING_ZEROS: &str =
@@ -25,13 +25,15 @@ pub(super) struct Takes {
 
 impl Takes {
     pub fn new(graph: &Graph, seeds: Vec<NodeId>) -> Self {
-        let nodes: Vec<_> = graph.applying(seeds).into_iter().map(|id| &graph[id]).collect();
-        let mut types: Vec<_> = nodes.iter().flat_map(|it| it.types()).map(str::to_owned).collect();
+        let nodes: Vec<_> =
+            graph.applying(seeds, Applies::AsTest).into_iter().map(|id| &graph[id]).collect();
+        let mut types: Vec<_> =
+            nodes.iter().flat_map(|it| it.types().names()).map(str::to_owned).collect();
         types.sort_unstable();
         types.dedup();
         // Text is respelt only where nothing else would be valid.
-        let texts = || nodes.iter().filter(|node| node.types().any(|name| name == "string"));
-        let has_dates = |node: &&Node| node.keywords.get("format").is_some_and(|it| it == "date");
+        let texts = || nodes.iter().filter(|node| node.types().has(Type::String));
+        let has_dates = |node: &&Node| node.format() == Some("date");
         let listed: Option<Vec<_>> = texts().map(|node| node.listed_values()).collect();
         let listed = listed.into_iter().flatten().flatten().filter_map(Value::as_str);
         let mut choices: Vec<_> = listed.map(str::to_owned).collect();

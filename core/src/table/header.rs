@@ -4,7 +4,7 @@ use ahash::AHashSet;
 
 use super::cell::Takes;
 use crate::json;
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId};
 
 const SEPARATORS: [char; 2] = ['.', '['];
 
@@ -56,10 +56,13 @@ impl<'a> Header<'a> {
         let (mut path, mut is_declared) = (Vec::new(), false);
         while !rest.is_empty() {
             let nodes: Vec<&Node> = (self.graph.iter().copied())
-                .flat_map(|graph| graph.applying(seeds.clone()).into_iter().map(|id| &graph[id]))
+                .flat_map(|graph| {
+                    graph.applying(seeds.clone(), Applies::AsTest).into_iter().map(|id| &graph[id])
+                })
                 .collect();
-            let takes = |wanted| nodes.iter().any(|node| node.types().any(|it| it == wanted));
-            let is_open = nodes.iter().all(|node| node.types().next().is_none());
+            let takes =
+                |wanted| nodes.iter().any(|node| node.types().names().any(|it| it == wanted));
+            let is_open = nodes.iter().all(|node| node.types().is_empty());
             let before = &name[..name.len() - rest.len()];
             let step;
             (step, seeds, rest) = match index(rest).filter(|_| !path.is_empty()) {

@@ -19,9 +19,7 @@ use guess::Guess;
 use header::{Place, Step};
 pub use number::DecimalMark;
 
-use crate::schema::Schema;
-use crate::schema::graph::{Edge, Graph, NodeId};
-use crate::set::OPTIONS;
+use crate::schema::graph::{Applies, Edge, Graph, NodeId};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TableError {
@@ -88,12 +86,11 @@ impl Columns {
     /// Without a schema every cell is text.
     pub fn new(
         header: &[&str],
-        schema: Option<&Schema>,
+        graph: Option<&Graph>,
         notation: Notation,
     ) -> Result<Self, TableError> {
-        let graph = schema.and_then(|schema| Graph::new(schema, OPTIONS).ok());
         let names: Vec<_> = header.iter().map(|name| name.trim()).collect();
-        let places = header::places(&names, graph.as_ref());
+        let places = header::places(&names, graph);
         let is_foreign = !places.is_empty() && !places.iter().any(|place| place.is_declared);
         let (mut root, mut columns, mut families) = (Field::default(), Vec::new(), AHashMap::new());
         for (column, (name, Place { mut path, takes, .. })) in names.iter().zip(places).enumerate()
@@ -109,7 +106,7 @@ impl Columns {
             let family = *families.entry(path).or_insert(column);
             columns.push(Column { name: (*name).to_owned(), takes, family });
         }
-        if is_foreign && graph.as_ref().is_some_and(names_its_fields) {
+        if is_foreign && graph.is_some_and(names_its_fields) {
             return Err(TableError::Foreign);
         }
         match root.after_gap() {
@@ -198,7 +195,8 @@ impl Field {
 
 /// Whether the schema is of a record rather than a map.
 fn names_its_fields(graph: &Graph) -> bool {
-    let mut edges = graph.applying(vec![NodeId::ROOT]).into_iter().flat_map(|id| &graph[id].edges);
+    let mut edges =
+        graph.applying([NodeId::ROOT], Applies::AsTest).into_iter().flat_map(|id| &graph[id].edges);
     let is_map = edges.any(|(edge, child)| {
         matches!(edge, Edge::PatternProperty(_) | Edge::AdditionalProperties)
             && !graph[*child].is_boolean()

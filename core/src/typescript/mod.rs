@@ -15,8 +15,7 @@ use writer::Writer;
 
 use crate::relations::Relations;
 use crate::schema::SchemaError;
-use crate::schema::graph::Graph;
-use crate::set::{OPTIONS, SCHEMA_FIELD, VERSION_FIELD};
+use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 
 const UNION: &str = "BucketDocument";
 const INDEX: &str = "Schemas";
@@ -39,8 +38,7 @@ pub fn module(relations: &Relations) -> Result<String, TypesError> {
     let (mut variants, mut index) = (Vec::new(), String::new());
     for (release, role) in relations.current() {
         let (name, own) = (&*release.name, &types[&*release.name]);
-        let graph = Graph::new(&release.schema(), OPTIONS);
-        let graph = graph.map_err(|error| TypesError { name: name.to_owned(), error })?;
+        let graph = release.graph().map_err(|error| TypesError { name: name.to_owned(), error })?;
         let kinds =
             relations.tags_of(name).into_iter().skip(1).map(|(_, kind)| literal(&kind.into()));
         let (schema, kinds): (_, Vec<_>) = (literal(&name.into()), kinds.collect());
@@ -49,7 +47,7 @@ pub fn module(relations: &Relations) -> Result<String, TypesError> {
             (VERSION_FIELD, "string".to_owned()),
             (kind_field, if kinds.is_empty() { "string".to_owned() } else { union(kinds.clone()) }),
         ];
-        parts.extend(Writer::new(&graph, own, &types, &mut names).declarations(&tags));
+        parts.extend(Writer::new(graph, own, &types, &mut names).declarations(&tags));
 
         // A document of a mapped kind need not name its schema.
         variants.push(match kinds.is_empty() {

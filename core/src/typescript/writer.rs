@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::spelling::{Names, comment, grouped, intersection, literal, member_name, union};
 use crate::json::pointer;
 use crate::relations::KEYWORD;
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::graph::{Edge, Graph, Keyword, Node, NodeId, Type};
 
 /// Optional members of the root that the schema need not declare, with their types.
 type Tags<'a> = [(&'a str, String)];
@@ -92,19 +92,19 @@ impl<'a> Writer<'a> {
         }
         let has_members =
             node.fields().next().is_some() || self.other_values(node).next().is_some();
-        let kinds: Vec<_> = match node.keywords.get("type") {
-            Some(Value::Array(kinds)) => kinds.iter().filter_map(Value::as_str).collect(),
-            Some(Value::String(kind)) => vec![kind],
-            _ if has_members || !tags.is_empty() => vec!["object"],
-            _ if node.prefix() > 0 || node.child(&Edge::Items).is_some() => vec!["array"],
+        let kinds: Vec<_> = match node.named_types() {
+            Some(types) if !types.is_empty() => types.iter().collect(),
+            None if has_members || !tags.is_empty() => vec![Type::Object],
+            None if node.types().has(Type::Array) => vec![Type::Array],
             _ => return "unknown".to_owned(),
         };
         let spell = |kind| match kind {
-            "object" => self.object(node, indent, tags),
-            "array" => self.list(node, indent),
-            "integer" | "number" => "number".to_owned(),
-            "string" | "boolean" | "null" => kind.to_owned(),
-            _ => "unknown".to_owned(),
+            Type::Object => self.object(node, indent, tags),
+            Type::Array => self.list(node, indent),
+            Type::Integer | Type::Number => "number".to_owned(),
+            Type::String => "string".to_owned(),
+            Type::Boolean => "boolean".to_owned(),
+            Type::Null => "null".to_owned(),
         };
         union(kinds.into_iter().map(spell).collect())
     }
@@ -116,7 +116,7 @@ impl<'a> Writer<'a> {
         if node.prefix() == 0 {
             return format!("{}[]", grouped(&rest));
         }
-        let least = node.keywords.get("minItems").and_then(Value::as_u64).unwrap_or(0);
+        let least = node.count(Keyword::MinItems).unwrap_or(0);
         let leading =
             (0..node.prefix()).filter_map(|index| node.child(&Edge::Item(index))).zip(0..);
         let mut items: Vec<_> = leading
@@ -124,8 +124,7 @@ impl<'a> Writer<'a> {
                 grouped(&self.type_of(item, indent, &[])) + if index < least { "" } else { "?" }
             })
             .collect();
-        let full =
-            node.keywords.get("maxItems").and_then(Value::as_u64) == Some(items.len() as u64);
+        let full = node.count(Keyword::MaxItems) == Some(items.len() as u64);
         items.extend((rest != "never" && !full).then(|| format!("...{}[]", grouped(&rest))));
         format!("[{}]", items.join(", "))
     }

@@ -22,6 +22,7 @@ pub use reference::Reference;
 use crate::json::{Document, Node, SyntaxError};
 use crate::schema::graph::Graph;
 use crate::schema::{Options, Schema, SchemaError};
+use crate::set::Release;
 
 /// A compiled schema. Threads can share it.
 pub struct Validator {
@@ -35,9 +36,13 @@ impl Validator {
 
     /// Also gives the graph that it was compiled from.
     pub fn with_graph(schema: &Schema, options: Options) -> Result<(Self, Graph), SchemaError> {
-        let graph = compile::checked_graph(schema, options)?;
+        let graph = compile::checked_graph(schema, options, || Graph::new(schema, options))?;
         let plan = Compiled::of_graph(schema, &graph, options, compile::unicode_tables)?.load()?;
         Ok((Self { plan }, graph))
+    }
+
+    pub(crate) fn of_release(release: &Release) -> Result<Self, SchemaError> {
+        Ok(Self { plan: Compiled::of_release(release)?.load()? })
     }
 
     pub fn is_valid(&self, text: &[u8]) -> Result<bool, SyntaxError> {

@@ -7,6 +7,7 @@ mod dialects;
 mod differential;
 mod document;
 mod form;
+mod graph;
 mod invalid_schemas;
 mod issues;
 mod limits;

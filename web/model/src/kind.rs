@@ -36,26 +36,30 @@ impl Kind {
     ];
 
     pub fn of(schema: &Value) -> Self {
-        if schema.get("$ref").is_some() { Self::Shared } else { Self::apart_from_reference(schema) }
+        let has = |keyword| schema.get(keyword).is_some();
+        match Self::named(types(schema).into_iter()) {
+            _ if has("$ref") => Self::Shared,
+            _ if schema == false => Self::Nothing,
+            Some(kind) => kind,
+            None if has("properties") => Self::Object,
+            None if variants(schema).is_some() => Self::Variants,
+            None if has("items") => Self::List,
+            None => Self::Any,
+        }
     }
 
-    pub fn apart_from_reference(schema: &Value) -> Self {
-        let has = |keyword| schema.get(keyword).is_some();
-        let names = types(schema);
-        let mut others = names.iter().filter(|name| **name != "null");
-        match (others.next(), others.next()) {
-            _ if schema == false => Self::Nothing,
+    /// By the names in a `type`, if there are any. `null` counts only where it stands alone.
+    pub(crate) fn named<'a>(names: impl Iterator<Item = &'a str>) -> Option<Self> {
+        let mut names = names.peekable();
+        names.peek()?;
+        let mut others = names.filter(|name| *name != "null");
+        Some(match (others.next(), others.next()) {
+            (None, _) => Self::Null,
             (Some(_), Some(_)) => Self::Mixed,
-            (Some(name), None) => {
-                let named = Self::CHOICES.into_iter().find(|kind| kind.type_name() == Some(name));
-                named.unwrap_or(Self::Any)
+            (name, None) => {
+                Self::CHOICES.into_iter().find(|kind| kind.type_name() == name).unwrap_or(Self::Any)
             }
-            _ if !names.is_empty() => Self::Null,
-            _ if has("properties") => Self::Object,
-            _ if variants(schema).is_some() => Self::Variants,
-            _ if has("items") => Self::List,
-            _ => Self::Any,
-        }
+        })
     }
 
     pub fn label(self) -> &'static str {

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use ahash::AHashMap;
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use serde_json::json;
 
 use super::{Link, Outline, Place};
 use crate::schema::Schema;
-use crate::schema::graph::{Edge, Graph, NodeId};
+use crate::schema::graph::{Applies, Edge, Graph, NodeId};
 use crate::set::OPTIONS;
 use crate::validate::Validator;
 
@@ -16,10 +16,8 @@ use crate::validate::Validator;
 const MAX_PLACES: usize = 10_000;
 
 impl Outline {
-    pub fn new(schema: &Schema) -> Self {
-        let Ok(graph) = Graph::new(schema, OPTIONS) else { return Self::default() };
-        let mut builder =
-            Builder { graph: &graph, scopes: IndexSet::new(), patterns: AHashMap::new() };
+    pub fn new(graph: &Graph) -> Self {
+        let mut builder = Builder { graph, scopes: IndexSet::new(), patterns: AHashMap::new() };
         builder.scopes.insert(builder.scope([NodeId::ROOT]));
         let mut places = Vec::new();
         while let Some(scope) = builder.scopes.get_index(places.len()).cloned() {
@@ -39,13 +37,9 @@ struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// Of `seeds` and what may apply with them, those that describe contents.
     fn scope(&self, seeds: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
-        let mut scope = self.graph.applying(seeds);
-        scope.retain(|id| {
-            let node = &self.graph[*id];
-            node.fields().next().is_some() || node.edges.iter().any(|(edge, _)| !edge.is_in_place())
-        });
+        let mut scope = self.graph.applying(seeds, Applies::AsTest);
+        scope.retain(|id| self.graph[*id].describes_contents());
         scope.sort_unstable();
-        scope.dedup();
         scope
     }
 
@@ -59,15 +53,10 @@ impl<'a> Builder<'a> {
 
     fn place(&mut self, scope: &[NodeId]) -> Place {
         let (graph, mut place) = (self.graph, Place::default());
-        let mut fields: IndexMap<&str, Vec<NodeId>> = IndexMap::new();
         let (mut entries, mut items) = (Vec::new(), Vec::new());
         for node in scope.iter().map(|id| &graph[*id]) {
-            for name in node.fields() {
-                fields.entry(name).or_default();
-            }
             for (edge, child) in &node.edges {
                 match edge {
-                    Edge::Property(name) => fields.entry(name).or_default().push(*child),
                     Edge::PatternProperty(pattern) => {
                         place.patterns.extend(self.matcher(pattern));
                         entries.push(*child);
@@ -81,8 +70,8 @@ impl<'a> Builder<'a> {
                 }
             }
         }
-        place.fields =
-            fields.into_iter().map(|(name, seeds)| (name.to_owned(), self.link(seeds))).collect();
+        let fields = graph.fields(scope).into_iter();
+        place.fields = fields.map(|(name, seeds)| (name.to_owned(), self.link(seeds))).collect();
         Place { entries: self.link(entries), items: self.link(items), ..place }
     }
 

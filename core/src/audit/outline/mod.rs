@@ -42,7 +42,6 @@ impl Place {
 }
 
 /// The first place is the root.
-#[derive(Default)]
 pub(crate) struct Outline(Vec<Place>);
 
 impl Outline {

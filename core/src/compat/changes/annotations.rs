@@ -24,10 +24,10 @@ const STRUCTURAL: [&str; 9] = [
 impl<'a> Walk<'_, 'a> {
     pub(super) fn annotations(&mut self, views: &Views<'a>, at_root: bool) {
         let mut differing: Vec<&str> = Vec::new();
-        for (keyword, _) in views.iter().flat_map(View::nodes).flat_map(|node| &node.keywords) {
+        for (keyword, _) in views.iter().flat_map(View::nodes).flat_map(|node| node.keywords.iter())
+        {
             let [old, new] = views.each_ref().map(|view| view.keyword(keyword));
-            if old != new && is_annotation(views, keyword) && !differing.contains(&keyword.as_str())
-            {
+            if old != new && is_annotation(views, keyword) && !differing.contains(&keyword) {
                 differing.push(keyword);
             }
         }
@@ -70,5 +70,5 @@ fn is_annotation(views: &Views<'_>, keyword: &str) -> bool {
         return !views.iter().any(|view| view.has(Family::Format));
     }
     let mut limits = RULES.iter().flat_map(|(.., wording)| *wording);
-    !STRUCTURAL.contains(&keyword) && !limits.any(|(limit, _)| *limit == keyword)
+    !STRUCTURAL.contains(&keyword) && !limits.any(|(limit, _)| limit.name() == keyword)
 }

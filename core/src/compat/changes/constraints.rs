@@ -9,33 +9,41 @@ use super::{listed, shown};
 use crate::compat::logic::{Family, Kinds, Lit};
 use crate::compat::search::{Outcome, Scope};
 use crate::compat::{NEW, OLD};
-use crate::schema::graph::Edge;
+use crate::schema::graph::{Edge, Keyword};
 
 /// Keywords, and what a value must do under each; `{}` stands for the keyword's value.
-type Wording = &'static [(&'static str, &'static str)];
+type Wording = &'static [(Keyword, &'static str)];
 
 /// The rules that are compared as a whole, with the stem of their change ids.
 pub const RULES: [(Family, &str, Wording); 15] = [
     (
         Family::Minimum,
         "minimum",
-        &[("exclusiveMinimum", "be more than {}"), ("minimum", "be at least {}")],
+        &[(Keyword::ExclusiveMinimum, "be more than {}"), (Keyword::Minimum, "be at least {}")],
     ),
     (
         Family::Maximum,
         "maximum",
-        &[("exclusiveMaximum", "be less than {}"), ("maximum", "be at most {}")],
+        &[(Keyword::ExclusiveMaximum, "be less than {}"), (Keyword::Maximum, "be at most {}")],
     ),
-    (Family::MultipleOf, "multiple-of", &[("multipleOf", "be a multiple of {}")]),
-    (Family::MinLength, "min-length", &[("minLength", "have a length of at least {}")]),
-    (Family::MaxLength, "max-length", &[("maxLength", "have a length of at most {}")]),
-    (Family::Pattern, "pattern", &[("pattern", "match the pattern {}")]),
-    (Family::Format, "format", &[("format", "be in the format {}")]),
-    (Family::MinItems, "min-items", &[("minItems", "have {} or more items")]),
-    (Family::MaxItems, "max-items", &[("maxItems", "have {} or fewer items")]),
-    (Family::UniqueItems, "unique-items", &[("uniqueItems", "have no repeated items")]),
-    (Family::MinProperties, "min-properties", &[("minProperties", "have {} or more fields")]),
-    (Family::MaxProperties, "max-properties", &[("maxProperties", "have {} or fewer fields")]),
+    (Family::MultipleOf, "multiple-of", &[(Keyword::MultipleOf, "be a multiple of {}")]),
+    (Family::MinLength, "min-length", &[(Keyword::MinLength, "have a length of at least {}")]),
+    (Family::MaxLength, "max-length", &[(Keyword::MaxLength, "have a length of at most {}")]),
+    (Family::Pattern, "pattern", &[(Keyword::Pattern, "match the pattern {}")]),
+    (Family::Format, "format", &[(Keyword::Format, "be in the format {}")]),
+    (Family::MinItems, "min-items", &[(Keyword::MinItems, "have {} or more items")]),
+    (Family::MaxItems, "max-items", &[(Keyword::MaxItems, "have {} or fewer items")]),
+    (Family::UniqueItems, "unique-items", &[(Keyword::UniqueItems, "have no repeated items")]),
+    (
+        Family::MinProperties,
+        "min-properties",
+        &[(Keyword::MinProperties, "have {} or more fields")],
+    ),
+    (
+        Family::MaxProperties,
+        "max-properties",
+        &[(Keyword::MaxProperties, "have {} or fewer fields")],
+    ),
     (Family::Contains, "contains", &[]),
     (Family::PropertyNames, "property-names", &[]),
     (Family::Not, "not", &[]),
@@ -111,7 +119,7 @@ impl<'a> Walk<'_, 'a> {
             if lits[OLD] == lits[NEW] {
                 continue;
             }
-            let keywords: Vec<_> = wording.iter().map(|(keyword, _)| *keyword).collect();
+            let keywords: Vec<_> = wording.iter().map(|(keyword, _)| keyword.name()).collect();
             let places = views.each_ref().map(|view| match family {
                 Family::Contains => view.place(view.children(|it| *it == Edge::Contains).pop()),
                 Family::PropertyNames => {
@@ -168,14 +176,8 @@ impl<'a> Walk<'_, 'a> {
 fn phrase(view: &View<'_>, wording: Wording) -> Option<String> {
     let mut phrases = Vec::new();
     for node in view.nodes() {
-        // In draft 4, the exclusive keyword is a flag on the inclusive one that follows it here.
-        let mut flagged = None;
         for (keyword, words) in wording {
-            match node.keywords.get(*keyword) {
-                Some(Value::Bool(flag)) if wording.len() > 1 => flagged = flag.then_some(words),
-                Some(value) => phrases.push(flagged.unwrap_or(words).replace("{}", &shown(value))),
-                None => {}
-            }
+            phrases.extend(node.operand(*keyword).map(|value| words.replace("{}", &shown(value))));
         }
     }
     (!phrases.is_empty()).then(|| phrases.join(" and "))

@@ -35,7 +35,7 @@ impl<'a> View<'a> {
     }
 
     pub fn include(&mut self, start: NodeId) {
-        let mut parts = self.schema.graph.reach(start, |it| matches!(it, Edge::Ref | Edge::AllOf));
+        let mut parts = self.schema.graph.always(start);
         parts.retain(|id| !self.ids.contains(id));
         self.ids.extend(parts);
     }
@@ -73,8 +73,8 @@ impl<'a> View<'a> {
     }
 
     pub fn kinds(&self) -> Kinds {
-        let typed = self.nodes().filter_map(|node| Some((node.keywords.get("type")?, node.draft)));
-        typed.fold(Kinds::ANY, |all, (keyword, draft)| all & Kinds::from_keyword(keyword, draft))
+        let typed = self.nodes().filter_map(|node| Some((node.named_types()?, node.draft)));
+        typed.fold(Kinds::ANY, |all, (types, draft)| all & Kinds::of_types(types, draft))
     }
 
     pub fn listed_values(&self) -> Option<&'a [Value]> {
@@ -100,7 +100,7 @@ impl<'a> View<'a> {
     /// The first of `keywords` that is written, or else the schema as a whole.
     pub fn keyword_place(&self, keywords: &[&str]) -> Place {
         let written = |node: &Node| {
-            let keyword = keywords.iter().find(|keyword| node.keywords.contains_key(**keyword))?;
+            let keyword = keywords.iter().find(|keyword| node.keywords.contains_key(keyword))?;
             Some(Place::within(node, &[keyword]))
         };
         self.nodes().find_map(written).unwrap_or_else(|| self.place(None))

@@ -6,6 +6,8 @@ use jsonschema::Draft;
 use jsonschema::json::JsonNumber;
 use serde_json::Value;
 
+use crate::schema::graph::{Type, Types};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Kinds(u8);
 
@@ -50,13 +52,18 @@ impl Kinds {
     }
 
     /// What a `type` keyword allows.
-    pub fn from_keyword(keyword: &Value, draft: Draft) -> Self {
-        let names = keyword.as_array().map_or(std::slice::from_ref(keyword), Vec::as_slice);
-        let listed = Self::NAMED.into_iter().filter(|(name, _)| names.iter().any(|n| n == name));
-        listed.fold(Self::NONE, |all, (_, kinds)| match kinds {
-            Self::INTEGER if draft == Draft::Draft4 => all | Self::PLAIN_INTEGER,
-            _ => all | kinds,
-        })
+    pub fn of_types(types: Types, draft: Draft) -> Self {
+        let kinds = types.iter().map(|named| match named {
+            Type::Null => Self::NULL,
+            Type::Boolean => Self::BOOLEAN,
+            Type::Integer if draft == Draft::Draft4 => Self::PLAIN_INTEGER,
+            Type::Integer => Self::INTEGER,
+            Type::Number => Self::NUMBER,
+            Type::String => Self::STRING,
+            Type::Array => Self::ARRAY,
+            Type::Object => Self::OBJECT,
+        });
+        kinds.fold(Self::NONE, BitOr::bitor)
     }
 
     /// The `type` names of these kinds. Either spelling of a whole number reads as `integer`.

@@ -1,10 +1,9 @@
 //! Translates a schema's graph into terms.
 
 use jsonschema::Draft;
-use serde_json::Value;
 
 use super::{Bound, Family, Kinds, Lit, Op, Terms, Truth};
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::graph::{Constraint, Edge, Graph, Keyword, Node, NodeId};
 
 /// Longer chains of references and combinators on one value would exhaust the stack.
 const MAX_IN_PLACE_DEPTH: usize = 64;
@@ -123,8 +122,8 @@ impl Lowering<'_> {
     fn families(&mut self, id: NodeId) -> Result<Vec<(Family, Lit)>, String> {
         let node = &self.graph[id];
         let mut found = Vec::new();
-        for (keyword, value) in &node.keywords {
-            found.extend(self.keyword(node, keyword, value));
+        for constraint in node.constraints() {
+            found.extend(self.constraint(constraint, node.draft));
         }
         for field in node.required() {
             found.push((Family::Required, self.terms.required(field)));
@@ -150,43 +149,40 @@ impl Lowering<'_> {
         Ok(groups.map(|group| (group[0].0, self.terms.all(group.iter().map(|it| it.1)))).collect())
     }
 
-    fn keyword(&mut self, node: &Node, keyword: &str, value: &Value) -> Option<(Family, Lit)> {
+    fn constraint(&mut self, constraint: Constraint<'_>, draft: Draft) -> Option<(Family, Lit)> {
+        use Keyword::*;
         let terms = &mut *self.terms;
-        // Draft 4 makes a bound exclusive with a flag beside it.
-        let bound = |inclusive, exclusive| match node.keywords.get(exclusive) {
-            Some(Value::Bool(true)) => exclusive,
-            _ => inclusive,
-        };
-        let test = |terms: &mut Terms, keyword| terms.test(keyword, value.clone());
-        let at_least = |terms: &mut Terms, of| terms.size(of, Bound::Min(count(value)));
-        let at_most = |terms: &mut Terms, of| terms.size(of, Bound::Max(count(value)));
-        Some(match keyword {
-            "type" => (Family::Type, terms.kinds(Kinds::from_keyword(value, node.draft))),
-            "enum" => (Family::Values, terms.values(value.as_array()?)),
-            "const" if node.draft >= Draft::Draft6 => (Family::Values, terms.values([value])),
-            "minimum" => (Family::Minimum, test(terms, bound("minimum", "exclusiveMinimum"))),
-            "maximum" => (Family::Maximum, test(terms, bound("maximum", "exclusiveMaximum"))),
-            "exclusiveMinimum" if value.is_number() => {
-                (Family::Minimum, test(terms, "exclusiveMinimum"))
+        Some(match constraint {
+            Constraint::Types(types) => (Family::Type, terms.kinds(Kinds::of_types(types, draft))),
+            Constraint::Enum(values) => (Family::Values, terms.values(values)),
+            Constraint::Const(value) => (Family::Values, terms.values([value])),
+            Constraint::Number(keyword, limit) => {
+                let family = match keyword {
+                    Minimum | ExclusiveMinimum => Family::Minimum,
+                    Maximum | ExclusiveMaximum => Family::Maximum,
+                    _ => Family::MultipleOf,
+                };
+                (family, terms.test(keyword.name(), limit.clone()))
             }
-            "exclusiveMaximum" if value.is_number() => {
-                (Family::Maximum, test(terms, "exclusiveMaximum"))
+            Constraint::Count(keyword, count) => {
+                let (family, bound) = match keyword {
+                    MinLength => (Family::MinLength, Bound::Min(count)),
+                    MaxLength => (Family::MaxLength, Bound::Max(count)),
+                    MinItems => (Family::MinItems, Bound::Min(count)),
+                    MaxItems => (Family::MaxItems, Bound::Max(count)),
+                    MinProperties => (Family::MinProperties, Bound::Min(count)),
+                    MaxProperties => (Family::MaxProperties, Bound::Max(count)),
+                    // The others belong to `contains`.
+                    _ => return None,
+                };
+                (family, terms.size(family.subject(), bound))
             }
-            "multipleOf" => (Family::MultipleOf, test(terms, "multipleOf")),
-            "pattern" => (Family::Pattern, test(terms, "pattern")),
-            "format" if self.truth.asserts(value.as_str()?) => {
-                (Family::Format, test(terms, "format"))
+            Constraint::Pattern(pattern) => (Family::Pattern, terms.test("pattern", pattern)),
+            Constraint::Format(name) if self.truth.asserts(name) => {
+                (Family::Format, terms.test("format", name))
             }
-            "minLength" => (Family::MinLength, at_least(terms, Kinds::STRING)),
-            "maxLength" => (Family::MaxLength, at_most(terms, Kinds::STRING)),
-            "minItems" => (Family::MinItems, at_least(terms, Kinds::ARRAY)),
-            "maxItems" => (Family::MaxItems, at_most(terms, Kinds::ARRAY)),
-            "minProperties" => (Family::MinProperties, at_least(terms, Kinds::OBJECT)),
-            "maxProperties" => (Family::MaxProperties, at_most(terms, Kinds::OBJECT)),
-            "uniqueItems" if *value == true => {
-                (Family::UniqueItems, terms.add(Op::Unique, Vec::new()))
-            }
-            _ => return None,
+            Constraint::Format(_) => return None,
+            Constraint::UniqueItems => (Family::UniqueItems, terms.add(Op::Unique, Vec::new())),
         })
     }
 
@@ -227,14 +223,10 @@ impl Lowering<'_> {
             Edge::Items => (Family::Items, self.terms.within(Op::ItemsFrom(node.prefix()), lit)),
             Edge::UnevaluatedItems => (Family::Items, self.unevaluated_items(id, lit)?),
             Edge::Contains => {
-                let limit = |keyword| {
-                    node.keywords
-                        .get(keyword)
-                        .filter(|_| node.draft >= Draft::Draft201909)
-                        .map(count)
-                };
-                let least = Some(limit("minContains").unwrap_or(1)).filter(|least| *least > 0);
-                let bounds = [least.map(Bound::Min), limit("maxContains").map(Bound::Max)];
+                let least =
+                    Some(node.count(Keyword::MinContains).unwrap_or(1)).filter(|least| *least > 0);
+                let bounds =
+                    [least.map(Bound::Min), node.count(Keyword::MaxContains).map(Bound::Max)];
                 let terms = &mut *self.terms;
                 let parts = bounds.into_iter().flatten();
                 let parts: Vec<_> =
@@ -260,9 +252,4 @@ impl Terms {
         listed.push(self.scalars(names, Vec::new()));
         !self.any(listed)
     }
-}
-
-/// Counts may be written `2.0`, or be larger than any document.
-fn count(value: &Value) -> u64 {
-    value.as_u64().or_else(|| value.as_f64().map(|count| count as u64)).unwrap_or(u64::MAX)
 }

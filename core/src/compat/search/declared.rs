@@ -10,9 +10,9 @@ use ahash::AHashMap;
 use serde_json::Value;
 
 use super::Solver;
-use crate::compat::logic::{Kinds, Lit, Lowered, Name};
+use crate::compat::logic::{Lit, Lowered, Name};
 use crate::schema::ENVELOPE_FIELDS;
-use crate::schema::graph::{Edge, Graph, Node, NodeId};
+use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId, Type};
 
 /// Indexes pairs of the schema whose documents are in question and the one they must match.
 const OWN: usize = 0;
@@ -136,21 +136,16 @@ impl<'a> Solver<'a> {
             return Scope::ANY;
         }
         // A name counts as declared wherever it is mentioned, but as listed only where it applies.
-        let mentioning =
-            starts[OWN].iter().flat_map(|id| graphs[OWN].reach(*id, Edge::is_in_place));
-        let mut nodes = [mentioning.collect(), graphs[OTHER].describing(&starts[OTHER])];
+        let mentioning = graphs[OWN].applying(starts[OWN].iter().copied(), Applies::Negated);
+        let mut nodes = [mentioning, graphs[OTHER].describing(&starts[OTHER])];
         self.truth.spend(nodes[OWN].len() + nodes[OTHER].len());
         if nodes[OWN].iter().any(|id| lists_containers(&graphs[OWN][*id])) {
             return Scope::ANY;
         }
         for (ids, graph) in nodes.iter_mut().zip(graphs) {
             // Leaving out subschemas that say nothing of contents lets goals share their outcomes.
-            ids.retain(|id| {
-                graph[*id].edges.iter().any(|(edge, _)| !edge.is_in_place())
-                    || graph[*id].fields().next().is_some()
-            });
+            ids.retain(|id| graph[*id].describes_contents());
             ids.sort_unstable();
-            ids.dedup();
         }
         if nodes.iter().any(Vec::is_empty) {
             return Scope::ANY;
@@ -222,13 +217,11 @@ impl<'a> Solver<'a> {
             let nodes: Vec<_> = graph.describing(&[*id]).into_iter().map(|id| &graph[id]).collect();
             self.truth.spend(nodes.len());
             let admits_objects = |node: &&Node| {
-                let kinds = node.keywords.get("type").map(|it| Kinds::from_keyword(it, node.draft));
                 !node.rejects_all
                     && node.listed_values().is_none()
-                    && kinds.is_none_or(|kinds| kinds.meets(Kinds::OBJECT))
+                    && node.named_types().is_none_or(|types| types.has(Type::Object))
             };
-            let always = graph.reach(*id, |edge| matches!(edge, Edge::Ref | Edge::AllOf));
-            always.iter().map(|id| &graph[*id]).all(|node| admits_objects(&node))
+            graph.always(*id).iter().map(|id| &graph[*id]).all(|node| admits_objects(&node))
                 && nodes.iter().all(|node| node.fields().next().is_none())
         };
         starts.iter().copied().chain(branches.map(|(_, id)| *id)).filter(is_free_form).count()
@@ -237,7 +230,8 @@ impl<'a> Solver<'a> {
 
 /// The fields that a subschema names, those that its `propertyNames` lists included.
 fn declared_names(graph: &Graph, id: NodeId) -> impl Iterator<Item = &str> {
-    let of_keys = graph.applying(graph[id].child(&Edge::PropertyNames)).into_iter();
+    let of_keys =
+        graph.applying(graph[id].child(&Edge::PropertyNames), Applies::AsTest).into_iter();
     let keys = of_keys.filter_map(|id| graph[id].listed_values()).flatten();
     graph[id].fields().chain(keys.filter_map(Value::as_str))
 }

@@ -3,11 +3,10 @@
 use std::collections::VecDeque;
 
 use ahash::{AHashMap, AHashSet};
-use jsonschema::Draft;
-use referencing::{Registry, Resolver};
+use referencing::{Draft, Registry, Resolver};
 use serde_json::Value;
 
-use super::{Edge, Graph, Node, NodeId, edges};
+use super::{Edge, Graph, Keywords, Node, NodeId, edges};
 use crate::json::pointer;
 use crate::schema::diagnosis::not_a_schema;
 use crate::schema::resources::DEFAULT_BASE;
@@ -100,7 +99,8 @@ impl<'r> Builder<'r> {
                 pointer: String::new(),
                 draft: resolver.detect_draft(draft, schema),
                 rejects_all: schema.as_bool() == Some(false),
-                keywords: serde_json::Map::new(),
+                accepts_all: schema.as_bool() == Some(true),
+                keywords: Keywords::default(),
                 ignored: Vec::new(),
                 edges: Vec::new(),
             });
@@ -117,7 +117,7 @@ impl<'r> Builder<'r> {
             }
             self.expand(root, id, schema, &resolver).map_err(|error| (id, error))?;
             if !expanded.insert(std::ptr::from_ref(schema)) {
-                let texts = self.nodes[id.0].keywords.values().map(|it| it.to_string().len());
+                let texts = self.nodes[id.0].keywords.iter().map(|(_, it)| it.to_string().len());
                 copied += dynamic_scope(&resolver).len() + texts.sum::<usize>() / BYTES_PER_NODE;
             }
         }
@@ -158,7 +158,8 @@ impl<'r> Builder<'r> {
             edges.push((edge, self.visit(child, resolver.descend_into(resource)?, draft)));
         }
         let node = &mut self.nodes[id.0];
-        (node.keywords, node.ignored, node.edges) = (members.keywords, members.ignored, edges);
+        node.keywords = Keywords::new(members.keywords, draft);
+        (node.ignored, node.edges) = (members.ignored, edges);
         Ok(())
     }
 

@@ -1,11 +1,10 @@
 //! What a subschema asks of a value by itself, with the drafts' spellings unified.
 
-use docschema_json::Decimal;
-use docschema_plan::layout::{Keyword, Type};
-use jsonschema::Draft;
+use docschema_plan::layout::Keyword;
 use serde_json::{Number, Value};
 
-use super::Node;
+use super::keywords::Meaning;
+use super::{Edge, Node, Type, Types};
 
 /// Those about an object's fields are [`Node::required`] and [`Node::dependent_required`].
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,63 +21,104 @@ pub enum Constraint<'a> {
     UniqueItems,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Types(u8);
-
-impl Types {
-    pub fn has(self, wanted: Type) -> bool {
-        self.0 & 1 << wanted as u8 != 0
+impl Node {
+    /// In the order in which they were written.
+    pub fn constraints(&self) -> impl Iterator<Item = Constraint<'_>> {
+        self.keywords.meanings().filter_map(|(meaning, value)| {
+            Some(match meaning {
+                Meaning::Types(types) => Constraint::Types(types),
+                Meaning::Count(keyword, count) => Constraint::Count(keyword, count),
+                Meaning::Plain(Keyword::Const) => Constraint::Const(value),
+                Meaning::Plain(Keyword::Enum) => Constraint::Enum(value.as_array()?),
+                Meaning::Plain(Keyword::Pattern) => Constraint::Pattern(value.as_str()?),
+                Meaning::Plain(Keyword::Format) => Constraint::Format(value.as_str()?),
+                Meaning::Plain(Keyword::UniqueItems) => Constraint::UniqueItems,
+                Meaning::Plain(Keyword::Required | Keyword::DependentRequired) => return None,
+                Meaning::Plain(keyword) => Constraint::Number(keyword, value.as_number()?),
+            })
+        })
     }
 
-    pub(crate) fn named<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        const NAMES: [&str; 7] =
-            ["null", "boolean", "integer", "number", "string", "array", "object"];
-        let bits = names.filter_map(|name| NAMES.iter().position(|own| *own == name));
-        Self(bits.fold(0, |set, bit| set | 1 << bit))
+    /// The value that a constraint was written with, under whichever name its draft gives it.
+    pub fn operand(&self, keyword: Keyword) -> Option<&Value> {
+        self.operands(keyword).next()
+    }
+
+    fn operands(&self, keyword: Keyword) -> impl Iterator<Item = &Value> {
+        self.keywords.meanings().filter(move |(own, _)| own.keyword() == keyword).map(|it| it.1)
+    }
+
+    /// Those of its `type` keyword.
+    pub fn named_types(&self) -> Option<Types> {
+        self.keywords.meanings().find_map(|(meaning, _)| match meaning {
+            Meaning::Types(types) => Some(types),
+            _ => None,
+        })
+    }
+
+    /// The types it asks for: those of its listed values, or else by name, or else by describing
+    /// their contents.
+    pub fn types(&self) -> Types {
+        let of_contents = self.edges.iter().filter_map(|(edge, _)| match edge {
+            Edge::Property(_) => Some(Type::Object),
+            Edge::Item(_) | Edge::Items => Some(Type::Array),
+            _ => None,
+        });
+        let stated = self.listed_values().map(Types::of_values).or_else(|| self.named_types());
+        stated.unwrap_or_else(|| of_contents.collect())
+    }
+
+    pub fn constant(&self) -> Option<&Value> {
+        self.operand(Keyword::Const)
+    }
+
+    /// The values of `enum`.
+    pub fn choices(&self) -> Option<&[Value]> {
+        Some(self.operand(Keyword::Enum)?.as_array()?)
+    }
+
+    /// The values of `const`, or else of `enum`.
+    pub fn listed_values(&self) -> Option<&[Value]> {
+        self.constant().map(std::slice::from_ref).or_else(|| self.choices())
+    }
+
+    /// As in [`Constraint::Number`].
+    pub fn number(&self, keyword: Keyword) -> Option<&Number> {
+        self.operand(keyword)?.as_number()
+    }
+
+    /// As in [`Constraint::Count`].
+    pub fn count(&self, keyword: Keyword) -> Option<u64> {
+        self.keywords.meanings().find_map(|(meaning, _)| match meaning {
+            Meaning::Count(own, count) if own == keyword => Some(count),
+            _ => None,
+        })
+    }
+
+    pub fn pattern(&self) -> Option<&str> {
+        self.operand(Keyword::Pattern)?.as_str()
+    }
+
+    pub fn format(&self) -> Option<&str> {
+        self.operand(Keyword::Format)?.as_str()
+    }
+
+    pub fn has_unique_items(&self) -> bool {
+        self.operand(Keyword::UniqueItems).is_some()
+    }
+
+    pub fn required(&self) -> impl Iterator<Item = &str> {
+        self.operands(Keyword::Required).flat_map(strings)
+    }
+
+    /// Pairs of a field and a field it requires, from `dependentRequired` and `dependencies`.
+    pub fn dependent_required(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lists =
+            self.operands(Keyword::DependentRequired).filter_map(Value::as_object).flatten();
+        lists.flat_map(|(field, names)| strings(names).map(move |name| (field.as_str(), name)))
     }
 }
 
-impl Node {
-    /// A keyword that its draft does not define, or whose value has the wrong shape, is none.
-    pub fn constraints(&self) -> impl Iterator<Item = Constraint<'_>> {
-        self.keywords.iter().filter_map(|(keyword, value)| self.constraint(keyword, value))
-    }
-
-    fn constraint<'a>(&self, keyword: &str, value: &'a Value) -> Option<Constraint<'a>> {
-        use Keyword::*;
-        let number = |keyword| Some(Constraint::Number(keyword, value.as_number()?));
-        // Draft 4 makes a bound exclusive with a flag beside it.
-        let bound = |inclusive, exclusive: Keyword| {
-            let flag = || self.keywords.get(exclusive.name()) == Some(&Value::Bool(true));
-            number(if self.draft == Draft::Draft4 && flag() { exclusive } else { inclusive })
-        };
-        let count = |keyword| {
-            Some(Constraint::Count(keyword, Decimal::new(value.as_number()?.as_str()).to_count()))
-        };
-        match keyword {
-            "type" => {
-                let names = value.as_str().into_iter().chain(super::strings(Some(value)));
-                Some(Constraint::Types(Types::named(names)))
-            }
-            "const" if self.draft >= Draft::Draft6 => Some(Constraint::Const(value)),
-            "enum" => Some(Constraint::Enum(value.as_array()?)),
-            "minimum" => bound(Minimum, ExclusiveMinimum),
-            "maximum" => bound(Maximum, ExclusiveMaximum),
-            "exclusiveMinimum" => number(ExclusiveMinimum),
-            "exclusiveMaximum" => number(ExclusiveMaximum),
-            "multipleOf" => number(MultipleOf),
-            "minLength" => count(MinLength),
-            "maxLength" => count(MaxLength),
-            "minItems" => count(MinItems),
-            "maxItems" => count(MaxItems),
-            "minProperties" => count(MinProperties),
-            "maxProperties" => count(MaxProperties),
-            "minContains" if self.draft >= Draft::Draft201909 => count(MinContains),
-            "maxContains" if self.draft >= Draft::Draft201909 => count(MaxContains),
-            "pattern" => Some(Constraint::Pattern(value.as_str()?)),
-            "format" => Some(Constraint::Format(value.as_str()?)),
-            "uniqueItems" => value.as_bool()?.then_some(Constraint::UniqueItems),
-            _ => None,
-        }
-    }
+fn strings(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }

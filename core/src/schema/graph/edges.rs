@@ -1,7 +1,6 @@
 //! Which members of a schema object hold subschemas, draft by draft.
 
-use jsonschema::Draft;
-use referencing::{Vocabulary, VocabularySet};
+use referencing::{Draft, Vocabulary, VocabularySet};
 use serde_json::{Map, Value};
 
 use super::Edge;
@@ -23,7 +22,7 @@ const ANNOTATIONS: [&str; 12] = [
 
 #[derive(Default)]
 pub(super) struct Members<'a> {
-    pub keywords: Map<String, Value>,
+    pub keywords: Vec<(String, Value)>,
     pub ignored: Vec<String>,
     pub subschemas: Vec<(Edge, &'a Value)>,
     /// Pairs of keyword and URI.
@@ -37,7 +36,7 @@ impl Members<'_> {
             let is_kept = |name: &str| {
                 ANNOTATIONS.contains(&name) || name == "format" || name.starts_with("x-")
             };
-            self.keywords.retain(|name, _| is_kept(name));
+            self.keywords.retain(|(name, _)| is_kept(name));
         }
         if !vocabularies.contains(&Vocabulary::Applicator) {
             self.subschemas.clear();
@@ -69,12 +68,12 @@ pub(super) fn split(schema: &Map<String, Value>, draft: Draft) -> Members<'_> {
                 let (lists, schemas): (Vec<_>, Vec<_>) =
                     dependencies.iter().partition(|(_, value)| value.is_array());
                 let lists = lists.into_iter().map(|(name, list)| (name.clone(), list.clone()));
-                members.keywords.insert(keyword.clone(), lists.collect());
+                members.keywords.push((keyword.clone(), lists.collect()));
                 members.subschemas.extend(named(schemas, Edge::Dependent));
             }
             _ => {
                 if !add_subschemas(&mut members.subschemas, schema, keyword, value, draft) {
-                    members.keywords.insert(keyword.clone(), value.clone());
+                    members.keywords.push((keyword.clone(), value.clone()));
                 }
             }
         }

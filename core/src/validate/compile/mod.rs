@@ -5,9 +5,9 @@ mod formats;
 mod meta;
 mod pattern;
 mod subschema;
-mod tags;
 mod words;
 
+use std::borrow::Borrow;
 use std::collections::BTreeSet;
 
 use docschema_plan::Plan;
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::{depth, messages};
 use crate::schema::graph::{Graph, NodeId};
 use crate::schema::{Options, Schema, SchemaError};
+use crate::set::{OPTIONS, Release};
 pub use pattern::{UnicodeProperty, unicode_tables};
 use subschema::Compiler;
 
@@ -43,12 +44,16 @@ pub struct PortablePlan {
     pub schema: String,
 }
 
-/// The graph of a schema that is within the limits and passes its meta-schema.
-pub fn checked_graph(schema: &Schema, options: Options) -> Result<Graph, SchemaError> {
+/// The graph that `build` gives, of a schema that is within the limits and passes its meta-schema.
+pub fn checked_graph<G: Borrow<Graph>>(
+    schema: &Schema,
+    options: Options,
+    build: impl FnOnce() -> Result<G, SchemaError>,
+) -> Result<G, SchemaError> {
     admission::check(schema)?;
     meta::check_root(schema, options)?;
-    let graph = Graph::new(schema, options)?;
-    meta::check_targets(schema, &graph)?;
+    let graph = build()?;
+    meta::check_targets(schema, graph.borrow())?;
     Ok(graph)
 }
 
@@ -63,7 +68,15 @@ impl Compiled {
         options: Options,
         unicode: UnicodeProperty,
     ) -> Result<Self, SchemaError> {
-        Self::of_graph(schema, &checked_graph(schema, options)?, options, unicode)
+        let graph = checked_graph(schema, options, || Graph::new(schema, options))?;
+        Self::of_graph(schema, &graph, options, unicode)
+    }
+
+    /// From the graph that `release` keeps.
+    pub(crate) fn of_release(release: &Release) -> Result<Self, SchemaError> {
+        let schema = release.schema();
+        let graph = checked_graph(&schema, OPTIONS, || release.graph().cloned())?;
+        Self::of_graph(&schema, &graph, OPTIONS, unicode_tables)
     }
 
     pub(super) fn of_graph(

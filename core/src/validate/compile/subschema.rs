@@ -12,10 +12,9 @@ use serde_json::{Number, Value};
 
 use super::formats::{self, Check};
 use super::pattern::{Programs, UnicodeProperty};
-use super::tags::{self, Tags};
 use super::words::{Word, Words};
 use crate::json::{Document, Kind, Name, pointer};
-use crate::schema::graph::{Constraint, Edge, Graph, Node, NodeId, Types};
+use crate::schema::graph::{Constraint, Edge, Graph, Node, NodeId, Tags, Types};
 use crate::validate::depth::Order;
 use crate::version::Version;
 
@@ -61,7 +60,7 @@ impl<'g> Compiler<'g> {
         for (edge, child) in graph.nodes().flat_map(|(_, node)| &node.edges) {
             if matches!(edge, Edge::AnyOf | Edge::OneOf | Edge::If) {
                 let id = written_as[child.index()];
-                tags.entry(id).or_insert_with(|| Rc::new(tags::of(graph, id)));
+                tags.entry(id).or_insert_with(|| Rc::new(graph.tags(id)));
             }
         }
         Self {
@@ -248,14 +247,7 @@ impl<'g> Compiler<'g> {
             checks.push((Keyword::Items, self.words.record(record).into()));
         }
         if let Some(id) = node.child(&Edge::Contains) {
-            let stated = |wanted| {
-                node.constraints().find_map(|constraint| match constraint {
-                    Constraint::Count(keyword, count) if keyword == wanted => {
-                        Some(saturated(count))
-                    }
-                    _ => None,
-                })
-            };
+            let stated = |keyword| node.count(keyword).map(saturated);
             let (least, most) = (stated(Keyword::MinContains), stated(Keyword::MaxContains));
             let evaluates = node.draft >= Draft::Draft202012;
             let rest = [
@@ -313,7 +305,7 @@ impl<'g> Compiler<'g> {
     fn union(&mut self, branches: &[NodeId]) -> u32 {
         let each: Vec<_> =
             branches.iter().map(|id| &*self.tags[&self.written_as[id.index()]]).collect();
-        let telling = tags::telling(self.graph, &each);
+        let telling = self.graph.telling(&each);
         let listing =
             |own: &&Tags<'_>| Some(own.iter().find(|(name, _)| Some(name) == telling.first())?.1);
         let listings: Vec<_> = each.iter().filter(|_| !telling.is_empty()).map(listing).collect();
@@ -390,7 +382,7 @@ fn refused_kinds(types: Types, draft: Draft) -> u32 {
 /// One bit for each type that a form may convert text to. Listed texts and lists are choices, and
 /// take no others.
 fn taken_types(node: &Node) -> u32 {
-    let (types, is_choice) = (Types::named(node.types()), node.listed_values().is_some());
+    let (types, is_choice) = (node.types(), node.listed_values().is_some());
     let is_open = |it: &Type| !is_choice || matches!(it, Type::Null | Type::Boolean | Type::Number);
     Type::ALL
         .iter()

@@ -7,7 +7,11 @@ use serde_json::{Map, Value, json};
 use crate::kind::local_reference;
 
 pub fn schema_of_layout(layouts: &Definitions, id: &LayoutId) -> Value {
-    let reference = |id: &str| json!({"$ref": local_reference(&pointer::join("/$defs", id))});
+    // One reference that leads nowhere would leave the whole form without fields.
+    let reference = |id: &str| match layouts.keys().any(|own| own.to_string() == id) {
+        true => json!({"$ref": local_reference(&pointer::join("/$defs", id))}),
+        false => json!({}),
+    };
     let object = |definition: &Definition| {
         let field = |Slot { name, items, .. }| {
             let schema = match (items, definition.nested.get(&name)) {

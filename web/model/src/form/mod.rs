@@ -6,6 +6,7 @@ mod shape;
 mod switching;
 
 use docschema_core::json::pointer;
+use docschema_core::schema::graph::Type;
 use docschema_core::validate::{Issue, Segment};
 use serde_json::{Map, Value};
 
@@ -32,9 +33,8 @@ pub enum Control {
 
 impl Shape {
     pub fn control(&self) -> Control {
-        let listed = self.get("enum").as_array().cloned();
-        if let Some(values) = self.find("const").map(|only| vec![only.clone()]).or(listed) {
-            return Control::Choice(values);
+        if let Some(values) = self.listed_values() {
+            return Control::Choice(values.to_vec());
         }
         if self.offers_variants() {
             return Control::Variants;
@@ -56,7 +56,7 @@ impl Shape {
         let is_text = value.and_then(Value::as_str).is_some_and(|text| !text.is_empty());
         match self.control() {
             Control::Line(Kind::Any) if is_text => Kind::Text,
-            Control::Line(Kind::Mixed) if is_text && self.names_type("string") => Kind::Text,
+            Control::Line(Kind::Mixed) if is_text && self.names_type(Type::String) => Kind::Text,
             Control::Line(kind) => kind,
             Control::Key(_) if self.kind() == Kind::Integer => Kind::Integer,
             Control::Key(_) => Kind::Text,

@@ -4,16 +4,20 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use docschema_core::json::pointer;
-use docschema_core::schema::{Resources, Schema};
-use indexmap::IndexMap;
-use serde_json::{Map, Value};
+use docschema_core::schema::Schema;
+use docschema_core::schema::graph::{Applies, Edge, Graph, Node, NodeId, Type};
+use docschema_core::set::OPTIONS;
+use serde_json::Value;
 
-use crate::kind::{self, Kind, local_target};
+use crate::kind::Kind;
 
 #[derive(Debug, Clone)]
 pub struct Shape {
-    parts: Vec<Part>,
-    resources: Resources,
+    /// `None` for a schema that cannot be read.
+    graph: Option<Arc<Graph>>,
+    parts: Vec<NodeId>,
+    /// The parts that have one of their variants among the parts already.
+    decided: Vec<NodeId>,
 }
 
 #[derive(Debug, Clone)]
@@ -23,34 +27,16 @@ pub struct Field {
     pub shape: Shape,
 }
 
-#[derive(Debug, Clone)]
-struct Part {
-    document: Arc<Value>,
-    pointer: String,
-    /// Whether one of its variants is already among the parts.
-    decided: bool,
-}
-
-impl Part {
-    fn value(&self) -> &Value {
-        self.document.pointer(&self.pointer).unwrap_or(&Value::Null)
-    }
-
-    fn child(&self, steps: &[&str]) -> Self {
-        let pointer = steps.iter().fold(self.pointer.clone(), |at, step| pointer::join(&at, step));
-        Self { document: self.document.clone(), pointer, decided: false }
-    }
-}
-
 impl Shape {
+    /// A schema that cannot be read describes nothing here. Validating says what is wrong with it.
     pub fn new(schema: &Schema) -> Self {
-        let root =
-            Part { document: schema.standard().clone(), pointer: String::new(), decided: false };
-        Self { parts: Vec::new(), resources: schema.resources().clone() }.with([root])
+        let graph = Graph::new(schema, OPTIONS).ok().map(Arc::new);
+        Self { graph, parts: Vec::new(), decided: Vec::new() }.with([NodeId::ROOT])
     }
 
+    /// An annotation, such as `description`.
     pub fn find(&self, keyword: &str) -> Option<&Value> {
-        self.parts.iter().find_map(|part| part.value().get(keyword))
+        self.nodes().find_map(|node| node.keywords.get(keyword))
     }
 
     /// `Null` when no part has the keyword.
@@ -60,160 +46,185 @@ impl Shape {
 
     /// Its own title. That of a schema it refers to names the type, not the field.
     pub fn title(&self) -> Option<&str> {
-        self.parts.first()?.value()["title"].as_str()
+        self.nodes().next()?.title()
     }
 
     pub fn kind(&self) -> Kind {
-        let mut own = self.parts.iter().map(|part| Kind::apart_from_reference(part.value()));
+        let mut own = self.nodes().map(kind_of);
         own.find(|kind| ![Kind::Any, Kind::Variants].contains(kind)).unwrap_or(Kind::Any)
     }
 
     pub fn allows_null(&self) -> bool {
-        self.names_type("null")
+        self.names_type(Type::Null)
     }
 
-    pub(super) fn names_type(&self, name: &str) -> bool {
-        let typed = self.parts.iter().map(Part::value).find(|schema| schema.get("type").is_some());
-        typed.is_some_and(|schema| kind::types(schema).contains(&name))
+    pub(super) fn names_type(&self, wanted: Type) -> bool {
+        self.nodes().find_map(Node::named_types).is_some_and(|types| types.has(wanted))
     }
 
+    pub(super) fn listed_values(&self) -> Option<&[Value]> {
+        let constant = self.nodes().find_map(Node::constant).map(std::slice::from_ref);
+        constant.or_else(|| self.nodes().find_map(Node::choices))
+    }
+
+    /// Those that it describes or requires under no condition.
     pub fn fields(&self) -> Vec<Field> {
-        let lists = self.parts.iter().filter_map(|part| part.value()["required"].as_array());
-        let required: BTreeSet<&str> = lists.flatten().filter_map(Value::as_str).collect();
-        let mut declared: IndexMap<&str, Vec<Part>> = IndexMap::new();
-        for part in &self.parts {
-            for name in part.value()["properties"].as_object().into_iter().flat_map(Map::keys) {
-                declared.entry(name).or_default().push(part.child(&["properties", name]));
-            }
-        }
-        for name in &required {
-            declared.entry(name).or_default();
-        }
-        let field = |(name, parts): (&str, Vec<Part>)| Field {
-            name: name.to_owned(),
-            required: required.contains(name),
-            shape: self.empty().with(parts),
+        let required: BTreeSet<_> = self.nodes().flat_map(Node::required).collect();
+        let declared = self.graph.iter().flat_map(|graph| graph.fields(&self.parts));
+        let field = |(name, parts): (&str, Vec<NodeId>)| {
+            let required = required.contains(name);
+            (required || !parts.is_empty()).then(|| Field {
+                name: name.to_owned(),
+                required,
+                shape: self.of(parts),
+            })
         };
-        declared.into_iter().map(field).collect()
+        declared.filter_map(field).collect()
     }
 
     /// The further fields that it declares or requires only under some condition.
     pub fn conditional_fields(&self) -> Vec<Field> {
+        let Some(graph) = &self.graph else { return Vec::new() };
         let (mut all, mut next) = (self.clone(), 0);
-        let mut names = Vec::new();
-        while let Some(part) = all.parts.get(next).cloned() {
-            let schema = part.value();
-            let mut branches = vec![part.child(&["then"]), part.child(&["else"])];
-            for keyword in ["dependencies", "dependentRequired", "dependentSchemas"] {
-                for (name, needs) in schema[keyword].as_object().into_iter().flatten() {
-                    branches.push(part.child(&[keyword, name]));
-                    let listed = needs.as_array().into_iter().flatten();
-                    names.extend(listed.filter_map(Value::as_str).map(str::to_owned));
-                }
-            }
-            if let Some((keyword, schemas)) = kind::variants(schema).filter(|_| !part.decided) {
-                branches
-                    .extend((0..schemas.len()).map(|it| part.child(&[keyword, &it.to_string()])));
-            }
-            (all, next) = (all.with(branches), next + 1);
+        while let Some(&id) = all.parts.get(next) {
+            let is_open = |edge: &Edge| match edge {
+                Edge::AnyOf | Edge::OneOf => !self.decided.contains(&id),
+                _ => edge.applies() == Some(Applies::Sometimes),
+            };
+            let branches = graph[id].edges.iter().filter(|(edge, _)| is_open(edge));
+            (all, next) = (all.with(branches.map(|(_, branch)| *branch)), next + 1);
         }
-        let bare = |name| Field { name, required: false, shape: self.empty() };
-        let mut known: BTreeSet<String> = self.fields().into_iter().map(|it| it.name).collect();
-        let fields = all.fields().into_iter().chain(names.into_iter().map(bare));
-        let further = fields.filter(|field| known.insert(field.name.clone()));
-        further.map(|field| Field { required: false, ..field }).collect()
+        let known: BTreeSet<_> = self.fields().into_iter().map(|it| it.name).collect();
+        let further = graph.fields(&all.parts).into_iter().filter(|it| !known.contains(it.0));
+        let field = |(name, parts): (&str, Vec<NodeId>)| Field {
+            name: name.to_owned(),
+            required: false,
+            shape: self.of(parts),
+        };
+        further.map(field).collect()
     }
 
     /// The shape of a member that is not among its fields. `matches` tests its name with a pattern.
     pub fn other_field(&self, matches: impl Fn(&str) -> bool) -> Self {
-        self.empty().with(self.parts.iter().flat_map(|part| {
-            let patterns =
-                part.value()["patternProperties"].as_object().into_iter().flat_map(Map::keys);
-            let matching = patterns.filter(|pattern| matches(pattern));
-            let found: Vec<_> = matching.map(|it| part.child(&["patternProperties", it])).collect();
-            if found.is_empty() { vec![part.child(&["additionalProperties"])] } else { found }
+        self.of(self.nodes().flat_map(|node| {
+            let matching = node.patterns().filter(|(pattern, _)| matches(pattern));
+            let mut found: Vec<_> = matching.map(|(_, id)| id).collect();
+            found.extend(node.child(&Edge::AdditionalProperties).filter(|_| found.is_empty()));
+            found
         }))
     }
 
     /// Whether it is meant to hold members of any name.
     pub fn is_map(&self) -> bool {
-        let others = self.get("additionalProperties");
-        let by_pattern = self.find("patternProperties").is_some();
-        by_pattern || others.is_object() || (others != false && self.find("properties").is_none())
+        let others = self.nodes().find_map(|it| self.node(it.child(&Edge::AdditionalProperties)?));
+        let has_fields = self.nodes().any(|node| node.properties().next().is_some());
+        self.nodes().any(|node| node.patterns().next().is_some())
+            || others.filter(|it| !it.accepts_all).map_or(!has_fields, |it| !it.rejects_all)
     }
 
     pub fn item(&self, index: usize) -> Self {
-        let position = index.to_string();
-        self.empty().with(self.parts.iter().map(|part| {
-            let schema = part.value();
-            match ["prefixItems", "items"].into_iter().find(|key| schema[key].get(index).is_some())
-            {
-                Some(keyword) => part.child(&[keyword, &position]),
-                None if schema["items"].is_array() => part.child(&["additionalItems"]),
-                None => part.child(&["items"]),
-            }
-        }))
+        let own = |node: &Node| node.child(&Edge::Item(index)).or_else(|| node.child(&Edge::Items));
+        self.of(self.nodes().filter_map(own))
     }
 
     /// This shape with each of its first undecided alternatives.
     pub fn variants(&self) -> Vec<Self> {
-        let Some((position, alternatives)) = self.undecided() else { return Vec::new() };
+        let Some((owner, alternatives)) = self.undecided() else { return Vec::new() };
         let mut shared = self.clone();
-        shared.parts[position].decided = true;
+        shared.decided.push(owner);
         alternatives.into_iter().map(|part| shared.clone().with([part])).collect()
     }
 
     pub fn variant_labels(&self) -> Vec<String> {
-        let alternatives = self.undecided().into_iter().flat_map(|(_, parts)| parts);
-        alternatives.map(|part| kind::variant_label(part.value())).collect()
+        self.alternatives().map(|node| self.label(node)).collect()
+    }
+
+    /// A variant's title, its tag, its target or its kind.
+    fn label(&self, node: &Node) -> String {
+        let fields = node.properties().filter_map(|(_, id)| self.node(id));
+        let tag = || {
+            std::iter::once(node).chain(fields).find_map(|it| match it.listed_values()? {
+                [only] => Some(Kind::Any.write(only)),
+                _ => None,
+            })
+        };
+        let target = || {
+            let target = self.node(node.child(&Edge::Ref)?)?;
+            let name = pointer::segments(&target.pointer).last().map(String::from);
+            name.or_else(|| target.document.clone())
+        };
+        let kind = node.child(&Edge::Ref).map_or(kind_of(node), |_| Kind::Shared);
+        let label = node.title().map(str::to_owned).or_else(tag).or_else(target);
+        label.unwrap_or_else(|| kind.label().to_owned())
     }
 
     /// Alternatives that only constrain the value, as by requiring a field, are no choice to make.
     pub(super) fn offers_variants(&self) -> bool {
-        let describes = |part: Part| {
-            let telling = ["type", "properties", "const", "enum", "$ref", "allOf"];
-            telling.iter().any(|keyword| part.value().get(keyword).is_some())
-        };
-        self.undecided().is_some_and(|(_, parts)| parts.into_iter().any(describes))
-    }
-
-    fn undecided(&self) -> Option<(usize, Vec<Part>)> {
-        self.parts.iter().enumerate().find_map(|(position, part)| {
-            let (keyword, schemas) = kind::variants(part.value()).filter(|_| !part.decided)?;
-            let parts = (0..schemas.len()).map(|index| part.child(&[keyword, &index.to_string()]));
-            Some((position, parts.collect()))
+        self.alternatives().any(|node| {
+            node.named_types().is_some()
+                || node.listed_values().is_some()
+                || node.properties().next().is_some()
+                || always(node).next().is_some()
         })
     }
 
-    fn empty(&self) -> Self {
-        Self { parts: Vec::new(), resources: self.resources.clone() }
+    fn alternatives(&self) -> impl Iterator<Item = &Node> {
+        self.undecided().into_iter().flat_map(|(_, parts)| parts).filter_map(|id| self.node(id))
     }
 
-    /// Adds parts and all they bring in, each once, so that cycles end.
-    fn with(mut self, parts: impl IntoIterator<Item = Part>) -> Self {
-        let mut pending: Vec<Part> = parts.into_iter().collect();
+    fn undecided(&self) -> Option<(NodeId, Vec<NodeId>)> {
+        let mut open = self.parts.iter().filter(|id| !self.decided.contains(id));
+        open.find_map(|id| Some((*id, variants(self.node(*id)?)?)))
+    }
+
+    fn node(&self, id: NodeId) -> Option<&Node> {
+        self.graph.as_ref().map(|graph| &graph[id])
+    }
+
+    fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.parts.iter().filter_map(|id| self.node(*id))
+    }
+
+    /// The shape of another value in the same schema.
+    fn of(&self, parts: impl IntoIterator<Item = NodeId>) -> Self {
+        Self { graph: self.graph.clone(), parts: Vec::new(), decided: Vec::new() }.with(parts)
+    }
+
+    /// Adds parts and all they bring in, each once. Depth comes first, so that a form's fields are
+    /// in the order in which a person reads the schema.
+    fn with(mut self, parts: impl IntoIterator<Item = NodeId>) -> Self {
+        let mut pending: Vec<_> = parts.into_iter().collect();
         pending.reverse();
-        while let Some(part) = pending.pop() {
-            let is_same = |held: &Part| {
-                Arc::ptr_eq(&held.document, &part.document) && held.pointer == part.pointer
-            };
-            if !part.value().is_object() || self.parts.iter().any(is_same) {
-                continue;
+        while let Some(id) = pending.pop() {
+            let is_new =
+                |node: &&Node| !(node.accepts_all || node.rejects_all || self.parts.contains(&id));
+            if let Some(node) = self.node(id).filter(is_new) {
+                pending.extend(always(node).rev());
+                self.parts.push(id);
             }
-            let count = part.value()["allOf"].as_array().map_or(0, Vec::len);
-            pending
-                .extend((0..count).rev().map(|index| part.child(&["allOf", &index.to_string()])));
-            pending.extend(self.target(&part));
-            self.parts.push(part);
         }
         self
     }
+}
 
-    fn target(&self, part: &Part) -> Option<Part> {
-        let reference = part.value()["$ref"].as_str()?;
-        let (name, fragment) = reference.split_at(reference.find('#').unwrap_or(reference.len()));
-        let document = if name.is_empty() { &part.document } else { &self.resources.find(name)?.1 };
-        let pointer = if fragment.is_empty() { String::new() } else { local_target(fragment)? };
-        Some(Part { document: document.clone(), pointer, decided: false })
+fn always(node: &Node) -> impl DoubleEndedIterator<Item = NodeId> {
+    let edges = node.edges.iter().filter(|(edge, _)| edge.applies() == Some(Applies::Always));
+    edges.map(|(_, part)| *part)
+}
+
+fn variants(node: &Node) -> Option<Vec<NodeId>> {
+    let branches = |edge| node.children(&edge).collect::<Vec<_>>();
+    [Edge::OneOf, Edge::AnyOf].into_iter().map(branches).find(|all| !all.is_empty())
+}
+
+/// Apart from what it refers to.
+fn kind_of(node: &Node) -> Kind {
+    match Kind::named(node.named_types().unwrap_or_default().names()) {
+        _ if node.rejects_all => Kind::Nothing,
+        Some(kind) => kind,
+        None if node.properties().next().is_some() => Kind::Object,
+        None if variants(node).is_some() => Kind::Variants,
+        None if node.prefix() > 0 || node.child(&Edge::Items).is_some() => Kind::List,
+        None => Kind::Any,
     }
 }

@@ -108,3 +108,41 @@ fn writing_sets_appends_and_removes() {
     write(&mut document, "/x~1y", Some(4.into()));
     assert_eq!(document, json!({"list": [2, 3], "x/y": 4}));
 }
+
+#[test]
+fn references_resolve_as_they_do_in_validation() {
+    let shape = shape(json!({
+        "$id": "https://example.com/order",
+        "properties": {"count": {"$ref": "#whole"}, "paid": {"$ref": "flag"}},
+        "$defs": {
+            "count": {"$anchor": "whole", "type": "integer"},
+            "paid": {"$id": "flag", "type": "boolean"},
+        },
+    }));
+    let kinds: Vec<_> = shape.fields().iter().map(|field| field.shape.kind()).collect();
+    assert_eq!(kinds, [Kind::Integer, Kind::Boolean]);
+}
+
+#[test]
+fn a_variant_is_named_by_its_title_tag_target_or_kind() {
+    let shape = shape(json!({
+        "oneOf": [
+            {"title": "Cash"},
+            {"properties": {"by": {"enum": ["card"]}}},
+            {"$ref": "#/$defs/voucher"},
+            {"type": ["null", "string"]},
+        ],
+        "$defs": {"voucher": {}},
+    }));
+    assert_eq!(shape.variant_labels(), ["Cash", "card", "voucher", "Text"]);
+}
+
+#[test]
+fn an_object_is_a_map_if_it_describes_other_members_or_no_fields() {
+    let is_map = |others: Value| {
+        shape(json!({"properties": {"a": {}}, "additionalProperties": others})).is_map()
+    };
+    assert_eq!([json!({}), json!(true), json!(false)].map(is_map), [true, false, false]);
+    assert!(shape(json!({"type": "object"})).is_map());
+    assert!(shape(json!({"$ref": "gone"})).is_map());
+}
