@@ -119,7 +119,7 @@ impl Analyst {
 
     fn keys(&self, text: &str) -> Option<Vec<HeldKey>> {
         let (relations, document) = (self.relations(), Document::parse(text.as_bytes()).ok()?);
-        let links = relations.role(&self.0.tags(&document))?.links(&document);
+        let links = relations.role_for(&self.0.tags(&document), &document)?.links(&document);
         let held = links.iter().filter_map(|link| {
             let reference = &relations.references()[link.reference];
             let issue = link.issue(&document, reference.complaint(&link.key, None)?);
