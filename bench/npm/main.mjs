@@ -44,6 +44,8 @@ async function speed(host, run) {
     return [`${WORK[work]} / ${peer}`, row];
   });
   console.table(Object.fromEntries(rows));
+  const ceiling = mean(results.map(({ times }) => times["object ajv"] / times["object stringify"]));
+  console.log(`JSON.stringify alone is ${round(ceiling)} times as fast as Ajv on live objects`);
   if (!process.env.DETAIL) return;
   for (const [at, { times }] of results.entries()) {
     const cells = Object.entries(times).map(([name, time]) => `${name} ${round(time / 1000)}`);

@@ -40,6 +40,8 @@ export async function measure(builds, { schemaText, lines }) {
   const agreed = all.filter((each) => new Set(verdicts(each)).size === 1);
   if (agreed.length === 0) throw new Error("the validators agree on no document");
 
+  // What a live object costs before the runtime sees it.
+  calls["object stringify"] = JSON.stringify;
   const passes = {};
   for (const [name, call] of Object.entries(calls)) {
     const inputs = agreed.map((each) => each[inputOf(name)]);

@@ -11,19 +11,21 @@ pub fn same_text(a: &str, b: &str) -> bool {
     a.len() == b.len() && same_bytes(a.as_bytes(), b.as_bytes())
 }
 
+/// Most names take two overlapping reads, and no loop whose length would be mispredicted.
 #[inline]
-fn same_bytes(mut a: &[u8], mut b: &[u8]) -> bool {
-    if a.len() < 4 {
-        return a.iter().zip(b).all(|(a, b)| a == b);
+fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
     }
-    let word = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes);
-    let mut difference = a.last_chunk().map_or(0, word) ^ b.last_chunk().map_or(0, word);
-    while let Some(((own, own_rest), (other, other_rest))) =
-        a.split_first_chunk().zip(b.split_first_chunk())
-    {
-        (difference, a, b) = (difference | word(own) ^ word(other), own_rest, other_rest);
+    match a.len() {
+        8..=16 => same_ends::<8>(a, b),
+        4..8 => same_ends::<4>(a, b),
+        0..4 => a.iter().zip(b).all(|(a, b)| a == b),
+        _ => {
+            let mut words = a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0);
+            words.all(|(a, b)| a == b) && same_ends::<8>(a, b)
+        }
     }
-    difference == 0
 }
 
 #[inline]

@@ -200,7 +200,7 @@ pub enum CodedFormat {
 }
 
 /// Tables up to this long use the tokenizer's quick hash, under which long lists of names collide.
-const SMALL_TABLE: usize = 128;
+const SMALL_TABLE: usize = 256;
 
 #[inline(always)]
 pub fn hash_name(name: Name<'_>, slots: usize) -> usize {

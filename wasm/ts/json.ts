@@ -53,7 +53,7 @@ export function encode(value: unknown, substitute: Substitute): string {
   const rounded = decimalsRounded;
   try {
     const text = JSON.stringify(value);
-    if (text && rounded === decimalsRounded && !(NULL.test(text) && hidesNull(value))) return text;
+    if (text && rounded === decimalsRounded && !(text.includes("null") && NULL.test(text) && hidesNull(value))) return text;
   } catch {
     // A BigInt, a cycle or no value at all: the careful way handles it or names it.
   }

@@ -78,7 +78,7 @@ impl<'g> Words<'g> {
 
     /// A table of `count` entries. `hash` takes an entry's index and the number of slots.
     pub fn table(&mut self, count: usize, hash: impl Fn(usize, usize) -> usize) -> u32 {
-        let mut slots = vec![0; if count == 0 { 0 } else { (2 * count).next_power_of_two() }];
+        let mut slots = vec![0; if count == 0 { 0 } else { (3 * count).next_power_of_two() }];
         let mask = slots.len().saturating_sub(1);
         for index in 0..count {
             let mut at = hash(index, slots.len()) & mask;
