@@ -23,7 +23,7 @@ pub fn short_number(text: &str) -> Option<f64> {
             _ => return None,
         }
     }
-    Some(digits as f64 / scale as f64)
+    Some(if scale == 1 { digits as f64 } else { digits as f64 / scale as f64 })
 }
 
 /// `sign` times `0.figures` times ten to the `magnitude`.

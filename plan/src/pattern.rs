@@ -97,7 +97,9 @@ impl Matcher {
         for is_last_try in [false, true] {
             self.choices.clear();
             self.slots.clear();
-            self.slots.resize(slots.min(1 << 18) as usize, 0);
+            for _ in 0..slots.min(1 << 18) {
+                self.slots.push(0);
+            }
             let found = self.run(&Subject { plan, program, text }, 1, 0, 0);
             self.visited = None;
             self.is_too_complex = self.steps_left < 0;

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use docschema_json::{Kind, same_text};
 use serde_json::Value;
 
 use super::Settings;
@@ -23,16 +24,23 @@ pub struct Tags<'a> {
 
 impl<'a> Tags<'a> {
     pub fn of(document: &'a Document<'_>, settings: &Settings) -> Self {
-        let tag = |name| {
-            let member = document.root().member(name)?;
-            Some(member.as_str().map_or_else(|| member.value().to_string().into(), Cow::Borrowed))
-        };
-        Self {
-            schema: tag(SCHEMA_FIELD),
-            version: tag(VERSION_FIELD),
-            kind: tag(&settings.kind_field),
-            deleted: document.member("_deleted") == Some(Value::Bool(true)),
+        let mut tags = Self::default();
+        for member in document.root().children().filter(|_| document.is_object()) {
+            let is = |name| same_text(member.name(), name);
+            let text =
+                || member.as_str().map_or_else(|| member.value().to_string().into(), Cow::Borrowed);
+            for (name, tag) in [
+                (SCHEMA_FIELD, &mut tags.schema),
+                (VERSION_FIELD, &mut tags.version),
+                (&settings.kind_field, &mut tags.kind),
+            ] {
+                if is(name) {
+                    *tag = Some(text());
+                }
+            }
+            tags.deleted |= is("_deleted") && member.kind() == Kind::True;
         }
+        tags
     }
 
     /// The schema the document names, or else the one its kind is mapped to.

@@ -4,6 +4,7 @@ mod build;
 
 use std::sync::Arc;
 
+use docschema_json::same_text;
 use docschema_plan::Segment;
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -98,7 +99,7 @@ impl<F: FnMut(&str)> Walk<'_, F> {
         let mut expected = 0;
         for member in value.children() {
             let name = member.name();
-            let next = place.fields.get_index(expected).filter(|(own, _)| *own == name);
+            let next = place.fields.get_index(expected).filter(|(own, _)| same_text(own, name));
             if let Some((_, link)) = next {
                 expected += 1;
                 self.enter(*link, member, Way(way, name));
