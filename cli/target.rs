@@ -62,7 +62,7 @@ impl Target {
             }
             bucket => bucket?,
         };
-        Ok(bucket.acting_as(AUTHOR_VARIABLES.iter().find_map(|name| std::env::var(name).ok())))
+        Ok(bucket.acting_as(author()))
     }
 
     pub async fn catalog(&self) -> Result<Arc<Catalog>> {
@@ -73,6 +73,10 @@ impl Target {
     pub async fn release(&self, reference: &str) -> Result<Release> {
         Ok(self.catalog().await?.referenced(reference)?.clone())
     }
+}
+
+pub fn author() -> Option<String> {
+    AUTHOR_VARIABLES.iter().find_map(|name| std::env::var(name).ok())
 }
 
 fn listed(names: &[String]) -> String {
