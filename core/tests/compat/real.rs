@@ -52,16 +52,3 @@ fn the_containment_suite_is_decided_as_labelled() {
     assert_eq!(others, mislabelled);
     assert!(matched > 8000);
 }
-
-#[test]
-fn a_search_for_a_field_name_ends_with_its_budget() {
-    let Some(folder) = outside_data("schemastore-versions") else { return };
-    let pairs = std::fs::read_to_string(folder.join("pairs.tsv")).unwrap();
-    let (old, new) =
-        pairs.lines().find(|it| it.contains("architect")).unwrap().split_once('\t').unwrap();
-    let read = |name| serde_json::from_slice(&std::fs::read(folder.join(name)).unwrap()).unwrap();
-    let report = check_with(read(old), read(new), Options::default());
-    for answer in [report.old_in_new, report.new_in_old] {
-        assert_eq!(answer.reason, None);
-    }
-}

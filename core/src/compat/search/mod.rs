@@ -198,3 +198,15 @@ fn weight(value: &Value) -> usize {
         _ => 0,
     }
 }
+
+/// The search for a field's name asks until the answer changes, which a remembered one never does.
+#[test]
+fn a_spent_budget_withholds_even_a_remembered_outcome() {
+    let truth = Truth::new(crate::schema::Options::default());
+    let mut solver = Solver::new(Terms::new(), truth, &[]);
+    let goal = vec![solver.terms.kinds(super::logic::Kinds::STRING)];
+    solver.truth.allow(10_000);
+    assert!(matches!(solver.solve(goal.clone(), Scope::ANY), Outcome::Found(_)));
+    solver.truth.allow(0);
+    assert!(matches!(solver.solve(goal, Scope::ANY), Outcome::Unknown(_)));
+}
