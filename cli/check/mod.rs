@@ -64,8 +64,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let check = Check { rule, options: reading.options(), github, output };
     let (named, new) = match new {
         Some(new) if !target.is_given() || is_path(&old) => {
-            return check
-                .sides(&Side::read(&old, &new, &reading)?, &Side::read(&new, &old, &reading)?);
+            let [old, new] = Side::pair(&old, &new, &reading)?;
+            return check.sides(&old, &new);
         }
         Some(new) => (Some(old.to_string_lossy().into_owned()), new),
         None if target.is_given() => (None, old),

@@ -19,10 +19,10 @@ pub struct Side {
 }
 
 impl Side {
-    /// `other` is the path of the side that it is compared with.
-    pub fn read(path: &Path, other: &Path, reading: &Reading) -> Result<Self> {
-        let content = reading.sources.contents(path, Some(other), Names::Files)?;
-        Ok(Self { label: files::label(path), content })
+    pub fn pair(old: &Path, new: &Path, reading: &Reading) -> Result<[Self; 2]> {
+        let [before, after] = reading.sources.sides(old, new)?;
+        let side = |path, content| Self { label: files::label(path), content };
+        Ok([side(old, before), side(new, after)])
     }
 
     /// With each schema as it would be published.

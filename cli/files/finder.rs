@@ -1,7 +1,7 @@
 //! Finds the files that references lead to, and reads each once.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,7 +33,8 @@ pub struct Finder {
     /// Why a file of those folders could not be read.
     unread: Option<String>,
     loaded: RefCell<HashMap<Url, Arc<SchemaFile>>>,
-    reached: RefCell<HashSet<String>>,
+    /// For each file that a reference led to, whether one led there without the help of `--ref`.
+    reached: RefCell<HashMap<String, bool>>,
     /// For each file that was found only by its name, the address that it stands for.
     stands_for: RefCell<HashMap<String, String>>,
 }
@@ -83,7 +84,22 @@ impl Finder {
     }
 
     pub fn has_reached(&self, path: &Path) -> bool {
-        self.load(path).is_ok_and(|file| self.reached.borrow().contains(file.uri()))
+        self.load(path).is_ok_and(|file| self.reached.borrow().contains_key(file.uri()))
+    }
+
+    /// A file that this side got only by `--ref`, although it is a part of the `other` side: that
+    /// side finds it unaided, or it lies in `folder`, a `--ref` that holds that side alone.
+    pub fn borrowed_from(&self, other: &Self, folder: Option<&Path>) -> Option<String> {
+        let (own, others) = (self.reached.borrow(), other.reached.borrow());
+        let folder = folder.and_then(|folder| url_of(&folder.join("_"))?.join(".").ok());
+        let is_in_folder =
+            |uri: &str| folder.as_ref().is_some_and(|it| uri.starts_with(it.as_str()));
+        let is_borrowed = |uri: &str| {
+            own.get(uri) == Some(&false)
+                && others.get(uri).is_some_and(|is_unaided| *is_unaided || is_in_folder(uri))
+        };
+        let file = self.known.iter().flatten().find(|file| is_borrowed(file.uri()))?;
+        Some(file.name().to_owned())
     }
 
     /// A `$schema` is no `$ref`, so a custom meta-schema stays beside the schema.
@@ -197,7 +213,14 @@ impl Finder {
 impl Files for Finder {
     fn find(&self, holder: &SchemaFile, address: &str, uri: &str) -> Found {
         let found = self.search(holder, address, uri)?;
-        self.reached.borrow_mut().extend(found.iter().map(|file| file.uri().to_owned()));
+        if let Some(file) = &found {
+            let beside = Url::parse(holder.uri()).and_then(|base| base.join(address)).ok();
+            let beside = beside.and_then(|url| self.open(&existing(&url, true)?).ok());
+            let is_it = |other: &Arc<SchemaFile>| other.uri() == file.uri();
+            let is_unaided = beside.iter().chain(&self.known[0]).any(is_it)
+                || self.mirrored(holder, uri).as_ref().is_some_and(is_it);
+            *self.reached.borrow_mut().entry(file.uri().to_owned()).or_default() |= is_unaided;
+        }
         Ok(found)
     }
 }

@@ -72,6 +72,37 @@ impl Sources {
         other: Option<&Path>,
         names: Names,
     ) -> Result<Contents> {
+        Ok(self.read(argument, other, names)?.0)
+    }
+
+    /// The two sides of a comparison. A change would go unseen in a file that one side took from
+    /// the other, so that is refused.
+    pub fn sides(&self, old: &Path, new: &Path) -> Result<[Contents; 2]> {
+        let (before, old_files) = self.read(old, Some(new), Names::Files)?;
+        let (after, new_files) = self.read(new, Some(old), Names::Files)?;
+        for (taker, taker_files, owner, owner_files) in
+            [(old, &old_files, new, &new_files), (new, &new_files, old, &old_files)]
+        {
+            let is_owners = |it: &&PathBuf| holds(it, owner) && !holds(it, taker);
+            let folder = self.references.iter().find(is_owners).map(PathBuf::as_path);
+            if let Some(file) = taker_files.borrowed_from(owner_files, folder) {
+                bail!(
+                    "{} would read {file}, which is a part of {}, so a change in that file would \
+                     go unseen; give each side its own files, or use --against GIT-REF",
+                    label(taker),
+                    label(owner)
+                );
+            }
+        }
+        Ok([before, after])
+    }
+
+    fn read(
+        &self,
+        argument: &Path,
+        other: Option<&Path>,
+        names: Names,
+    ) -> Result<(Contents, Finder)> {
         let (path, fragment) = split(argument);
         let folder = path.is_dir().then_some(path);
         let finder = Finder::new(&self.references, folder, self.draft, names)?;
@@ -79,14 +110,20 @@ impl Sources {
             Some(folder) => Contents::Set(members(folder, other, &finder)?),
             None => finder.load(path)?.contents(fragment, &finder)?,
         };
-        Ok(match contents {
+        let contents = match contents {
             Contents::One(schema) => Contents::One(finder.with_meta_schemas(schema)),
             Contents::Set(set) => {
                 let complete = |(name, schema)| (name, finder.with_meta_schemas(schema));
                 Contents::Set(set.into_iter().map(complete).collect())
             }
-        })
+        };
+        Ok((contents, finder))
     }
+}
+
+fn holds(folder: &Path, argument: &Path) -> bool {
+    let paths = folder.canonicalize().ok().zip(split(argument).0.canonicalize().ok());
+    paths.is_some_and(|(folder, path)| path.starts_with(folder))
 }
 
 /// Each file below `root` is named by its path, without the extension.

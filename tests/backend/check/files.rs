@@ -70,6 +70,32 @@ fn a_reference_reaches_the_file_beside_its_own() {
 }
 
 #[test]
+fn a_side_may_not_take_its_files_from_the_other() {
+    let order = object(json!({"id": to("id.json")}));
+    let by_id = object(json!({"id": to("urn:id")}));
+    let folder = with_files(&[
+        ("new/order.json", &order),
+        ("new/by-id.json", &by_id),
+        ("new/id.json", &json!({"$id": "urn:id", "type": "string"})),
+        ("order.json", &order),
+        ("other/order.json", &order),
+        ("other/by-id.json", &by_id),
+    ]);
+    for line in [
+        "check - new/order.json --ref new",
+        "check new/order.json - --ref new/id.json",
+        "check order.json new/order.json --ref new/id.json",
+        "check other/by-id.json new/by-id.json --ref new",
+    ] {
+        let ran = folder.pipe(&order.to_string(), line);
+        assert_eq!(ran.status, 2, "{line}: {}", ran.out);
+        assert_shows(&ran.error, &["would read new/id.json"]);
+    }
+    // A library that is a part of neither side serves both.
+    assert_eq!(folder.pipe(&order.to_string(), "check - other/order.json --ref new").status, 0);
+}
+
+#[test]
 fn given_files_of_one_name_are_told_apart_or_refused() {
     let both = |top: &str| {
         object(
@@ -296,6 +322,9 @@ fn an_operation_is_compared_by_the_parts_that_it_uses() {
     let header = |kind| json!({"get": {"responses": {"200": {"headers": {"encoding": {"schema": typed(kind)}}}}}});
     let [text, count] = ["text", "count"].map(|it| to(&format!("#/components/parameters/{it}")));
     let (status, query) = ("responses 202 text/plain: Breaking", "parameters query n: Breaking");
+    let needed = json!({"name": "n", "in": "query", "required": true, "schema": typed("string")});
+    let body = |required| json!({"get": {"requestBody": {"required": required}}});
+    let operation = "/p get: Breaking";
     for (old, new, exit, shown) in [
         (answers("", "text"), answers("", "count"), 1, status),
         (answers("shared.json", "text"), answers("shared.json", "count"), 1, status),
@@ -304,6 +333,13 @@ fn an_operation_is_compared_by_the_parts_that_it_uses() {
         (inherits(json!({})), inherits(json!({"parameters": [parameter("integer")]})), 1, query),
         (inherits(json!({})), takes(parameter("string")), 0, "a patch"),
         (header("string"), header("integer"), 1, "headers encoding: Breaking"),
+        (takes(parameter("string")), takes(needed.clone()), 1, operation),
+        (takes(needed.clone()), takes(needed.clone()), 0, "a patch"),
+        (json!({"get": {}}), takes(needed.clone()), 1, operation),
+        (json!({"get": {}}), takes(parameter("string")), 0, "minor"),
+        (inherits(json!({})), inherits(json!({"parameters": [needed]})), 1, operation),
+        (body(false), body(true), 1, operation),
+        (json!({"get": {}, "put": {}}), json!({"get": {}}), 1, "/p put"),
     ] {
         let folder = with_files(&[
             ("old.json", &api(old)),
@@ -339,7 +375,7 @@ fn a_swagger_parameter_or_header_is_its_own_schema() {
         ("old.json", &api("string", "string")),
         ("new.json", &api("integer", "integer")),
     ]);
-    assert_ends(&folder, "check old.json old.json", 0, &["3 schemas compared", "a patch"]);
+    assert_ends(&folder, "check old.json old.json", 0, &["4 schemas compared", "a patch"]);
     let parts = ["parameters query n: Breaking", "headers rate: Breaking"];
     assert_ends(&folder, "check old.json new.json", 1, &parts);
 }

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
 
 use super::bundle::Target;
 use super::{FileError, Files, SchemaFile, Schemas, kind};
 use crate::json::pointer;
 use crate::schema::Schema;
+use crate::schema::origin::Origin;
 
 /// Where operations and their parts are, in OpenAPI 3 and then in Swagger 2.
 const SECTIONS: [&str; 5] = ["paths", "webhooks", "components", "parameters", "responses"];
@@ -31,6 +33,25 @@ struct Part {
     is_listed: bool,
     /// The targets of the references on the route.
     followed: Vec<(*const SchemaFile, String)>,
+    /// How much of the route leads to the innermost operation on it, or else 0.
+    operation_length: usize,
+}
+
+/// What an operation cannot do without.
+#[derive(Default)]
+struct Operation {
+    origin: Option<Origin>,
+    /// Whether each of its parameters, its body and each header of its responses is required.
+    required: IndexMap<String, bool>,
+}
+
+impl Operation {
+    /// An object with a field for each part, so that the usual proof compares what is required.
+    fn into_schema(self) -> Result<Schema, FileError> {
+        let required: Vec<_> = self.required.iter().filter(|it| *it.1).map(|it| it.0).collect();
+        let value = json!({"type": "object", "required": required});
+        Schema::from_parts(Arc::new(value), self.origin.into_iter().collect())
+    }
 }
 
 pub fn schemas(file: &Arc<SchemaFile>, files: &dyn Files) -> Result<Schemas, FileError> {
@@ -38,9 +59,10 @@ pub fn schemas(file: &Arc<SchemaFile>, files: &dyn Files) -> Result<Schemas, Fil
     for (name, place) in kind::components(&file.value) {
         schemas.insert(name.to_owned(), file.bundle(&place, file, files)?);
     }
-    let (place, route, followed) = Default::default();
+    let (place, route, followed, is_name, is_listed, operation_length) = Default::default();
     let top =
-        Part { holder: file.clone(), place, route, is_name: false, is_listed: false, followed };
+        Part { holder: file.clone(), place, route, is_name, is_listed, followed, operation_length };
+    let mut operations: IndexMap<String, Operation> = IndexMap::new();
     let mut pending: Vec<_> = SECTIONS.iter().rev().map(|section| top.member(section)).collect();
     let mut references = 0;
     while let Some(mut part) = pending.pop() {
@@ -61,6 +83,16 @@ pub fn schemas(file: &Arc<SchemaFile>, files: &dyn Files) -> Result<Schemas, Fil
             keyword if keyword.starts_with("x-") => continue,
             _ => {}
         }
+        let (outer, inner) = part.route.split_at(part.operation_length);
+        if !outer.is_empty() && value.is_object() {
+            let operation = operations.entry(name_of(outer)).or_default();
+            if inner.is_empty() {
+                let (file, pointer) = (holder.clone(), part.place.clone());
+                operation.origin = Some(Origin { at: String::new(), file, pointer });
+            } else if part.is_parameter() || part.keyword() == "requestBody" {
+                operation.required.insert(inner.join(" "), value["required"] == true);
+            }
+        }
         if part.is_parameter() && value["type"].is_string() && value["schema"].is_null() {
             let parameter = holder.bundle(&part.place, file, files)?;
             schemas.insert(name_of(&part.route), of_swagger_parameter(&parameter)?);
@@ -76,10 +108,13 @@ pub fn schemas(file: &Arc<SchemaFile>, files: &dyn Files) -> Result<Schemas, Fil
         }
         pending.extend(part.children(value).into_iter().rev());
     }
-    match schemas.is_empty() {
-        true => Err(file.error("", "this OpenAPI description holds no schema".to_owned())),
-        false => Ok(schemas),
+    if schemas.is_empty() {
+        return Err(file.error("", "this OpenAPI description holds no schema".to_owned()));
     }
+    for (name, operation) in operations {
+        schemas.insert(name, operation.into_schema()?);
+    }
+    Ok(schemas)
 }
 
 impl Part {
@@ -98,7 +133,11 @@ impl Part {
         let mut member = self.clone();
         member.place = pointer::join(&self.place, name);
         member.route.push(name.to_owned());
-        Self { is_name: MAPS.contains(&self.keyword()), is_listed: false, ..member }
+        let is_name = MAPS.contains(&self.keyword());
+        if !is_name && METHODS.contains(&name) {
+            member.operation_length = member.route.len();
+        }
+        Self { is_name, is_listed: false, ..member }
     }
 
     /// A path's parameters count for each of its operations. They come first, so that an
