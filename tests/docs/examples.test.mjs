@@ -29,8 +29,8 @@ const relocated = (text, address) =>
     .replaceAll("db.example.com", couchdb.host)
     .replace(/(?<=[ "])\/(var\/lib\/audit|reports)\b/g, ".");
 
-/** Diagrams and output have no language to run; builds and installs are what runs this test. */
-const isExample = ({ language, text }) => !["", "text"].includes(language) && !/^\s*(cargo|npm|pip|uvx) /m.test(text);
+/** Diagrams and output have no language to run; builds and installs are what runs this test. Cargo runs the Rust. */
+const isExample = ({ language, text }) => !["", "text", "rust"].includes(language) && !/^\s*(cargo|npm|pip|uvx) /m.test(text);
 
 const readIfThere = (path) => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
