@@ -175,6 +175,13 @@ impl Matcher {
                 Backreference,
             ]
         };
+        const {
+            let mut code = 0;
+            while code < OPS.len() {
+                assert!(OPS[code] as usize == code, "each must stand at its own code");
+                code += 1;
+            }
+        }
         let (bytes, base, mut at) = (subject.text.as_bytes(), self.choices.len(), origin);
         while let Some(&[op, a, b, c]) = subject.program.get(next as usize) {
             self.steps_left -= 1;
