@@ -45,6 +45,9 @@ pub struct Arguments {
     /// How long a client may stay silent, or leave an answer unread
     #[arg(long, value_name = "SECONDS", default_value = "75")]
     client_timeout: NonZeroU16,
+    /// Audit each bucket this often, such as 30m, 6h or 1d, for /metrics and the editor's trend
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    audit_every: Option<Duration>,
     /// What to log: off, error, warn, info, or debug for every request
     #[arg(long, value_name = "LEVEL", default_value = "info", env = "DOCSCHEMA_LOG")]
     log: LevelFilter,
@@ -63,6 +66,13 @@ enum LogFormat {
 
 fn address(text: &str) -> Result<SocketAddr> {
     text.to_socket_addrs()?.min().context("the name has no address")
+}
+
+fn duration(text: &str) -> Result<Duration> {
+    let span: jiff::Span = text.to_lowercase().parse().context("write it like 30m, 6h or 1d")?;
+    let duration = span.to_duration(jiff::SpanRelativeTo::days_are_24_hours())?;
+    ensure!(duration.as_secs() >= 1, "it must be a second or more");
+    Ok(duration.unsigned_abs())
 }
 
 /// Reads the file again and again. While it cannot be read no token holds, as any may be revoked.
@@ -112,6 +122,7 @@ async fn serve(arguments: Arguments, output: Output) -> Result<Status> {
         tokens,
         max_jobs,
         client_timeout,
+        audit_every,
         target,
         ..
     } = arguments;
@@ -152,6 +163,7 @@ async fn serve(arguments: Arguments, output: Output) -> Result<Status> {
         tokens,
         max_jobs: max_jobs.get().into(),
         client_timeout: Duration::from_secs(client_timeout.get().into()),
+        audit_every,
         ..Config::default()
     };
     let overdue = async {

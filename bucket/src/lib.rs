@@ -2,6 +2,7 @@
 
 mod adopt;
 mod audit;
+mod audit_history;
 mod copy;
 pub mod demo;
 mod documents;

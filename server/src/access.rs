@@ -26,6 +26,7 @@ const LESSER: &[(&str, Role)] = &[
     ("/migrations/preview", Role::Read),
     ("/schemas/{name}/affected", Role::Read),
     ("/schemas/{name}/check", Role::Read),
+    ("/audits", Role::Write),
     ("/docs/{key}", Role::Write),
     ("/import", Role::Write),
     ("/save", Role::Write),

@@ -15,6 +15,7 @@ mod log;
 mod problem;
 mod query;
 mod routes;
+mod schedule;
 mod tokens;
 mod upload;
 
@@ -53,6 +54,8 @@ pub struct Config {
     pub patience: Duration,
     /// How long a client may stay silent, or leave an answer unread.
     pub client_timeout: Duration,
+    /// How often to audit each bucket that has schemas, and record the summary.
+    pub audit_every: Option<Duration>,
 }
 
 impl Default for Config {
@@ -65,6 +68,7 @@ impl Default for Config {
             patience: Duration::from_secs(3),
             // Load balancers keep an idle connection for a minute, and should close it first.
             client_timeout: Duration::from_secs(75),
+            audit_every: None,
         }
     }
 }
@@ -122,7 +126,11 @@ pub async fn serve(
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(from_fn(log::request))
         .with_state(app.clone());
-    tokio::select! { () = connections::accept(listener, router, &app) => {}, () = stop => {} }
+    tokio::select! {
+        () = connections::accept(listener, router, &app) => {}
+        () = schedule::audit_regularly(&app) => {}
+        () = stop => {}
+    }
     tracing::info!("stopping");
     app.stopping.send_replace(true);
     app.stopping.closed().await;

@@ -38,7 +38,7 @@ pub struct Group {
 
 /// What tells groups apart.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Cause<'a> {
+pub(crate) struct GroupKey<'a> {
     pub schema: Option<&'a str>,
     pub version: Option<&'a str>,
     pub kind: Option<&'a str>,
@@ -47,11 +47,11 @@ pub(crate) struct Cause<'a> {
 }
 
 impl Group {
-    fn cause(&self) -> Cause<'_> {
+    fn cause(&self) -> GroupKey<'_> {
         let [schema, version, kind, field, keyword] =
             [&self.schema, &self.version, &self.kind, &self.field, &self.keyword]
                 .map(Option::as_deref);
-        Cause { schema, version, kind, field, keyword }
+        GroupKey { schema, version, kind, field, keyword }
     }
 }
 
@@ -72,7 +72,12 @@ pub(crate) struct Groups {
 
 impl Groups {
     /// Only a group's first document is asked for its `message`.
-    pub fn count(&mut self, cause: Cause<'_>, key: &str, message: impl FnOnce() -> Option<String>) {
+    pub fn count(
+        &mut self,
+        cause: GroupKey<'_>,
+        key: &str,
+        message: impl FnOnce() -> Option<String>,
+    ) {
         let index = match self.sorted.binary_search_by(|(group, _)| group.cause().cmp(&cause)) {
             Ok(index) if self.sorted[index].1 == key => return,
             Ok(index) => index,
@@ -116,7 +121,7 @@ impl Groups {
         validator.each_fault(document, |fault| {
             let field = outline.field(fault.path.iter().copied());
             let [schema, field, keyword] = [schema, &field, fault.keyword()].map(Some);
-            let cause = Cause { schema, field, keyword, ..Cause::default() };
+            let cause = GroupKey { schema, field, keyword, ..GroupKey::default() };
             self.count(cause, key, || Some(word(fault).message));
             issues.iter_mut().for_each(|issues| issues.push(word(fault)));
         });

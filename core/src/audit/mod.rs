@@ -1,11 +1,18 @@
 //! Holds documents to the versions they name, and tallies the results into reports that add up.
 
+mod baseline;
+mod findings;
 pub(crate) mod groups;
+mod history;
+pub mod metrics;
 mod outline;
 mod report;
 
-use groups::{Cause, Groups, Rejection};
+pub use baseline::{BaselineError, Regression};
+pub use findings::{Cause, Finding, Problem};
 pub use groups::{Group, MAX_GROUPS};
+use groups::{GroupKey, Groups, Rejection};
+pub use history::{AuditHistory, Summary};
 pub(crate) use outline::Outline;
 pub use report::{AuditReport, Estimate, KeyRange, MergeError, NoSuchKind, Scope, VersionUse};
 
@@ -91,12 +98,12 @@ impl<'c> Tally<'c> {
         }
         let Some(name) = tags.schema_name(settings) else {
             self.found.report.untagged += 1;
-            let cause = Cause { kind: tags.kind.as_deref(), ..Cause::default() };
+            let cause = GroupKey { kind: tags.kind.as_deref(), ..GroupKey::default() };
             return self.found.untagged_kinds.count(cause, key, || None);
         };
         let told = self.catalog.tell(&tags, document);
         if told.as_ref().is_some_and(|told| told.is_ambiguous) {
-            let cause = Cause { schema: Some(name), ..Cause::default() };
+            let cause = GroupKey { schema: Some(name), ..GroupKey::default() };
             self.found.ambiguous.count(cause, key, || None);
         }
         match self.resolve(name, &tags, told.map(|told| told.release)) {
@@ -151,7 +158,7 @@ impl<'c> Tally<'c> {
         let own = &mut self.in_use[index];
         let name = &*own.release.name;
         own.outline.undeclared(document, &self.catalog.settings().kind_field, |field| {
-            let cause = Cause { schema: Some(name), field: Some(field), ..Cause::default() };
+            let cause = GroupKey { schema: Some(name), field: Some(field), ..GroupKey::default() };
             self.found.undeclared.count(cause, key, || None);
         });
         if own.validator.accepts(document) {
@@ -173,20 +180,26 @@ impl<'c> Tally<'c> {
     pub fn unreadable(&mut self, key: &str, message: String) {
         self.found.report.scanned += 1;
         self.found.report.invalid += 1;
-        let cause = Cause { field: Some(""), keyword: Some("syntax"), ..Cause::default() };
+        let cause = GroupKey { field: Some(""), keyword: Some("syntax"), ..GroupKey::default() };
         self.found.failures.count(cause, key, || Some(message.clone()));
         self.list(key, cause, "syntax", || message);
     }
 
     fn unknown(&mut self, key: &str, name: &str, version: Option<&str>, why: &Unresolved) {
         self.found.report.unknown += 1;
-        let cause = Cause { schema: Some(name), version, ..Cause::default() };
+        let cause = GroupKey { schema: Some(name), version, ..GroupKey::default() };
         self.found.unknown_versions.count(cause, key, || Some(why.to_string()));
         self.list(key, cause, "unknown", || why.to_string());
     }
 
     /// Lists a document that fails as a whole.
-    fn list(&mut self, key: &str, cause: Cause<'_>, keyword: &str, why: impl FnOnce() -> String) {
+    fn list(
+        &mut self,
+        key: &str,
+        cause: GroupKey<'_>,
+        keyword: &str,
+        why: impl FnOnce() -> String,
+    ) {
         if self.detail == Detail::Documents {
             let [schema, version] = [cause.schema, cause.version].map(|tag| tag.map(str::to_owned));
             let issues = vec![Issue { path: Vec::new(), keyword: keyword.into(), message: why() }];

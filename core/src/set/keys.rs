@@ -14,6 +14,8 @@ pub const FORMS: &str = "docschema:forms";
 /// The table of short names.
 pub const NAMES: &str = "docschema:names";
 pub const MIGRATIONS: &str = "docschema:migrations";
+/// The summaries of the recorded audits.
+pub const AUDITS: &str = "docschema:audits";
 /// The migrations whose originals are kept.
 pub const RUNS: &str = "docschema:runs";
 /// In the annex, followed by `NAME@VERSION@HASH`: a document before its migration to that version.

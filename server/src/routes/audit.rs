@@ -29,17 +29,25 @@ const NOTE_EVERY: Duration = Duration::from_millis(500);
         (status = ACCEPTED, description = "The scan is long", body = Job)))]
 pub async fn audit(runner: Runner, Body(request): Body<Option<AuditRequest>>) -> Response {
     let request = request.unwrap_or_default();
-    let work = |bucket: Arc<Bucket>, progress: Progress| async move {
-        let (mut audit, mut due) = (bucket.audit(request, &progress).await?, Instant::now());
-        while audit.advance().await.inspect_err(|_| progress.note(&audit.report))?.is_some() {
-            if Instant::now() >= due {
-                progress.note(&audit.report);
-                due = Instant::now() + NOTE_EVERY;
-            }
-        }
-        check_kinds(&audit.report).map(|()| audit.report)
-    };
+    let work =
+        |bucket: Arc<Bucket>, progress| async move { follow(&bucket, request, &progress).await };
     runner.run("audit", work).await
+}
+
+/// Audits to the end, and keeps the report so far in `progress`.
+pub async fn follow(
+    bucket: &Bucket,
+    request: AuditRequest,
+    progress: &Progress,
+) -> docschema_bucket::Result<AuditReport> {
+    let (mut audit, mut due) = (bucket.audit(request, progress).await?, Instant::now());
+    while audit.advance().await.inspect_err(|_| progress.note(&audit.report))?.is_some() {
+        if Instant::now() >= due {
+            progress.note(&audit.report);
+            due = Instant::now() + NOTE_EVERY;
+        }
+    }
+    check_kinds(&audit.report).map(|()| audit.report)
 }
 
 /// List every issue that an audit finds.

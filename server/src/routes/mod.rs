@@ -15,6 +15,7 @@ mod publish;
 mod relations;
 mod schemas;
 mod transfer;
+mod watching;
 
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::{App, access, description, intake, query};
+pub use watching::audit_and_record;
 
 pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
     let mut guarded = OpenApiRouter::with_openapi(description::base())
@@ -46,6 +48,8 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(audit::audit))
         .routes(routes!(audit::list_failures))
         .routes(routes!(audit::affected))
+        .routes(routes!(watching::history, watching::record))
+        .routes(routes!(watching::prometheus))
         .routes(routes!(transfer::import))
         .routes(routes!(transfer::export))
         .routes(routes!(forms::forms))
