@@ -60,9 +60,13 @@ pub fn stop_signal() -> impl Future<Output = ()> {
     }
 }
 
-#[cfg(not(unix))]
-pub async fn stop_signal() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
+#[cfg(windows)]
+pub fn stop_signal() -> impl Future<Output = ()> {
+    let signal = tokio::signal::windows::ctrl_c();
+    async {
+        match signal {
+            Ok(mut interrupt) => interrupt.recv().await.unwrap_or_default(),
+            Err(_) => std::future::pending().await,
+        }
     }
 }

@@ -26,7 +26,7 @@ export async function startServer({ demo = true, store: file, options = [] } = {
   return { url, stop };
 }
 
-function announcedUrl(server) {
+export function announcedUrl(server) {
   return new Promise((resolve, reject) => {
     let output = "";
     const watch = (chunk) => {

@@ -5,6 +5,7 @@ mod databases;
 mod dist;
 mod editor;
 mod npm;
+mod outside;
 mod peers;
 mod project;
 mod setup;
@@ -12,6 +13,7 @@ mod stamp;
 mod test;
 mod wasm;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -39,7 +41,10 @@ enum Task {
     },
     /// Lint and run every test, or only the named parts
     Test {
-        parts: Vec<test::Part>,
+        /// Any of lint, rust, npm, docs, browser and install. A last word that is none of these
+        /// picks the Rust tests, or the other parts' files, that have it in their names
+        #[arg(value_name = "PART|FILTER")]
+        words: Vec<String>,
         /// Also optimise the program, the editor and the npm tools, which takes far longer
         #[arg(long)]
         optimised: bool,
@@ -50,8 +55,10 @@ enum Task {
     Editor,
     /// Build only the npm package, into dist and target/npm/docschema.tgz
     Pack,
-    /// Build the program and the npm package into target/dist
+    /// Build the program, its packages and the validator's npm package into target/dist
     Dist,
+    /// Put a program that is already built, and perhaps signed, into packages in target/dist
+    Package { program: PathBuf },
 }
 
 fn main() -> ExitCode {
@@ -67,10 +74,11 @@ fn run(Arguments { quick, task }: Arguments) -> Result<()> {
             let program = dist::with_editor(project)?;
             project.command(program).args(["serve", "--demo"]).args(options).run()
         }
-        Task::Test { parts, .. } => test::run(project, &parts),
+        Task::Test { words, .. } => test::run(project, &words),
         Task::Bench { name } => bench::run(project, name.as_deref()),
         Task::Editor => editor::build(project),
         Task::Pack => npm::pack(project).map(drop),
-        Task::Dist => dist::run(project),
+        Task::Dist => dist::build(project, dist::FOLDER).map(drop),
+        Task::Package { program } => dist::package(project, &program, &project.path(dist::FOLDER)),
     }
 }

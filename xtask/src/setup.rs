@@ -76,6 +76,19 @@ fn conda_folder(project: &Project, name: &str) -> PathBuf {
     project.path("target/tools").join(name)
 }
 
+/// The Python of a virtual environment under target/ that has one package from PyPI.
+pub fn python_with(project: &Project, name: &str, requirement: &str) -> Result<PathBuf> {
+    let folder = project.path("target/tools").join(name);
+    let python = folder.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
+    let title = &format!("Installing {name}");
+    Step { title, inputs: &[], settings: requirement, output: &folder }.run(project, || {
+        let system = required("python3", "install Python 3")?;
+        project.command(system).args(["-m", "venv"]).arg(&folder).run()?;
+        project.command(&python).args(["-m", "pip", "install", "--quiet", requirement]).run()
+    })?;
+    Ok(python)
+}
+
 /// Chromium or Chrome, for tests and benchmarks.
 pub fn browser(project: &Project) -> Result<PathBuf> {
     if let Some(chosen) = env::var_os("CHROMIUM") {
