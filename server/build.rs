@@ -16,7 +16,10 @@ const OWN_VARIABLES: [&str; 4] = ["CARGO_CFG_", "CARGO_FEATURE_", "CARGO_ENCODED
 fn main() -> Result<()> {
     let mut root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     root.pop();
-    if root.join(FETCHED_BY_CARGO).exists() {
+    if !root.join("xtask").exists() {
+        // A packaged crate has none of the editor's sources, and must not write beside itself.
+        root = env::var("OUT_DIR")?.into();
+    } else if root.join(FETCHED_BY_CARGO).exists() {
         root = copied(&root)?;
         build_editor(&root)?;
     }
