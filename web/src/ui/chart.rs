@@ -21,6 +21,14 @@ impl Bar {
         let figure = digits(total(&parts));
         Self { label: label.into_any(), parts, figure, detail: None }
     }
+
+    pub fn of_validity(label: impl IntoView + 'static, valid: u64, invalid: u64) -> Self {
+        let bar = Self::new(label, vec![(None, valid), (Some(Tone::Bad), invalid)]);
+        match invalid {
+            0 => bar,
+            _ => Self { figure: format!("{} ({} invalid)", bar.figure, digits(invalid)), ..bar },
+        }
+    }
 }
 
 fn total(parts: &[(Option<Tone>, u64)]) -> u64 {
@@ -78,6 +86,10 @@ pub fn card(title: &str, note: &'static str, content: AnyView) -> AnyView {
 
 /// One headline number. Its tone shows unless it is zero.
 pub fn tile(label: &'static str, number: u64, tone: Option<Tone>) -> AnyView {
-    let class = tone.filter(|_| number > 0).map(|tone| tone.class("toned"));
-    view! { <div class=class><dt>{label}</dt><dd>{digits(number)}</dd></div> }.into_any()
+    worded_tile(label, digits(number), tone.filter(|_| number > 0))
+}
+
+pub fn worded_tile(label: &'static str, figure: String, tone: Option<Tone>) -> AnyView {
+    let class = tone.map(|tone| tone.class("toned"));
+    view! { <div class=class><dt>{label}</dt><dd>{figure}</dd></div> }.into_any()
 }

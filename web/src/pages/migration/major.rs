@@ -41,6 +41,11 @@ impl Major {
         self.plan.steps() != Some(self.saved.get().unwrap_or_default())
     }
 
+    /// Whether a migration is stored, even one without steps.
+    pub fn is_decided(self) -> bool {
+        self.saved.read().is_some()
+    }
+
     pub fn has_saved_steps(self) -> bool {
         self.saved.get_untracked().is_some_and(|steps| !steps.is_empty())
     }
@@ -91,7 +96,7 @@ impl Major {
             });
         };
         let revert = move |_| plan.change(|steps| *steps = saved.get().unwrap_or_default());
-        let decided = Signal::derive(move || saved.read().is_some());
+        let decided = Signal::derive(move || self.is_decided());
         let state = move || match decided.get() {
             false => Some(badge(Tone::Caution, "no migration yet")),
             true => self.is_unsaved().then(|| badge(Tone::Caution, "not saved")),

@@ -1,10 +1,12 @@
-//! The migrations between a schema's major versions, and running them on the stored documents.
+//! A schema's rollout: the migrations between its major versions, and running them.
 
 mod major;
 mod plan;
+mod rollout;
 mod run;
 mod steps;
 mod trial;
+mod versions;
 
 use docschema_core::version::Version;
 use docschema_web_model::route::Tab;
@@ -12,7 +14,8 @@ use leptos::prelude::*;
 
 use major::Major;
 pub use plan::Plan;
-use run::Run;
+use rollout::Rollout;
+use run::Runs;
 pub use steps::Steps;
 
 use super::schema_heading;
@@ -42,7 +45,8 @@ pub fn Migrations(bucket: Bucket, name: String) -> impl IntoView {
             let major = |ends| Major::new(bucket, own.get_value(), ends, stored);
             let majors: Vec<Major> = ends.get().into_iter().map(major).collect();
             let steps = majors.iter().map(|major| major.view(changed)).collect_view();
-            view! { <Run bucket name=own.get_value() majors changed />{steps} }.into_any()
+            let runs = Runs::new(bucket, own.get_value(), majors, changed);
+            (Rollout::new(runs).view(), steps).into_any()
         })
     });
     view! {

@@ -117,6 +117,13 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
         let entry = policy.map(|(policy, _)| (own.get_value(), policy));
         change_settings(bucket, saving, move |settings| settings.policies.extend(entry));
     };
+    let rollout = move || {
+        let name = own.get_value();
+        let link = view! {
+            <a class="badge caution" href=bucket.schema_href(&name, Tab::Migration)>"rollout open"</a>
+        };
+        (bucket.loaded().catalog.open(&name).count() > 1).then_some(link)
+    };
     let choices = POLICIES.map(|(_, label)| (label.to_owned(), label.to_owned())).to_vec();
     view! {
         <tr>
@@ -124,7 +131,7 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
                 <a href=bucket.schema_href(&name, Tab::Edit)>{name.clone()}</a>
                 <p class="muted">{move || release().and_then(description)}</p>
             </th>
-            <td>{move || release().map(|release| badge(Tone::Plain, release.version))}</td>
+            <td>{move || release().map(|release| badge(Tone::Plain, release.version))}" "{rollout}</td>
             <td>{change}</td>
             <td>
                 <Menu
