@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::npm;
 use crate::project::{Project, Run};
 use crate::setup::{self, WASM_TARGET};
 use crate::stamp::Step;
@@ -59,7 +60,10 @@ const COMPRESS: &str = "for (const file of process.argv.slice(1)) \
 pub fn build(project: &Project) -> Result<()> {
     let modules = [VIEWS.build(project)?, WORKER.build(project)?];
     let sources = ["index.html", "web/script", "web/style", "package-lock.json"].map(Path::new);
-    let inputs: Vec<&Path> = modules.iter().map(AsRef::as_ref).chain(sources).collect();
+    // The editor weighs it, to say what a form downloads.
+    let runtime = npm::runtime_alone(project)?;
+    let built = modules.iter().chain([&runtime]);
+    let inputs: Vec<&Path> = built.map(AsRef::as_ref).chain(sources).collect();
     let site = project.path(SITE);
     let settings = &format!("{BUNDLE:?} {}", project.quick);
     let output = &site.join("index.html");
@@ -71,6 +75,7 @@ pub fn build(project: &Project) -> Result<()> {
                 fs::copy(&module, assets.join(module.strip_prefix(folder)?))?;
             }
         }
+        fs::copy(&runtime, assets.join("runtime.js"))?;
         fs::copy(project.path("web/style/icon.svg"), assets.join("icon.svg"))?;
         fs::copy(project.path("index.html"), output)?;
         if project.quick { Ok(()) } else { compress(project, &assets) }

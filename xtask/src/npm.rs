@@ -220,3 +220,11 @@ pub fn compact_alone(project: &Project, folder: &str) -> Result<()> {
     let stem = stem(project, &COMPACT)?;
     bundles::write_for_browser(project, &project.cleared(folder)?, COMPACT.name, &stem)
 }
+
+/// Builds only `docschema/runtime`, as a bundler puts it in a page, and gives the script.
+pub fn runtime_alone(project: &Project) -> Result<PathBuf> {
+    let module = SMALL_RUNTIME.build_unbound(project)?;
+    let script = module.with_extension("js");
+    bundles::write_minified_runtime(project, &module, &script)?;
+    Ok(script)
+}

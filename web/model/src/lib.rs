@@ -17,3 +17,4 @@ pub mod outline;
 pub mod renames;
 pub mod route;
 pub mod steps;
+pub mod usage;

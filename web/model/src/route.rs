@@ -30,6 +30,7 @@ pub enum Tab {
     Lineage,
     Migration,
     Form,
+    Usage,
 }
 
 impl Tab {
@@ -64,6 +65,7 @@ impl Route {
             ["schemas", name] => schema(name, Tab::Edit),
             ["schemas", name, "lineage"] => schema(name, Tab::Lineage),
             ["schemas", name, "migration"] => schema(name, Tab::Migration),
+            ["schemas", name, "use"] => schema(name, Tab::Usage),
             ["schemas", name, "form"] => schema(name, Tab::Form),
             ["schemas", name, "history"] => {
                 schema(name, Tab::History { from: parameter("from"), to: parameter("to") })
@@ -94,6 +96,7 @@ impl Route {
             Page::Schema(name, Tab::Edit) => within(&["schemas", name], &[]),
             Page::Schema(name, Tab::Lineage) => within(&["schemas", name, "lineage"], &[]),
             Page::Schema(name, Tab::Migration) => within(&["schemas", name, "migration"], &[]),
+            Page::Schema(name, Tab::Usage) => within(&["schemas", name, "use"], &[]),
             Page::Schema(name, Tab::Form) => within(&["schemas", name, "form"], &[]),
             Page::Schema(name, Tab::History { from, to }) => within(
                 &["schemas", name, "history"],

@@ -38,6 +38,11 @@ pub async fn buckets() -> Answer<Buckets> {
     send(request(Method::GET, "/api/buckets"), None).await?.json()
 }
 
+/// One of the editor's own files.
+pub async fn asset(path: &str) -> Answer<String> {
+    send(request(Method::GET, path), None).await?.text()
+}
+
 /// Succeeds if the server knows `token`.
 pub async fn try_token(token: String) -> Answer<()> {
     if !token.bytes().all(|byte| byte.is_ascii_graphic()) {

@@ -12,6 +12,7 @@ mod migration;
 mod overview;
 mod sign_in;
 mod storage;
+mod usage;
 
 use docschema_core::version::Version;
 use docschema_web_model::draft::{Origin, SavedDraft};
@@ -41,6 +42,7 @@ pub fn page(bucket: Bucket, page: Page) -> AnyView {
         Page::Schema(name, Tab::Form) => lazy(move || schema_form(bucket, name.clone())),
         Page::Schema(name, Tab::Lineage) => lazy(move || lineage(bucket, name.clone())),
         Page::Schema(name, Tab::Migration) => lazy(move || migrations(bucket, name.clone())),
+        Page::Schema(name, Tab::Usage) => lazy(move || use_in_app(bucket, name.clone())),
         Page::Fields { .. } => lazy(move || fields(bucket)),
         Page::Storage { name } => lazy(move || savings(bucket, name.clone())),
         Page::LayoutForm(id) => lazy(move || layout_form(bucket, id.clone())),
@@ -100,6 +102,11 @@ fn migrations(bucket: Bucket, name: String) -> Part {
     part(move || view! { <migration::Migrations bucket name=name.clone() /> })
 }
 
+#[wasm_split(usage, fallible)]
+fn use_in_app(bucket: Bucket, name: String) -> Part {
+    part(move || view! { <usage::UseInApp bucket name=name.clone() /> })
+}
+
 #[wasm_split(surveys, fallible)]
 fn fields(bucket: Bucket) -> Part {
     part(move || view! { <fields::Fields bucket /> })
@@ -127,8 +134,9 @@ fn schema_heading(bucket: Bucket, name: &str, open: &Tab, actions: AnyView) -> A
             (Tab::Edit, "Edit"),
             (Tab::HISTORY, "History"),
             (Tab::Lineage, "Lineage"),
-            (Tab::Migration, "Migration"),
+            (Tab::Migration, "Rollout"),
             (Tab::Form, "New document"),
+            (Tab::Usage, "Use in your app"),
         ];
         let links = tabs.map(|(tab, label)| {
             let current = (tab == open).then_some("page");

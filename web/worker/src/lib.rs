@@ -21,6 +21,7 @@ use docschema_web_model::analysis::{
 };
 use docschema_web_model::analysis::{HeldKey, ListKeys};
 use docschema_web_model::import;
+use docschema_web_model::usage::WriteUsage;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use wasm_bindgen::prelude::{JsError, wasm_bindgen};
@@ -57,6 +58,7 @@ impl Analyst {
                 reply(question, |ListKeys(text)| self.keys(&text).unwrap_or_default())
             }
             ListReferences::NAME => reply(question, |ListReferences| self.references()),
+            WriteUsage::NAME => reply(question, |asked: WriteUsage| asked.answer(&self.0)),
             _ => Err(JsError::new(&format!("no question is named {name}"))),
         }
     }

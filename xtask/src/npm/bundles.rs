@@ -135,6 +135,12 @@ pub fn write_for_browser(project: &Project, folder: &Path, name: &str, stem: &Pa
     Ok(())
 }
 
+pub fn write_minified_runtime(project: &Project, module: &Path, script: &Path) -> Result<()> {
+    (esbuild(project, "esm")?.args(inline_runtime_options(module)?))
+        .args(["--bundle", "--minify", "wasm/ts/runtime/validator.ts", &option("outfile", script)])
+        .run()
+}
+
 fn entry(mut command: Command, source: &str, file: &Path) -> Command {
     command.args(["--bundle", &format!("wasm/ts/{source}.ts"), &option("outfile", file)]);
     command.args(SHARED.map(|name| format!("--external:*/{name}.js")));

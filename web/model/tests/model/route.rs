@@ -11,6 +11,7 @@ proptest! {
             Page::Overview,
             Page::Schema(name.clone(), Tab::Edit),
             Page::Schema(name.clone(), Tab::Form),
+            Page::Schema(name.clone(), Tab::Usage),
             Page::Schema(name.clone(), Tab::History { from: some(), to: some() }),
             Page::Documents { schema: some(), after: some() },
             Page::Document(name.clone()),
