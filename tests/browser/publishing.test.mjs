@@ -62,7 +62,7 @@ test("a safe change is published, a breaking one refused, and a form follows", a
 
 test(
   "a breaking change is published with a migration, which is run and undone",
-  visit(async ({ page, api, button, dialog, inspect, row, see, set, setting }) => {
+  visit(async ({ page, api, button, dialog, inspect, row, see, set, setting, type }) => {
     page.on("dialog", (question) => question.accept());
     const before = await api("GET", "demo/docs/person-001");
     await page.goto(PERSON);
@@ -75,8 +75,8 @@ test(
     await button("Add step").click();
     const step = page.getByRole("list", { name: "Steps" }).getByRole("listitem").nth(2);
     await step.getByLabel("Operation").selectOption("Compute");
-    await step.getByLabel("Field").fill("/name");
-    await step.getByLabel("Argument").fill('name + "!"');
+    await type(step.getByLabel("Field"), "/name");
+    await type(step.getByLabel("Argument"), 'name + "!"');
     await step.getByLabel("Argument").press("Tab");
     await see("Sample Worker 1!", page.getByRole("region", { name: "Preview" }));
     await inspect("migration-review");

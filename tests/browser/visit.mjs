@@ -7,21 +7,33 @@ import { join } from "node:path";
 import { after } from "node:test";
 import axe from "axe-core";
 import { launchChromium, openPage } from "../support/chromium.mjs";
+import { launchFirefox } from "../support/firefox.mjs";
 import { program, startServer } from "../support/server.mjs";
+import { startStore } from "../support/stores.mjs";
 
 export const PERSON = "/buckets/demo/schemas/hr-person";
 const SMALL = { narrow: { width: 700, height: 900 }, phone: { width: 390, height: 844 } };
 
-const browser = await launchChromium();
-after(() => browser.close());
+// These choose another browser or store; see elsewhere.test.mjs.
+const { TEST_BROWSER, TEST_STORE } = process.env;
+const [browser, database] = await Promise.all([
+  TEST_BROWSER === "firefox" ? launchFirefox() : launchChromium(),
+  TEST_STORE && startStore(TEST_STORE),
+]);
+after(() => Promise.all([browser.close(), database && database.stop()]));
 
 /** Runs `steps` on a fresh server, and fails on any error or warning in the console. */
 export const visit = (steps, options) => async (context) => {
-  const server = await startServer(options);
+  const onDatabase = database && { demo: false, store: await database.fresh(options?.demo ?? true) };
+  const server = await startServer({ ...options, ...onDatabase });
   const { page, errors } = await openPage(browser, { baseURL: server.url });
   // Unoptimised builds warn of signals that are read where nothing follows them.
   page.on("console", (message) => {
     if (message.type() === "warning") errors.push(message.text());
+  });
+  // Chromium logs a refused request itself.
+  page.on("response", (response) => {
+    if (TEST_BROWSER && response.status() >= 400) errors.push(`${response.url()}: status of ${response.status()}`);
   });
   async function newTab(path) {
     const tab = await page.context().newPage();
@@ -66,6 +78,12 @@ export async function loseReply(route) {
   await route.abort();
 }
 
+/** For inputs that wait for `change`, which Firefox sends only after real keys. */
+async function type(input, text) {
+  await input.clear();
+  await input.pressSequentially(text);
+}
+
 function actions(page, server) {
   const button = (name) => page.getByRole("button", { name, exact: true });
   const see = (text, within = page) => within.getByText(text).filter({ visible: true }).first().waitFor();
@@ -73,7 +91,7 @@ function actions(page, server) {
   const row = (name) => page.getByRole("treeitem").filter({ has: page.getByText(name, { exact: true }) });
 
   async function set(label, text) {
-    await setting(label).fill(text);
+    await type(setting(label), text);
     await setting(label).press("Enter");
   }
 
@@ -108,7 +126,8 @@ function actions(page, server) {
     const response = await fetch(`${server.url}/api/buckets/${path}`, { method, headers, body });
     const text = await response.text();
     assert.ok(response.ok, text);
-    return text && JSON.parse(text);
+    // CouchDB's revision is no part of what a test compares.
+    return text && JSON.parse(text, (name, member) => (name === "_rev" ? undefined : member));
   }
 
   /** Publishes what `change` makes of the current version, as someone else would. */
@@ -117,6 +136,16 @@ function actions(page, server) {
     const base = schema.title.split(" | ")[1];
     change(schema);
     await api("POST", `demo/schemas/${name}`, { schema, base, major });
+  }
+
+  /** Stores documents, given by key, before their kind is mapped to `schema`. So they need not match it. */
+  async function storeUnchecked(bucket, schema, documents) {
+    const settings = await api("GET", `${bucket}/settings`);
+    await api("PUT", `${bucket}/settings`, { ...settings, kinds: {} });
+    for (const [key, document] of Object.entries(documents)) {
+      await api("PUT", `${bucket}/docs/${key}`, { [settings.kind_field]: schema, ...document });
+    }
+    await api("PUT", `${bucket}/settings`, { ...settings, kinds: { ...settings.kinds, [schema]: schema } });
   }
 
   /** Holds back the next request of a kind. `release` lets it through, or does what it is given. */
@@ -139,6 +168,8 @@ function actions(page, server) {
 
   /** Checks accessibility in both themes, and the fit in a narrow window and on a phone. */
   async function inspect(name) {
+    // No store changes the look, and only Chromium lets a test choose the theme.
+    if (TEST_BROWSER || TEST_STORE) return;
     await page.waitForFunction(() => !document.querySelector("[aria-busy=true], .waiting"));
     await page.evaluate(axe.source);
     for (const colorScheme of ["dark", "light"]) {
@@ -166,6 +197,6 @@ function actions(page, server) {
   }
 
   const dialog = page.getByRole("dialog");
-  const others = { api, hold, publishElsewhere, signIn };
-  return { ...others, addField, button, dialog, inspect, publish, replaceText, row, see, set, setting };
+  const others = { api, hold, publishElsewhere, signIn, storeUnchecked };
+  return { ...others, addField, button, dialog, inspect, publish, replaceText, row, see, set, setting, type };
 }

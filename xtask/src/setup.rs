@@ -99,16 +99,37 @@ pub fn browser(project: &Project) -> Result<PathBuf> {
     if let Some(browser) = installed() {
         return Ok(browser);
     }
-    let is_root = project.command("id").arg("-u").read().is_ok_and(|id| id == "0");
-    if !is_root || which::which("apt-get").is_err() {
+    if !can_use_apt(project) {
         bail!("browser tests need Chromium or Chrome: install one, or set CHROMIUM to its path");
     }
     progress("Installing Chromium");
+    apt_packages(project, &["chromium", "fonts-dejavu-core"])?;
+    installed().context("Chromium was installed but is not on PATH: set CHROMIUM to its path")
+}
+
+/// Firefox, if it is there or can be installed. The test that needs it is skipped otherwise.
+pub fn firefox(project: &Project) -> Option<PathBuf> {
+    let installed = || ["firefox-esr", "firefox"].iter().find_map(|name| which::which(name).ok());
+    let found = env::var_os("FIREFOX").map(PathBuf::from).or_else(installed);
+    if found.is_some() || !can_use_apt(project) {
+        return found;
+    }
+    progress("Installing Firefox");
+    apt_packages(project, &["firefox-esr"]).inspect_err(|error| eprintln!("{error:#}")).ok()?;
+    installed()
+}
+
+fn can_use_apt(project: &Project) -> bool {
+    let is_root = project.command("id").arg("-u").read().is_ok_and(|id| id == "0");
+    is_root && which::which("apt-get").is_ok()
+}
+
+fn apt_packages(project: &Project, packages: &[&str]) -> Result<()> {
     project.command("apt-get").arg("update").run()?;
     project
         .command("apt-get")
-        .args(["install", "--yes", "--no-install-recommends", "chromium", "fonts-dejavu-core"])
+        .args(["install", "--yes", "--no-install-recommends"])
+        .args(packages)
         .env("DEBIAN_FRONTEND", "noninteractive")
-        .run()?;
-    installed().context("Chromium was installed but is not on PATH: set CHROMIUM to its path")
+        .run()
 }

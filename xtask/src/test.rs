@@ -20,7 +20,7 @@ pub enum Part {
     Npm,
     /// The examples and links in the README and the manual
     Docs,
-    /// The editor and the example form, in Chromium
+    /// The editor and the example form, in Chromium; its main paths also in Firefox and on each database
     Browser,
     /// The program's packages, the GitHub Action and the pre-commit hook, outside the checkout
     Install,
@@ -39,7 +39,10 @@ pub fn run(project: &Project, words: &[String]) -> Result<()> {
                 .run()?,
             Part::Browser => {
                 editor::build(project)?;
-                package_tests(project, "tests/browser", filter)?.run()?;
+                package_tests(project, "tests/browser", filter)?
+                    .envs(databases::variable(project)?)
+                    .envs(setup::firefox(project).map(|firefox| ("FIREFOX", firefox)))
+                    .run()?;
             }
             Part::Install => node_tests(project, "tests/install", filter)?
                 .env("DOCSCHEMA_DIST", dist::build(project, "target/dist-under-test")?)
