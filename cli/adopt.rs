@@ -4,8 +4,10 @@ use std::io::{IsTerminal, stderr, stdin};
 
 use anyhow::Result;
 use docschema_api::{AdoptAction, AdoptRequest, AdoptedKind, Adoption};
+use docschema_core::set::ANY_KIND;
 use docschema_store::IfMissing;
 
+use crate::database;
 use crate::infer::Choices;
 use crate::output::{Output, Status, count, printable};
 use crate::progress::with_progress;
@@ -23,8 +25,11 @@ pub struct Arguments {
     #[arg(long)]
     stamp: bool,
     /// The schema for documents without a kind [default: the bucket's name]
-    #[arg(long, requires = "stamp")]
+    #[arg(long)]
     name: Option<String>,
+    /// Every bucket of the store, with the references between them
+    #[arg(long, conflicts_with = "name")]
+    all_buckets: bool,
     #[command(flatten)]
     choices: Choices,
     #[command(flatten)]
@@ -32,7 +37,7 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { dry_run, yes, stamp, name, choices, target } = arguments;
+    let Arguments { dry_run, yes, stamp, name, all_buckets, choices, target } = arguments;
     let Choices { kind_field, sample, seed, no_enums } = choices;
     let request = AdoptRequest {
         dry_run,
@@ -43,55 +48,100 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         seed,
         no_enums,
     };
+    if all_buckets {
+        return adopt_all(&target, request, yes, output).await;
+    }
     let bucket = target.open(IfMissing::Fail).await?;
     let mut adoption =
         with_progress(async |progress| bucket.plan_adoption(request, progress).await).await?;
-    let changes = stamp || adoption.kinds.iter().any(|kind| kind.action != AdoptAction::Skip);
+    let changes = has_changes(&adoption);
     if changes && !dry_run {
-        if !yes && stdin().is_terminal() && stderr().is_terminal() && !is_confirmed(&adoption)? {
-            eprintln!("Nothing was changed.");
+        if !yes && !is_confirmed(&lines(&adoption))? {
             return Ok(Status::Fine);
         }
         adoption =
             with_progress(async |progress| bucket.carry_out(adoption, progress).await).await?;
     }
-    output.print(&adoption, || {
-        let ending = match (changes, dry_run) {
-            (false, _) => "There is nothing to adopt.",
-            (true, true) => "Nothing was changed. Add --json to see the schemas.",
-            (true, false) => {
-                "Next: `docschema audit` finds drift, and `docschema enforce` keeps it out."
-            }
-        };
-        lines(&adoption).into_iter().chain([ending.to_owned()]).collect()
-    })?;
+    output.print(&adoption, || [lines(&adoption), vec![ending(changes, dry_run, "")]].concat())?;
     Ok(if adoption.rejected == 0 { Status::Fine } else { Status::Rejected })
 }
 
-fn is_confirmed(plan: &Adoption) -> Result<bool> {
-    lines(plan).iter().for_each(|line| eprintln!("{}", printable(line)));
+async fn adopt_all(
+    target: &Target,
+    request: AdoptRequest,
+    yes: bool,
+    output: Output,
+) -> Result<Status> {
+    let database = database::open(target).await?;
+    let mut all =
+        with_progress(async |progress| database.plan_adoption(&request, progress).await).await?;
+    let changes = all.buckets.values().any(has_changes);
+    if changes && !request.dry_run {
+        if !yes && !is_confirmed(&database::sections(&all.buckets, lines))? {
+            return Ok(Status::Fine);
+        }
+        all = with_progress(async |progress| database.carry_out(all, progress).await).await?;
+    }
+    let ending = all.errors.is_empty().then(|| ending(changes, request.dry_run, " --all-buckets"));
+    output.print(&all, || {
+        database::sections(&all.buckets, lines).into_iter().chain(ending).collect()
+    })?;
+    database::require_all(&all.errors)?;
+    Ok(if all.buckets.values().all(|it| it.rejected == 0) {
+        Status::Fine
+    } else {
+        Status::Rejected
+    })
+}
+
+fn has_changes(plan: &Adoption) -> bool {
+    plan.stamp || plan.kinds.iter().any(|kind| kind.action != AdoptAction::Skip)
+}
+
+/// `option` is what the next commands need to mean the same buckets.
+fn ending(changes: bool, dry_run: bool, option: &str) -> String {
+    match (changes, dry_run) {
+        (false, _) => "There is nothing to adopt.".to_owned(),
+        (true, true) => "Nothing was changed. Add --json to see the schemas.".to_owned(),
+        (true, false) => format!(
+            "Next: `docschema audit{option}` finds drift, and `docschema enforce{option}` keeps it out."
+        ),
+    }
+}
+
+/// Only a person at a terminal is asked.
+fn is_confirmed(plan: &[String]) -> Result<bool> {
+    if !stdin().is_terminal() || !stderr().is_terminal() {
+        return Ok(true);
+    }
+    plan.iter().for_each(|line| eprintln!("{}", printable(line)));
     eprint!("Go ahead? [y/N] ");
     let mut answer = String::new();
     stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    let is_yes = ["y", "yes"].contains(&answer.trim().to_lowercase().as_str());
+    if !is_yes {
+        eprintln!("Nothing was changed.");
+    }
+    Ok(is_yes)
 }
 
 fn lines(adoption: &Adoption) -> Vec<String> {
     let Adoption { dry_run, stamp, kind_field, scanned, kinds, stamped, rejected, rejected_keys } =
         adoption;
     let (publish, map) = if *dry_run { ("publish", "map") } else { ("published", "mapped") };
-    let line = |AdoptedKind { kind, name, documents, action, .. }: &AdoptedKind| {
+    let line = |AdoptedKind { kind, covers_rest, name, documents, action, .. }: &AdoptedKind| {
         let step = match action {
             AdoptAction::Publish => format!("{publish} {name} 1.0.0"),
             AdoptAction::Map => format!("{map} to the existing schema {name}"),
-            AdoptAction::Skip => "left alone; name their --kind-field, or add --stamp".to_owned(),
+            AdoptAction::Skip => "left alone; --name gives them a schema".to_owned(),
         };
-        format!("{documents:>9}  {}: {step}", kind.as_deref().unwrap_or("(no kind)"))
+        let kindless = if *covers_rest { ANY_KIND } else { "(no kind)" };
+        format!("{documents:>9}  {}: {step}", kind.as_deref().unwrap_or(kindless))
     };
-    let mut lines = vec![format!(
-        "Read {} without a schema; kinds are in {kind_field}",
-        count(*scanned, "document")
-    )];
+    let mut lines = vec![format!("Read {} without a schema", count(*scanned, "document"))];
+    if kinds.iter().any(|it| it.kind.is_some()) {
+        lines[0] += &format!("; kinds are in {kind_field}");
+    }
     lines.extend(kinds.iter().map(line));
     match (stamp, dry_run) {
         (true, true) => {

@@ -2,9 +2,11 @@
 
 use anyhow::Result;
 use docschema_api::{Enforcement, EnforcementState};
+use docschema_bucket::Enforce;
 use docschema_core::enforce::Unenforced;
 use docschema_store::IfMissing;
 
+use crate::database;
 use crate::output::{self, Output, Status};
 use crate::target::Target;
 
@@ -19,21 +21,30 @@ pub struct Arguments {
     /// Remove the validator that docschema installed
     #[arg(long, conflicts_with = "install")]
     remove: bool,
+    /// Every bucket of the store that has schemas
+    #[arg(long)]
+    all_buckets: bool,
     #[command(flatten)]
     target: Target,
 }
 
 pub async fn run(
-    Arguments { install, warn, remove, target }: Arguments,
+    Arguments { install, warn, remove, all_buckets, target }: Arguments,
     output: Output,
 ) -> Result<Status> {
-    let bucket = target.open(IfMissing::Fail).await?;
-    if install {
-        bucket.install_validator(warn).await?;
-    } else if remove {
-        bucket.remove_validator().await?;
+    let action = match (install, remove) {
+        (true, _) => Enforce::Install { warn },
+        (_, true) => Enforce::Remove,
+        _ => Enforce::Show,
+    };
+    if all_buckets {
+        let all = database::open(&target).await?.enforce(action).await?;
+        let lines =
+            |it: &Enforcement| if remove { vec![state(it).to_owned()] } else { summary(it) };
+        output.print(&all, || database::sections(&all.buckets, lines))?;
+        return database::require_all(&all.errors).map(|()| Status::Fine);
     }
-    let report = bucket.enforcement().await?;
+    let report = target.open(IfMissing::Fail).await?.enforce(action).await?;
     if remove {
         output.print(&report, || vec![state(&report).to_owned()])?;
     } else if install || output.json {

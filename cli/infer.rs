@@ -1,5 +1,6 @@
 //! `docschema infer`
 
+use std::collections::BTreeMap;
 use std::io::{IsTerminal, stdin};
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -13,11 +14,11 @@ use docschema_core::select::Sample;
 use docschema_core::table::Notation;
 use docschema_store::IfMissing;
 
-use crate::files;
 use crate::import::Spelling;
 use crate::output::{Output, Status, count};
 use crate::progress::with_progress;
 use crate::target::Target;
+use crate::{database, files};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,6 +42,9 @@ pub struct Arguments {
     /// The files hold the output of Couchbase's INFER statement
     #[arg(long, requires = "files", conflicts_with = "sample")]
     couchbase: bool,
+    /// Every bucket of the store: print the schemas by bucket, or with --out write a folder for each
+    #[arg(long, conflicts_with = "files")]
+    all_buckets: bool,
     #[command(flatten)]
     spelling: Spelling,
     #[command(flatten)]
@@ -65,23 +69,38 @@ pub struct Choices {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { mut files, kind, choices, out, report, key, couchbase, spelling, target } =
-        arguments;
+    let Arguments {
+        mut files,
+        kind,
+        choices,
+        out,
+        report,
+        key,
+        couchbase,
+        all_buckets,
+        spelling,
+        target,
+    } = arguments;
     let (Choices { kind_field, seed, no_enums, .. }, sample) =
         (&choices, choices.sample.map(usize::from));
-    if files.is_empty() && !target.is_given() && !stdin().is_terminal() {
+    if files.is_empty() && !all_buckets && !target.is_given() && !stdin().is_terminal() {
         files.push("-".into());
     }
     crate::overwrite::guard(&[&report], &files, &target)?;
+    let request = InferRequest {
+        kind: kind.clone(),
+        kind_field: kind_field.clone(),
+        sample,
+        seed: *seed,
+        no_enums: *no_enums,
+    };
+    if all_buckets {
+        return infer_all(&target, request, out, report, output).await;
+    }
+    let mut kindless = String::new();
     let inferred = if files.is_empty() {
         let bucket = target.open(IfMissing::Fail).await?;
-        let request = InferRequest {
-            kind,
-            kind_field: kind_field.clone(),
-            sample,
-            seed: *seed,
-            no_enums: *no_enums,
-        };
+        bucket.name().clone_into(&mut kindless);
         with_progress(async |progress| bucket.infer(request, progress).await).await?
     } else {
         let kind_field = kind_field.clone().or(Options::default().kind_field);
@@ -109,16 +128,42 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     );
     report.iter().try_for_each(|path| files::replace(path, &inferred))?;
     match out {
-        Some(folder) => {
-            let written = write_each(&folder, &inferred)?;
-            let line = |(path, kind): (&PathBuf, &InferredKind)| {
-                format!("{}: from {}", path.display(), count(kind.documents, "document"))
-            };
-            output.print(&written, || written.iter().zip(&inferred.kinds).map(line).collect())?;
-        }
+        Some(folder) => write_each(files_for(&folder, &inferred, &kindless), output)?,
         None => Output { json: true }.print(&inferred.schema(), Vec::new)?,
     }
     Ok(Status::Fine)
+}
+
+async fn infer_all(
+    target: &Target,
+    request: InferRequest,
+    out: Option<PathBuf>,
+    report: Option<PathBuf>,
+    output: Output,
+) -> Result<Status> {
+    let database = database::open(target).await?;
+    let mut all = with_progress(async |progress| database.infer(request, progress).await).await?;
+    all.buckets.retain(|_, inferred| inferred.documents > 0);
+    ensure!(
+        !all.buckets.is_empty() || !all.errors.is_empty(),
+        "there are no documents to infer from in any bucket"
+    );
+    report.iter().try_for_each(|path| files::replace(path, &all))?;
+    if let Some(folder) = out {
+        let (mut names, mut planned) = (Vec::new(), Vec::new());
+        for (bucket, inferred) in &all.buckets {
+            planned.extend(files_for(
+                &folder.join(file_name(bucket, &mut names)),
+                inferred,
+                bucket,
+            ));
+        }
+        write_each(planned, output)?;
+    } else {
+        let schemas = all.buckets.iter().map(|(bucket, inferred)| (bucket, inferred.schema()));
+        Output { json: true }.print(&schemas.collect::<BTreeMap<_, _>>(), Vec::new)?;
+    }
+    database::require_all(&all.errors).map(|()| Status::Fine)
 }
 
 fn documents(path: &Path, spelling: Spelling) -> Result<Input> {
@@ -155,26 +200,44 @@ async fn survey(
     Ok(draw.map_or(Ok(survey), |draw| draw.survey(&options))?)
 }
 
-/// Writes nothing if any of the files exists, as it may have been edited.
-fn write_each(folder: &Path, inferred: &Inferred) -> Result<Vec<PathBuf>> {
-    let mut names: Vec<String> = Vec::new();
-    for kind in &inferred.kinds {
-        let mut name = schema_name(kind.kind.as_deref().unwrap_or_default())
-            .replace(['\\', ':', '*', '?', '"', '<', '>'], "-");
-        // Some file systems ignore case.
-        while names.iter().any(|taken| taken.to_lowercase() == name.to_lowercase()) {
-            name.push_str("-2");
-        }
-        names.push(name);
+/// One that is not `taken`, as close to `wanted` as file systems allow.
+fn file_name(wanted: &str, taken: &mut Vec<String>) -> String {
+    let mut name = schema_name(wanted).replace(['\\', ':', '*', '?', '"', '<', '>'], "-");
+    // Some file systems ignore case.
+    while taken.contains(&name.to_lowercase()) {
+        name.push_str("-2");
     }
-    let paths: Vec<_> = names.iter().map(|name| folder.join(format!("{name}.json"))).collect();
+    taken.push(name.to_lowercase());
+    name
+}
+
+/// `kindless` names the schema of the documents that have no kind.
+fn files_for<'a>(
+    folder: &Path,
+    inferred: &'a Inferred,
+    kindless: &str,
+) -> Vec<(PathBuf, &'a InferredKind)> {
+    let mut names = Vec::new();
+    let file = |kind: &'a InferredKind| {
+        let name = file_name(kind.kind.as_deref().unwrap_or(kindless), &mut names);
+        (folder.join(format!("{name}.json")), kind)
+    };
+    inferred.kinds.iter().map(file).collect()
+}
+
+/// Writes nothing if any of the files exists, as it may have been edited.
+fn write_each(planned: Vec<(PathBuf, &InferredKind)>, output: Output) -> Result<()> {
+    let paths: Vec<_> = planned.iter().map(|(path, _)| path).collect();
     if let Some(taken) = paths.iter().find(|path| path.exists()) {
         bail!("{} exists already; remove it or choose another folder", taken.display());
     }
-    std::fs::create_dir_all(folder).with_context(|| files::label(folder))?;
-    paths
-        .iter()
-        .zip(&inferred.kinds)
-        .try_for_each(|(path, kind)| files::replace(path, &kind.schema))?;
-    Ok(paths)
+    for (path, kind) in &planned {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder).with_context(|| files::label(folder))?;
+        files::replace(path, &kind.schema)?;
+    }
+    let line = |(path, kind): &(PathBuf, &InferredKind)| {
+        format!("{}: from {}", path.display(), count(kind.documents, "document"))
+    };
+    output.print(&paths, || planned.iter().map(line).collect())
 }

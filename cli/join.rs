@@ -114,7 +114,10 @@ pub fn pattern_name(pattern: Pattern) -> &'static str {
     }
 }
 
-fn lines(BucketRelations { joins, indexes }: &BucketRelations, definitions: bool) -> Vec<String> {
+fn lines(
+    BucketRelations { joins, indexes, .. }: &BucketRelations,
+    definitions: bool,
+) -> Vec<String> {
     if joins.is_empty() {
         return vec![
             "Nothing can be joined. Mark the fields that hold keys with x-references.".to_owned(),

@@ -8,6 +8,7 @@ mod check;
 mod compact;
 mod compile;
 mod copy;
+mod database;
 mod enforce;
 mod export;
 mod files;
@@ -105,7 +106,7 @@ enum Command {
     /// Measure each relation, and say whether to embed, refer or list keys
     Advise(target::Target),
     /// Print TypeScript types for a bucket's schemas
-    Types(target::Target),
+    Types(types::Arguments),
     /// Show or install a validator that CouchDB or MongoDB runs on every write
     Enforce(enforce::Arguments),
     /// Copy a whole bucket, with its schemas and history, to another store
@@ -150,7 +151,7 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
         Command::Adopt(arguments) => adopt::run(arguments, output).await,
         Command::Join(arguments) => join::run(arguments, output).await,
         Command::Advise(target) => advise::run(target, output).await,
-        Command::Types(target) => types::run(target).await,
+        Command::Types(arguments) => types::run(arguments).await,
         Command::Enforce(arguments) => enforce::run(arguments, output).await,
         Command::Copy(arguments) => copy::run(arguments, output).await,
         Command::Home(arguments) => home::run(arguments, output).await,

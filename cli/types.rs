@@ -3,10 +3,24 @@
 use anyhow::Result;
 use docschema_store::IfMissing;
 
+use crate::database;
 use crate::output::{self, Status};
 use crate::target::Target;
 
-pub async fn run(target: Target) -> Result<Status> {
-    output::write(target.open(IfMissing::Fail).await?.types().await?.as_bytes())?;
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// One module for every bucket of the store
+    #[arg(long)]
+    all_buckets: bool,
+    #[command(flatten)]
+    target: Target,
+}
+
+pub async fn run(Arguments { all_buckets, target }: Arguments) -> Result<Status> {
+    let module = match all_buckets {
+        true => database::open(&target).await?.types().await?,
+        false => target.open(IfMissing::Fail).await?.types().await?,
+    };
+    output::write(module.as_bytes())?;
     Ok(Status::Fine)
 }

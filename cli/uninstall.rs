@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use docschema_bucket::{Additions, Bucket};
+use docschema_bucket::{Additions, Database};
 use docschema_store::IfMissing;
 use serde_json::json;
 
@@ -27,14 +27,11 @@ pub async fn run(
     Arguments { all_buckets, apply, target }: Arguments,
     output: Output,
 ) -> Result<Status> {
-    let (store, mut buckets) = (target.store(IfMissing::Fail).await?, Vec::new());
-    if all_buckets {
-        for name in store.buckets().await? {
-            buckets.push(Bucket::open(store.clone(), &name, IfMissing::Fail).await?);
-        }
-    } else {
-        buckets.push(target.open(IfMissing::Fail).await?);
-    }
+    let store = target.store(IfMissing::Fail).await?;
+    let buckets = match all_buckets {
+        true => Database::open(store.clone(), Some).await?.buckets().to_vec(),
+        false => vec![target.open(IfMissing::Fail).await?],
+    };
     // One bucket that cannot be left stops the run before any is changed.
     let mut found = BTreeMap::new();
     for bucket in &buckets {

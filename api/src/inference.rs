@@ -32,6 +32,7 @@ pub struct AdoptRequest {
     /// The field that tells kinds apart. A bucket without schemas is searched for one.
     pub kind_field: Option<String>,
     /// The schema for documents without a kind. It is named after the bucket unless given.
+    /// Without `stamp`, giving it also adopts them where other documents have kinds.
     pub name: Option<String>,
     /// Infer from only this many documents, drawn at random.
     pub sample: Option<usize>,
@@ -62,6 +63,9 @@ pub struct Adoption {
 pub struct AdoptedKind {
     /// `null` for the documents that have none.
     pub kind: Option<String>,
+    /// Whether its schema is given the kind `*`, and so covers all that names nothing else.
+    #[serde(default)]
+    pub covers_rest: bool,
     /// Of its schema.
     pub name: String,
     pub documents: u64,
@@ -79,6 +83,6 @@ pub enum AdoptAction {
     Publish,
     /// The bucket has a schema of that name already. Hold the kind to it.
     Map,
-    /// Documents without a kind can be adopted only by stamping.
+    /// Documents without a kind, among others that have one, are left alone unless asked for.
     Skip,
 }

@@ -4,6 +4,7 @@
 
 mod audit;
 mod compact;
+mod database;
 mod documents;
 mod enforcement;
 mod fixes;
@@ -20,6 +21,7 @@ pub use compact::{
     BatchQuery, BucketForms, CompactRequest, Compaction, LayoutPublished, LayoutRequest,
     NotRewritten, OtherForm, ReadOptions, Rewritten, Sizes, TieRequest,
 };
+pub use database::{ByBucket, DatabaseAudit, DatabaseAuditRequest, DatabaseRelations};
 pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};
 pub use enforcement::{Enforcement, EnforcementState};
 pub use fixes::{FixAction, FixRequest, Fixed};
@@ -32,7 +34,7 @@ pub use migrations::{
 pub use problem::Problem;
 pub use relations::{
     BucketRelations, FindRequest, Found, FoundPage, Included, JoinChild, JoinGroup, JoinIndexState,
-    JoinPage, JoinQuery, JoinRow, Linked, SaveOutcome, SaveRequest, Unsaved,
+    JoinPage, JoinQuery, JoinRow, Linked, ReferenceSummary, SaveOutcome, SaveRequest, Unsaved,
 };
 pub use schemas::{
     AffectedRequest, BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published,

@@ -12,6 +12,24 @@ use serde_json::value::RawValue;
 pub struct BucketRelations {
     pub joins: Vec<JoinSummary>,
     pub indexes: Vec<JoinIndexState>,
+    /// The bucket's own, and those that lead to it from other buckets.
+    #[serde(default)]
+    pub references: Vec<ReferenceSummary>,
+}
+
+/// A field that holds keys, and one of its targets.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ReferenceSummary {
+    pub bucket: String,
+    pub schema: String,
+    /// Such as `lines[].productId`.
+    pub path: String,
+    /// Whether a document may hold several keys there.
+    pub many: bool,
+    pub target_bucket: String,
+    /// `null` if any document of that bucket will do.
+    pub target_schema: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,7 +47,7 @@ pub struct JoinIndexState {
 #[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(deny_unknown_fields)]
 pub struct JoinQuery {
-    /// The schema of the parents.
+    /// The schema of the parents. Here and in `to`, `BUCKET` or `BUCKET/SCHEMA` names another bucket.
     pub from: String,
     /// The schema of their children, or the field in which they are embedded.
     pub to: String,
@@ -61,6 +79,9 @@ pub struct JoinPage {
     pub next: Option<String>,
     /// Whether the whole bucket was read to find the children, for want of an index.
     pub scanned: bool,
+    /// The bucket that the children are in, if it is another one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bucket: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

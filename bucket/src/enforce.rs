@@ -74,7 +74,7 @@ impl Bucket {
         Ok(())
     }
 
-    fn enforcer(&self) -> Result<&dyn Enforcer> {
+    pub(crate) fn enforcer(&self) -> Result<&dyn Enforcer> {
         let cause = "only CouchDB and MongoDB can run a validator; docschema checks its own writes";
         self.store.enforcer().ok_or_else(|| Error::Unusable(cause.to_owned()))
     }

@@ -45,6 +45,8 @@ pub enum Error {
     Unusable(String),
     #[error("the key {0:?} is reserved for schemas, settings or the database itself")]
     Reserved(String),
+    #[error("this reads the bucket {0:?}, for which the token lacks the role read")]
+    Unreadable(String),
     #[error("there is no document with the key {0:?}")]
     NoDocument(String),
     #[error("{0:?} is not at the revision that was expected")]

@@ -7,7 +7,15 @@ use crate::Result;
 
 pub const HEADER: &[u8] = b"key,schema,version,field,keyword,message\r\n";
 
+/// What comes before [`HEADER`] in the table of several buckets.
+pub const BUCKET_HEADER: &[u8] = b"bucket,";
+
 pub fn rows(documents: &[Failing]) -> Result<Vec<u8>> {
+    rows_in(None, documents)
+}
+
+/// With `bucket` as the first cell of each.
+pub fn rows_in(bucket: Option<&str>, documents: &[Failing]) -> Result<Vec<u8>> {
     // Every cell is quoted, as some spreadsheets also cut cells at semicolons.
     let mut writer = csv::WriterBuilder::new()
         .quote_style(csv::QuoteStyle::Always)
@@ -17,8 +25,8 @@ pub fn rows(documents: &[Failing]) -> Result<Vec<u8>> {
         let [schema, version] = [schema, version].map(|tag| tag.as_deref().unwrap_or_default());
         for issue in issues {
             let field = issue.pointer();
-            let cells = [key, schema, version, &field, &issue.keyword, &issue.message]
-                .map(formula::guarded);
+            let cells: [&str; 6] = [key, schema, version, &field, &issue.keyword, &issue.message];
+            let cells: Vec<_> = bucket.into_iter().chain(cells).map(formula::guarded).collect();
             writer
                 .write_record(cells.iter().map(|cell| cell.as_bytes()))
                 .map_err(std::io::Error::from)?;

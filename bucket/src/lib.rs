@@ -4,6 +4,7 @@ mod adopt;
 mod audit;
 mod audit_history;
 mod copy;
+mod database;
 pub mod demo;
 mod documents;
 mod earlier;
@@ -19,6 +20,7 @@ pub mod infer;
 pub mod input;
 mod lottery;
 mod migrations;
+mod neighbours;
 pub mod parallel;
 mod progress;
 mod publications;
@@ -37,9 +39,10 @@ mod uninstall;
 use std::sync::Arc;
 
 use docschema_store::{IfMissing, Outcome, Store, Stored, Write};
-use tokio::sync::Mutex;
+use neighbours::{Cache, Neighbours};
 
 pub use audit::{Audit, SoleSchema};
+pub use database::{Database, Enforce};
 pub use documents::Saved;
 pub use error::{Error, Result};
 pub use import::{Importer, Ledger};
@@ -59,7 +62,8 @@ pub struct Bucket {
     store: Arc<dyn Store>,
     name: String,
     author: Option<String>,
-    cached: Arc<Mutex<Option<Arc<Snapshot>>>>,
+    cached: Cache,
+    neighbours: Neighbours,
 }
 
 impl Bucket {
@@ -68,7 +72,7 @@ impl Bucket {
             IfMissing::Create => drop(store.create_bucket(name).await?),
             IfMissing::Fail => drop(store.revisions(name, &[]).await?),
         }
-        Ok(Self { store, name: name.to_owned(), author: None, cached: Arc::default() })
+        Ok(Neighbours::default().bucket(store, name, None))
     }
 
     /// The same bucket, with `author` recorded for what is published through it.

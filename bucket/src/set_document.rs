@@ -1,6 +1,7 @@
 //! Commits a new state of the set the way the convention does: history first, then one swap.
 
 use docschema_core::json;
+use docschema_core::schema::Schema;
 use docschema_core::set::keys::{self, HistoryKey};
 use docschema_store::{Expect, Outcome, Write};
 use serde_json::{Map, Value};
@@ -22,8 +23,28 @@ impl Snapshot {
 }
 
 impl Bucket {
-    /// False if the set or the settings are no longer those of `snapshot`.
+    /// False if the set or the settings are no longer those of `snapshot`. A new schema that is
+    /// named as the bucket becomes that of the documents which name no other.
     pub(crate) async fn commit(
+        &self,
+        snapshot: &Snapshot,
+        schemas: Vec<(String, Value)>,
+    ) -> Result<bool> {
+        let names: Vec<_> = schemas.iter().map(|(name, _)| name.as_str()).collect();
+        for (_, schema) in &schemas {
+            self.check_targets(snapshot, &names, &Schema::new(schema.clone())).await?;
+        }
+        let is_namesake =
+            names.contains(&self.name()) && snapshot.catalog.history().latest(&self.name).is_none();
+        let committed = self.swap_set(snapshot, schemas).await?;
+        if committed && is_namesake {
+            self.cover_rest_with(&self.name).await?;
+        }
+        Ok(committed)
+    }
+
+    /// Like [`Bucket::commit`], for one who knows the targets and writes the settings.
+    pub(crate) async fn swap_set(
         &self,
         snapshot: &Snapshot,
         schemas: Vec<(String, Value)>,
@@ -42,6 +63,7 @@ impl Bucket {
             }
         }
         self.keep_validator_in_step().await?;
+        self.announce_references(&next).await?;
         if !self.is_current(snapshot).await?
             || (snapshot.set.is_some() && !self.archive(snapshot, current).await?)
         {

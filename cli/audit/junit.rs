@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use docschema_core::audit::AuditReport;
+use docschema_core::audit::{AuditReport, Scope};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
@@ -11,7 +11,24 @@ use super::text;
 use crate::output::printable;
 use crate::references;
 
-pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
+/// A suite for each report, and one for each bucket that has an error in place of a report.
+pub fn document<'a>(
+    reports: impl IntoIterator<Item = &'a AuditReport>,
+    errors: &BTreeMap<String, String>,
+) -> io::Result<Vec<u8>> {
+    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
+    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
+    xml.create_element("testsuites").write_inner_content(|xml| {
+        reports.into_iter().try_for_each(|report| suite(xml, report))?;
+        errors.iter().try_for_each(|(bucket, cause)| {
+            let scope = Scope { bucket: bucket.clone(), ..Scope::default() };
+            suite(xml, &AuditReport { scope, unchecked: Some(cause.clone()), ..Default::default() })
+        })
+    })?;
+    Ok([xml.into_inner(), b"\n".to_vec()].concat())
+}
+
+fn suite(xml: &mut Writer<Vec<u8>>, report: &AuditReport) -> io::Result<()> {
     let mut schemas: BTreeMap<&str, Vec<String>> =
         report.versions.iter().map(|used| (used.schema.as_str(), Vec::new())).collect();
     for group in report.failures.iter().chain(&report.unknown_versions) {
@@ -31,8 +48,8 @@ pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
     }
     let failures = schemas.values().filter(|lines| !lines.is_empty()).count();
     let (bucket, summary) = (legal(&report.scope.bucket), text::summary(report));
-    let error = (!report.complete).then(|| summary.clone());
-    let error = error.or_else(|| report.unchecked.as_deref().map(legal));
+    let error = report.unchecked.as_deref().map(legal);
+    let error = error.or_else(|| (!report.complete).then(|| summary.clone()));
     let counts = [schemas.len() + 1, failures, error.is_some().into()].map(|it| it.to_string());
 
     let cases = |xml: &mut Writer<Vec<u8>>| {
@@ -43,15 +60,9 @@ pub fn document(report: &AuditReport) -> io::Result<Vec<u8>> {
         })?;
         xml.create_element("system-out").write_text_content(BytesText::new(&summary)).map(drop)
     };
-    let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
-    xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
-    xml.create_element("testsuites").write_inner_content(|xml| {
-        let counts =
-            ["tests", "failures", "errors"].into_iter().zip(counts.iter().map(String::as_str));
-        let suite = xml.create_element("testsuite").with_attribute(("name", "docschema audit"));
-        suite.with_attributes(counts).write_inner_content(cases).map(drop)
-    })?;
-    Ok([xml.into_inner(), b"\n".to_vec()].concat())
+    let counts = ["tests", "failures", "errors"].into_iter().zip(counts.iter().map(String::as_str));
+    let suite = xml.create_element("testsuite").with_attribute(("name", "docschema audit"));
+    suite.with_attributes(counts).write_inner_content(cases).map(drop)
 }
 
 /// `problem` is an element's name and text.

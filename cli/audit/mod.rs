@@ -1,13 +1,15 @@
 //! `docschema audit`
 
+mod database;
 mod journal;
 mod junit;
 mod text;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use docschema_api::AuditRequest;
+use docschema_api::{AuditRequest, DatabaseAuditRequest};
 use docschema_bucket::{Audit, Bucket, Progress, SoleSchema, failures};
 use docschema_core::audit::{AuditReport, Detail};
 use docschema_core::schema::Schema;
@@ -48,6 +50,9 @@ pub struct Arguments {
     #[arg(long, value_name = "REPORT", num_args = 1..,
         conflicts_with_all = ["kinds", "schemas", "split", "sample", "failures", "checkpoint"])]
     merge: Vec<PathBuf>,
+    /// Every bucket of the store, in one report
+    #[arg(long, conflicts_with_all = ["kinds", "schemas", "split", "schema_file", "checkpoint", "merge"])]
+    all_buckets: bool,
     #[command(flatten)]
     target: Target,
 }
@@ -72,6 +77,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         failures,
         checkpoint,
         merge,
+        all_buckets,
         target,
     } = arguments;
     let format = format.unwrap_or(if output.json { Format::Json } else { Format::Text });
@@ -86,6 +92,11 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     }
 
     crate::overwrite::guard(&[&failures, &checkpoint], schema_file.as_slice(), &target)?;
+    if all_buckets {
+        let request = DatabaseAuditRequest { sample, seed };
+        let audit = database::audit(&target, request, lists, failures.as_deref()).await?;
+        return database::conclude(&audit, format);
+    }
     let bucket = target.open(IfMissing::Fail).await?;
     let sole = match &schema_file {
         Some(path) => Some(sole_schema(&bucket, &sources.draft(path)?, path).await?),
@@ -160,7 +171,9 @@ fn print(report: &AuditReport, format: Format) -> Result<()> {
     let output = Output { json: format == Format::Json };
     match format {
         Format::Text | Format::Json => output.print(report, || text::lines(report)),
-        Format::Junit => Ok(output::write(&junit::document(report)?).map(drop)?),
+        Format::Junit => {
+            Ok(output::write(&junit::document([report], &BTreeMap::new())?).map(drop)?)
+        }
         Format::Csv => Ok(()),
     }
 }

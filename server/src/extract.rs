@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 
 use crate::App;
 use crate::problem::Failure;
-use crate::tokens::Caller;
+use crate::tokens::{Caller, Role};
 
 /// The bucket that the path names, acting for the caller.
 pub struct InBucket(pub Arc<Bucket>);
@@ -33,10 +33,17 @@ impl FromRequestParts<Arc<App>> for InBucket {
         let bucket =
             app.bucket(&bucket).await.map_err(|error| Failure::from(error).into_response())?;
         Ok(Self(match parts.extensions.get::<Caller>() {
-            Some(caller) => Arc::new(bucket.acting_as(Some(caller.name.clone()))),
+            Some(caller) => Arc::new(acting_for(caller, &bucket)),
             None => bucket,
         }))
     }
+}
+
+/// A reference must not show the caller documents of a bucket that it may not read.
+pub fn acting_for(caller: &Caller, bucket: &Bucket) -> Bucket {
+    let reader = caller.clone();
+    let bucket = bucket.acting_as(Some(caller.name.clone()));
+    bucket.reading_only(move |other| reader.has(Role::Read, other))
 }
 
 /// A JSON body, whose errors have a line and column. Any content type will do: the origin guard

@@ -33,7 +33,8 @@ pub struct Jobs {
 pub struct Tracked {
     id: String,
     kind: &'static str,
-    bucket: String,
+    /// `None` for a job on every bucket.
+    bucket: Option<String>,
     /// Who started it, on a server with tokens.
     pub author: Option<String>,
     pub progress: Progress,
@@ -52,8 +53,9 @@ impl Jobs {
         Self { by_id: Mutex::default(), slots: Arc::new(Semaphore::new(at_once)) }
     }
 
-    pub fn find(&self, bucket: &str, id: &str) -> Result<Arc<Tracked>> {
-        let found = lock(&self.by_id).get(id).filter(|job| job.bucket == bucket).cloned();
+    pub fn find(&self, bucket: Option<&str>, id: &str) -> Result<Arc<Tracked>> {
+        let found =
+            lock(&self.by_id).get(id).filter(|job| job.bucket.as_deref() == bucket).cloned();
         found.ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, format!("there is no job {id:?}")))
     }
 
@@ -169,16 +171,39 @@ impl Runner {
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
         let Self { app, bucket, bucket_path } = self;
+        let (name, author) = (bucket.name().to_owned(), bucket.author().map(str::to_owned));
+        let start = Start { app, bucket: Some(name), author, path: bucket_path };
+        start.run(kind, |progress| work(bucket, progress)).await
+    }
+}
+
+/// Where a job runs, and for whom.
+pub struct Start {
+    pub app: Arc<App>,
+    /// `None` for every bucket.
+    pub bucket: Option<String>,
+    pub author: Option<String>,
+    /// What comes before `/jobs` in its address.
+    pub path: String,
+}
+
+impl Start {
+    pub async fn run<T, F>(self, kind: &'static str, work: impl FnOnce(Progress) -> F) -> Response
+    where
+        T: Serialize,
+        F: Future<Output = Outcome<T>> + Send + 'static,
+    {
+        let Self { app, bucket, author, path } = self;
         let job = Arc::new(Tracked {
             id: uuid::Uuid::now_v7().to_string(),
             kind,
-            bucket: bucket.name().to_owned(),
-            author: bucket.author().map(str::to_owned),
+            bucket,
+            author,
             progress: app.progress(),
             ending: OnceLock::new(),
         });
         let mut abandoned = CancelOnDrop(Some(job.progress.clone()));
-        let (work, tracked) = (work(bucket, job.progress.clone()), job.clone());
+        let (work, tracked) = (work(job.progress.clone()), job.clone());
         let (thread, tracked) = (aside(work.map(move |it| tracked.end(it))), job.clone());
         let broke_off = move |error: std::io::Error| tracked.end::<()>(Err(error.into()));
         let mut task = tokio::spawn(thread.unwrap_or_else(broke_off));
@@ -201,7 +226,7 @@ impl Runner {
             // The server stays until the job is at a step from which it can be resumed.
             let _ = task.await;
         });
-        let location = [(LOCATION, format!("{bucket_path}/jobs/{}", job.id))];
+        let location = [(LOCATION, format!("{path}/jobs/{}", job.id))];
         (StatusCode::ACCEPTED, location, Json(job.describe())).into_response()
     }
 }

@@ -59,7 +59,7 @@ impl<E: Into<Error>> From<E> for Failure {
 fn status(error: &Error) -> StatusCode {
     match error {
         Error::Syntax(_) | Error::Store(StoreError::Invalid(_)) => StatusCode::BAD_REQUEST,
-        Error::Reserved(_) => StatusCode::FORBIDDEN,
+        Error::Reserved(_) | Error::Unreadable(_) => StatusCode::FORBIDDEN,
         Error::Store(StoreError::NoBucket(_)) | Error::NoDocument(_) | Error::NoSchema(_) => {
             StatusCode::NOT_FOUND
         }

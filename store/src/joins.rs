@@ -23,6 +23,11 @@ pub struct JoinIndex {
     pub far: Option<Path>,
 }
 
+impl JoinIndex {
+    /// The value of a tag that a document has if it lacks the field, as JavaScript spells that.
+    pub const ABSENT: &str = "undefined";
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Lookup<'a> {
     /// Distinct keys, [as documents hold them](JoinIndexes::held_as).

@@ -49,7 +49,16 @@ fn each_route_admits_exactly_the_roles_it_should() {
     let mut tried = 0;
     for (path, operations) in description["paths"].as_object().unwrap() {
         let Some(within) = path.strip_prefix("/api/buckets/{bucket}") else {
-            assert!(["/api/buckets", "/api/health"].contains(&path.as_str()), "{path}");
+            let is_open = ["/api/buckets", "/api/health"].contains(&path.as_str());
+            for method in operations.as_object().unwrap().keys().filter(|_| !is_open) {
+                // These act on the buckets in which the token has the role.
+                let route = format!("{} {}", method.to_uppercase(), path.replace(['{', '}'], ""));
+                let status = |token: &str| ask(&server, &route, token, "").status;
+                let is_read = method == "get" || LESSER.contains(&(&path["/api".len()..], "read"));
+                assert_eq!([status(""), status(&revoked)], [401, 401], "{route}");
+                assert_eq!(status(&tokens[0]) != 403, is_read, "{route}");
+                assert!([403, 404].contains(&status(&elsewhere)), "{route}");
+            }
             continue;
         };
         for (method, operation) in operations.as_object().unwrap() {

@@ -101,7 +101,7 @@ export class Catalog {
       return value === undefined || typeof value === "string" ? value : stringify(value);
     };
     const [kind, version] = [tag(kindField), tag("docSchemaVersion")];
-    const name = tag("docSchema") ?? (kind !== undefined && Object.hasOwn(kinds, kind) ? kinds[kind] : undefined);
+    const name = tag("docSchema") ?? kinds[kind !== undefined && Object.hasOwn(kinds, kind) ? kind : "*"];
     if (name === undefined) return [];
     const found = this.#find(name, version);
     if ("message" in found) return found;

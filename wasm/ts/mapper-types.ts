@@ -13,11 +13,24 @@ export type Untyped = Record<string, { document: Record<string, unknown>; refere
 type Name<S> = keyof S & string;
 type Field<S extends SchemaIndex, N extends keyof S> = keyof S[N]["references"] & string;
 /** `null` where the reference dangles. */
-type Target<S extends SchemaIndex, N> = Stored<S[N & keyof S]["document"]> | null;
+type Target<S extends SchemaIndex, N, Reference> =
+  | Stored<Reference extends { document: infer Far extends object } ? Far : S[N & keyof S]["document"]>
+  | null;
+/** A reference to another bucket names the type of its target, which the index lacks. */
+type FarReference<S extends SchemaIndex> = Extract<
+  { [N in keyof S]: S[N]["references"][keyof S[N]["references"]] }[keyof S],
+  { schema: string; document: object }
+>;
+type Joinable<S extends SchemaIndex> = Name<S> | FarReference<S>["schema"];
+type Joined<S extends SchemaIndex, N> = N extends Name<S>
+  ? S[N]["document"]
+  : N extends FarReference<S>["schema"]
+    ? Extract<FarReference<S>, { schema: N }>["document"]
+    : Record<string, unknown>;
 type Included<S extends SchemaIndex, Reference> = Reference extends { schema: infer N; many: infer Many }
   ? Many extends true
-    ? Target<S, N>[]
-    : Target<S, N>
+    ? Target<S, N, Reference>[]
+    : Target<S, N, Reference>
   : never;
 
 export type Found<S extends SchemaIndex, N extends keyof S, I extends Field<S, N>> = Stored<S[N]["document"]> & {
@@ -95,10 +108,10 @@ export interface Mapper<S extends SchemaIndex = Untyped> {
   saveAll(
     all: readonly { [N in Name<S>]: Unsaved<S[N]["document"]> & { schema: N } }[Name<S>][],
   ): Promise<Stored<S[Name<S>]["document"]>[]>;
-  /** Each parent with its children. `to` is a schema, or the field of an embedded list. */
-  join<From extends Name<S>, To extends Name<S> | (keyof S[From]["document"] & string)>(
+  /** Each parent with its children. `to` is a schema, another bucket, or the field of an embedded list. */
+  join<From extends Joinable<S>, To extends Joinable<S> | (keyof Joined<S, From> & string)>(
     from: From,
     to: To,
     options?: JoinOptions,
-  ): AsyncIterable<JoinGroup<S[From]["document"], To extends Name<S> ? S[To]["document"] : Record<string, unknown>>>;
+  ): AsyncIterable<JoinGroup<Joined<S, From>, Joined<S, To>>>;
 }

@@ -10,7 +10,7 @@ use docschema_api::{AdoptAction, AdoptRequest, AdoptedKind, Adoption, InferReque
 use docschema_core::infer::{self, InferredKind, KindFields};
 use docschema_core::relations::KEYWORD;
 use docschema_core::select::Sample;
-use docschema_core::set::{self, Settings, Tags};
+use docschema_core::set::{self, ANY_KIND, Settings, Tags};
 use docschema_core::version::Version;
 use docschema_store::{Batch, Expect};
 use futures_util::TryStreamExt;
@@ -45,16 +45,14 @@ impl Bucket {
             Some(field) if field.is_empty() => {
                 return Err(Error::Unusable("the kind field needs a name".into()));
             }
-            Some(field) if field != settings.kind_field && !settings.kinds.is_empty() => {
+            Some(field)
+                if field != settings.kind_field && settings.named_kinds().next().is_some() =>
+            {
                 let cause =
                     format!("the bucket's kinds are mapped by {:?} already", settings.kind_field);
                 return Err(Error::Unusable(cause));
             }
-            None if settings.kinds.is_empty()
-                && settings.kind_field == Settings::default().kind_field =>
-            {
-                self.guess_kind_field(progress).await?
-            }
+            None => self.guess_kind_field(progress).await?,
             given => given,
         };
         settings.kind_field = kind_field.unwrap_or(settings.kind_field);
@@ -71,23 +69,35 @@ impl Bucket {
         let mapped = settings.kinds.clone();
         let inferred = self.infer_where(request, settings, chosen, progress).await?;
         let (mut kinds, mut names) = (Vec::new(), BTreeSet::new());
+        let (history, is_named) = (snapshot.catalog.history(), name.is_some());
+        let has_kinds = inferred.kinds.iter().any(|it| it.kind.is_some())
+            || mapped.keys().any(|it| it != ANY_KIND);
         // Those without a kind come first, but have the last pick of a name.
         for InferredKind { kind, documents, schema, .. } in inferred.kinds.into_iter().rev() {
             let own = kind.as_deref().or(name.as_deref()).unwrap_or(&self.name);
-            let given = kind.as_ref().and_then(|kind| mapped.get(kind));
+            let given = kind.as_ref().and_then(|kind| mapped.get(kind)).or(mapped.get(ANY_KIND));
             let mut name = given.cloned().unwrap_or_else(|| infer::schema_name(own));
             while given.is_none() && !names.insert(name.clone()) {
                 name.push_str("-2");
             }
-            let action = match snapshot.catalog.history().latest(&name) {
-                _ if kind.is_none() && !stamp => AdoptAction::Skip,
+            // Among documents that have kinds or tags, those without are more likely strays.
+            let is_alone = !has_kinds && history.names().all(|other| other == name);
+            let covers_rest = kind.is_none()
+                && (is_alone || (is_named && !stamp) || KindFields::spares_base_kind(&kind_field));
+            let action = match history.latest(&name) {
+                _ if kind.is_none() && !stamp && !covers_rest => AdoptAction::Skip,
                 Some(_) => AdoptAction::Map,
                 None => AdoptAction::Publish,
             };
-            kinds.insert(0, AdoptedKind { kind, name, documents, action, schema });
+            kinds.insert(0, AdoptedKind { kind, covers_rest, name, documents, action, schema });
         }
-        let exists =
-            |name: &str| names.contains(name) || snapshot.catalog.history().current(name).is_some();
+        names.extend(self.store.buckets().await.unwrap_or_default());
+        let exists = |name: &str| {
+            name == self.name
+                || name.contains('/')
+                || names.contains(name)
+                || history.current(name).is_some()
+        };
         kinds.iter_mut().for_each(|kind| keep_references(&mut kind.schema, &exists));
         let (scanned, rejected_keys) = (inferred.documents, Vec::new());
         Ok(Adoption {
@@ -102,7 +112,13 @@ impl Bucket {
         })
     }
 
-    async fn guess_kind_field(&self, progress: &Progress) -> Result<Option<String>> {
+    /// `None` in a bucket whose settings say anything about kinds.
+    pub(crate) async fn guess_kind_field(&self, progress: &Progress) -> Result<Option<String>> {
+        let snapshot = self.snapshot().await?;
+        let Settings { kind_field, kinds, .. } = snapshot.catalog.settings();
+        if !kinds.is_empty() || *kind_field != Settings::default().kind_field {
+            return Ok(None);
+        }
         let work = |reader: &Reader<'_>, batch: &Batch| {
             let mut fields = KindFields::default();
             scan::data(batch)
@@ -116,7 +132,8 @@ impl Bucket {
         while let Some((part, _)) = parts.try_next().await? {
             fields.merge(&part);
         }
-        Ok(fields.likeliest().map(str::to_owned))
+        let field = if self.is_collection() { fields.discriminator() } else { fields.likeliest() };
+        Ok(field.map(str::to_owned))
     }
 
     /// Does just what `plan` says, so that a person can look at it first.
@@ -129,9 +146,10 @@ impl Bucket {
         let snapshot = self.snapshot().await?;
         let mut settings = snapshot.catalog.settings().clone();
         settings.kind_field = plan.kind_field.clone();
-        settings
-            .kinds
-            .extend(plan.kinds.iter().filter_map(|it| Some((it.kind.clone()?, it.name.clone()))));
+        for AdoptedKind { kind, covers_rest, name, .. } in &plan.kinds {
+            let kind = kind.as_deref().or(covers_rest.then_some(ANY_KIND));
+            settings.kinds.extend(kind.map(|kind| (kind.to_owned(), name.clone())));
+        }
         if settings != *snapshot.catalog.settings() {
             self.put_settings(&settings, Expect::unchanged(snapshot.settings_revision())).await?;
         }
@@ -154,7 +172,7 @@ impl Bucket {
         };
         let taken =
             kinds.iter().any(|kind| snapshot.catalog.history().latest(&kind.name).is_some());
-        if taken || !self.commit(&snapshot, kinds.iter().map(titled).collect()).await? {
+        if taken || !self.swap_set(&snapshot, kinds.iter().map(titled).collect()).await? {
             return Err(Error::Contended);
         }
         let versions = kinds.iter().map(|kind| (kind.name.clone(), Version::FIRST)).collect();

@@ -1,6 +1,7 @@
 //! Infers schemas from a bucket's documents.
 
 mod files;
+mod targets;
 
 use std::pin::pin;
 
@@ -9,13 +10,12 @@ use docschema_core::infer::{Inferred, Options, Survey};
 use docschema_core::json::Document;
 use docschema_core::select::Sample;
 use docschema_core::set::{Settings, Tags};
-use docschema_store::{Batch, Entry};
+use docschema_store::Batch;
 use futures_util::{Stream, TryStreamExt};
 use serde_json::Value;
 
 pub use files::{Draw, find_targets_in, survey_file};
 
-use crate::documents::check_key;
 use crate::scan::{self, Selection};
 use crate::snapshot::corrupt;
 use crate::stored::Reader;
@@ -67,32 +67,8 @@ impl Bucket {
         let sample = sample.map(|size| Selection::Sample(Sample { size, seed }));
         let parts = self.map_selected(sample.unwrap_or(Selection::in_order(None)), progress, work);
         let mut survey = merged(&options, parts.await?.map_ok(|(part, _)| part)).await?;
-        self.find_targets(&mut survey, settings).await?;
+        self.find_targets(&mut survey, &settings, progress).await?;
         parallel::blocking(move || Ok(survey.finish())).await
-    }
-
-    /// Shows the survey which of its sample values are keys.
-    async fn find_targets(&self, survey: &mut Survey, settings: Settings) -> Result<()> {
-        let keys = survey.possible_keys().into_iter().filter(|key| check_key(key).is_ok());
-        let keys: Vec<String> = keys.map(str::to_owned).collect();
-        for keys in keys.chunks(scan::KEYS_PER_GET) {
-            let batch = self.fetch(&keys.iter().map(String::as_str).collect::<Vec<_>>()).await?;
-            let plain = move |reader: &Reader<'_>| {
-                let own = |entry: Entry<'_>| {
-                    Some((entry.key.to_owned(), reader.plain(entry.text).ok()?.into_owned()))
-                };
-                Ok(batch.iter().filter_map(own).collect::<Vec<_>>())
-            };
-            for (key, text) in self.with_reader(self.snapshot().await?, plain).await? {
-                let Ok(document) = Document::parse(&text) else { continue };
-                survey.add_target(
-                    &key,
-                    &document,
-                    Tags::of(&document, &settings).schema_name(&settings),
-                );
-            }
-        }
-        Ok(())
     }
 
     /// The Avro schema of an export's documents. It covers all splits, so that they share one.

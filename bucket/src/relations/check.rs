@@ -1,8 +1,8 @@
 //! Checks the references of many documents without a request for each, in bounded memory.
 //!
 //! While documents are read, a hash of each possible target and each link is spilled. A link whose
-//! hash no target has is only a suspect: its target may lie outside what was read, or be late. So
-//! both ends are read again before anything is reported.
+//! hash no target has is only a suspect: its target may lie outside what was read, be in another bucket, or be
+//! late. So both ends are read again before anything is reported.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -13,8 +13,8 @@ use docschema_core::select::{Filter, Split};
 use docschema_store::{Batch, Outcome, Write};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
+use super::Text;
 use super::spill::{BINS, Record, Spill};
-use super::{Text, schema_under};
 use crate::parallel::{self, blocking};
 use crate::scan::{self, Results, Selection};
 use crate::stored::Reader;
@@ -215,11 +215,19 @@ impl Observer {
     async fn recheck(&self, mut suspects: Vec<Suspect>) -> Result<Vec<Broken>> {
         let Self { bucket, snapshot } = self;
         let references = snapshot.relations().references();
-        let others: Vec<_> = suspects.iter().map(|it| it.keys().1).collect();
-        let others = bucket.know(snapshot, others, Text::Unwanted).await?;
+        let (mut links, mut originals) = (Vec::new(), Vec::new());
+        for suspect in &suspects {
+            match suspect {
+                Suspect::Link { key, reference, .. } => links.push((*reference, key.as_str())),
+                Suspect::Repeat { original, .. } => originals.push(original.as_str()),
+            }
+        }
+        let targets = bucket.follow(snapshot, links, Text::Unwanted).await?;
+        let others = bucket.know(snapshot, originals, Text::Unwanted).await?;
         let fault = |suspect: &Suspect| match suspect {
             Suspect::Link { key, holder, reference } => {
-                Broken::link(&references[*reference], holder, key, schema_under(&others, key))
+                let reference = &references[*reference];
+                Broken::link(reference, holder, key, targets.schema_under(reference, key))
             }
             Suspect::Repeat { holder, original } => {
                 Some(Broken::duplicate(others.get(original)?.schema.as_deref()?, holder, original))
@@ -227,10 +235,10 @@ impl Observer {
         };
         suspects.retain(|suspect| fault(suspect).is_some());
 
-        let holders: Vec<_> = suspects.iter().map(|it| it.keys().0).collect();
+        let holders: Vec<_> = suspects.iter().map(Suspect::holder).collect();
         let holders = bucket.know(snapshot, holders, Text::Unwanted).await?;
         let still_holds = |suspect: &&Suspect| {
-            holders.get(suspect.keys().0).is_some_and(|now| match suspect {
+            holders.get(suspect.holder()).is_some_and(|now| match suspect {
                 Suspect::Link { key, reference, .. } => {
                     now.keys(&[*reference]).any(|own| own == key)
                 }
@@ -244,12 +252,10 @@ impl Observer {
 }
 
 impl Suspect {
-    /// The document at fault, and the other one.
-    fn keys(&self) -> (&str, &str) {
+    /// The document at fault.
+    fn holder(&self) -> &str {
         match self {
-            Self::Link { holder, key: other, .. } | Self::Repeat { holder, original: other } => {
-                (holder, other)
-            }
+            Self::Link { holder, .. } | Self::Repeat { holder, .. } => holder,
         }
     }
 }

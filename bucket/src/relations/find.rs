@@ -31,7 +31,9 @@ impl Bucket {
         let chosen = move |document: &Document<'_>| conditions.iter().all(|it| it.holds(document));
 
         let (found, more) = match keys {
-            None => self.documents_of(&snapshot, &schema, after, page_size(limit), chosen).await?,
+            None => {
+                self.documents_of(&snapshot, Some(&schema), after, page_size(limit), chosen).await?
+            }
             Some(keys) if keys.len() > MAX_PAGE => {
                 return Err(Error::Unusable(format!("at most {MAX_PAGE} keys are found at once")));
             }
@@ -47,8 +49,9 @@ impl Bucket {
                 (keys.iter().filter_map(|key| known.remove(*key)).filter(passes).collect(), false)
             }
         };
-        let held: Vec<_> = found.iter().flat_map(|known| known.keys(&wanted)).collect();
-        let targets = self.know(&snapshot, held, Text::Wanted).await?;
+        let links = found.iter().flat_map(Known::links);
+        let held: Vec<_> = links.filter(|(index, _)| wanted.contains(index)).collect();
+        let targets = self.follow(&snapshot, held, Text::Wanted).await?;
         let next = found.last().filter(|_| more).map(|last| last.key.clone());
         let complete = |known: Known| {
             let mut included = known.included(relations, &targets, |index| wanted.contains(&index));

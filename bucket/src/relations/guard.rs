@@ -9,15 +9,19 @@ use docschema_core::validate::MAX_ISSUES;
 use docschema_store::{Expect, Lock, Lookup, Sharing};
 
 use super::indexes::places;
-use super::{Known, Text, schema_under};
+use super::{Known, Text};
 use crate::{Bucket, Error, Progress, Result, Snapshot, scan};
 
 const CANDIDATES_PER_LOOKUP: usize = 100;
 const MAX_LISTED_KEYS: usize = 10;
 
-/// A document that others may refer to.
+/// A document, as the documents of one bucket may refer to it.
 struct Target {
+    /// The bucket that they are in.
+    bucket: Bucket,
     snapshot: Arc<Snapshot>,
+    /// Whether the document is in that bucket too.
+    is_near: bool,
     /// Its key, as they hold it.
     held: String,
     /// Each place where they do, with the references there that lead to it.
@@ -59,12 +63,18 @@ impl Bucket {
             return Ok(Lock::default());
         }
         let lock = self.store.lock(Sharing::Shared).await?;
-        let outside =
-            held.iter().flatten().map(|(_, key)| key.as_str()).filter(|key| !own.contains_key(key));
-        let stored = self.know(snapshot, outside.collect(), Text::Unwanted).await?;
-        let complaint = |reference: usize, key: &str| {
-            let found = own.get(key).copied().or_else(|| schema_under(&stored, key));
-            relations.references()[reference].complaint(key, found)
+        let is_written_too = |reference: usize, key: &str| {
+            own.get(key).is_some_and(|it| relations.reaches(reference, &self.name, &self.name, *it))
+        };
+        let links = held.iter().flatten().map(|(reference, key)| (*reference, key.as_str()));
+        let outside: Vec<_> = links.filter(|(at, key)| !is_written_too(*at, key)).collect();
+        let stored = self.follow(snapshot, outside, Text::Unwanted).await?;
+        let complaint = |index: usize, key: &str| {
+            let reference = &relations.references()[index];
+            let is_near = || reference.targets.iter().all(|it| relations.far(it).is_none());
+            let replacing = own.get(key).copied().filter(|_| is_near());
+            let found = replacing.or_else(|| stored.schema_under(reference, key));
+            reference.complaint(key, found).filter(|_| !is_written_too(index, key))
         };
         let is_broken = |links: &Vec<(usize, String)>| {
             links.iter().any(|(at, key)| complaint(*at, key).is_some())
@@ -91,48 +101,75 @@ impl Bucket {
         expect: Expect,
         progress: &Progress,
     ) -> Result<()> {
-        let Some(target) = self.target(key).await? else {
+        let targets = self.as_target(key).await?;
+        if targets.is_empty() {
             return self.delete(key, expect).await;
+        }
+        let refuse = |target: &Target, mut holders: Vec<String>| {
+            holders.sort();
+            holders.dedup();
+            holders.truncate(MAX_LISTED_KEYS);
+            if !target.bucket.is_readable() {
+                holders = vec!["one in a bucket that the token may not read".to_owned()];
+            } else if !target.is_near {
+                holders.iter_mut().for_each(|it| *it = format!("{it} in {}", target.bucket.name));
+            }
+            Err(Error::Referenced { key: key.to_owned(), holders })
         };
-        let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
-        let mut holders = self.holders(&target, progress).await?;
-        if holders.is_empty() {
-            // The search can be long, so only what was written during it is read under the lock.
-            let _lock = self.store.lock(Sharing::Exclusive).await?;
-            while let Some(since) = mark.take().filter(|_| holders.is_empty()) {
-                let Some(late) = self.store.changes(&self.name, Some(&since)).await? else { break };
+        let mut marks = Vec::new();
+        for target in &targets {
+            marks.push(self.store.changes(&target.bucket.name, None).await?.map(|now| now.mark));
+            let holders = target.bucket.holders(target, progress).await?;
+            if !holders.is_empty() {
+                return refuse(target, holders);
+            }
+        }
+        // The search can be long, so only what was written during it is read under the lock.
+        let _lock = self.store.lock(Sharing::Exclusive).await?;
+        for (target, mut mark) in targets.iter().zip(marks) {
+            while let Some(since) = mark.take()
+                && let Some(late) = self.store.changes(&target.bucket.name, Some(&since)).await?
+            {
                 mark = late.batch.more.then_some(late.mark);
                 let keys = scan::data(&late.batch).map(|entry| entry.key).collect();
-                holders = self.referring(&target, keys).await?;
-            }
-            if holders.is_empty() {
-                return self.delete(key, expect).await;
+                let holders = target.bucket.referring(target, keys).await?;
+                if !holders.is_empty() {
+                    return refuse(target, holders);
+                }
             }
         }
-        holders.sort();
-        holders.dedup();
-        holders.truncate(MAX_LISTED_KEYS);
-        Err(Error::Referenced { key: key.to_owned(), holders })
+        self.delete(key, expect).await
     }
 
-    /// `None` if nothing can refer to the document under `key`.
-    async fn target(&self, key: &str) -> Result<Option<Target>> {
-        if self.snapshot().await?.relations().references().is_empty() {
-            return Ok(None);
+    /// One for each bucket that can refer to the document under `key`.
+    async fn as_target(&self, key: &str) -> Result<Vec<Target>> {
+        let mut holders = self.referring_buckets().await?;
+        if holders.is_empty() && self.snapshot().await?.relations().references().is_empty() {
+            return Ok(Vec::new());
         }
-        let snapshot = self.full_snapshot().await?;
-        let known = self.know(&snapshot, vec![key], Text::Unwanted).await?.remove(key);
-        let Some(schema) = known.and_then(|it| it.schema) else { return Ok(None) };
-        let relations = snapshot.relations();
-        let places = places(relations).map(|place| (place, relations.leading_to(place, &schema)));
-        let places: Vec<_> = places.filter(|(_, references)| !references.is_empty()).collect();
+        let own = self.full_snapshot().await?;
+        let Some(known) = self.know(&own, vec![key], Text::Unwanted).await?.remove(key) else {
+            return Ok(Vec::new());
+        };
         let held = self.targets(&[key]).await?.swap_remove(0);
-        Ok((!places.is_empty()).then_some(Target { snapshot, held, places }))
+        holders.insert(0, (self.clone(), own));
+        let target = |(bucket, snapshot): (Self, Arc<Snapshot>)| {
+            let (relations, schema) = (snapshot.relations(), known.schema.as_deref());
+            let leading = |place| {
+                let mut alike = relations.alike(place);
+                alike.retain(|it| relations.reaches(*it, &bucket.name, &self.name, schema));
+                (!alike.is_empty()).then_some((place, alike))
+            };
+            let places: Vec<_> = places(relations).filter_map(leading).collect();
+            let (is_near, held) = (bucket.name == self.name, held.clone());
+            (!places.is_empty()).then_some(Target { bucket, snapshot, is_near, held, places })
+        };
+        Ok(holders.into_iter().filter_map(target).collect())
     }
 
     /// The first few other documents that refer to the target, for each of its places.
     async fn holders(&self, target: &Target, progress: &Progress) -> Result<Vec<String>> {
-        let Target { snapshot, held, places } = target;
+        let Target { snapshot, held, places, .. } = target;
         // One scan serves all the references that have no index.
         let (mut searches, mut unindexed) = (Vec::new(), Vec::new());
         for (place, references) in places {
@@ -164,7 +201,8 @@ impl Bucket {
     async fn referring(&self, target: &Target, keys: Vec<&str>) -> Result<Vec<String>> {
         let holds = |known: &Known| {
             let mut held = target.places.iter().flat_map(|(_, references)| known.keys(references));
-            held.any(|key| key == target.held) && self.held_as(&known.key) != target.held
+            let is_itself = target.is_near && self.held_as(&known.key) == target.held;
+            held.any(|key| key == target.held) && !is_itself
         };
         let known = self.know(&target.snapshot, keys, Text::Unwanted).await?;
         Ok(known.into_values().filter(holds).map(|known| known.key).collect())

@@ -7,6 +7,7 @@ use docschema_api::{BucketRelations, JoinIndexState};
 use docschema_core::audit::KeyRange;
 use docschema_core::compact::Layout;
 use docschema_core::relations::Relations;
+use docschema_core::set::SCHEMA_FIELD;
 use docschema_store::{Batch, JoinIndex, JoinIndexes, Lookup, Referrer};
 use futures_util::TryStreamExt;
 
@@ -21,11 +22,16 @@ fn index_of(relations: &Relations, reference: usize) -> Option<JoinIndex> {
     let (all, alike) = (relations.references(), relations.alike(reference));
     let own = &all[reference];
     let targets = alike.iter().flat_map(|index| &all[*index].targets);
+    let tags = |schema: &str| {
+        let covers_rest = relations.catalog().settings().default_schema() == Some(schema);
+        let untagged = covers_rest.then(|| (SCHEMA_FIELD.to_owned(), JoinIndex::ABSENT.to_owned()));
+        relations.tags_of(schema).into_iter().chain(untagged)
+    };
     alike.iter().all(|index| !all[*index].recursive).then(|| JoinIndex {
         label: own.label(),
         path: own.path.clone(),
-        parents: targets.flat_map(|target| relations.tags_of(target)).collect(),
-        children: relations.tags_of(&own.schema),
+        parents: targets.flat_map(|target| tags(target)).collect(),
+        children: tags(&own.schema).collect(),
         far: alike
             .iter()
             .find_map(|index| relations.far_side(*index))
@@ -74,20 +80,16 @@ impl Bucket {
         Ok(indexes.holds(&self.name, &index).await?.then_some(index))
     }
 
-    pub async fn relations(&self) -> Result<BucketRelations> {
-        let snapshot = self.full_snapshot().await?;
+    pub(super) async fn index_states(&self, snapshot: &Snapshot) -> Result<Vec<JoinIndexState>> {
         let (relations, mut indexes) = (snapshot.relations(), Vec::new());
         for reference in places(relations).collect::<Vec<_>>() {
             indexes.push(JoinIndexState {
                 reference: relations.references()[reference].label(),
-                installed: self.installed(&snapshot, reference).await?.is_some(),
-                definition: self.indexable(&snapshot, reference).map(|(.., definition)| definition),
+                installed: self.installed(snapshot, reference).await?.is_some(),
+                definition: self.indexable(snapshot, reference).map(|(.., definition)| definition),
             });
         }
-        Ok(BucketRelations {
-            joins: relations.joins().into_iter().map(|join| join.summary).collect(),
-            indexes,
-        })
+        Ok(indexes)
     }
 
     /// Installs an index for every reference, and removes those that no reference needs any more.

@@ -4,9 +4,12 @@ mod advice;
 mod audit;
 mod check;
 mod find;
+mod follow;
 mod guard;
 mod indexes;
 mod join;
+mod listing;
+mod referrers;
 mod save;
 pub(crate) mod spill;
 
@@ -16,7 +19,7 @@ use std::sync::Arc;
 
 use docschema_api::{Included, Linked};
 use docschema_core::json::{self, Document};
-use docschema_core::relations::{Relations, Role};
+use docschema_core::relations::{Reference, Relations, Role};
 use docschema_core::set::keys;
 use docschema_store::{Entry, Scan};
 use futures_util::TryStreamExt;
@@ -24,6 +27,7 @@ use serde_json::value::RawValue;
 
 pub(crate) use audit::ReferenceAudit;
 pub(crate) use check::{Notes, Observer, ReferenceCheck};
+use follow::Followed;
 pub use join::Joining;
 
 use crate::stored::{MAX_DOCUMENT_BYTES, Reader};
@@ -75,6 +79,14 @@ impl Known {
         self.schema.as_deref() == Some(schema)
     }
 
+    fn suits(&self, reference: &Reference) -> bool {
+        self.schema.as_ref().is_some_and(|schema| reference.accepts(schema))
+    }
+
+    fn links(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.links.iter().map(|(reference, key)| (*reference, key.as_str()))
+    }
+
     /// The keys it holds in any of these references.
     fn keys<'a>(&'a self, references: &'a [usize]) -> impl Iterator<Item = &'a str> {
         self.links.iter().filter(|(own, _)| references.contains(own)).map(|(_, key)| key.as_str())
@@ -84,15 +96,13 @@ impl Known {
     fn included(
         &self,
         relations: &Relations,
-        fetched: &Fetched,
+        followed: &Followed,
         chosen: impl Fn(usize) -> bool,
     ) -> Included {
         let mut included = Included::new();
         for (index, key) in self.links.iter().filter(|(index, _)| chosen(*index)) {
             let reference = &relations.references()[*index];
-            let found = fetched
-                .get(key)
-                .filter(|it| it.schema.as_ref().is_some_and(|it| reference.accepts(it)));
+            let found = followed.get(reference, key).filter(|it| it.suits(reference));
             included.entry(reference.path.field()).or_default().push(linked(key, found));
         }
         included
@@ -103,11 +113,6 @@ fn linked(key: &str, found: Option<&Known>) -> Linked {
     let (revision, document) =
         (found.map(|it| it.revision.clone()), found.and_then(|it| it.text.clone()));
     Linked { key: key.to_owned(), revision, document }
-}
-
-/// The schema of the document under `key`, if there is a document.
-fn schema_under<'a>(fetched: &'a Fetched, key: &str) -> Option<Option<&'a str>> {
-    fetched.get(key).map(|known| known.schema.as_deref())
 }
 
 impl Bucket {
@@ -162,11 +167,12 @@ impl Bucket {
         Ok(fetched)
     }
 
-    /// The first documents of a schema after a key that are `chosen`, and whether more may follow.
+    /// The first documents after a key that are `chosen`, and whether more may follow. With
+    /// `schema`, only those that have it.
     async fn documents_of(
         &self,
         snapshot: &Arc<Snapshot>,
-        schema: &str,
+        schema: Option<&str>,
         after: Option<String>,
         limit: usize,
         chosen: impl Fn(&Document<'_>) -> bool + Clone + Send + Sync + 'static,
@@ -175,15 +181,18 @@ impl Bucket {
         let (mut batches, mut found, mut bytes) =
             (self.data_batches(Scan { start, ..Scan::ALL }), Vec::new(), 0);
         while let Some(batch) = batches.try_next().await? {
-            let (shared, schema, chosen) = (snapshot.clone(), schema.to_owned(), chosen.clone());
+            let (shared, chosen) = (snapshot.clone(), chosen.clone());
+            let schema = schema.map(str::to_owned);
             let (more, room) = (batch.more, limit + 1 - found.len());
             let work = move |reader: &Reader<'_>| {
                 let know = |entry: Entry<'_>| {
                     let document = reader.open(entry.text).ok()?;
-                    let role =
-                        shared.relations().role_for(&shared.catalog.tags(&document), &document)?;
-                    let wanted = *role.schema == *schema && chosen(&document);
-                    wanted.then(|| Known::new(reader, entry, Some((role, &document)), Text::Wanted))
+                    let tags = Some(shared.catalog.tags(&document)).filter(|it| !it.deleted)?;
+                    let role = shared.relations().role_for(&tags, &document);
+                    let is_of = |schema: &str| role.is_some_and(|role| *role.schema == *schema);
+                    let wanted = schema.as_deref().is_none_or(is_of) && chosen(&document);
+                    let opened = role.map(|role| (role, &document));
+                    wanted.then(|| Known::new(reader, entry, opened, Text::Wanted))
                 };
                 Ok(scan::data(&batch).filter_map(know).take(room).collect::<Vec<_>>())
             };

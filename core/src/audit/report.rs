@@ -172,7 +172,7 @@ impl AuditReport {
         } else {
             format!(
                 "no document{among} names a schema or has the {kind_field}; see `docschema \
-                 settings --kind-field`"
+                 settings --kind-field`, or give them all one schema with `--kind '*=SCHEMA'`"
             )
         };
         Some(format!("nothing was checked: {cause}"))

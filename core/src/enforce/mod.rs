@@ -75,7 +75,10 @@ impl Generated {
                 reason: (*reason).to_owned(),
             })
         });
-        Self { validator, unenforced: unenforced.collect() }
+        Self {
+            validator,
+            unenforced: unenforced.chain(kind_gaps(&rules, catalog.settings())).collect(),
+        }
     }
 
     /// MongoDB's validator, marked to log the documents that it would reject, and take them.
@@ -97,11 +100,43 @@ const LAYOUT_PATTERN: &str = r"[\s\S]/v(?:0|[1-9][0-9]*)$";
 /// Each value of the kind field that is mapped to a schema, with the schema's name. A kind that is
 /// not a string goes by its JSON text.
 fn kinds(settings: &Settings) -> impl Iterator<Item = (Value, &str)> {
-    settings.kinds.iter().flat_map(|(kind, name)| {
-        let plain = |it: &Value| it.is_boolean() || it.is_null() || it.is_i64();
-        let other = kind.parse().ok().filter(|it| plain(it) && *kind == format!("{it}"));
-        [Value::from(kind.as_str())].into_iter().chain(other).map(move |it| (it, name.as_str()))
+    settings.named_kinds().flat_map(|(kind, name)| {
+        let other = spelt_by(kind).filter(is_comparable);
+        [Value::from(kind)].into_iter().chain(other).map(move |it| (it, name))
     })
+}
+
+/// The value, other than a string, whose JSON text is `kind`.
+fn spelt_by(kind: &str) -> Option<Value> {
+    kind.parse().ok().filter(|it: &Value| !it.is_string() && kind == format!("{it}"))
+}
+
+/// Whether a database can tell that a field has exactly this value.
+fn is_comparable(value: &Value) -> bool {
+    let is_double = |it: f64| crate::json::equal(value, &it.into());
+    value.is_boolean() || value.is_null() || value.is_i64() || value.as_f64().is_some_and(is_double)
+}
+
+/// The kinds that a database recognises only as strings, with their schemas. While there are any,
+/// `*` is not enforced on documents whose kind is no string, as it could be one of these.
+fn incomparable_kinds(settings: &Settings) -> impl Iterator<Item = (&str, &str)> {
+    settings.named_kinds().filter(|(kind, _)| spelt_by(kind).is_some_and(|it| !is_comparable(&it)))
+}
+
+/// What those kinds leave unchecked.
+fn kind_gaps(rules: &[Rule<'_>], settings: &Settings) -> Vec<Unenforced> {
+    let gap = |schema: &str, reason: String| {
+        let own = rules.iter().filter(|rule| rule.name == schema && rule.current);
+        let versions = own.flat_map(|rule| rule.versions.iter().copied()).collect();
+        let place = crate::json::pointer::join("", &settings.kind_field);
+        Unenforced { schema: schema.to_owned(), versions, place, reason }
+    };
+    let unseen = |(kind, name)| gap(name, format!("the database cannot recognise the kind {kind}"));
+    let mut gaps: Vec<_> = incomparable_kinds(settings).map(unseen).collect();
+    if let Some(name) = settings.default_schema().filter(|_| !gaps.is_empty()) {
+        gaps.push(gap(name, "the kind * is not applied where the kind is not a string".to_owned()));
+    }
+    gaps
 }
 
 /// Successive versions that relax to the same schema share a rule.

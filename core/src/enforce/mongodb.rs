@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::objects::Fields;
-use super::{Database, LAYOUT_PATTERN, Rule, kinds};
+use super::{Database, LAYOUT_PATTERN, Rule, incomparable_kinds, kinds};
 use crate::compact::Forms;
 use crate::set::{SCHEMA_FIELD, Settings, VERSION_FIELD, keys};
 
@@ -81,12 +81,23 @@ fn exemptions(settings: &Settings, forms: &Forms) -> Vec<Value> {
 /// Matches the documents of the rule's schema.
 fn named(rule: &Rule<'_>, settings: &Settings) -> Value {
     let tagged = has(SCHEMA_FIELD, json!({"enum": [rule.name]}));
-    let kinds: Vec<_> = kinds(settings).filter(|(_, it)| *it == rule.name).map(|it| it.0).collect();
-    if kinds.is_empty() {
+    let (own, others): (Vec<_>, Vec<_>) = kinds(settings).partition(|(_, it)| *it == rule.name);
+    let any_of = |kinds: Vec<(Value, &str)>| {
+        let values: Vec<_> = kinds.into_iter().map(|(kind, _)| kind).collect();
+        (!values.is_empty()).then(|| has(&settings.kind_field, json!({"enum": values})))
+    };
+    let mut mapped = Vec::new();
+    if settings.default_schema() == Some(rule.name) {
+        let unsure = (incomparable_kinds(settings).next())
+            .map(|_| has(&settings.kind_field, json!({"not": {"type": "string"}})));
+        mapped.extend(any_of(others).into_iter().chain(unsure).map(|it| json!({"not": it})));
+    } else if let Some(own) = any_of(own) {
+        mapped.push(own);
+    } else {
         return tagged;
     }
-    let mapped = has(&settings.kind_field, json!({"enum": kinds}));
-    json!({"anyOf": [tagged, {"allOf": [mapped, lacks(SCHEMA_FIELD)]}]})
+    mapped.push(lacks(SCHEMA_FIELD));
+    json!({"anyOf": [tagged, {"allOf": mapped}]})
 }
 
 fn lacks(field: &str) -> Value {

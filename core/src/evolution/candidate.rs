@@ -56,7 +56,7 @@ impl Candidate {
         let draft = draft.with_resources(next.resources());
         draft.require_distinct_references()?;
         let candidate = Self::new(catalog, name, draft, major)?;
-        crate::relations::check_targets(&candidate.schema, &candidate.graph, next)?;
+        crate::relations::check_targets(&candidate.schema, &candidate.graph)?;
         Ok(candidate)
     }
 

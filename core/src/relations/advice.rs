@@ -108,7 +108,9 @@ impl Adviser<'_> {
         let (parents, children) = (self.bytes(parent), self.bytes(child));
         let joined = parents.1.max + (most as f64 * children.1.mean()) as u64;
         let stay = |reason| (Pattern::Related, reason);
-        let (suggested, reason) = if most > FEW_TO_EMBED {
+        let (suggested, reason) = if self.relations.far(parent).is_some() {
+            stay(format!("{parent} is in another bucket, which was not measured"))
+        } else if most > FEW_TO_EMBED {
             stay(format!("one {parent} has {most} of {child}, which is too many to embed"))
         } else if joined > SMALL_BYTES {
             stay(format!("with {child} embedded, one {parent} would grow to about {joined} bytes"))
@@ -122,7 +124,8 @@ impl Adviser<'_> {
             );
             (Pattern::Embedded, reason)
         };
-        let figures = [(format!("{child} per {parent}"), fan_out), parents, children].into();
+        let mut figures = BTreeMap::from([(format!("{child} per {parent}"), fan_out), children]);
+        figures.extend(self.relations.far(parent).is_none().then_some(parents));
         Advice {
             relation: reference.label(),
             current: Pattern::Related,

@@ -4,6 +4,7 @@ mod advice;
 mod blend;
 mod condition;
 mod embedded;
+mod far;
 mod faults;
 mod join;
 mod measures;
@@ -21,6 +22,7 @@ use indexmap::IndexMap;
 pub use advice::{Advice, Pattern};
 use blend::Blend;
 pub use embedded::Embedded;
+pub use far::{Far, Mention};
 pub use faults::{Broken, BrokenExample, Fault, ReferenceReport};
 pub use join::{Join, JoinError, JoinSummary, Route};
 pub use measures::{Measures, Spread};
@@ -41,7 +43,8 @@ pub const RELATIONSHIP_KEYWORD: &str = "x-relationship";
 pub struct Reference {
     pub schema: String,
     pub path: Path,
-    /// The schemas that the document under such a key may have. There is at least one.
+    /// The schemas that the document under such a key may have, which may be [`Far`] ones. There
+    /// is at least one.
     pub targets: Vec<String>,
     /// Whether the place recurs at any depth, so that `path` is only its first occurrence.
     pub recursive: bool,
@@ -130,6 +133,25 @@ impl Relations {
         &self.references
     }
 
+    /// `None` for a target that is one of the bucket's own schemas.
+    pub fn far<'t>(&self, target: &'t str) -> Option<Far<'t>> {
+        Far::of(target, self.catalog.history())
+    }
+
+    /// Whether a reference of the bucket `own` accepts a document of `bucket` that has `schema`.
+    pub fn reaches(&self, reference: usize, own: &str, bucket: &str, schema: Option<&str>) -> bool {
+        self.references[reference].targets.iter().any(|target| {
+            let near = Far { bucket: own, schema: Some(target) };
+            self.far(target).unwrap_or(near).accepts(bucket, schema)
+        })
+    }
+
+    /// Each target that is none of the bucket's own schemas, once.
+    pub fn far_targets(&self) -> BTreeMap<&str, Far<'_>> {
+        let targets = self.references.iter().flat_map(|reference| &reference.targets);
+        targets.filter_map(|target| Some((target.as_str(), self.far(target)?))).collect()
+    }
+
     /// The references at the same place as this one, in any version or alternative, itself included.
     pub fn alike(&self, reference: usize) -> Vec<usize> {
         let place = |index: usize| (&self.references[index].schema, &self.references[index].path);
@@ -190,11 +212,12 @@ impl Relations {
         fields
     }
 
-    /// Pairs of a top-level field and its value, one of which every document of `schema` has.
+    /// Pairs of a top-level field and its value, one of which every document of `schema` has
+    /// unless the kind `*` covers it.
     pub fn tags_of(&self, schema: &str) -> Vec<(String, String)> {
         let settings = self.catalog.settings();
-        let kinds = settings.kinds.iter().filter(|(_, mapped)| *mapped == schema);
-        let kinds = kinds.map(|(kind, _)| (settings.kind_field.clone(), kind.clone()));
+        let kinds = settings.named_kinds().filter(|(_, mapped)| *mapped == schema);
+        let kinds = kinds.map(|(kind, _)| (settings.kind_field.clone(), kind.to_owned()));
         std::iter::once((SCHEMA_FIELD.to_owned(), schema.to_owned())).chain(kinds).collect()
     }
 }

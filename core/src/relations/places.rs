@@ -10,7 +10,7 @@ use super::{KEYWORD, Link, RELATIONSHIP_KEYWORD, Reference};
 use crate::json::{self, Document, Kind, Node};
 use crate::schema::graph::{Graph, NodeId, Type, Types};
 use crate::schema::{Schema, SchemaError, refers_outward};
-use crate::set::{History, Release, SchemaSet};
+use crate::set::{History, Release};
 
 /// Longer than any key, and short enough to parse at no cost.
 const MAX_SPELLING: usize = 400;
@@ -163,12 +163,9 @@ fn has_references(graph: &Graph) -> bool {
     graph.nodes().any(|(_, node)| node.keywords.contains_key(KEYWORD))
 }
 
-/// Whether every reference of a draft names a schema of `set`, and stands where a key can.
-pub(crate) fn check_targets(
-    draft: &Schema,
-    graph: &Graph,
-    set: &SchemaSet,
-) -> Result<(), SchemaError> {
+/// Whether every reference of a draft stands where a key can. Only the store can tell whether its
+/// target exists, as that may be in another bucket.
+pub(crate) fn check_targets(draft: &Schema, graph: &Graph) -> Result<(), SchemaError> {
     if !has_references(graph) {
         return Ok(());
     }
@@ -176,9 +173,6 @@ pub(crate) fn check_targets(
         let Some(target) = node.keywords.get(KEYWORD) else { continue };
         let cause = match (target.as_str(), node.named_types().and_then(Types::only)) {
             (None, _) => format!("{KEYWORD} is the name of a schema, as a string"),
-            (Some(name), _) if set.get(name).is_none() => {
-                format!("{KEYWORD} names {name:?}, which is not in the bucket; publish it first")
-            }
             (_, Some(Type::Array)) => format!("for a list of keys, {KEYWORD} belongs in `items`"),
             (_, kind)
                 if id == NodeId::ROOT && kind.is_none()

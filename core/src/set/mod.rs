@@ -18,7 +18,7 @@ pub use catalog::{Catalog, Finding, Unresolved};
 pub use history::{History, Release};
 pub use plans::{PlannedVersion, Plans, Standing};
 pub use rollout::{Fit, Told};
-pub use settings::Settings;
+pub use settings::{ANY_KIND, Settings};
 pub use tags::{SCHEMA_FIELD, Tags, VERSION_FIELD, set_tags, stamp};
 
 use crate::schema::{Dialect, Options, Resources};

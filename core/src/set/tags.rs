@@ -18,6 +18,8 @@ pub struct Tags<'a> {
     pub schema: Option<Cow<'a, str>>,
     pub version: Option<Cow<'a, str>>,
     pub kind: Option<Cow<'a, str>>,
+    /// The kind `7`, where that is written `7.0`. A database takes the two for the same.
+    whole_kind: Option<&'a str>,
     /// A deletion stub, which is not data.
     pub deleted: bool,
 }
@@ -38,15 +40,21 @@ impl<'a> Tags<'a> {
                     *tag = Some(text());
                 }
             }
+            if member.kind() == Kind::Decimal && is(&settings.kind_field) {
+                tags.whole_kind = member.text().trim_end_matches('0').strip_suffix('.');
+            }
             tags.deleted |= is("_deleted") && member.kind() == Kind::True;
         }
         tags
     }
 
-    /// The schema the document names, or else the one its kind is mapped to.
+    /// The schema the document names, or else the one its kind is mapped to, or else that of `*`.
     pub fn schema_name<'s>(&'s self, settings: &'s Settings) -> Option<&'s str> {
-        let mapped = || settings.kinds.get(self.kind.as_deref()?).map(String::as_str);
-        self.schema.as_deref().or_else(mapped)
+        let mapped = || {
+            let mut kinds = [self.kind.as_deref(), self.whole_kind].into_iter().flatten();
+            kinds.find_map(|kind| settings.kinds.get(kind)).map(String::as_str)
+        };
+        self.schema.as_deref().or_else(mapped).or_else(|| settings.default_schema())
     }
 }
 

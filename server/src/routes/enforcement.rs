@@ -3,6 +3,7 @@
 use axum::Json;
 use axum::extract::Query;
 use docschema_api::Enforcement;
+use docschema_bucket::Enforce;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -14,7 +15,7 @@ use crate::problem::Result;
 pub struct EnforcementQuery {
     /// Have MongoDB log invalid documents, and take them.
     #[serde(default)]
-    warn: bool,
+    pub warn: bool,
 }
 
 /// Show the validator for CouchDB or MongoDB, and what it cannot enforce.
@@ -33,8 +34,7 @@ pub async fn install(
     InBucket(bucket): InBucket,
     Query(query): Query<EnforcementQuery>,
 ) -> Result<Json<Enforcement>> {
-    bucket.install_validator(query.warn).await?;
-    Ok(Json(bucket.enforcement().await?))
+    Ok(Json(bucket.enforce(Enforce::Install { warn: query.warn }).await?))
 }
 
 /// Remove the validator. Those that docschema did not write stay.
@@ -42,6 +42,5 @@ pub async fn install(
     params(("bucket" = String, Path)),
     responses((status = OK, description = "Removed", body = Enforcement)))]
 pub async fn remove(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
-    bucket.remove_validator().await?;
-    Ok(Json(bucket.enforcement().await?))
+    Ok(Json(bucket.enforce(Enforce::Remove).await?))
 }

@@ -18,7 +18,7 @@ type JobPath = Path<(String, String)>;
     params(("bucket" = String, Path), ("id" = String, Path)),
     responses((status = OK, description = "The job", body = Job)))]
 pub async fn get(State(app): State<Arc<App>>, Path((bucket, id)): JobPath) -> Result<Json<Job>> {
-    Ok(Json(app.jobs.find(&bucket, &id)?.describe()))
+    Ok(Json(app.jobs.find(Some(&bucket), &id)?.describe()))
 }
 
 /// Ask a job to stop. Follow it to learn whether it stopped or had already finished.
@@ -30,7 +30,7 @@ pub async fn cancel(
     caller: Option<Extension<Caller>>,
     Path((bucket, id)): JobPath,
 ) -> Result<Json<Job>> {
-    let job = app.jobs.find(&bucket, &id)?;
+    let job = app.jobs.find(Some(&bucket), &id)?;
     if caller
         .is_some_and(|it| job.author.as_ref() != Some(&it.name) && !it.has(Role::Publish, &bucket))
     {

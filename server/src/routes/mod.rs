@@ -2,6 +2,7 @@
 
 mod audit;
 mod buckets;
+mod database;
 mod documents;
 mod enforcement;
 mod fixes;
@@ -31,6 +32,17 @@ pub use watching::audit_and_record;
 pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
     let mut guarded = OpenApiRouter::with_openapi(description::base())
         .routes(routes!(buckets::list))
+        .routes(routes!(database::audit))
+        .routes(routes!(database::infer))
+        .routes(routes!(database::adopt))
+        .routes(routes!(database::types))
+        .routes(routes!(database::relations))
+        .routes(routes!(
+            database::show_enforcement,
+            database::install_enforcement,
+            database::remove_enforcement
+        ))
+        .routes(routes!(database::get_job, database::cancel_job))
         .routes(routes!(buckets::create))
         .routes(routes!(buckets::settings, buckets::put_settings))
         .routes(routes!(schemas::history))

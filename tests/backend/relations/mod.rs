@@ -1,6 +1,7 @@
 //! References, on a library of publishers, books and authors that is kept in all four patterns.
 
 mod advice;
+mod buckets;
 mod checks;
 mod declaring;
 mod guards;

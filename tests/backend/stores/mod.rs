@@ -1,6 +1,7 @@
 //! The stores: their common contract, and what is particular to each database.
 
 mod clusters;
+mod collections;
 mod contract;
 mod copy;
 mod couchbase;

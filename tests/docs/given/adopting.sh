@@ -4,3 +4,5 @@ docschema import records.jsonl --store mongodb://localhost/shop --bucket records
 docschema import records.jsonl --bucket records
 docschema import orders.jsonl
 docschema settings --kind-field type
+repeat 4 '{"_id": "u#", "name": "User #"}' | docschema import - --store mongodb://localhost/app --bucket users
+repeat 40 '{"userId": "u1", "total": #.5}' | docschema import - --store mongodb://localhost/app --bucket orders

@@ -18,10 +18,13 @@ struct Child<'a> {
 impl Joining {
     pub(super) async fn groups(&self, families: Vec<Family>) -> Result<Vec<JoinGroup>> {
         let (bucket, snapshot, to) = (&self.bucket, &self.snapshot, &self.join.summary.to);
-        let relations = snapshot.relations();
+        let (relations, source) = (snapshot.relations(), &self.children);
         let keys: Vec<_> =
             families.iter().flat_map(|family| &family.children).map(String::as_str).collect();
-        let first = bucket.know(snapshot, keys, Text::Wanted).await?;
+        let first = match self.looks_up() {
+            true => bucket.know(snapshot, keys, Text::Wanted).await?,
+            false => source.know(keys, Text::Wanted).await?,
+        };
         let far_side = |route: &Route| match route {
             Route::Through { far, .. } => Some(relations.leading_to(*far, to)),
             _ => None,
@@ -34,30 +37,29 @@ impl Joining {
         let second;
         let documents = match beyond {
             Some(_) => {
-                second = bucket.know(snapshot, keys.clone(), Text::Wanted).await?;
+                second = source.know(keys.clone(), Text::Wanted).await?;
                 &second
             }
             None => &first,
         };
 
-        let document = |key: &str| documents.get(key).filter(|known| known.is_of(to));
+        let document = |key: &str| documents.get(key).filter(|known| source.accepts(known));
         // The reference that led here would only lead back.
         let leads_on = |index| {
             self.far
                 && !(matches!(self.join.route, Route::Incoming(_))
                     && self.references.contains(&index))
         };
-        let links = keys.iter().filter_map(|key| document(key)).flat_map(|known| &known.links);
-        let far: Vec<_> =
-            links.filter(|(index, _)| leads_on(*index)).map(|(_, key)| key.as_str()).collect();
-        let far = bucket.know(snapshot, far, Text::Wanted).await?;
+        let links = keys.iter().filter_map(|key| document(key)).flat_map(Known::links);
+        let far: Vec<_> = links.filter(|(index, _)| leads_on(*index)).collect();
+        let far = source.bucket.follow(&source.snapshot, far, Text::Wanted).await?;
 
         let complete = |Child { key, link }| JoinChild {
             key: Some(key.to_owned()),
             document: document(key).and_then(|known| known.text.clone()),
             link,
             far: document(key)
-                .map(|known| known.included(relations, &far, leads_on))
+                .map(|known| known.included(source.snapshot.relations(), &far, leads_on))
                 .unwrap_or_default(),
         };
         let group = |(family, children): (&Family, Vec<_>)| JoinGroup {

@@ -1,16 +1,18 @@
 //! Joins parents with their children: first the keys for a window of parents, then the documents.
 
 mod groups;
+mod holder;
 mod window;
 
 use std::sync::Arc;
 
 use docschema_api::{JoinGroup, JoinPage, JoinQuery};
-use docschema_core::relations::{Join, Route};
+use docschema_core::relations::{Join, JoinSummary, Route};
 use docschema_store::JoinIndex;
 
+use super::follow::Source;
 use crate::documents::page_size;
-use crate::{Bucket, Error, Progress, Result, Snapshot};
+use crate::{Bucket, Progress, Result, Snapshot};
 use window::{Cursor, Family, Size};
 
 /// How many children's documents are held at a time.
@@ -21,9 +23,12 @@ const INDEXED_WINDOW: Size = Size { parents: 2000, children: 100_000 };
 
 /// A join under way.
 pub struct Joining {
+    /// The bucket whose documents hold the keys. The parents or the children may be in another.
     bucket: Bucket,
     snapshot: Arc<Snapshot>,
     join: Join,
+    parents: Source,
+    children: Source,
     /// Where the keys of the route's first step are held, over all major versions.
     references: Vec<usize>,
     index: Option<JoinIndex>,
@@ -48,35 +53,43 @@ impl Bucket {
             false => (Some(groups), None),
         };
         let next = joining.cursor.as_ref().map(Cursor::to_string);
-        Ok(JoinPage { groups, rows, next, scanned: joining.scans() })
+        let bucket = Some(joining.children.bucket.name.clone()).filter(|it| *it != self.name);
+        Ok(JoinPage { groups, rows, next, scanned: joining.scans(), bucket })
     }
 
     /// All of a join, to be read a part at a time. `rows` and `limit` are the caller's to apply.
     pub async fn joining(&self, query: JoinQuery, progress: &Progress) -> Result<Joining> {
         let JoinQuery { from, to, via, key, far, after, .. } = query;
-        let snapshot = self.full_snapshot().await?;
-        let relations = snapshot.relations();
-        snapshot.catalog.release(&from, None).map_err(Error::NoSchema)?;
-        let join = relations
-            .join(&from, &to, via.as_deref())
-            .map_err(|it| Error::Unusable(it.to_string()))?;
-        let target = if matches!(join.route, Route::Outgoing(_)) { &to } else { &from };
+        let own = self.full_snapshot().await?;
+        let (bucket, snapshot, join) =
+            self.holder_of_join(&own, [&from, &to], via.as_deref()).await?;
+        let parents = self.source(&own, &from).await?;
+        let children = match join.route {
+            Route::Embedded(_) => parents.clone(),
+            _ => self.source(&own, &to).await?,
+        };
+        parents.bucket.require_readable()?;
+        children.bucket.require_readable()?;
+        let (relations, JoinSummary { from, to, .. }) = (snapshot.relations(), &join.summary);
+        let target = if matches!(join.route, Route::Outgoing(_)) { to } else { from };
         let firsts = join.routes().filter_map(Route::first);
         let references = Vec::from_iter(firsts.flat_map(|it| relations.leading_to(it, target)));
         // An index serves one place.
         let is_one_place = |near| references.iter().all(|it| relations.alike(near).contains(it));
         let index = match join.route {
             Route::Incoming(near) | Route::Through { near, .. } if is_one_place(near) => {
-                self.installed(&snapshot, near).await?
+                bucket.installed(&snapshot, near).await?
             }
             _ => None,
         };
         let cursor = Some(after.as_deref().map(str::parse).transpose()?.unwrap_or_default());
-        let (bucket, progress) = (self.clone(), progress.clone());
+        let progress = progress.clone();
         Ok(Joining {
             bucket,
             snapshot,
             join,
+            parents,
+            children,
             references,
             index,
             key,

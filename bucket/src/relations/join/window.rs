@@ -7,7 +7,8 @@ use docschema_core::relations::wrong_kind;
 use docschema_store::Lookup;
 
 use super::Joining;
-use crate::relations::{Known, Text, schema_under};
+use crate::relations::follow::Source;
+use crate::relations::{Known, Text};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -89,14 +90,16 @@ impl Joining {
 
     /// Without their children, and whether more may follow.
     async fn parents(&self, cursor: &Cursor, limit: usize) -> Result<(Vec<Family>, bool)> {
-        let (bucket, snapshot, from) = (&self.bucket, &self.snapshot, &self.join.summary.from);
+        let Source { bucket, snapshot, schema } = &self.parents;
         let (after, continued) = (cursor.parent.clone(), cursor.child.is_some());
         if let Some(key) = self.key.as_ref().or(after.as_ref().filter(|_| continued)) {
             let found = bucket.know(snapshot, vec![key.as_str()], Text::Wanted).await?.remove(key);
-            let family = Family::new(key.clone(), found.filter(|known| known.is_of(from)));
+            let family =
+                Family::new(key.clone(), found.filter(|known| self.parents.accepts(known)));
             return Ok((vec![Family { continued, ..family }], self.key.is_none()));
         }
-        let (parents, more) = bucket.documents_of(snapshot, from, after, limit, |_| true).await?;
+        let (parents, more) =
+            bucket.documents_of(snapshot, schema.as_deref(), after, limit, |_| true).await?;
         Ok((parents.into_iter().map(|it| Family::new(it.key.clone(), Some(it))).collect(), more))
     }
 
@@ -108,7 +111,7 @@ impl Joining {
     ) -> Result<Option<Cut>> {
         let Self { bucket, snapshot, references, index, progress, .. } = self;
         let keys: Vec<_> = families.iter().map(|family| family.key.as_str()).collect();
-        let targets = bucket.targets(&keys).await?;
+        let targets = self.parents.bucket.targets(&keys).await?;
         families.iter_mut().zip(&targets).for_each(|(it, target)| it.target.clone_from(target));
         let lookup = Lookup { targets: &targets, after: cursor.child.as_deref(), limit };
         let found =
@@ -131,8 +134,8 @@ impl Joining {
 
     /// Why `key` is no parent.
     async fn no_parent(&self, key: &str) -> Result<Error> {
-        let fetched = self.bucket.know(&self.snapshot, vec![key], Text::Unwanted).await?;
-        Ok(match schema_under(&fetched, key) {
+        let fetched = self.parents.know(vec![key], Text::Unwanted).await?;
+        Ok(match fetched.get(key).map(|known| known.schema.as_deref()) {
             Some(found) => Error::Unusable(wrong_kind(key, found, &self.join.summary.from)),
             None => Error::NoDocument(key.to_owned()),
         })

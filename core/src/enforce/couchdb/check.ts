@@ -20,6 +20,10 @@ interface Bucket {
   reserved: string;
   kindField: string;
   kinds: [kind: unknown, schema: string][];
+  /** The schema of the kind `*`. */
+  defaultSchema: string | null;
+  /** Whether a kind that is not a string may be mapped without being in `kinds`. */
+  hasIncomparableKinds: boolean;
   /** Matches a `datatype` that names a layout, in a bucket that has any. */
   layout: string | null;
   shortNames: boolean;
@@ -69,13 +73,18 @@ function unwrapped(stored: Document): Document {
   return Object.assign(document, plain);
 }
 
+function schemaOf(kind: unknown, { kinds, defaultSchema, hasIncomparableKinds }: Bucket): string | null {
+  const isUnsure = hasIncomparableKinds && kind !== undefined && typeof kind !== "string";
+  return kinds.find(([mapped]) => mapped === kind)?.[1] ?? (isUnsure ? null : defaultSchema);
+}
+
 /** The document must match one of them. There are several only during a rollout. */
-function rulesFor(document: Document, { kinds, kindField, rules }: Bucket): Rule[] {
+function rulesFor(document: Document, bucket: Bucket): Rule[] {
   const { docSchema: named, docSchemaVersion: version } = document;
-  const name = named === undefined ? kinds.find(([kind]) => kind === document[kindField])?.[1] : named;
+  const name = named === undefined ? schemaOf(document[bucket.kindField], bucket) : named;
   const covers = (rule: Rule) =>
     version === undefined || rule.retired.includes(version) ? rule.current : rule.versions.includes(version);
-  return rules.filter((rule) => rule.name === name && covers(rule));
+  return bucket.rules.filter((rule) => rule.name === name && covers(rule));
 }
 
 /** The document as it will be read back, without the fields that the schema does not see. */

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{LAYOUT_PATTERN, Rule, kinds};
+use super::{LAYOUT_PATTERN, Rule, incomparable_kinds, kinds};
 use crate::compact::Forms;
 use crate::set::{Settings, keys};
 
@@ -41,6 +41,8 @@ pub fn design_document(rules: &[Rule<'_>], settings: &Settings, forms: &Forms) -
             "reserved": keys::reserved_pattern(),
             "kindField": settings.kind_field,
             "kinds": kinds(settings).collect::<Vec<_>>(),
+            "defaultSchema": settings.default_schema(),
+            "hasIncomparableKinds": incomparable_kinds(settings).next().is_some(),
             "layout": (!forms.layouts.is_empty()).then_some(LAYOUT_PATTERN),
             "shortNames": !forms.names.is_empty(),
             "rules": rules.collect::<Value>(),

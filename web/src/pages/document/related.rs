@@ -2,6 +2,7 @@
 
 use docschema_api::{BucketRelations, JoinChild, JoinPage};
 use docschema_core::relations::{JoinSummary, Pattern};
+use docschema_web_model::route::{Page, Route};
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
@@ -22,10 +23,11 @@ pub fn Related(
     let (relations, task) = (RwSignal::new(None::<BucketRelations>), Task::new());
     task.start(bucket.client().relations(), move |found| relations.set(Some(found)));
     move || {
-        let BucketRelations { mut joins, indexes } = relations.get()?;
+        let BucketRelations { mut joins, indexes, .. } = relations.get()?;
         joins.retain(|join| join.from == schema && join.pattern != Pattern::Embedded);
         let is_inward = |join: &JoinSummary| {
-            join.pattern == Pattern::Relationship || join.via.starts_with(&format!("{}.", join.to))
+            let schema = join.to.rsplit('/').next().unwrap_or_default();
+            join.pattern == Pattern::Relationship || join.via.starts_with(&format!("{schema}."))
         };
         joins.retain(|join| !referrers || is_inward(join));
         let groups = joins.into_iter().map(|join| {
@@ -48,11 +50,13 @@ pub fn Related(
 fn group(bucket: Bucket, key: String, join: JoinSummary, open: bool) -> AnyView {
     let (found, task) = (RwSignal::new(None::<Vec<JoinChild>>), Task::new());
     let (next, is_whole) = (RwSignal::new(None::<String>), RwSignal::new(false));
+    let elsewhere = RwSignal::new(None::<String>);
     let label = view! { {join.to.clone()} " by " <code>{join.via.clone()}</code> };
     let load = Callback::new(move |()| {
         if !task.is_running() && (found.read().is_none() || next.read().is_some()) {
             let page = bucket.client().join(join.clone(), key.clone(), next.get());
-            task.start(page, move |JoinPage { groups, next: after, .. }| {
+            task.start(page, move |JoinPage { groups, next: after, bucket: other, .. }| {
+                elsewhere.set(other);
                 let children = groups.into_iter().flatten().flat_map(|group| group.children);
                 found.update(|found| found.get_or_insert_default().extend(children));
                 next.set(after);
@@ -74,7 +78,7 @@ fn group(bucket: Bucket, key: String, join: JoinSummary, open: bool) -> AnyView 
             view! {
                 <p class="keys">
                     <span>{if is_cut { format!("At least {total}") } else { total }}</span>
-                    {all.iter().take(shown).map(|child| link(bucket, child)).collect_view()}
+                    {all.iter().take(shown).map(|child| link(bucket, elsewhere.get(), child)).collect_view()}
                     <button type="button" class="link" hidden={shown >= all.len() && !is_cut} on:click=more>
                         {if is_cut { "Show more" } else { "Show all" }}
                     </button>
@@ -98,10 +102,15 @@ fn group(bucket: Bucket, key: String, join: JoinSummary, open: bool) -> AnyView 
     .into_any()
 }
 
-fn link(bucket: Bucket, child: &JoinChild) -> AnyView {
+/// `elsewhere` is the bucket that the child is in, if that is another.
+fn link(bucket: Bucket, elsewhere: Option<String>, child: &JoinChild) -> AnyView {
     let key = child.key.clone().unwrap_or_default();
-    match child.document {
-        Some(_) => bucket.document_link(key),
-        None => badge(Tone::Bad, format!("{key} is missing")),
+    match (&child.document, elsewhere) {
+        (Some(_), None) => bucket.document_link(key),
+        (Some(_), Some(other)) => {
+            let href = Route::Bucket(other, Page::Document(key.clone())).href();
+            view! { <a href=href>{key}</a> }.into_any()
+        }
+        (None, _) => badge(Tone::Bad, format!("{key} is missing")),
     }
 }
