@@ -46,7 +46,7 @@ for (const page of pages) {
 
     symlinkSync(join(root, "tests/npm/node_modules"), join(cwd, "node_modules"));
     writeFileSync(join(cwd, "given.mjs"), `globalThis.assert = (await import("node:assert/strict")).default;\n${given("mjs")}`);
-    for (const { file, text } of blocks) if (file) writeFileSync(join(cwd, file), text);
+    for (const { file, text } of blocks) if (file) writeFileSync(join(cwd, file), relocated(text, address));
     // What the set-up exports holds for the examples too.
     const exported = shell(`{\n${given("sh")}\n:; } >&2; env`, place).matchAll(/^(DOCSCHEMA_\w+)=(.*)$/gm);
     for (const [, name, value] of exported) env[name] = value;

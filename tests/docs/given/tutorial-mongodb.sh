@@ -1,0 +1,1 @@
+export DOCSCHEMA_STORE=mongodb://localhost/tutorial
