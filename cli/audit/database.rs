@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use docschema_api::{DatabaseAudit, DatabaseAuditRequest};
-use docschema_bucket::failures;
+use docschema_bucket::{Bucket, failures};
 use docschema_core::audit::{AuditReport, Detail, Failing};
+use docschema_store::IfMissing;
 
-use super::{Format, junit, text};
-use crate::output::{self, Output, Status, count};
+use super::text;
+use crate::output::{self, count};
 use crate::progress::with_progress;
 use crate::target::Target;
 use crate::{database, files};
@@ -37,29 +38,19 @@ pub async fn audit(
         .await?)
 }
 
-pub fn conclude(audit: &DatabaseAudit, format: Format) -> Result<Status> {
-    match format {
-        Format::Text | Format::Json => {
-            Output { json: format == Format::Json }.print(audit, || lines(audit))?;
+/// Buckets without schemas are passed over.
+pub async fn record(target: &Target, audit: &DatabaseAudit) -> Result<()> {
+    let store = target.store(IfMissing::Fail).await?;
+    for (name, report) in &audit.buckets {
+        let bucket = Bucket::open(store.clone(), name, IfMissing::Fail).await?;
+        if bucket.has_schemas().await? {
+            bucket.record_audit(report).await.with_context(|| name.clone())?;
         }
-        Format::Junit => {
-            let is_judged =
-                |report: &&AuditReport| report.has_checked() || audit.unchecked.is_some();
-            output::write(&junit::document(
-                audit.buckets.values().filter(is_judged),
-                &audit.errors,
-            )?)?;
-        }
-        Format::Csv => {}
     }
-    database::require_all(&audit.errors)?;
-    if let Some(cause) = &audit.unchecked {
-        bail!("{cause}");
-    }
-    Ok(if audit.passes() { Status::Fine } else { Status::Rejected })
+    Ok(())
 }
 
-fn lines(audit: &DatabaseAudit) -> Vec<String> {
+pub fn lines(audit: &DatabaseAudit) -> Vec<String> {
     let DatabaseAudit { scanned, valid, invalid, untagged, unknown, buckets, .. } = audit;
     let section = |report: &AuditReport| {
         [text::lines(report), Vec::from_iter(report.unchecked.clone())].concat()

@@ -7,6 +7,7 @@ use docschema_core::audit::{AuditReport, Scope};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
+use super::gate::{self, Regressions};
 use super::text;
 use crate::output::printable;
 use crate::references;
@@ -15,22 +16,38 @@ use crate::references;
 pub fn document<'a>(
     reports: impl IntoIterator<Item = &'a AuditReport>,
     errors: &BTreeMap<String, String>,
+    regressions: Option<&Regressions>,
 ) -> io::Result<Vec<u8>> {
     let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);
     xml.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     xml.create_element("testsuites").write_inner_content(|xml| {
-        reports.into_iter().try_for_each(|report| suite(xml, report))?;
+        reports.into_iter().try_for_each(|report| suite(xml, report, regressions))?;
         errors.iter().try_for_each(|(bucket, cause)| {
             let scope = Scope { bucket: bucket.clone(), ..Scope::default() };
-            suite(xml, &AuditReport { scope, unchecked: Some(cause.clone()), ..Default::default() })
+            suite(
+                xml,
+                &AuditReport { scope, unchecked: Some(cause.clone()), ..Default::default() },
+                None,
+            )
         })
     })?;
     Ok([xml.into_inner(), b"\n".to_vec()].concat())
 }
 
-fn suite(xml: &mut Writer<Vec<u8>>, report: &AuditReport) -> io::Result<()> {
+/// By schema, a line for each thing that fails it. With `regressions`, only those do.
+fn problems<'a>(
+    report: &'a AuditReport,
+    regressions: Option<&'a Regressions>,
+) -> BTreeMap<&'a str, Vec<String>> {
     let mut schemas: BTreeMap<&str, Vec<String>> =
         report.versions.iter().map(|used| (used.schema.as_str(), Vec::new())).collect();
+    if let Some(regressions) = regressions {
+        for it in regressions.get(&report.scope.bucket).into_iter().flatten() {
+            let name = it.cause.schema.as_deref().unwrap_or("(all documents)");
+            schemas.entry(name).or_default().push(legal(gate::line(it).trim_start()));
+        }
+        return schemas;
+    }
     for group in report.failures.iter().chain(&report.unknown_versions) {
         let name = group.schema.as_deref().unwrap_or("(unreadable documents)");
         schemas.entry(name).or_default().push(legal(text::line(group).trim_start()));
@@ -46,6 +63,15 @@ fn suite(xml: &mut Writer<Vec<u8>>, report: &AuditReport) -> io::Result<()> {
         let line = format!("{} invalid under {}", used.invalid, used.version);
         schemas.entry(&used.schema).or_default().push(line);
     }
+    schemas
+}
+
+fn suite(
+    xml: &mut Writer<Vec<u8>>,
+    report: &AuditReport,
+    regressions: Option<&Regressions>,
+) -> io::Result<()> {
+    let schemas = problems(report, regressions);
     let failures = schemas.values().filter(|lines| !lines.is_empty()).count();
     let (bucket, summary) = (legal(&report.scope.bucket), text::summary(report));
     let error = report.unchecked.as_deref().map(legal);

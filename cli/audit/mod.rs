@@ -1,14 +1,15 @@
 //! `docschema audit`
 
+mod conclusion;
 mod database;
+mod gate;
 mod journal;
 mod junit;
 mod text;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use docschema_api::{AuditRequest, DatabaseAuditRequest};
 use docschema_bucket::{Audit, Bucket, Progress, SoleSchema, failures};
 use docschema_core::audit::{AuditReport, Detail};
@@ -19,8 +20,12 @@ use crate::files;
 use crate::output::{self, Output, Status};
 use crate::progress::with_progress;
 use crate::target::{Only, Target};
+use conclusion::Audited;
+use gate::Gate;
 use journal::Journal;
 pub use text::group_lines;
+
+const UNRECORDED: &str = "the audit was not recorded";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,6 +45,11 @@ pub struct Arguments {
     /// What to print [default: text]
     #[arg(long, ignore_case = true)]
     format: Option<Format>,
+    #[command(flatten)]
+    gate: gate::Arguments,
+    /// Add the summary to the bucket's history of audits, for /metrics and the editor's trend
+    #[arg(long, conflicts_with_all = ["kinds", "schemas", "split", "sample", "schema_file"])]
+    record: bool,
     /// Also write every issue to this CSV file
     #[arg(long, value_name = "FILE")]
     failures: Option<PathBuf>,
@@ -64,6 +74,7 @@ enum Format {
     Junit,
     /// A row for each issue
     Csv,
+    Prometheus,
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
@@ -74,6 +85,8 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         sample,
         seed,
         format,
+        gate,
+        record,
         failures,
         checkpoint,
         merge,
@@ -87,15 +100,26 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         "reports do not hold every issue; join the splits' CSV files"
     );
     ensure!(!lists || checkpoint.is_none(), "printed rows cannot be resumed; use --failures FILE");
+    let inputs: Vec<_> = schema_file.iter().chain(&gate.baseline).cloned().collect();
+    let gate = Gate::read(&gate)?;
     if !merge.is_empty() {
-        return conclude(&merged(&merge)?, format);
+        let report = merged(&merge)?;
+        let status = Audited::Bucket(&report).conclude(&gate, format);
+        if record && report.complete {
+            target.open(IfMissing::Fail).await?.record_audit(&report).await.context(UNRECORDED)?;
+        }
+        return status;
     }
 
-    crate::overwrite::guard(&[&failures, &checkpoint], schema_file.as_slice(), &target)?;
+    crate::overwrite::guard(&[&failures, &checkpoint], &inputs, &target)?;
     if all_buckets {
         let request = DatabaseAuditRequest { sample, seed };
         let audit = database::audit(&target, request, lists, failures.as_deref()).await?;
-        return database::conclude(&audit, format);
+        let status = Audited::Database(&audit).conclude(&gate, format);
+        if record {
+            database::record(&target, &audit).await.context(UNRECORDED)?;
+        }
+        return status;
     }
     let bucket = target.open(IfMissing::Fail).await?;
     let sole = match &schema_file {
@@ -113,10 +137,14 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     };
     let (report, outcome) = with_progress(scan).await?;
     if let Err(error) = outcome {
-        print(&report, format)?;
+        Audited::Bucket(&report).print(None, &gate, format)?;
         return Err(error.context(journal.advice()));
     }
-    let status = conclude(&report, format)?;
+    let status = Audited::Bucket(&report).conclude(&gate, format);
+    if record {
+        bucket.record_audit(&report).await.context(UNRECORDED)?;
+    }
+    let status = status?;
     journal.finish().map(|()| status)
 }
 
@@ -153,27 +181,4 @@ fn merged(paths: &[PathBuf]) -> Result<AuditReport> {
         [whole] if whole.scope.split.is_none() => whole.clone(),
         _ => AuditReport::merge(parts)?,
     })
-}
-
-fn conclude(report: &AuditReport, format: Format) -> Result<Status> {
-    print(report, format)?;
-    if !report.complete {
-        bail!("the audit did not finish");
-    }
-    report.check_kinds()?;
-    if let Some(cause) = &report.unchecked {
-        bail!("{cause}");
-    }
-    Ok(if report.passes() { Status::Fine } else { Status::Rejected })
-}
-
-fn print(report: &AuditReport, format: Format) -> Result<()> {
-    let output = Output { json: format == Format::Json };
-    match format {
-        Format::Text | Format::Json => output.print(report, || text::lines(report)),
-        Format::Junit => {
-            Ok(output::write(&junit::document([report], &BTreeMap::new())?).map(drop)?)
-        }
-        Format::Csv => Ok(()),
-    }
 }

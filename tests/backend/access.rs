@@ -22,6 +22,7 @@ const LESSER: &[(&str, &str)] = &[
     ("/schemas/{name}/check", "read"),
     ("/docs/{key}", "write"),
     ("/import", "write"),
+    ("/audits", "write"),
     ("/save", "write"),
 ];
 
@@ -49,7 +50,7 @@ fn each_route_admits_exactly_the_roles_it_should() {
     let mut tried = 0;
     for (path, operations) in description["paths"].as_object().unwrap() {
         let Some(within) = path.strip_prefix("/api/buckets/{bucket}") else {
-            let is_open = ["/api/buckets", "/api/health"].contains(&path.as_str());
+            let is_open = ["/api/buckets", "/api/health", "/metrics"].contains(&path.as_str());
             for method in operations.as_object().unwrap().keys().filter(|_| !is_open) {
                 // These act on the buckets in which the token has the role.
                 let route = format!("{} {}", method.to_uppercase(), path.replace(['{', '}'], ""));

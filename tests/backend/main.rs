@@ -23,3 +23,4 @@ mod stores;
 mod support;
 mod survival;
 mod transfer;
+mod watching;
