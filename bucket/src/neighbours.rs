@@ -25,6 +25,13 @@ impl Neighbours {
         Self { one_database: true, ..Self::default() }
     }
 
+    /// Any name can be asked for, so those that led to no bucket must not pile up.
+    fn forget_unused(&self) {
+        let is_empty = |cache: &Cache| cache.try_lock().is_ok_and(|it| it.is_none());
+        let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
+        caches.retain(|_, cache| Arc::strong_count(cache) > 1 || !is_empty(cache));
+    }
+
     /// Asks the store nothing, so the bucket may not exist.
     pub fn bucket(&self, store: Arc<dyn Store>, name: &str, author: Option<String>) -> Bucket {
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
@@ -51,6 +58,7 @@ impl Bucket {
     }
 
     pub(crate) fn neighbour(&self, name: &str) -> Self {
+        self.neighbours.forget_unused();
         self.neighbours.bucket(self.store.clone(), name, self.author.clone())
     }
 

@@ -112,6 +112,7 @@ impl Bucket {
     async fn suffers_from(&self, key: &str) -> Result<bool> {
         let examine = async {
             self.migrations().await?;
+            self.referrer_names().await?;
             let is_missing = self.snapshot().await?.lacks_set();
             Result::Ok(is_missing || !self.lost_versions().await?.is_empty())
         };

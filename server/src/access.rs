@@ -38,7 +38,9 @@ pub fn within_bucket(route: &str) -> Option<&str> {
 }
 
 pub fn needed(method: &Method, route: &str) -> Role {
-    let listed = LESSER.iter().find(|(own, _)| Some(*own) == within_bucket(route));
+    // An operation on every bucket needs in each what it needs on one.
+    let operation = within_bucket(route).or(route.strip_prefix("/api"));
+    let listed = LESSER.iter().find(|(own, _)| Some(*own) == operation);
     match *method {
         Method::GET | Method::HEAD => Role::Read,
         _ => listed.map_or(Role::Publish, |(_, role)| *role),

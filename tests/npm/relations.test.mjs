@@ -107,6 +107,7 @@ const ODD = {
 const USAGE = `
 import { openBucket } from "docschema";
 import type { BucketDocument, Schemas, Schemas2 } from "./types.js";
+import type { Buckets } from "./all.js";
 
 const bucket = await openBucket<Schemas>("http://localhost", "default");
 const [book] = await bucket.find("book", { where: { title: "T" }, include: ["publisher", "authors"] });
@@ -116,9 +117,16 @@ for await (const { children } of bucket.join("publisher", "book")) children[0]?.
 export const label = (it: BucketDocument) => (it.docSchema === "book" ? it.title : it.docSchema === "author" ? it.name : "");
 export const odd: Schemas2 = { tree: { children: [{ children: [] }] }, pair: ["a"], stock: { a: 1 }, pay: { by: "card", last4: "1" }, writer: { name: "A" } };
 (await (await openBucket("http://localhost", "untyped")).find("any", { include: ["any"] }))[0]?.document.any;
+const shop = await openBucket<Buckets["sales"]>("http://localhost", "sales");
+const [sale] = await shop.find("sales", { include: ["book"] });
+export const sold: string | undefined = sale?.included.book?.document.title;
+for await (const { document, children } of shop.join("default/book", "sales")) [document?.title.trim(), children[0]?.document?.book];
 `;
 
 const MISTAKES = [
+  "sale?.included.book?.document.titel;",
+  'shop.join("sales", "boks");',
+  'shop.find("default/book");',
   "book?.document.titel;",
   'bucket.find("boook");',
   'bucket.find("book", { where: { titel: "T" } });',
@@ -139,6 +147,8 @@ test("generated types pass strict tsc, and each mistake fails it", (context) => 
   }
   commands.run("settings", "--kind", "writer=author", "--kind", "poet=author");
   writeFileSync(join(commands.folder, "types.ts"), commands.run("types"));
+  commands.pipe(JSON.stringify(record({ book: key("default/book") })), "publish", "sales", "-", "--bucket", "sales");
+  writeFileSync(join(commands.folder, "all.ts"), commands.run("types", "--all-buckets"));
   writeFileSync(join(commands.folder, "usage.ts"), [USAGE, ...MISTAKES].join("\n"));
   const compilerOptions = { strict: true, exactOptionalPropertyTypes: true, noEmit: true, module: "nodenext", target: "es2022", types: [] };
   writeFileSync(join(commands.folder, "tsconfig.json"), JSON.stringify({ compilerOptions }));

@@ -70,7 +70,10 @@ impl Checker {
             Source::Table(file) => file,
         };
         let graph = |it: &Release| it.graph().cloned().map_err(|error| it.broken(error));
-        let schema = self.gate.stamp.as_ref().map(graph).transpose().map_err(Error::Unresolved)?;
+        let catalog = &self.gate.snapshot.catalog;
+        let default = || catalog.history().current(catalog.settings().default_schema()?);
+        let schema = self.gate.stamp.as_ref().or_else(default).map(graph);
+        let schema = schema.transpose().map_err(Error::Unresolved)?;
         let notation = Notation { decimal, dates, ..Notation::default() };
         let (mut table, columns) =
             blocking(move || Table::open(file, schema.as_deref(), notation)).await?;

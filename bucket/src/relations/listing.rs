@@ -60,16 +60,21 @@ fn inward_joins(
     (other_name, other): (&str, &Relations),
 ) -> Vec<JoinSummary> {
     let (history, mut joins) = (own.catalog().history(), Vec::new());
+    let is_schema = |name: &str| history.latest(name).is_some();
     for JoinSummary { from, to, via, pattern } in other.joins().into_iter().map(|it| it.summary) {
         let Some(parents) = other.far(&from) else { continue };
         let near = Far { bucket: other_name, schema: Some(&*to).filter(|it| *it != other_name) };
         let to = match other.far(&to).unwrap_or(near) {
             Far { bucket, schema: Some(schema) } if bucket == name => schema.to_owned(),
-            children => children.name(|it| history.latest(it).is_some()),
+            children => children.name(is_schema),
         };
-        for from in history.set().names().filter(|it| parents.accepts(name, Some(it))) {
-            let (from, to, via) = (from.to_owned(), to.clone(), via.clone());
-            joins.push(JoinSummary { from, to, via, pattern });
+        let schemas = history.set().names().filter(|it| parents.accepts(name, Some(it)));
+        let mut names: Vec<_> = schemas.map(str::to_owned).collect();
+        if names.is_empty() && parents.accepts(name, None) {
+            names.push(parents.name(is_schema));
+        }
+        for from in names {
+            joins.push(JoinSummary { from, to: to.clone(), via: via.clone(), pattern });
         }
     }
     joins

@@ -43,7 +43,7 @@ impl Bucket {
             let found = if other.is_readable() { if_there(other.snapshot().await)? } else { None };
             let why = match (found, far.schema) {
                 (None, None) => {
-                    "which is not in the bucket, nor a bucket that can be read; publish it first"
+                    "which is not in the bucket, nor a bucket that can be read; publish it first, or write BUCKET/SCHEMA"
                 }
                 (None, Some(_)) => "but there is no such bucket that can be read",
                 (Some(found), Some(schema)) if lacks(&found, schema) => {
@@ -71,10 +71,14 @@ impl Bucket {
         Ok(())
     }
 
+    pub(crate) async fn referrer_names(&self) -> Result<BTreeSet<String>> {
+        Ok(self.read_own::<Referrers>(KEY).await?.buckets)
+    }
+
     /// The other buckets that may refer to this one, and still exist.
     pub(super) async fn referring_buckets(&self) -> Result<Vec<(Self, Arc<Snapshot>)>> {
         let mut found = Vec::new();
-        for name in self.read_own::<Referrers>(KEY).await?.buckets {
+        for name in self.referrer_names().await? {
             let bucket = self.neighbour(&name);
             if name != self.name
                 && let Some(snapshot) = if_there(bucket.full_snapshot().await)?

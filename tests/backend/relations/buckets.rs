@@ -28,6 +28,9 @@ async fn references_are_inferred_audited_joined_and_guarded_across_buckets(folde
     let refused = of_users.send("DELETE docs/u2", "");
     assert_eq!(refused.status, 409);
     assert!(refused.text.contains(&format!("o1 in {orders_name}")), "{}", refused.text);
+    assert_eq!(of_users.get("relations").body["joins"][0]["from"], users_name);
+    let misspelt = users.folder.run(&format!("join {users_name} odrers")).error;
+    assert!(misspelt.contains(&format!("can be joined with {orders_name}")), "{misspelt}");
     assert_eq!(users.folder.run("adopt").status, 0);
 
     let put = |user: &str| of_orders.send("PUT docs/new", json!({"userId": user, "total": 1}));

@@ -33,6 +33,9 @@ async fn a_schema_named_as_its_bucket_covers_all_that_names_nothing_else(folder:
 
     let server = folder.serve("");
     assert_eq!(server.send("PUT docs/new", json!({"total": "1"})).status, 422);
+    folder.file("more.csv", "id,total\nrow,5\n");
+    assert_eq!(folder.run("import more.csv --key id").status, 0);
+    assert_eq!(fixture.stored("row").await["total"], 5);
     let narrower = object(json!({"total": {"type": "integer", "maximum": 100}}));
     folder.file("draft.json", &narrower);
     let impact = folder.run(&format!("impact {name} draft.json"));
@@ -59,7 +62,7 @@ async fn a_schema_named_as_its_bucket_covers_all_that_names_nothing_else(folder:
     // Once it is undone, a later version does not set it again.
     folder.run("settings --kind *=");
     fixture.attempt(name, json!({"type": "object"}), true).await.unwrap();
-    assert_eq!(counts(), json!([1, 0, 2]));
+    assert_eq!(counts(), json!([1, 0, 3]));
 }
 
 #[tokio::test]

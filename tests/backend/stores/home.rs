@@ -57,7 +57,7 @@ async fn a_mongodb_application_notices_nothing() {
             .unwrap();
         users.delete_many(doc! {}).await.unwrap();
         assert_eq!((versions(&folder), home(&folder)), (2, "docschema-home".into()));
-        assert!(succeeds(&folder, "settings").contains("user"));
+        assert!(succeeds(&folder, "settings").contains(&format!("kind *: {}", folder.bucket())));
         assert!(
             !folder.store().await.buckets().await.unwrap().iter().any(|it| it.contains("home"))
         );

@@ -15,7 +15,7 @@ impl Bucket {
         via: Option<&str>,
     ) -> Result<(Self, Arc<Snapshot>, Join)> {
         let unusable = |error: JoinError| Error::Unusable(error.to_string());
-        let unrelated = match own.relations().join(from, to, via) {
+        let mut unrelated = match own.relations().join(from, to, via) {
             Ok(join) => return Ok((self.clone(), own.clone(), join)),
             Err(error @ JoinError::Ambiguous { .. }) => return Err(unusable(error)),
             Err(error) => error,
@@ -36,8 +36,13 @@ impl Bucket {
                 }
             }
         }
-        if !own.relations().far_targets().contains_key(from) {
+        let mut offered = self.relations().await?.joins;
+        offered.retain(|join| join.from == from);
+        if offered.is_empty() {
             own.catalog.release(from, None).map_err(Error::NoSchema)?;
+        }
+        if let JoinError::Unrelated { others, .. } = &mut unrelated {
+            *others = offered.iter().map(|it| format!("{} (via {})", it.to, it.via)).collect();
         }
         Err(unusable(unrelated))
     }
