@@ -129,8 +129,13 @@ fn lines(adoption: &Adoption) -> Vec<String> {
     let Adoption { dry_run, stamp, kind_field, scanned, kinds, stamped, rejected, rejected_keys } =
         adoption;
     let (publish, map) = if *dry_run { ("publish", "map") } else { ("published", "mapped") };
-    let line = |AdoptedKind { kind, covers_rest, name, documents, action, .. }: &AdoptedKind| {
+    let line = |AdoptedKind {
+                    kind, covers_rest, name, documents, action, from_validator, ..
+                }: &AdoptedKind| {
         let step = match action {
+            AdoptAction::Publish if *from_validator => {
+                format!("{publish} {name} 1.0.0, which is the collection's own $jsonSchema")
+            }
             AdoptAction::Publish => format!("{publish} {name} 1.0.0"),
             AdoptAction::Map => format!("{map} to the existing schema {name}"),
             AdoptAction::Skip => "left alone; --name gives them a schema".to_owned(),
@@ -142,7 +147,11 @@ fn lines(adoption: &Adoption) -> Vec<String> {
     if kinds.iter().any(|it| it.kind.is_some()) {
         lines[0] += &format!("; kinds are in {kind_field}");
     }
-    lines.extend(kinds.iter().map(line));
+    for kind in kinds {
+        let variants = kind.variants.iter().filter(|_| kind.action == AdoptAction::Publish);
+        lines.push(line(kind));
+        lines.extend(variants.map(|variant| format!("{:13}{variant}", "")));
+    }
     match (stamp, dry_run) {
         (true, true) => {
             lines.push("Then each document is stamped with its schema and version".to_owned())

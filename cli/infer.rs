@@ -127,6 +127,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         }
     );
     report.iter().try_for_each(|path| files::replace(path, &inferred))?;
+    point_out_variants(&inferred, None);
     match out {
         Some(folder) => write_each(files_for(&folder, &inferred, &kindless), output)?,
         None => Output { json: true }.print(&inferred.schema(), Vec::new)?,
@@ -149,6 +150,7 @@ async fn infer_all(
         "there are no documents to infer from in any bucket"
     );
     report.iter().try_for_each(|path| files::replace(path, &all))?;
+    all.buckets.iter().for_each(|(bucket, inferred)| point_out_variants(inferred, Some(bucket)));
     if let Some(folder) = out {
         let (mut names, mut planned) = (Vec::new(), Vec::new());
         for (bucket, inferred) in &all.buckets {
@@ -164,6 +166,16 @@ async fn infer_all(
         Output { json: true }.print(&schemas.collect::<BTreeMap<_, _>>(), Vec::new)?;
     }
     database::require_all(&all.errors).map(|()| Status::Fine)
+}
+
+fn point_out_variants(inferred: &Inferred, bucket: Option<&str>) {
+    for InferredKind { kind, variants, .. } in &inferred.kinds {
+        let label: String =
+            bucket.into_iter().chain(kind.as_deref()).flat_map(|it| [it, ": "]).collect();
+        variants
+            .iter()
+            .for_each(|it| eprintln!("{}", crate::output::printable(&format!("{label}{it}"))));
+    }
 }
 
 fn documents(path: &Path, spelling: Spelling) -> Result<Input> {

@@ -12,14 +12,17 @@ pub struct Arguments {
     /// One module for every bucket of the store
     #[arg(long)]
     all_buckets: bool,
+    /// Give values as MongoDB's driver does, such as ObjectId and Date, and add _id
+    #[arg(long)]
+    driver: bool,
     #[command(flatten)]
     target: Target,
 }
 
-pub async fn run(Arguments { all_buckets, target }: Arguments) -> Result<Status> {
+pub async fn run(Arguments { all_buckets, driver, target }: Arguments) -> Result<Status> {
     let module = match all_buckets {
-        true => database::open(&target).await?.types().await?,
-        false => target.open(IfMissing::Fail).await?.types().await?,
+        true => database::open(&target).await?.types(driver).await?,
+        false => target.open(IfMissing::Fail).await?.types(driver).await?,
     };
     output::write(module.as_bytes())?;
     Ok(Status::Fine)

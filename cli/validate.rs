@@ -10,7 +10,7 @@ use docschema_bucket::input::{Chunk, Dialect, Record, Shape};
 use docschema_bucket::parallel;
 use docschema_core::json::Position;
 use docschema_core::schema::graph::{Applies, NodeId};
-use docschema_core::validate::{Issue, Validator};
+use docschema_core::validate::{Issue, Messages, Validator};
 use futures_util::TryStreamExt;
 use serde::Serialize;
 
@@ -128,7 +128,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 fn check(validator: &Validator, chunk: &Chunk, file: &str, room: usize) -> Tally {
     let mut tally = Tally::default();
     for record in chunk.records() {
-        if validator.is_valid(record.text) == Ok(true) {
+        if record.parse().is_ok_and(|document| validator.accepts(&document)) {
             tally.valid += 1;
             continue;
         }
@@ -143,7 +143,7 @@ fn check(validator: &Validator, chunk: &Chunk, file: &str, room: usize) -> Tally
 
 /// A malformed line is one invalid document: the lines after it can still be read.
 fn explain(validator: &Validator, record: &Record<'_>) -> (Position, Vec<Issue>) {
-    match validator.issues(record.text).map_err(|error| record.in_file(error)) {
+    match record.parse().map(|document| validator.explain(&document, &Messages::default())) {
         Ok(issues) => (record.position(), issues),
         Err(error) => {
             let issue = Issue { path: Vec::new(), keyword: "syntax".into(), message: error.cause };

@@ -73,6 +73,12 @@ pub struct AdoptedKind {
     /// As inferred. It is published only under the action `publish`.
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub schema: Value,
+    /// Whether that schema is the MongoDB collection's own `$jsonSchema`, and not an inferred one.
+    #[serde(default)]
+    pub from_validator: bool,
+    /// The fields whose values have several types.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<docschema_core::infer::Variant>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

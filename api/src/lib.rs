@@ -34,7 +34,8 @@ pub use migrations::{
 pub use problem::Problem;
 pub use relations::{
     BucketRelations, FindRequest, Found, FoundPage, Included, JoinChild, JoinGroup, JoinIndexState,
-    JoinPage, JoinQuery, JoinRow, Linked, ReferenceSummary, SaveOutcome, SaveRequest, Unsaved,
+    JoinPage, JoinQuery, JoinRow, Linked, ReferenceSummary, SaveOutcome, SaveRequest, TypesQuery,
+    Unsaved,
 };
 pub use schemas::{
     AffectedRequest, BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published,

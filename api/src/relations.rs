@@ -236,3 +236,11 @@ pub struct SaveOutcome {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub refused: bool,
 }
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default)]
+pub struct TypesQuery {
+    /// Give values as MongoDB's driver does, such as `ObjectId` and `Date`, and add `_id`.
+    pub driver: bool,
+}

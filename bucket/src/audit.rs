@@ -111,7 +111,7 @@ fn examine(
 ) -> Findings {
     let (mut notes, mut conflicted) = (Notes::default(), 0);
     for entry in scan::data(batch) {
-        match reader.open(entry.text) {
+        match reader.open_typed(entry) {
             Ok(document) => {
                 tally.examine(entry.key, &document);
                 let is_chosen =

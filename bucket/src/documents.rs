@@ -7,7 +7,7 @@ use docschema_core::compact::LayoutId;
 use docschema_core::json;
 use docschema_core::select::Filter;
 use docschema_core::set::keys;
-use docschema_store::{Batch, Entry, Expect, Outcome, Scan, Stored, Write};
+use docschema_store::{Batch, Entry, Expect, Outcome, Scan, Stored, Types, Write};
 use serde_json::Value;
 
 use crate::parallel::blocking;
@@ -37,7 +37,12 @@ impl Bucket {
         let key = key.to_owned();
         let plain = move |reader: &Reader<'_>| {
             let text = reader.plain(&stored.text).map_err(corrupt(&key))?.into_owned();
-            Ok(Stored { revision: stored.revision.clone(), text })
+            let types = reader.snapshot.storage.ordinary_types(&stored.text, &stored.types);
+            Ok(Stored {
+                revision: stored.revision.clone(),
+                text,
+                types: types.map_err(corrupt(&key))?,
+            })
         };
         self.with_reader(self.snapshot().await?, plain).await
     }
@@ -51,28 +56,22 @@ impl Bucket {
         let field = self.store.revision_field();
         let (snapshot, replaced) = self.before_write(key, &text).await?;
         let shared = snapshot.clone();
-        let (stored, extended, against, expect) = blocking(move || {
+        let (record, against, expect) = blocking(move || {
             // Their first use works them out.
             shared.relations();
             let document = parse(&text)?;
             let expect = expectation(expect, field.and_then(|field| document.member(field)));
-            let Admitted { stored, extended, against } =
-                shared.admit(&document, &text, &replaced)?;
-            Ok((
-                stored,
-                extended,
-                against.map(|release| (release.name.to_string(), release.version)),
-                expect,
-            ))
+            let Admitted { record, against } =
+                shared.admit(document, &text, Types::NONE, &replaced)?;
+            Ok((record, against.map(|release| (release.name.to_string(), release.version)), expect))
         })
         .await?;
-        let _targets = self.require_targets(&snapshot, &[(key, &stored)]).await?;
-        let (revision, created) =
-            match self.write(Write { extended, ..Write::put(key, stored, expect) }).await? {
-                Outcome::Created(revision) => (revision, true),
-                Outcome::Replaced(revision) => (revision, false),
-                _ => return Err(Error::Changed(key.to_owned())),
-            };
+        let _targets = self.require_targets(&snapshot, &[(key, &record.text)]).await?;
+        let (revision, created) = match self.write(Write::of(key, record, expect)).await? {
+            Outcome::Created(revision) => (revision, true),
+            Outcome::Replaced(revision) => (revision, false),
+            _ => return Err(Error::Changed(key.to_owned())),
+        };
         let (schema, version) = against.unzip();
         Ok(Saved { written: Written { key: key.to_owned(), revision, schema, version }, created })
     }
@@ -130,7 +129,7 @@ pub(crate) fn page_size(asked: Option<usize>) -> usize {
 fn page_of(reader: &Reader<'_>, batch: &Batch, only: &Filter, room: usize) -> Result<DocumentPage> {
     let last = batch.iter().next_back().filter(|_| batch.more);
     let mut page = DocumentPage { documents: Vec::new(), next: last.map(|it| it.key.to_owned()) };
-    for Entry { key, revision, text } in scan::data(batch) {
+    for Entry { key, revision, text, .. } in scan::data(batch) {
         let document = reader.open(text).map_err(corrupt(key))?;
         if !only.passes(&reader.catalog.tags(&document), reader.catalog.settings()) {
             continue;

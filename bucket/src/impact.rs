@@ -63,6 +63,6 @@ impl Bucket {
 
 /// What cannot be read is valid under no version, so no draft can break it.
 fn run(probe: &Probe, reader: &Reader<'_>, batch: &Batch, detail: Detail) -> Probed {
-    let open = scan::data(batch).filter_map(|it| Some((it.key, reader.open(it.text).ok()?)));
+    let open = scan::data(batch).filter_map(|it| Some((it.key, reader.open_typed(it).ok()?)));
     probe.run(open, detail)
 }

@@ -3,15 +3,14 @@
 //! Every write takes one document from one readable state to another. So a run may stop anywhere,
 //! and running it again does what is left.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
 use docschema_api::{NotRewritten, Rewritten};
 use docschema_core::version::Version;
-use docschema_store::{Batch, Entry, Expect, Outcome, Types, Write};
+use docschema_store::{Batch, Entry, Expect, Outcome, Write};
 use futures_util::{StreamExt, TryStreamExt};
 
-use crate::forms::{Encoded, Unseen};
+use crate::forms::Encoded;
 use crate::migrations::{Original, Originals, OriginalsByKey};
 use crate::scan::{self, Read, Selection};
 use crate::stored::Reader;
@@ -28,14 +27,16 @@ pub(crate) struct Edits {
     writes: Vec<Write>,
     /// Made durable before the writes.
     pub originals: Vec<Original>,
-    /// By key, on a database that has more types than JSON.
-    types: Arc<HashMap<String, Types>>,
     kept: Arc<OriginalsByKey>,
 }
 
 impl Edits {
     pub fn replace(&mut self, entry: Entry<'_>, encoded: Encoded) {
-        self.writes.push(encoded.into_write(entry.key, Expect::Revision(entry.revision.into())));
+        self.writes.push(Write::of(
+            entry.key,
+            encoded.record,
+            Expect::Revision(entry.revision.into()),
+        ));
     }
 
     pub fn fail(&mut self, key: &str, cause: impl ToString) {
@@ -51,10 +52,6 @@ impl Edits {
     /// Those that earlier runs have kept, if the rewrite reads any.
     pub fn originals_of(&self, key: &str) -> Vec<(Version, Original)> {
         self.kept.get(key).cloned().unwrap_or_default()
-    }
-
-    pub fn unseen<'s>(&self, reader: &Reader<'s>, entry: Entry<'_>) -> Result<Unseen<'s>> {
-        reader.snapshot.storage.unseen(entry.text, self.types.get(entry.key))
     }
 }
 
@@ -134,11 +131,9 @@ impl Bucket {
             Some(Originals::Read(runs)) => self.originals_of(runs, &keys).await?,
             _ => OriginalsByKey::new(),
         });
-        let types = self.store.types(&self.name, &keys).await?.unwrap_or_default();
-        let types = Arc::new(HashMap::from_iter(keys.into_iter().map(str::to_owned).zip(types)));
         let edit = rewrite.edit.clone();
         let work = move |reader: &Reader<'_>| {
-            let mut edits = Edits { types: types.clone(), kept: kept.clone(), ..Edits::default() };
+            let mut edits = Edits { kept: kept.clone(), ..Edits::default() };
             edit(reader, &batch, &mut edits).map(|found| (edits, found))
         };
         let (edits, found) = self.with_reader(rewrite.snapshot.clone(), work).await?;

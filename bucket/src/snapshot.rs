@@ -91,7 +91,8 @@ impl Bucket {
             history.push(current).map_err(corrupt(keys::SET))?;
             let parsed = settings.as_ref().map(|stored| json::parse(&stored.text)).transpose();
             let parsed = parsed.map_err(corrupt(keys::SETTINGS))?.unwrap_or_default();
-            let catalog = Arc::new(Catalog::new(history, parsed));
+            let catalog =
+                Arc::new(Catalog::new(history, parsed).with_bson_types(storage.has_types));
             let settings_revision = settings.map(|stored| stored.revision);
             Ok(Snapshot {
                 catalog,

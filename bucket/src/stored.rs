@@ -7,6 +7,7 @@ use std::sync::Arc;
 use docschema_core::compact::{Encoding, FormError, LayoutId, may_be_compact, named_layout};
 use docschema_core::json::{self, Document};
 use docschema_core::set::{Catalog, Finding, Release, SCHEMA_FIELD};
+use docschema_store::{Entry, Record};
 
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
@@ -26,6 +27,23 @@ impl Reader<'_> {
     #[inline]
     pub fn open<'a>(&'a self, stored: &'a [u8]) -> Decoded<Document<'a>> {
         Ok(self.decode(stored)?.0)
+    }
+
+    /// Like [`Reader::open`], with each value labelled with its BSON type where the database has
+    /// those. Whoever validates a stored document needs this.
+    #[inline]
+    pub fn open_typed<'a>(&'a self, entry: Entry<'a>) -> Decoded<Document<'a>> {
+        Ok(self.decode_typed(entry)?.0)
+    }
+
+    #[inline]
+    pub fn decode_typed<'a>(&'a self, entry: Entry<'a>) -> Decoded<(Document<'a>, Encoding<'a>)> {
+        let ((mut document, encoding), storage) =
+            (self.decode(entry.text)?, &self.snapshot.storage);
+        if storage.has_types {
+            storage.ordinary_types(entry.text, entry.types)?.label(&mut document);
+        }
+        Ok((document, encoding))
     }
 
     /// Also tells how the document is stored.
@@ -82,9 +100,8 @@ impl Reader<'_> {
 
 /// A document that may be written.
 pub(crate) struct Admitted<'s> {
-    pub stored: Vec<u8>,
-    /// Tells the database the types of values that change their places.
-    pub extended: Option<Vec<u8>>,
+    /// In its stored form.
+    pub record: Record,
     /// The version it was validated against.
     pub against: Option<&'s Release>,
 }

@@ -3,17 +3,24 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use docschema_core::typescript::{self, NamedBucket, TypesError};
+use docschema_core::json::Document;
+use docschema_core::schema::bson::Type;
+use docschema_core::typescript::{self, Driver, NamedBucket, TypesError};
+use docschema_store::Scan;
 
 use crate::neighbours::if_there;
 use crate::parallel::blocking;
-use crate::{Bucket, Database, Error, Result, Snapshot};
+use crate::{Bucket, Database, Error, Result, Snapshot, scan};
 
-type Writer = fn(&[NamedBucket<'_>]) -> std::result::Result<String, TypesError>;
+/// Enough to get past the documents of docschema that a collection may hold.
+const SAMPLED_KEYS: usize = 100;
+
+type Writer = fn(&[NamedBucket<'_>], Option<&Driver>) -> std::result::Result<String, TypesError>;
 
 impl Bucket {
     /// A TypeScript module with the types of the current schemas, and of those they refer to.
-    pub async fn types(&self) -> Result<String> {
+    /// With `for_driver`, values are as MongoDB's driver gives them.
+    pub async fn types(&self, for_driver: bool) -> Result<String> {
         let own = self.snapshot().await?;
         let far = own.relations().far_targets().into_values();
         let others: BTreeSet<&str> = far.map(|far| far.bucket).collect();
@@ -27,28 +34,62 @@ impl Bucket {
                 snapshots.push((other.name, snapshot));
             }
         }
-        module(snapshots, typescript::module_among).await
+        let buckets = snapshots.iter().map(|(name, _)| self.neighbour(name)).collect();
+        module(snapshots, driver(buckets, for_driver).await?, typescript::module_among).await
+    }
+
+    /// The type of the first `_id`. An empty collection will get the driver's own ObjectIds.
+    async fn key_type(&self) -> Result<Option<Type>> {
+        let batch = self.data_batch(Scan { limit: SAMPLED_KEYS, ..Scan::ALL }).await?;
+        let Some(first) = scan::data(&batch).next() else { return Ok(Some(Type::ObjectId)) };
+        Ok(first.types.complete(&Document::parse(first.text)?).at("/_id"))
     }
 }
 
 impl Database {
     /// One module. A bucket that cannot be read fails it, as a part would not say that it is one.
-    pub async fn types(&self) -> Result<String> {
+    pub async fn types(&self, for_driver: bool) -> Result<String> {
         let mut snapshots = Vec::new();
         for bucket in self.buckets() {
             let named =
                 |error| Error::Document { key: bucket.name.clone(), error: Box::new(error) };
             snapshots.push((bucket.name.clone(), bucket.snapshot().await.map_err(named)?));
         }
-        module(snapshots, typescript::database_module).await
+        module(
+            snapshots,
+            driver(self.buckets().to_vec(), for_driver).await?,
+            typescript::database_module,
+        )
+        .await
     }
 }
 
-async fn module(snapshots: Vec<(String, Arc<Snapshot>)>, write: Writer) -> Result<String> {
+async fn driver(buckets: Vec<Bucket>, is_wanted: bool) -> Result<Option<Driver>> {
+    if !is_wanted {
+        return Ok(None);
+    }
+    let mut keys = Driver::new();
+    for bucket in buckets {
+        if !bucket.store.has_types() {
+            return Err(Error::Unusable(
+                "only a bucket in MongoDB has types for its driver".into(),
+            ));
+        }
+        keys.insert(bucket.name.clone(), bucket.key_type().await?);
+    }
+    Ok(Some(keys))
+}
+
+async fn module(
+    snapshots: Vec<(String, Arc<Snapshot>)>,
+    driver: Option<Driver>,
+    write: Writer,
+) -> Result<String> {
     blocking(move || {
         let buckets =
             snapshots.iter().map(|(name, snapshot)| (name.as_str(), snapshot.relations()));
-        write(&buckets.collect::<Vec<_>>()).map_err(|it| Error::Unusable(it.to_string()))
+        write(&buckets.collect::<Vec<_>>(), driver.as_ref())
+            .map_err(|it| Error::Unusable(it.to_string()))
     })
     .await
 }

@@ -92,6 +92,13 @@ impl<'a> Document<'a> {
         unsafe { Node::first_of(self.buffers.as_ref().map_or(&[], |buffers| &buffers.tokens)) }
     }
 
+    /// Gives each value a label, in the order of their text.
+    #[cfg(feature = "std")]
+    pub fn set_labels(&mut self, labels: &[u8]) {
+        let tokens = self.buffers.iter_mut().flat_map(|buffers| &mut buffers.tokens);
+        tokens.zip(labels).for_each(|(token, label)| token.label = *label);
+    }
+
     /// A copy without the top-level members that `is_hidden` picks, if there are any.
     pub fn without(&self, is_hidden: &dyn Fn(Node<'_>) -> bool) -> Option<Document<'_>> {
         let root = self.root();

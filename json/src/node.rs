@@ -33,6 +33,9 @@ pub(crate) struct Token {
     span: u32,
     name_hash: u16,
     kind: Kind,
+    /// What a database knows of the value's type, or 0. It takes a byte that would be padding.
+    #[cfg(feature = "std")]
+    pub label: u8,
 }
 
 /// A member's name.
@@ -68,6 +71,8 @@ impl Token {
             span: 1,
             name_hash: name.hash,
             kind,
+            #[cfg(feature = "std")]
+            label: 0,
         }
     }
 }
@@ -127,6 +132,13 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub fn kind(self) -> Kind {
         self.token().kind
+    }
+
+    /// What [`Document::set_labels`](crate::Document::set_labels) gave it, or else 0.
+    #[cfg(feature = "std")]
+    #[inline(always)]
+    pub fn label(self) -> u8 {
+        self.token().label
     }
 
     #[inline(always)]

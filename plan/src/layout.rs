@@ -95,16 +95,30 @@ macro_rules! keywords {
     ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
         /// What a subschema checks, in the order in which it does, and what a fault is about.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Keyword { $($(#[$doc])* $variant,)* }
+        pub enum Keyword {
+            $($(#[$doc])* $variant,)*
+            /// A record: the names of its types as one constant, and the list of their labels.
+            /// A plan for a form never has it.
+            #[cfg(feature = "bson")]
+            BsonType,
+        }
 
         impl Keyword {
             #[inline(always)]
             pub fn of(word: u32) -> Self {
                 $(if word == Self::$variant as u32 { return Self::$variant; })*
+                #[cfg(feature = "bson")]
+                if word == Self::BsonType as u32 {
+                    return Self::BsonType;
+                }
                 Self::Invalid
             }
 
             pub fn name(self) -> &'static str {
+                #[cfg(feature = "bson")]
+                if self == Self::BsonType {
+                    return "bsonType";
+                }
                 crate::text::word(concat!($($name, " ",)*), self as usize)
             }
         }

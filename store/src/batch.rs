@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use crate::Stored;
+use crate::{Stored, Types};
 
 /// A batch stops growing once it holds this much text.
 const FULL_BYTES: usize = 1 << 20;
@@ -12,6 +12,8 @@ pub struct Entry<'a> {
     pub key: &'a str,
     pub revision: &'a str,
     pub text: &'a [u8],
+    /// As in a [`Record`](crate::Record).
+    pub types: &'a Types,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -19,6 +21,8 @@ pub struct Batch {
     /// Each key, followed by its revision.
     names: String,
     texts: Vec<u8>,
+    /// As far as the last document that has any.
+    types: Vec<Types>,
     ends: Vec<Ends>,
     /// Whether documents may follow the last one here. Never set on an empty batch.
     pub more: bool,
@@ -40,11 +44,27 @@ impl Batch {
     pub(crate) fn of(keys: &[&str], found: Vec<Option<Stored>>) -> Self {
         let mut batch = Self::default();
         for (key, stored) in keys.iter().zip(found) {
-            stored.iter().for_each(|stored| batch.push(key, &stored.revision, &stored.text));
+            if let Some(Stored { revision, text, types }) = stored {
+                batch.push_typed(key, revision, &text, types);
+            }
         }
         batch
     }
 
+    /// Adds a document of another batch.
+    pub fn add(&mut self, Entry { key, revision, text, types }: Entry<'_>) {
+        self.push_typed(key, revision, text, types.clone());
+    }
+
+    pub fn push_typed(&mut self, key: &str, revision: impl Display, text: &[u8], types: Types) {
+        if !types.is_empty() {
+            self.types.resize_with(self.ends.len(), Types::default);
+            self.types.push(types);
+        }
+        self.push(key, revision, text);
+    }
+
+    /// Adds a document that has only the types of JSON.
     pub fn push(&mut self, key: &str, revision: impl Display, text: &[u8]) {
         self.names.push_str(key);
         let key = self.names.len();
@@ -61,7 +81,7 @@ impl Batch {
         self.skipped.retain(|key| test(key));
         let mut part = Self::default();
         for entry in self.iter().filter(|entry| test(entry.key)) {
-            part.push(entry.key, entry.revision, entry.text);
+            part.add(entry);
         }
         Self { conflicted: self.conflicted, skipped: self.skipped, ..part }
     }
@@ -78,6 +98,7 @@ impl Batch {
                 key: &self.names[start.revision..end.key],
                 revision: &self.names[end.key..end.revision],
                 text: &self.texts[start.text..end.text],
+                types: self.types.get(index).unwrap_or(Types::NONE),
             }
         })
     }

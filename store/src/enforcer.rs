@@ -9,6 +9,8 @@ use crate::{Result, async_trait};
 pub struct Installed {
     /// The validator that docschema wrote, if there is one.
     pub ours: Option<Value>,
+    /// The `$jsonSchema`s that others gave a MongoDB collection. A document must match them all.
+    pub others: Vec<Value>,
     /// What else about the bucket decides which writes pass.
     pub notes: Vec<String>,
 }

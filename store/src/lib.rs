@@ -17,18 +17,19 @@ mod joins;
 #[cfg(feature = "drivers")]
 mod mongodb;
 mod open;
+mod record;
 #[cfg(feature = "drivers")]
 mod remote;
 mod sqlite;
-mod types;
 mod write;
 
 use std::ops::Bound;
 
 pub use async_trait::async_trait;
+pub use docschema_core::schema::bson::Types;
 
 #[cfg(feature = "drivers")]
-pub use self::mongodb::extended::{extended_like, key_of_id, plain_json};
+pub use self::mongodb::extended::{extended_json, key_of_id, plain_json};
 pub use annex::Annex;
 pub use batch::{Batch, Entry};
 pub use copier::{Copier, Loss, Native, Portable};
@@ -37,8 +38,8 @@ pub use error::StoreError;
 pub use home::{Homes, is_ours, scans_of_ours};
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
 pub use open::{IfMissing, open};
+pub use record::Record;
 pub use sqlite::Sqlite;
-pub use types::Types;
 pub use write::{Expect, Outcome, Write};
 
 pub type Result<T> = std::result::Result<T, StoreError>;
@@ -52,7 +53,7 @@ pub fn plain_json(_: &[u8]) -> std::result::Result<String, String> {
 pub use plain_json as key_of_id;
 
 #[cfg(not(feature = "drivers"))]
-pub fn extended_like(plain: &[u8], _: &[u8]) -> std::result::Result<String, String> {
+pub fn extended_json(plain: &[u8], _: &Types) -> std::result::Result<String, String> {
     plain_json(plain)
 }
 
@@ -66,6 +67,15 @@ pub type Revision = String;
 pub struct Stored {
     pub revision: Revision,
     pub text: Vec<u8>,
+    /// As in a [`Record`].
+    pub types: Types,
+}
+
+impl Stored {
+    /// A document that has only the types of JSON.
+    pub fn of_json(revision: Revision, text: Vec<u8>) -> Self {
+        Self { revision, text, types: Types::default() }
+    }
 }
 
 /// A range of keys to read.
@@ -225,19 +235,9 @@ pub trait Store: Send + Sync {
         None
     }
 
-    /// One answer for each key, from a database that has more types than JSON. A value keeps its
-    /// type only while it is written back as a visible JSON value.
-    async fn types(&self, _bucket: &str, _keys: &[&str]) -> Result<Option<Vec<Types>>> {
-        Ok(None)
-    }
-
-    /// Like [`Store::get`] in Extended JSON, from a database that has more types than JSON.
-    async fn get_extended(
-        &self,
-        _bucket: &str,
-        _keys: &[&str],
-    ) -> Result<Option<Vec<Option<Stored>>>> {
-        Ok(None)
+    /// Whether values have more types than JSON, which each [`Record`] then gives.
+    fn has_types(&self) -> bool {
+        false
     }
 
     /// In the bucket itself, unless the database has a place that its clients do not read.

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::Revision;
+use crate::{Record, Revision, Types};
 
 /// What must be stored under a key for a write to happen.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -40,18 +40,23 @@ pub struct Write {
     pub key: String,
     /// A JSON object, or `None` to delete.
     pub text: Option<Vec<u8>>,
+    /// With `text`, the [`Record`] to store.
+    pub types: Types,
     pub expect: Expect,
-    /// The document in Extended JSON, for MongoDB to take its types from.
-    pub extended: Option<Vec<u8>>,
 }
 
 impl Write {
+    pub fn of(key: impl Into<String>, Record { text, types }: Record, expect: Expect) -> Self {
+        Self { key: key.into(), text: Some(text), types, expect }
+    }
+
+    /// For a document that has only the types of JSON, as docschema's own do.
     pub fn put(key: impl Into<String>, text: impl Into<Vec<u8>>, expect: Expect) -> Self {
-        Self { key: key.into(), text: Some(text.into()), expect, extended: None }
+        Self::of(key, Record { text: text.into(), types: Types::default() }, expect)
     }
 
     pub fn delete(key: impl Into<String>, expect: Expect) -> Self {
-        Self { key: key.into(), text: None, expect, extended: None }
+        Self { key: key.into(), text: None, types: Types::default(), expect }
     }
 
     /// The refusal of a document whose `_id` is another key, by a store that keeps keys apart from

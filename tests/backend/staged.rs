@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use docschema_store::{
     Batch, Changes, Copier, Enforcer, Homes, JoinIndexes, Outcome, Result, Revision, Scan, Store,
-    StoreError, Stored, Types, Write, async_trait,
+    StoreError, Stored, Write, async_trait,
 };
 
 /// What happens in place of a write or a scan of `store`.
@@ -83,8 +83,8 @@ impl<S: Script> Store for Staged<S> {
         self.store.changes(bucket, since).await
     }
 
-    async fn types(&self, bucket: &str, keys: &[&str]) -> Result<Option<Vec<Types>>> {
-        self.store.types(bucket, keys).await
+    fn has_types(&self) -> bool {
+        self.store.has_types()
     }
 
     fn join_indexes(&self) -> Option<&dyn JoinIndexes> {

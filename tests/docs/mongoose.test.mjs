@@ -79,6 +79,8 @@ test("one audit finds every planted fault, and nothing else", async () => {
     [Order, { $set: { "lines.0.product": new Types.ObjectId() } }],
     [Event, { $unset: { at: 1 } }],
     [Click, { $set: { url: 404 } }],
+    [Order, { $set: { createdAt: new Date().toISOString() } }],
+    [Order, { $set: { buyer: users[0].id } }],
   ];
   const planted = [];
   for (const [index, [model, change]] of faults.entries()) {

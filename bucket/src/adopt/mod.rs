@@ -3,6 +3,7 @@
 //! Every step skips what is done, so running it again finishes an adoption that was cut short.
 
 mod stamp;
+mod validator;
 
 use std::collections::BTreeSet;
 
@@ -30,6 +31,19 @@ impl Bucket {
     }
 
     pub async fn plan_adoption(
+        &self,
+        request: AdoptRequest,
+        progress: &Progress,
+    ) -> Result<Adoption> {
+        let (name, is_by_kind) = (request.name.clone(), request.kind_field.is_some());
+        let mut plan = self.plan_by_inference(request, progress).await?;
+        if !is_by_kind {
+            self.prefer_own_schema(&mut plan, name.as_deref()).await?;
+        }
+        Ok(plan)
+    }
+
+    async fn plan_by_inference(
         &self,
         request: AdoptRequest,
         progress: &Progress,
@@ -73,7 +87,9 @@ impl Bucket {
         let has_kinds = inferred.kinds.iter().any(|it| it.kind.is_some())
             || mapped.keys().any(|it| it != ANY_KIND);
         // Those without a kind come first, but have the last pick of a name.
-        for InferredKind { kind, documents, schema, .. } in inferred.kinds.into_iter().rev() {
+        for InferredKind { kind, documents, schema, variants, .. } in
+            inferred.kinds.into_iter().rev()
+        {
             let own = kind.as_deref().or(name.as_deref()).unwrap_or(&self.name);
             let given = kind.as_ref().and_then(|kind| mapped.get(kind)).or(mapped.get(ANY_KIND));
             let mut name = given.cloned().unwrap_or_else(|| infer::schema_name(own));
@@ -89,7 +105,19 @@ impl Bucket {
                 Some(_) => AdoptAction::Map,
                 None => AdoptAction::Publish,
             };
-            kinds.insert(0, AdoptedKind { kind, covers_rest, name, documents, action, schema });
+            kinds.insert(
+                0,
+                AdoptedKind {
+                    kind,
+                    covers_rest,
+                    name,
+                    documents,
+                    action,
+                    schema,
+                    from_validator: false,
+                    variants,
+                },
+            );
         }
         names.extend(self.store.buckets().await.unwrap_or_default());
         let exists = |name: &str| {
@@ -175,8 +203,12 @@ impl Bucket {
         if taken || !self.swap_set(&snapshot, kinds.iter().map(titled).collect()).await? {
             return Err(Error::Contended);
         }
+        let origin = match kinds.iter().any(|kind| kind.from_validator) {
+            true => "Taken from the collection's own $jsonSchema",
+            false => "Inferred from the stored documents",
+        };
         let versions = kinds.iter().map(|kind| (kind.name.clone(), Version::FIRST)).collect();
-        self.note(versions, Some("Inferred from the stored documents")).await?;
+        self.note(versions, Some(origin)).await?;
         self.keep_validator_in_step().await
     }
 }

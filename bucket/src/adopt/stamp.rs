@@ -19,7 +19,7 @@ impl Bucket {
         let kindless = plan.kinds.iter().find(|it| it.kind.is_none()).map(|it| it.name.clone());
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             for entry in scan::data(batch) {
-                match stamped(reader, entry, kindless.as_deref(), edits) {
+                match stamped(reader, entry, kindless.as_deref()) {
                     Ok(Some(encoded)) => edits.replace(entry, encoded),
                     Ok(None) => {}
                     Err(error) => edits.fail(entry.key, error),
@@ -42,10 +42,9 @@ fn stamped(
     reader: &Reader<'_>,
     entry: Entry<'_>,
     kindless: Option<&str>,
-    edits: &Edits,
 ) -> Result<Option<Encoded>> {
     let (catalog, storage) = (reader.catalog, &reader.snapshot.storage);
-    let (document, previous) = reader.decode(entry.text).map_err(corrupt(entry.key))?;
+    let (document, previous) = reader.decode_typed(entry).map_err(corrupt(entry.key))?;
     let tags = catalog.tags(&document);
     let has_kind = tags.kind.as_deref().is_some_and(|kind| !["", "null"].contains(&kind));
     let name = tags.schema_name(catalog.settings()).or(kindless.filter(|_| !has_kind));
@@ -61,7 +60,8 @@ fn stamped(
     let release = told.map_or(release, |told| told.release);
     let plain = reader.plain(entry.text).map_err(corrupt(entry.key))?;
     let text = set::stamp(&plain, &tags, &release.name, release.version);
-    let document = parse(&text)?;
+    let (unseen, mut document) = (storage.unseen(entry, &document)?, parse(&text)?);
+    unseen.label(&mut document);
     let encoding = storage.encoding(&document, reader.snapshot.validate(&document)?, previous);
-    storage.encode(&document, || text.clone(), encoding, &edits.unseen(reader, entry)?).map(Some)
+    storage.encode(&document, || text.clone(), encoding, &unseen).map(Some)
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use docschema_api::{ExportFormat, ExportRequest};
 use docschema_core::json::Document;
 use docschema_core::select::{Condition, Filter, Projection};
-use docschema_store::Entry;
+use docschema_store::{Batch, Entry};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use memchr::memmem::Finder;
 use serde_json::Value;
@@ -20,7 +20,6 @@ use crate::scan::{self, Results, Selection};
 use crate::snapshot::corrupt;
 use crate::stored::{Reader, minify};
 use crate::{Bucket, Error, Progress, Result};
-use typed::{Both, Typed};
 
 impl Bucket {
     /// Pieces of the output, in key order.
@@ -58,30 +57,24 @@ impl Bucket {
         let is_indexed = is_by_layout && request.split.is_none();
         let is_extended = (request.format)
             .map_or(request.fields.is_empty(), |format| format == ExportFormat::ExtendedJson);
-        let is_extended = is_extended && self.has_types().await?;
-        let export = Arc::new(self.plan_export(request).await?);
+        let is_extended = is_extended && self.store.has_types();
+        let export = Arc::new(Export { is_extended, ..self.plan_export(request).await? });
         let batches = match is_indexed {
             true => self.viewed_batches(&export.view, None),
             false => self.select(selection, progress).await?.map_ok(|read| read.batch).boxed(),
         };
-        let bucket = self.clone();
-        let typed = batches.map_ok(move |batch| {
-            let bucket = bucket.clone();
-            async move {
-                if is_extended { bucket.with_types(batch).await } else { Ok(Typed::untyped(batch)) }
-            }
-        });
-        let typed = typed.try_buffered(if is_extended { self.store.readers() } else { 1 });
         if export.raw && export.takes_all() && !is_by_layout {
             // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
-            return Ok(typed.map_ok(as_stored).boxed());
+            return Ok(
+                parallel::ordered(batches, move |batch| as_stored(&batch, is_extended)).boxed()
+            );
         }
         let (bucket, snapshot) = (self.clone(), self.snapshot().await?);
-        let start = move |typed: Typed| {
+        let start = move |batch: Batch| {
             let (bucket, snapshot, export) = (bucket.clone(), snapshot.clone(), export.clone());
-            async move { bucket.with_reader(snapshot, move |reader| export.lines(reader, &typed)).await }
+            async move { bucket.with_reader(snapshot, move |reader| export.lines(reader, &batch)).await }
         };
-        Ok(typed.map_ok(start).try_buffered(parallel::width()).boxed())
+        Ok(batches.map_ok(start).try_buffered(parallel::width()).boxed())
     }
 
     pub(crate) async fn plan_export(&self, request: ExportRequest) -> Result<Export> {
@@ -118,6 +111,7 @@ impl Bucket {
             key_field: key,
             revisions,
             raw,
+            is_extended: false,
             stub_marker: Finder::new("_deleted"),
         })
     }
@@ -131,6 +125,7 @@ pub(crate) struct Export {
     key_field: Option<String>,
     revisions: bool,
     raw: bool,
+    is_extended: bool,
     stub_marker: Finder<'static>,
 }
 
@@ -139,25 +134,15 @@ impl Export {
         self.only.is_empty() && self.conditions.is_empty()
     }
 
-    fn lines(&self, reader: &Reader<'_>, typed: &Typed) -> Result<Vec<u8>> {
-        let (mut lines, seen) = (Vec::new(), self.view.apply(reader, &typed.batch, &self.only)?);
-        for entry in scan::data(seen.as_ref().unwrap_or(&typed.batch)) {
-            self.write_typed(reader, entry, typed.get(entry.key), &mut lines)?;
+    fn lines(&self, reader: &Reader<'_>, batch: &Batch) -> Result<Vec<u8>> {
+        let (mut lines, seen) = (Vec::new(), self.view.apply(reader, batch, &self.only)?);
+        for entry in scan::data(seen.as_ref().unwrap_or(batch)) {
+            self.write(reader, entry, &mut lines)?;
         }
         Ok(lines)
     }
 
     pub fn write(&self, reader: &Reader<'_>, entry: Entry<'_>, lines: &mut Vec<u8>) -> Result<()> {
-        self.write_typed(reader, entry, None, lines)
-    }
-
-    fn write_typed(
-        &self,
-        reader: &Reader<'_>,
-        entry: Entry<'_>,
-        typed: Option<&Both>,
-        lines: &mut Vec<u8>,
-    ) -> Result<()> {
         let start = lines.len();
         let is_copied = self.projection.is_none();
         if !(is_copied && self.takes_all() && self.stub_marker.find(entry.text).is_none()) {
@@ -183,9 +168,9 @@ impl Export {
             added
                 .extend(lacks(&lines[start..], entry.key, field, value)?.then_some((field, value)));
         }
-        if let Some(typed) = typed {
+        if self.is_extended {
             let named = |error| Error::Document { key: entry.key.into(), error: Box::new(error) };
-            let extended = typed.extend(reader, &lines[start..]).map_err(named)?;
+            let extended = typed::as_exported(reader, entry, &lines[start..]).map_err(named)?;
             lines.splice(start.., extended);
         }
         added.into_iter().for_each(|(field, value)| add_first(field, value, lines, start));
@@ -194,13 +179,16 @@ impl Export {
     }
 }
 
-fn as_stored(typed: Typed) -> Vec<u8> {
+fn as_stored(batch: &Batch, is_extended: bool) -> Result<Vec<u8>> {
     let mut lines = Vec::new();
-    for Entry { key, text, .. } in scan::data(&typed.batch) {
-        write_on_one_line(typed.get(key).map_or(text, |both| &both.extended), &mut lines);
+    for entry in scan::data(batch) {
+        match is_extended {
+            true => lines.extend(typed::as_stored(entry)?),
+            false => write_on_one_line(entry.text, &mut lines),
+        }
         lines.push(b'\n');
     }
-    lines
+    Ok(lines)
 }
 
 fn write_on_one_line(text: &[u8], lines: &mut Vec<u8>) {

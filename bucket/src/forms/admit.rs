@@ -1,105 +1,108 @@
-//! The form in which a document is written.
+//! The form and the types in which a document is written.
 
 use std::sync::Arc;
 
 use docschema_core::compact::{Encoding, may_be_compact, named_layout};
 use docschema_core::json::{self, Document};
-use docschema_store::Types;
+use docschema_core::schema::bson::Types;
+use docschema_store::Record;
 
-use super::{Encoded, Storage, Unseen};
+use super::{Storage, Unseen};
 use crate::stored::{Admitted, minify};
-use crate::{Bucket, Result, Snapshot};
-
-/// The stored document that a new one takes the place of.
-#[derive(Default)]
-pub(crate) struct Replaced {
-    text: Vec<u8>,
-    types: Option<Types>,
-}
-
-impl Replaced {
-    /// A document that is given in Extended JSON gets its types as if it were stored already.
-    pub fn typed_as(plain: &[u8], extended: &[u8]) -> Result<Self> {
-        Ok(Self { text: plain.to_vec(), types: Some(Types::of_extended(&json::parse(extended)?)) })
-    }
-}
+use crate::{Bucket, Error, Result, Snapshot};
 
 impl Snapshot {
-    /// The gate for every document that is written. `document` is `text`, parsed.
+    /// The gate for every document that is written. `document` is `text`, parsed, and `stated` are
+    /// the types that its writer gives it. `replaced` is empty unless it takes another's place.
     ///
     /// A writer may give the positional or byte form itself. A document that names its schema is
     /// an ordinary one whatever it looks like, unless only the other reading is valid.
     pub(crate) fn admit(
         &self,
-        document: &Document<'_>,
+        mut document: Document<'_>,
         text: &[u8],
-        replaced: &Replaced,
+        stated: &Types,
+        replaced: &Record,
     ) -> Result<Admitted<'_>> {
-        let Storage { forms, .. } = &self.storage;
-        let old = (!replaced.text.is_empty()).then(|| Document::parse(&replaced.text).ok());
-        let previous = old.flatten().and_then(|mut old| forms.decode(&mut old).ok());
-        let unseen = match previous {
-            Some(_) => self.storage.unseen(&replaced.text, replaced.types.as_ref())?,
-            None => Unseen::default(),
+        let Storage { forms, has_types, .. } = &self.storage;
+        let mut old =
+            (!replaced.text.is_empty()).then(|| Document::parse(&replaced.text).ok()).flatten();
+        let previous = old.as_mut().and_then(|old| forms.decode(old).ok());
+        let old_types = match previous {
+            Some(_) => self.storage.ordinary_types(&replaced.text, &replaced.types)?,
+            None => replaced.types.clone(),
         };
-        let store = |document: &Document<'_>,
-                     plain: &dyn Fn() -> Vec<u8>,
-                     given: Encoding<'_>,
-                     unseen: &Unseen<'_>| {
-            let against = self.validate(document)?;
-            let encoding = self.storage.encoding(document, against, given);
-            let Encoded { text, extended, form } =
-                self.storage.encode(document, plain, encoding, unseen)?;
-            // The database keeps by itself the types of values that stay in their places.
-            let stays = previous == Some(Encoding::new(form, encoding.layout()));
-            Result::Ok(Admitted { stored: text, extended: extended.filter(|_| !stays), against })
+        let settle = |document: &mut Document<'_>, stated: &Types| {
+            let carried = old.as_ref().filter(|_| *has_types);
+            let mut types =
+                carried.map(|old| old_types.after_edit(old, document)).unwrap_or_default();
+            types.0.extend(stated.0.clone());
+            if *has_types {
+                if !types.is_empty() {
+                    types.label_listed(document);
+                }
+                let release = self.catalog.release_for(&self.catalog.tags(document), document);
+                if let Some(release) = release.ok().flatten() {
+                    let validator = self.catalog.validator(release).map_err(Error::Unresolved)?;
+                    let is_settled =
+                        |place: &str| Types::is_of_key(place) || stated.at(place).is_some();
+                    validator.choose_types(document, &mut types, is_settled);
+                }
+            }
+            Result::Ok((self.validate(document)?, has_types.then_some(types)))
         };
         let as_given = || minify(json::without_byte_order_mark(text));
-        let ordinary = || store(document, &as_given, previous.unwrap_or(Encoding::Plain), &unseen);
-        if named_layout(document).is_none() || previous == Some(Encoding::Wrapped) {
-            return ordinary();
+        let ordinary = |document: &mut Document<'_>| {
+            let (against, types) = settle(document, stated)?;
+            let unseen = Unseen { nested: forms.nested(&replaced.text), types };
+            let given = previous.unwrap_or(Encoding::Plain);
+            let encoding = self.storage.encoding(document, against, given);
+            let record = self.storage.encode(document, as_given, encoding, &unseen)?.record;
+            Result::Ok(Admitted { record, against })
+        };
+        if named_layout(&document).is_none() || previous == Some(Encoding::Wrapped) {
+            return ordinary(&mut document);
         }
         let in_layout = || {
             let mut decoded = Document::parse(text)?;
             let given = forms.decode(&mut decoded)?;
-            let unseen = Unseen { nested: forms.nested(text), types: unseen.types.clone() };
             // Parsing it anew leaves one value for a name that the bytes had twice.
             let plain = decoded.to_text();
-            store(&Document::parse(&plain)?, &|| plain.clone(), given, &unseen)
+            let mut document = Document::parse(&plain)?;
+            let (against, types) =
+                settle(&mut document, &self.storage.ordinary_types(text, stated)?)?;
+            let unseen = Unseen { nested: forms.nested(text), types };
+            let encoding = self.storage.encoding(&document, against, given);
+            let record =
+                self.storage.encode(&document, || plain.clone(), encoding, &unseen)?.record;
+            Result::Ok(Admitted { record, against })
         };
-        if self.catalog.tags(document).schema_name(self.catalog.settings()).is_some() {
-            return ordinary().or_else(|error| in_layout().map_err(|_| error));
+        if self.catalog.tags(&document).schema_name(self.catalog.settings()).is_some() {
+            return ordinary(&mut document).or_else(|error| in_layout().map_err(|_| error));
         }
-        match forms.layouts.is_empty() {
-            // Its layout may be about to be written, as when a whole bucket is imported.
-            true => Ok(Admitted {
-                against: self.validate(document)?,
-                stored: as_given(),
-                extended: None,
-            }),
-            false => in_layout(),
+        if !forms.layouts.is_empty() {
+            return in_layout();
         }
+        // Its layout may be about to be written, as when a whole bucket is imported.
+        let (against, types) = settle(&mut document, stated)?;
+        let types = types.unwrap_or_default().needed(&document);
+        Ok(Admitted { record: Record { text: as_given(), types }, against })
     }
 }
 
 impl Bucket {
-    /// What writing `text` under `key` needs to know. In a bucket without compact forms that is
-    /// only the snapshot.
+    /// What writing `text` under `key` needs to know: the snapshot and, where its form or its types
+    /// matter, the document that is replaced.
     pub(crate) async fn before_write(
         &self,
         key: &str,
         text: &[u8],
-    ) -> Result<(Arc<Snapshot>, Replaced)> {
+    ) -> Result<(Arc<Snapshot>, Record)> {
         let snapshot = self.snapshot_for_writing(may_be_compact(text)).await?;
-        let (layouts, mut replaced) = (&snapshot.storage.forms.layouts, Replaced::default());
-        if snapshot.may_hold_compact() {
-            let types = self.store.types(&self.name, &[key]).await?;
-            replaced.types = types.and_then(|mut each| each.pop());
-        }
+        let layouts = &snapshot.storage.forms.layouts;
         let may_name_layout = !layouts.is_empty() && may_be_compact(text);
-        if replaced.types.is_some() || layouts.has_own() || may_name_layout {
-            replaced.text = self.read(key).await?.map(|stored| stored.text).unwrap_or_default();
-        }
-        Ok((snapshot, replaced))
+        let matters = self.store.has_types() || layouts.has_own() || may_name_layout;
+        let replaced = if matters { self.read(key).await? } else { None };
+        Ok((snapshot, replaced.map(Record::from).unwrap_or_default()))
     }
 }

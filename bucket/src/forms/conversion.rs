@@ -57,14 +57,14 @@ impl Conversion {
     pub fn batch(&self, reader: &Reader<'_>, batch: &Batch, edits: &mut Edits) -> Result<Measures> {
         let (mut before, mut after, mut other_forms) = (Vec::new(), Vec::new(), BTreeMap::new());
         for entry in scan::data(batch) {
-            let converted = self.convert(reader, entry, edits);
+            let converted = self.convert(reader, entry);
             let converted = converted.inspect_err(|error| edits.fail(entry.key, error));
             let Ok(Some((encoded, is_stored_so))) = converted else { continue };
             if encoded.form != self.form {
                 *other_forms.entry(encoded.form).or_default() += 1;
             }
             before.extend_from_slice(entry.text);
-            after.extend_from_slice(if is_stored_so { entry.text } else { &encoded.text });
+            after.extend_from_slice(if is_stored_so { entry.text } else { &encoded.record.text });
             match is_stored_so {
                 true => edits.counts.unchanged += 1,
                 false => edits.replace(entry, encoded),
@@ -74,12 +74,7 @@ impl Conversion {
     }
 
     /// Also tells whether it is stored so already. `None` for one of another schema or layout.
-    fn convert(
-        &self,
-        reader: &Reader<'_>,
-        entry: Entry<'_>,
-        edits: &Edits,
-    ) -> Result<Option<(Encoded, bool)>> {
+    fn convert(&self, reader: &Reader<'_>, entry: Entry<'_>) -> Result<Option<(Encoded, bool)>> {
         let Some((document, stored)) = reader.decode_for(&[self.subject.name()], entry.text)?
         else {
             return Ok(None);
@@ -98,12 +93,12 @@ impl Conversion {
                 self.storage.encoding(&document, release, stored)
             }
         };
-        let unseen = edits.unseen(reader, entry)?;
+        let unseen = reader.snapshot.storage.unseen(entry, &document)?;
         let encoded = self.storage.encode(&document, || document.to_text(), wanted, &unseen)?;
         let is_alike = stored.form() == encoded.form
             && stored.layout().is_none_or(|layout| Some(layout) == wanted.layout());
         // A database may respell what it stores, so the same form is written again only to shrink.
-        let shrinks = stored != Encoding::Plain && encoded.text.len() < entry.text.len();
+        let shrinks = stored != Encoding::Plain && encoded.record.text.len() < entry.text.len();
         Ok(Some((encoded, is_alike && !shrinks)))
     }
 

@@ -2,14 +2,15 @@
 
 use std::collections::HashMap;
 
-use docschema_core::compact::{Encoding, Form, Nested};
-use docschema_core::json::{self, Document};
+use docschema_core::compact::{Encoding, Form, FormError, Nested, may_be_compact};
+use docschema_core::json::Document;
 use docschema_core::migrate::Move;
+use docschema_core::schema::bson::Types;
 use docschema_core::set::Release;
-use docschema_store::{Expect, Types, Write};
+use docschema_store::{Entry, Record};
 
 use super::Storage;
-use crate::Result;
+use crate::{Error, Result, Snapshot};
 
 /// What only the stored document tells of its values, by their places in the ordinary one.
 #[derive(Clone, Default)]
@@ -22,21 +23,53 @@ pub(crate) struct Unseen<'f> {
 impl Unseen<'_> {
     pub fn follow(&mut self, moved: &Move) {
         moved.follow(&mut self.nested.0);
-        self.types.iter_mut().for_each(|types| moved.follow(&mut types.0));
+        self.types.iter_mut().for_each(|types| moved.follow_types(types));
+    }
+
+    /// Labels the values of the ordinary `document` with their types, for `bsonType` to check.
+    pub fn label(&self, document: &mut Document<'_>) {
+        self.types.iter().for_each(|types| types.label(document));
+    }
+
+    /// Whether any value of `document` has another type here than in `before`.
+    pub fn has_retyped(&self, before: &Self, document: &Document<'_>) -> bool {
+        let both = self.types.as_ref().zip(before.types.as_ref());
+        both.is_some_and(|(now, before)| !now.agree_on(before, document))
     }
 }
 
 pub(crate) struct Encoded {
-    pub text: Vec<u8>,
-    /// For [`Write::extended`].
-    pub extended: Option<Vec<u8>>,
+    pub record: Record,
     /// Not the one asked for, if that would have lost something.
     pub form: Form,
 }
 
-impl Encoded {
-    pub fn into_write(self, key: &str, expect: Expect) -> Write {
-        Write { extended: self.extended, ..Write::put(key, self.text, expect) }
+impl Snapshot {
+    /// Gives a rewritten document the types that `release` asks for, and validates it against that.
+    pub(crate) fn conform(
+        &self,
+        release: &Release,
+        document: &mut Document<'_>,
+        unseen: &mut Unseen<'_>,
+    ) -> Result<()> {
+        if let Some(types) = &mut unseen.types {
+            let validator = self.catalog.validator(release).map_err(Error::Unresolved)?;
+            validator.choose_types(document, types, Types::is_of_key);
+        }
+        self.hold(release, document)
+    }
+
+    /// The same for the version that it answers to, if any.
+    pub(crate) fn conform_to_own(
+        &self,
+        document: &mut Document<'_>,
+        unseen: &mut Unseen<'_>,
+    ) -> Result<()> {
+        let release = self.catalog.release_for(&self.catalog.tags(document), document);
+        match release.ok().flatten().filter(|_| unseen.types.is_some()) {
+            Some(release) => self.conform(release, document, unseen),
+            None => self.validate(document).map(drop),
+        }
     }
 }
 
@@ -50,10 +83,31 @@ impl Storage {
         self.targets.encoding(&self.forms, document, release, previous)
     }
 
-    /// `types` are by the places in `stored`.
-    pub fn unseen(&self, stored: &[u8], types: Option<&Types>) -> Result<Unseen<'_>> {
-        let types = types.map(|types| moved(types, || Ok(self.forms.places(stored)?)));
-        Ok(Unseen { nested: self.forms.nested(stored), types: types.transpose()? })
+    /// `document` is the ordinary one that `entry` holds.
+    pub fn unseen(&self, entry: Entry<'_>, document: &Document<'_>) -> Result<Unseen<'_>> {
+        let types = self.has_types.then(|| self.ordinary_types(entry.text, entry.types));
+        let types = types.transpose()?.map(|types| types.complete(document));
+        Ok(Unseen { nested: self.forms.nested(entry.text), types })
+    }
+
+    /// The `types` of a stored document, at the places that its values have in the ordinary one.
+    pub fn ordinary_types(
+        &self,
+        stored: &[u8],
+        types: &Types,
+    ) -> std::result::Result<Types, FormError> {
+        match types.is_empty() || !may_be_compact(stored) {
+            true => Ok(types.clone()),
+            false
+                if self
+                    .forms
+                    .decode(&mut Document::parse(stored)?)
+                    .is_ok_and(|it| it == Encoding::Plain) =>
+            {
+                Ok(types.clone())
+            }
+            false => Ok(moved(types, self.forms.places(stored)?)),
+        }
     }
 
     /// `plain` gives the text of `document`.
@@ -64,26 +118,32 @@ impl Storage {
         encoding: Encoding<'_>,
         Unseen { nested, types }: &Unseen<'_>,
     ) -> Result<Encoded> {
-        let encoding = match encoding.possible_for(document) {
-            // Inside a byte string, values have no types that the database knows of.
-            Encoding::Bytes(layout) if types.as_ref().is_some_and(Types::has_hidden) => {
-                Encoding::Positional(layout)
-            }
-            possible => possible,
+        let types = types.as_ref().map(|types| types.needed(document)).unwrap_or_default();
+        let asked = encoding.possible_for(document);
+        // Inside a byte string, values have no types that the database knows of. So where a form
+        // has no place for one of them, the next is tried.
+        let positional = match asked {
+            Encoding::Bytes(layout) => Some(Encoding::Positional(layout)),
+            _ => None,
         };
-        let text = self.forms.encode(document, encoding, nested)?.unwrap_or_else(plain);
-        let extend = |types| {
+        for encoding in [asked].into_iter().chain(positional).chain([Encoding::Plain]) {
+            let Some(text) = self.forms.encode(document, encoding, nested)? else {
+                return Ok(Encoded {
+                    record: Record { text: plain(), types },
+                    form: encoding.form(),
+                });
+            };
             let places =
-                || Ok(self.forms.places(&text)?.into_iter().map(|(a, b)| (b, a)).collect());
-            Result::Ok(moved(types, places)?.extend(json::parse(&text)?))
-        };
-        let extended = types.as_ref().map(extend).transpose()?;
-        Ok(Encoded { text, extended, form: encoding.form() })
+                if types.is_empty() { HashMap::new() } else { self.forms.places(&text)? };
+            let kept = moved(&types, places.into_iter().map(|(a, b)| (b, a)).collect());
+            if kept.0.len() == types.0.len() {
+                return Ok(Encoded { record: Record { text, types: kept }, form: encoding.form() });
+            }
+        }
+        Err(Error::Unusable("no stored form keeps the types of all its values".to_owned()))
     }
 }
 
-fn moved(types: &Types, places: impl FnOnce() -> Result<HashMap<String, String>>) -> Result<Types> {
-    let mut places = if types.0.is_empty() { HashMap::new() } else { places()? };
-    let each = types.0.iter().filter_map(|(at, typed)| Some((places.remove(at)?, typed.clone())));
-    Ok(Types(each.collect()))
+fn moved(types: &Types, mut places: HashMap<String, String>) -> Types {
+    Types(types.0.iter().filter_map(|(at, own)| Some((places.remove(at)?, *own))).collect())
 }

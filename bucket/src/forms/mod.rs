@@ -21,7 +21,6 @@ use futures_util::TryStreamExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use admit::Replaced;
 pub(crate) use encode::{Encoded, Unseen};
 pub(crate) use layouts::unversioned;
 pub(crate) use preamble::Preamble;
@@ -45,6 +44,8 @@ struct Table {
 pub(crate) struct Storage {
     pub forms: Forms,
     pub targets: Targets,
+    /// Whether the database has more types than JSON.
+    pub has_types: bool,
     /// Of the table and of each layout. Other programs add layouts without telling anyone.
     revisions: Vec<(String, Revision)>,
 }
@@ -79,7 +80,8 @@ impl Bucket {
             read.push((id, definition.map_err(|error| error.cause)));
         })
         .await?;
-        Ok(Storage { forms: Forms { layouts: Layouts::new(read), names }, targets, revisions })
+        let forms = Forms { layouts: Layouts::new(read), names };
+        Ok(Storage { forms, targets, has_types: self.store.has_types(), revisions })
     }
 
     async fn each_layout(

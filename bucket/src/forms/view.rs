@@ -7,7 +7,7 @@ use docschema_core::compact::{Encoding, FormError, LayoutRange, named_layout};
 use docschema_core::json::Document;
 use docschema_core::select::Filter;
 use docschema_core::set::keys;
-use docschema_store::{Batch, Entry, Scan, Stored};
+use docschema_store::{Batch, Entry, Record, Scan, Stored};
 use futures_util::{StreamExt, stream};
 
 use super::Unseen;
@@ -56,7 +56,7 @@ impl View {
         {
             return Ok(());
         }
-        let Some((document, encoding)) = reader.decode_for(&only.schemas, entry.text)? else {
+        let Some((mut document, encoding)) = reader.decode_for(&only.schemas, entry.text)? else {
             return Ok(());
         };
         if self.layout.is_some() && encoding.layout().is_none() {
@@ -64,6 +64,7 @@ impl View {
         }
         // A later version of its layout may be tied to another schema.
         let layouts = &reader.snapshot.storage.forms.layouts;
+        let upgraded = self.upgraded(reader, entry, &mut document, encoding);
         let may_pass = || {
             only.is_empty()
                 || only.passes(&reader.catalog.tags(&document), reader.catalog.settings())
@@ -71,11 +72,14 @@ impl View {
                     only.schemas.iter().any(|schema| layouts.may_hold(&own.id.name, schema))
                 })
         };
-        match self.upgraded(reader, entry, &document, encoding) {
+        match upgraded {
             Err(_) if !may_pass() => {}
-            upgraded => {
-                seen.push(entry.key, entry.revision, upgraded?.as_deref().unwrap_or(entry.text))
-            }
+            upgraded => match upgraded? {
+                Some(Record { text, types }) => {
+                    seen.push_typed(entry.key, entry.revision, &text, types)
+                }
+                None => seen.add(entry),
+            },
         }
         Ok(())
     }
@@ -85,19 +89,19 @@ impl View {
         &self,
         reader: &Reader<'_>,
         entry: Entry<'_>,
-        document: &Document<'_>,
+        document: &mut Document<'_>,
         encoding: Encoding<'_>,
-    ) -> Result<Option<Vec<u8>>> {
+    ) -> Result<Option<Record>> {
         let (snapshot, storage) = (reader.snapshot, &reader.snapshot.storage);
         let Some(upgrader) = &self.upgrader else { return Ok(None) };
-        let mut unseen = storage.unseen(entry.text, None)?;
+        let mut unseen = storage.unseen(entry, document)?;
+        unseen.label(document);
         let standing = upgrader.standing(snapshot, document, encoding, &unseen.nested)?;
         let Standing::Outdated(leap) = standing else { return Ok(None) };
         let plain = upgrader.upgrade(snapshot, document, leap.as_ref(), &mut unseen)?;
         let upgraded = Document::parse(&plain)?;
-        let stored =
-            storage.encode(&upgraded, || plain.clone(), Encoding::Plain, &Unseen::default());
-        Ok(Some(stored?.text))
+        let unseen = Unseen { types: unseen.types, ..Unseen::default() };
+        Ok(Some(storage.encode(&upgraded, || plain.clone(), Encoding::Plain, &unseen)?.record))
     }
 }
 
@@ -170,11 +174,18 @@ impl Bucket {
             return Ok(stored);
         }
         let (view, mut batch) = (self.view(None, true).await?, Batch::default());
-        batch.push(key, &stored.revision, &stored.text);
+        batch.push_typed(key, &stored.revision, &stored.text, stored.types.clone());
         let upgraded = move |reader: &Reader<'_>| {
             let seen = view.apply(reader, &batch, &Filter::default())?;
-            let text = seen.iter().flat_map(Batch::iter).next().map_or(&*stored.text, |it| it.text);
-            Ok(Stored { revision: stored.revision.clone(), text: reader.plain(text)?.into_owned() })
+            let seen = seen.iter().flat_map(Batch::iter).next();
+            let (text, types) =
+                seen.map_or((&*stored.text, &stored.types), |it| (it.text, it.types));
+            let types = reader.snapshot.storage.ordinary_types(text, types)?;
+            Ok(Stored {
+                revision: stored.revision.clone(),
+                text: reader.plain(text)?.into_owned(),
+                types,
+            })
         };
         self.with_reader(self.snapshot().await?, upgraded).await
     }

@@ -1,20 +1,25 @@
 //! Writes one run of an import's documents, and accounts for each.
 
+use std::sync::Arc;
+
 use ahash::{AHashMap, AHashSet};
 use docschema_api::{ImportMode, LeftOut};
 use docschema_core::compact::LayoutId;
 use docschema_core::json;
+use docschema_core::schema::bson::Type;
 use docschema_core::set::VERSION_FIELD;
-use docschema_store::{Expect, Outcome, Write};
+use docschema_store::{Expect, Outcome, Record, Write};
 use serde_json::{Map, Value, json};
 
 use super::Ledger;
+use super::gate::Gate;
 use super::item::Item;
 use super::resume::Resume;
 use super::spool::Run;
 use crate::input::marks;
+use crate::parallel::blocking;
 use crate::relations::ReferenceCheck;
-use crate::stored::Reader;
+use crate::stored::{Reader, parse};
 use crate::{Bucket, Result};
 
 const OBJECT_ID_DIGITS: usize = 24;
@@ -32,6 +37,16 @@ pub enum Typing {
     Cells,
 }
 
+impl Typing {
+    /// The cell `7` also stands for a stored `_id` that is a number, so the key decides.
+    fn finish(self, item: &Item<'_>, mut record: Record) -> Result<Record> {
+        if item.has_text_id && self == Self::Cells && may_be_typed(item.key) {
+            record.text = marks::without(&record.text, &["_id"])?;
+        }
+        Ok(record)
+    }
+}
+
 pub struct Writer<'b> {
     pub bucket: &'b Bucket,
     pub mode: ImportMode,
@@ -43,6 +58,7 @@ impl Writer<'_> {
     pub async fn write(
         &self,
         run: Run,
+        gate: &Arc<Gate>,
         resume: &Resume,
         ledger: &mut Ledger,
         check: Option<&mut ReferenceCheck>,
@@ -54,8 +70,13 @@ impl Writer<'_> {
         }
         self.add_layouts(&writes).await?;
         self.keep_string_ids(&run, &mut writes).await?;
-        self.keep_stored_types(&mut writes).await?;
-        let outcomes = self.bucket.store.write(&self.bucket.name, writes.clone()).await?;
+        let (run, writes, refusals) = self.keep_stored_types(run, writes, gate).await?;
+        let sent = writes.iter().zip(&refusals).filter(|(_, refusal)| refusal.is_none());
+        let sent = sent.map(|(write, _)| write.clone()).collect();
+        let mut done = self.bucket.store.write(&self.bucket.name, sent).await?.into_iter();
+        let outcome =
+            |refusal: Option<String>| refusal.map(Outcome::Refused).or_else(|| done.next());
+        let outcomes = Vec::from_iter(refusals.into_iter().filter_map(outcome));
         if let Some(check) = check.filter(|_| !resume.is_repeat) {
             check.add_written(&writes, &outcomes).await?;
         }
@@ -114,21 +135,12 @@ impl Writer<'_> {
             ImportMode::Replace => Expect::Revision(item.revision.to_owned()),
             ImportMode::Upsert => Expect::Anything,
         };
-        let extended = [item.stored_extended, item.extended].into_iter().find(|it| !it.is_empty());
-        let extended =
-            extended.map(|text| match item.has_text_id && self.typing != Typing::Extended {
-                // The key decides its type, as for the file's other documents.
-                true => marks::without(text, &["_id"]),
-                false => Ok(text.to_vec()),
-            });
-        let extended = extended.transpose()?;
-        let text = match item.has_text_id && self.typing == Typing::Cells && may_be_typed(item.key)
-        {
-            // The cell `7` also stands for a stored `_id` that is a number.
-            true => marks::without(item.stored, &["_id"])?,
-            false => item.stored.to_vec(),
-        };
-        Ok(Write { extended, ..Write::put(self.key(item, made_up), text, expect) })
+        let record = self.typing.finish(item, item.record()?)?;
+        // The schema may have made an ObjectId or a UUID of a string `_id`.
+        let is_retyped =
+            item.has_text_id && record.types.at("/_id").is_some_and(|it| it != Type::String);
+        let key = if is_retyped { item.key.to_owned() } else { self.key(item, made_up) };
+        Ok(Write::of(key, record, expect))
     }
 
     /// The database's validator lets compact documents pass only once the bucket has a layout.
@@ -148,10 +160,11 @@ impl Writer<'_> {
         if self.typing != Typing::Unstated {
             return Ok(());
         }
-        let unsure = run.items().zip(writes).filter(|((_, item), _)| {
+        let unsure = run.items().zip(writes).filter(|((_, item), write)| {
             // A new document under any other key gets a string.
             let is_object_id = item.key.len() == OBJECT_ID_DIGITS && may_be_typed(item.key);
-            item.has_text_id && (is_object_id || item.key.ends_with(')'))
+            let is_retyped = write.types.at("/_id").is_some_and(|it| it != Type::String);
+            item.has_text_id && !is_retyped && (is_object_id || item.key.ends_with(')'))
         });
         let unsure = Vec::from_iter(unsure.map(|((_, item), write)| (string_id(item.key), write)));
         if unsure.is_empty() {
@@ -169,18 +182,37 @@ impl Writer<'_> {
         Ok(())
     }
 
-    /// CSV and plain JSON state the types of few values. A document that is replaced knows more.
-    async fn keep_stored_types(&self, writes: &mut [Write]) -> Result<()> {
-        let mut typed: Vec<_> = writes.iter_mut().filter(|it| it.extended.is_some()).collect();
-        if self.typing == Typing::Extended || self.mode == ImportMode::Insert || typed.is_empty() {
-            return Ok(());
+    /// CSV and plain JSON state the types of few values, and a document that is replaced knows
+    /// more. Also gives, for each write, why it cannot take that document's place.
+    async fn keep_stored_types(
+        &self,
+        run: Run,
+        mut writes: Vec<Write>,
+        gate: &Arc<Gate>,
+    ) -> Result<(Run, Vec<Write>, Vec<Option<String>>)> {
+        let (store, typing, mut refusals) =
+            (&self.bucket.store, self.typing, vec![None; writes.len()]);
+        if !store.has_types() || typing == Typing::Extended || self.mode == ImportMode::Insert {
+            return Ok((run, writes, refusals));
         }
-        let keys: Vec<&str> = typed.iter().map(|write| write.key.as_str()).collect();
-        let revisions = self.bucket.store.revisions(&self.bucket.name, &keys).await?;
-        for (write, revision) in typed.iter_mut().zip(revisions) {
-            write.extended.take_if(|_| revision.is_some());
-        }
-        Ok(())
+        let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
+        let (found, gate) = (store.get(&self.bucket.name, &keys).await?, gate.clone());
+        blocking(move || {
+            for (index, ((_, item), old)) in run.items().zip(found).enumerate() {
+                let Some(old) = old.filter(|_| LayoutId::of_key(item.key).is_none()) else {
+                    continue;
+                };
+                match gate.record(&item, parse(&item.text)?, &old.into()) {
+                    Ok((record, _)) => {
+                        let Record { text, types } = typing.finish(&item, record)?;
+                        (writes[index].text, writes[index].types) = (Some(text), types);
+                    }
+                    Err(error) => refusals[index] = Some(error.to_string()),
+                }
+            }
+            Ok((run, writes, refusals))
+        })
+        .await
     }
 
     /// The keys of the conflicts that are none: an earlier run wrote the document and stopped before

@@ -6,11 +6,11 @@ use docschema_api::{ImportOptions, LeftOut, OnError};
 use docschema_core::compact::LayoutId;
 use docschema_core::json::{Document, Position, SyntaxError};
 use docschema_core::set::{self, Catalog, Release, Unresolved};
+use docschema_store::Record;
 
 use super::item::{Item, items};
 use super::spool::Run;
-use crate::forms::Replaced;
-use crate::input::extended::with_id_of;
+use crate::input::extended;
 use crate::stored::parse;
 use crate::{Error, Result, Snapshot};
 
@@ -47,30 +47,38 @@ impl Gate {
             Item { stored: &snapshot.admit_layout(&id, text)?, ..item.clone() }.write(out);
             return Ok(());
         }
+        let (Record { text: stored, types }, is_stamped) =
+            self.record(item, document, &Record::default())?;
+        // Then only white space tells them apart, and the spool need not hold both.
+        let text = if !is_stamped && !snapshot.may_hold_compact() { &stored } else { text };
+        let types = (!types.is_empty()).then(|| serde_json::to_vec(&types));
+        let types = types.transpose().map_err(std::io::Error::from)?.unwrap_or_default();
+        Item { text: text.into(), stored: &stored, stored_types: &types, ..*item }.write(out);
+        Ok(())
+    }
+
+    /// What to store for `item` in place of `replaced`, and whether that got a stamp.
+    pub fn record(
+        &self,
+        item: &Item<'_>,
+        document: Document<'_>,
+        replaced: &Record,
+    ) -> Result<(Record, bool)> {
+        let (text, snapshot, stated) =
+            (&*item.text, &self.snapshot, extended::types(item.extended)?);
         let stamped = self.stamp.as_ref().and_then(|Release { name, version, .. }| {
             let tags = snapshot.catalog.tags(&document);
             tags.schema.is_none().then(|| set::stamp(text, &tags, name, *version))
         });
-        let replaced = match !item.extended.is_empty() && snapshot.may_hold_compact() {
-            true => Replaced::typed_as(text, item.extended)?,
-            false => Replaced::default(),
-        };
         let admitted = match &stamped {
             Some(stamped) => {
                 // Frees the buffers that the next parse reuses.
                 drop(document);
-                snapshot.admit(&parse(stamped)?, stamped, &replaced)?
+                snapshot.admit(parse(stamped)?, stamped, &stated, replaced)?
             }
-            None => snapshot.admit(&document, text, &replaced)?,
+            None => snapshot.admit(document, text, &stated, replaced)?,
         };
-        let moved = admitted.extended.filter(|_| !item.extended.is_empty());
-        let stored_extended = &moved.map(|it| with_id_of(&it, item.extended)).transpose()?;
-        let (stored, stored_extended) = (&admitted.stored, stored_extended.as_deref());
-        // Then only white space tells them apart, and the spool need not hold both.
-        let text = if stamped.is_none() && !snapshot.may_hold_compact() { stored } else { text };
-        let stored_extended = stored_extended.unwrap_or_default();
-        Item { text: text.into(), stored, stored_extended, ..*item }.write(out);
-        Ok(())
+        Ok((admitted.record, stamped.is_some()))
     }
 
     /// Admits documents that an earlier gate has.

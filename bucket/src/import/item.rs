@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use docschema_core::json::Position;
+use docschema_core::json::{self, Position};
+use docschema_store::Record;
 
 /// Empty parts are absent.
 #[derive(Clone)]
@@ -19,18 +20,24 @@ pub struct Item<'a> {
     pub extended: &'a [u8],
     /// As it is to be written. Absent for a document that is left out, which keeps its number.
     pub stored: &'a [u8],
-    pub stored_extended: &'a [u8],
+    /// The JSON of the types that `stored` is to have.
+    pub stored_types: &'a [u8],
 }
 
 impl<'a> Item<'a> {
     pub fn at(position: Position) -> Self {
         let (key, has_text_id, revision, text) = Default::default();
-        let (extended, stored, stored_extended) = Default::default();
-        Self { position, key, has_text_id, revision, text, extended, stored, stored_extended }
+        let (extended, stored, stored_types) = Default::default();
+        Self { position, key, has_text_id, revision, text, extended, stored, stored_types }
     }
 
     pub fn is_left_out(&self) -> bool {
         self.stored.is_empty()
+    }
+
+    pub fn record(&self) -> crate::Result<Record> {
+        let types = (!self.stored_types.is_empty()).then(|| json::parse(self.stored_types));
+        Ok(Record { text: self.stored.to_vec(), types: types.transpose()?.unwrap_or_default() })
     }
 
     /// For the error file.
@@ -50,7 +57,7 @@ impl<'a> Item<'a> {
         }
         let (key, revision) = (self.key.as_bytes(), self.revision.as_bytes());
         let rest = &self.text[shared..];
-        for part in [key, revision, rest, self.extended, self.stored, self.stored_extended] {
+        for part in [key, revision, rest, self.extended, self.stored, self.stored_types] {
             write_number(part.len(), out);
             out.extend_from_slice(part);
         }
@@ -64,10 +71,10 @@ impl<'a> Item<'a> {
             bytes.split_off(..length)
         };
         let (key, revision) = (str::from_utf8(part()?).ok()?, str::from_utf8(part()?).ok()?);
-        let (rest, extended, stored, stored_extended) = (part()?, part()?, part()?, part()?);
+        let (rest, extended, stored, stored_types) = (part()?, part()?, part()?, part()?);
         let start = stored.get(..shared)?;
         let text = if rest.is_empty() { start.into() } else { [start, rest].concat().into() };
-        Some(Self { position, key, has_text_id, revision, text, extended, stored, stored_extended })
+        Some(Self { position, key, has_text_id, revision, text, extended, stored, stored_types })
     }
 }
 

@@ -90,7 +90,7 @@ impl Bucket {
         }
         let _slot = progress.slot().await?;
         let gate = Arc::new(Gate::new(self.snapshot_for_writing(true).await?, options)?);
-        let has_types = self.has_types().await?;
+        let has_types = self.store.has_types();
         let database = Database { has_types, revision_field: self.store.revision_field() };
         let checker = Checker {
             gate: gate.clone(),
@@ -117,10 +117,6 @@ impl Bucket {
         let mut import =
             Import { bucket: self, writer, spool, size, first: gate.clone(), gate, ledger };
         import.run(options, progress).await
-    }
-
-    pub(crate) async fn has_types(&self) -> Result<bool> {
-        Ok(self.store.get_extended(&self.name, &[]).await?.is_some())
     }
 }
 

@@ -96,7 +96,7 @@ impl Import<'_> {
             let count = run.count;
             // The next run is read while this one is written.
             let (written, following) = tokio::join!(
-                self.writer.write(run, resume, self.ledger, check.as_deref_mut()),
+                self.writer.write(run, &self.gate, resume, self.ledger, check.as_deref_mut()),
                 runs.try_next()
             );
             let first_error = written?;
@@ -144,11 +144,11 @@ impl Import<'_> {
             let keys: Vec<String> = written.map(key).collect();
             let batch = self.bucket.fetch(&Vec::from_iter(keys.iter().map(String::as_str))).await?;
             let invalid = move |reader: &Reader<'_>| {
-                let is_invalid = |text| {
-                    let finding = reader.open(text).map(|it| reader.catalog.examine(&it));
+                let is_invalid = |entry| {
+                    let finding = reader.open_typed(entry).map(|it| reader.catalog.examine(&it));
                     matches!(finding, Ok(Finding::Invalid(..) | Finding::Unresolved(_)))
                 };
-                let invalid = scan::data(&batch).filter(|entry| is_invalid(entry.text));
+                let invalid = scan::data(&batch).filter(|entry| is_invalid(*entry));
                 Ok(invalid.map(|entry| entry.key.to_owned()).collect::<Vec<_>>())
             };
             let invalid = self.bucket.with_reader(now.clone(), invalid).await?;

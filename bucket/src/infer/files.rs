@@ -5,6 +5,7 @@ use std::pin::pin;
 
 use docschema_core::infer::{Options, Survey};
 use docschema_core::json::Document;
+use docschema_core::schema::bson::Types;
 use docschema_core::select::Sample;
 use futures_util::TryStreamExt;
 use serde_json::Value;
@@ -57,7 +58,7 @@ pub async fn find_targets_in(input: Input, field: &str, survey: &mut Survey) -> 
 pub struct Draw {
     read: u64,
     /// Each document with its place.
-    lottery: Lottery<(u64, Vec<u8>)>,
+    lottery: Lottery<(u64, Vec<u8>, Option<Types>)>,
 }
 
 impl Draw {
@@ -72,7 +73,7 @@ impl Draw {
                 self.read += 1;
                 self.lottery.offer(&self.read.to_le_bytes(), || {
                     record.document()?;
-                    Ok((self.read, record.text.to_vec()))
+                    Ok((self.read, record.text.to_vec(), record.types().cloned()))
                 })?;
             }
         }
@@ -81,8 +82,10 @@ impl Draw {
 
     pub fn survey(self, options: &Options) -> Result<Survey> {
         let mut survey = Survey::new(options.clone());
-        for (_, text) in self.lottery.into_sorted() {
-            survey.add(&Document::parse(&text)?)?;
+        for (_, text, types) in self.lottery.into_sorted() {
+            let mut document = Document::parse(&text)?;
+            types.iter().for_each(|types| types.label_as_exported(&mut document));
+            survey.add(&document)?;
         }
         Ok(survey)
     }

@@ -56,7 +56,7 @@ impl Bucket {
             let (options, settings) = &shared;
             let mut survey = Survey::new(options.clone());
             for entry in scan::data(batch) {
-                let document = reader.open(entry.text).map_err(corrupt(entry.key))?;
+                let document = reader.open_typed(entry).map_err(corrupt(entry.key))?;
                 let tags = Tags::of(&document, settings);
                 if !tags.deleted && chosen(&tags, settings) {
                     survey.add(&document)?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use docschema_core::json::{Document, Position, SyntaxError};
+use docschema_core::schema::bson::{Types, wrapper};
 
 use super::extended::{self, Dialect, Plain};
 use crate::Error;
@@ -33,7 +34,7 @@ pub struct Record<'a> {
 impl Chunk {
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
         let converted = self.plain.get_or_init(|| {
-            let any = self.dialect != Dialect::Plain && extended::may_be_in(&self.text);
+            let any = self.dialect != Dialect::Plain && wrapper::may_be_in(&self.text);
             let spans = any.then(|| self.spans()).into_iter().flatten();
             spans.map(|span| self.dialect.plain(&self.text[span])).collect()
         });
@@ -72,11 +73,28 @@ impl Chunk {
 }
 
 impl Record<'_> {
+    /// The BSON types that it states, if it is in Extended JSON.
+    pub fn types(&self) -> Option<&Types> {
+        match self.plain {
+            Some(plain) => plain.as_ref().ok().map(|converted| &converted.types),
+            None => (self.chunk.dialect == Dialect::Extended).then_some(Types::NONE),
+        }
+    }
+
+    /// Its text as a document, whose values are labelled with the types that the file gives them.
+    pub fn parse(&self) -> Result<Document<'_>, SyntaxError> {
+        let mut document = Document::parse(self.text).map_err(|error| self.in_file(error))?;
+        if let Some(types) = self.types() {
+            types.label_as_exported(&mut document);
+        }
+        Ok(document)
+    }
+
     /// The document, or why it cannot be read.
     pub(crate) fn document(&self) -> crate::Result<Document<'_>> {
         match self.plain {
             Some(Err(cause)) => Err(self.locate(Error::Unusable(cause.clone()))),
-            _ => Document::parse(self.text).map_err(|error| self.in_file(error).into()),
+            _ => Ok(self.parse()?),
         }
     }
 

@@ -1,18 +1,13 @@
 //! MongoDB's Extended JSON, in which an object such as `{"$date": …}` stands for a typed value.
 
 use docschema_core::json::{self, Document, SyntaxError};
-use docschema_store::Types;
+use docschema_core::schema::bson::{Types, wrapper};
 use memchr::memmem;
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::forms::Storage;
+use crate::{Error, Result};
 
-#[rustfmt::skip]
-const WRAPPERS: [&str; 16] = [
-    "$oid", "$date", "$numberInt", "$numberLong", "$numberDouble", "$numberDecimal", "$binary", "$uuid",
-    "$timestamp", "$regularExpression", "$symbol", "$code", "$minKey", "$maxKey", "$undefined", "$dbPointer",
-];
 #[rustfmt::skip]
 const SHELL_CALLS: [&str; 10] = [
     "ObjectId(", "ISODate(", "new Date(", "NumberInt(", "Long(", "NumberDecimal(", "Decimal128(", "UUID(",
@@ -38,6 +33,7 @@ pub(crate) struct Converted {
     pub text: String,
     /// False if it has only values such as NaN, which plain JSON shows in the same way.
     pub differs: bool,
+    pub types: Types,
 }
 
 impl Dialect {
@@ -59,10 +55,11 @@ impl Dialect {
 
     /// `None` for a document that is read as it is.
     pub(crate) fn plain(self, text: &[u8]) -> Option<Plain> {
-        if self == Self::Plain || !may_be_in(text) {
+        if self == Self::Plain || !wrapper::may_be_in(text) {
             return None;
         }
         let mut document: Value = json::parse(text).ok()?;
+        let types = Types::of_extended(&document);
         let members = document.as_object_mut()?;
         if self == Self::Detected && (!members.contains_key("_id") || members.contains_key("_rev"))
         {
@@ -70,7 +67,9 @@ impl Dialect {
         }
         let mut differs = None;
         match members.values_mut().try_for_each(|member| unwrap(member, &mut differs)) {
-            Ok(()) => differs.map(|differs| Ok(Converted { text: document.to_string(), differs })),
+            Ok(()) => {
+                differs.map(|differs| Ok(Converted { text: document.to_string(), differs, types }))
+            }
             Err(cause) => Some(Err(format!("{cause}; --plain-json reads it as an object"))),
         }
     }
@@ -93,32 +92,29 @@ fn unwrap(value: &mut Value, differs: &mut Option<bool>) -> std::result::Result<
 }
 
 pub(crate) fn is_wrapper(value: &Value) -> bool {
-    let first = value.as_object().and_then(|members| members.keys().next());
-    first.is_some_and(|name| WRAPPERS.contains(&name.as_str()))
+    wrapper::type_of(value).is_some()
 }
 
-pub(super) fn may_be_in(text: &[u8]) -> bool {
-    let names_one = |at| WRAPPERS.iter().any(|name| text[at..].starts_with(name.as_bytes()));
-    memchr::memchr_iter(b'$', text).any(names_one)
+/// The types that a document in Extended JSON states. Empty text states none.
+pub(crate) fn types(extended: &[u8]) -> Result<Types> {
+    Ok(if extended.is_empty() {
+        Types::default()
+    } else {
+        Types::of_extended(&json::parse(extended)?)
+    })
 }
 
-/// `typed`, with the `_id` that `source` has. Both are Extended JSON.
-pub(crate) fn with_id_of(typed: &[u8], source: &[u8]) -> Result<Vec<u8>> {
-    let mut typed: serde_json::Map<String, Value> = json::parse(typed)?;
-    typed.extend(Document::parse(source)?.member("_id").map(|id| ("_id".to_owned(), id)));
-    Ok(Value::Object(typed).to_string().into_bytes())
-}
-
-/// The types of a compact document, in the places that its values have in the `ordinary` one.
+/// The `ordinary` document in Extended JSON, given its `stored` form in both dialects.
 pub(crate) fn for_ordinary(
     storage: &Storage,
     stored: &[u8],
     extended: &[u8],
     ordinary: &[u8],
 ) -> Result<Vec<u8>> {
-    let types = Types::of_extended(&json::parse(extended)?);
-    let types = storage.unseen(stored, Some(&types))?.types.unwrap_or_default();
-    with_id_of(&types.extend(json::parse(ordinary)?), extended)
+    let types = storage.ordinary_types(stored, &types(extended)?)?;
+    docschema_store::extended_json(ordinary, &types)
+        .map(String::into_bytes)
+        .map_err(Error::Unusable)
 }
 
 /// Says so if malformed `text` is what MongoDB's shell prints.

@@ -80,8 +80,9 @@ impl Bucket {
         let name = name.to_owned();
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             let mut mender = Mender::new(reader.catalog);
-            for document in scan::data(batch).filter_map(|it| reader.open(it.text).ok()) {
+            for document in scan::data(batch).filter_map(|it| reader.open_typed(it).ok()) {
                 if let Ok(Some((release, false))) = verdict(reader.catalog, &name, &document) {
+                    mender.examine_types(release, &document);
                     mender.examine(release, document.to_value());
                 }
             }
@@ -121,7 +122,11 @@ fn edit(
     findings: &mut Findings,
 ) -> Result<()> {
     let (name, storage) = (chain.subject.name(), &reader.snapshot.storage);
-    let Some((document, stored)) = reader.decode_for(&[name], entry.text)? else { return Ok(()) };
+    let Some((mut document, stored)) = reader.decode_for(&[name], entry.text)? else {
+        return Ok(());
+    };
+    let mut unseen = storage.unseen(entry, &document)?;
+    unseen.label(&mut document);
     let Some((release, is_valid)) = verdict(reader.catalog, name, &document)? else {
         return Ok(());
     };
@@ -129,13 +134,12 @@ fn edit(
         edits.counts.unchanged += 1;
         return Ok(());
     }
-    let (mut value, mut unseen) = (document.to_value(), edits.unseen(reader, entry)?);
-    let types = unseen.types.clone();
+    let (mut value, types) = (document.to_value(), unseen.types.clone());
     let effects = chain.run_all(&mut value)?;
     effects.moves.iter().for_each(|moved| unseen.follow(moved));
     let text = value.to_string().into_bytes();
-    let fixed = parse(&text)?;
-    reader.snapshot.hold(release, &fixed)?;
+    let mut fixed = parse(&text)?;
+    reader.snapshot.conform(release, &mut fixed, &mut unseen)?;
     // Otherwise it would skip that version's migration.
     if verdict(reader.catalog, name, &fixed)?.is_none_or(|(now, _)| now.version != release.version)
     {

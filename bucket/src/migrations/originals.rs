@@ -9,6 +9,7 @@ use std::collections::{BTreeMap, HashMap};
 use docschema_api::{MigrateRequest, Migrated};
 use docschema_core::json;
 use docschema_core::migrate::Subject;
+use docschema_core::schema::bson::Type;
 use docschema_core::set::keys;
 use docschema_core::version::Version;
 use docschema_store::{Batch, Entry, Expect, Scan, Types, Write};
@@ -49,7 +50,11 @@ impl Original {
     ) -> Self {
         let [before, after] =
             [entry.text, after].map(|it| String::from_utf8_lossy(it).into_owned());
-        let types = types.map(|types| serde_json::json!(types.0).to_string());
+        let types = types.map(|mut types| {
+            // JSON shows these.
+            types.0.retain(|_, own| !matches!(own, Type::String | Type::Int));
+            serde_json::json!(types).to_string()
+        });
         Self { key: entry.key.to_owned(), before, after, types, from, run: String::new() }
     }
 }

@@ -8,8 +8,8 @@ use docschema_core::json::Document;
 use docschema_core::migrate::Subject;
 use docschema_core::schema::Schema;
 use docschema_core::set;
-use docschema_core::validate::Validator;
-use docschema_store::{Entry, Scan};
+use docschema_core::validate::{Messages, Validator};
+use docschema_store::{Entry, Scan, Types};
 use futures_util::TryStreamExt;
 
 use super::upgrader::Leap;
@@ -71,8 +71,8 @@ impl Upgrader {
         entry: Entry<'_>,
         draft: Option<&Validator>,
     ) -> Option<Previewed> {
-        let (document, stored) = reader.decode(entry.text).ok()?;
-        let mut unseen = reader.snapshot.storage.unseen(entry.text, None).ok()?;
+        let (document, stored) = reader.decode_typed(entry).ok()?;
+        let mut unseen = reader.snapshot.storage.unseen(entry, &document).ok()?;
         let standing = self.standing(reader.snapshot, &document, stored, &unseen.nested);
         let Ok(Standing::Outdated(leap)) = standing else { return None };
         let (key, before) = (entry.key.to_owned(), document.to_value());
@@ -84,13 +84,22 @@ impl Upgrader {
                 set::set_tags(&mut after, subject.name(), *to);
             }
             let text = previewed.after.insert(after).to_string();
-            let (snapshot, result) = (reader.snapshot, Document::parse(text.as_bytes())?);
+            let (snapshot, mut result) = (reader.snapshot, Document::parse(text.as_bytes())?);
             match (draft, schema) {
-                (Some(draft), _) => return Ok(draft.issues(text.as_bytes())?),
-                (None, Some(Leap { subject, to, .. })) => {
-                    snapshot.hold(snapshot.release(subject.name(), to)?, &result)?;
+                (Some(draft), _) => {
+                    if let Some(types) = &mut unseen.types {
+                        draft.choose_types(&mut result, types, Types::is_of_key);
+                    }
+                    return Ok(draft.explain(&result, &Messages::default()));
                 }
-                (None, None) => drop(snapshot.validate(&result)?),
+                (None, Some(Leap { subject, to, .. })) => {
+                    snapshot.conform(
+                        snapshot.release(subject.name(), to)?,
+                        &mut result,
+                        &mut unseen,
+                    )?;
+                }
+                (None, None) => snapshot.conform_to_own(&mut result, &mut unseen)?,
             }
             Ok(Vec::new())
         });

@@ -9,6 +9,7 @@ use docschema_api::{MigrateRequest, Migrated};
 use docschema_core::compact::Encoding;
 use docschema_core::json::{self, Document};
 use docschema_core::migrate::{self, Chain, Declared, Migration, Subject};
+use docschema_core::schema::bson::Type;
 use docschema_core::schema::is_database_field;
 use docschema_core::set::{self, SCHEMA_FIELD, VERSION_FIELD};
 use docschema_core::version::Version;
@@ -129,10 +130,10 @@ impl<'s> Kept<'s> {
         };
         let text = original.before.as_bytes();
         let (document, encoding) = reader.decode(text)?;
-        let types = original.types.as_ref().map(|it| json::parse(it.as_bytes()).map(Types));
+        let types = original.types.as_ref().map(|it| json::parse::<Types>(it.as_bytes()));
         let unseen = Unseen {
             nested: reader.snapshot.storage.forms.nested(text),
-            types: types.transpose()?,
+            types: types.transpose()?.map(|types| types.complete(&document)),
         };
         let before = State { value: renewed(document.to_value()), encoding, unseen };
         let from = original.from.or_else(|| named(&before.value));
@@ -161,7 +162,11 @@ fn edit(
 ) -> Result<()> {
     let (catalog, storage) = (reader.catalog, &reader.snapshot.storage);
     let originals = edits.originals_of(entry.key);
-    let Some((document, encoding)) = reader.decode_for(&[name], entry.text)? else { return Ok(()) };
+    let Some((mut document, encoding)) = reader.decode_for(&[name], entry.text)? else {
+        return Ok(());
+    };
+    let unseen = storage.unseen(entry, &document)?;
+    unseen.label(&mut document);
     let tags = catalog.tags(&document);
     let is_own = !tags.deleted && tags.schema_name(catalog.settings()) == Some(name);
     if originals.is_empty() && !reversal.is_some_and(|it| is_own && !it.needs_original) {
@@ -172,7 +177,7 @@ fn edit(
     let mut kept = kept.collect::<Result<Vec<_>>>()?;
     kept.retain(|it| !reversal.and(it.from).is_some_and(|from| catalog.is_retired(name, from)));
 
-    let mut state = State { value: now.clone(), encoding, unseen: edits.unseen(reader, entry)? };
+    let mut state = State { value: now.clone(), encoding, unseen: unseen.clone() };
     let (mut reached, mut is_exact) = (None, false);
     for original in &kept {
         if json::equal(&state.value, &original.after) {
@@ -203,7 +208,8 @@ fn edit(
                 }
             };
             if let Some(back) = reversal.take_back(reader.snapshot, &state, version, &kept)? {
-                (is_changed, is_exact) = (is_changed || back.value != now, false);
+                let differs = back.value != now || back.unseen.has_retyped(&unseen, &document);
+                (is_changed, is_exact) = (is_changed || differs, false);
                 state = back;
             }
         }
@@ -288,15 +294,17 @@ impl Reversal {
         };
         let name = self.chain.subject.name();
         let text = back.value.to_string();
-        let (document, release) = (parse(text.as_bytes())?, snapshot.release(name, version)?);
+        let (mut document, release) = (parse(text.as_bytes())?, snapshot.release(name, version)?);
+        let is_valid = snapshot.conform(release, &mut document, &mut back.unseen).is_ok();
         // Without a tag it must be sure to stay, or a second run would take it back again.
         let stays = || {
             let told = self.tell(snapshot, &document, &back, &[], None);
             told.is_ok_and(|told| told < self.first) || back.value == state.value
         };
-        if is_named || snapshot.hold(release, &document).is_err() || !stays() {
+        if is_named || !is_valid || !stays() {
             set::set_tags(&mut back.value, name, version);
-            snapshot.hold(release, &parse(back.value.to_string().as_bytes())?)?;
+            let text = back.value.to_string();
+            snapshot.conform(release, &mut parse(text.as_bytes())?, &mut back.unseen)?;
         }
         Ok(Some(back))
     }
@@ -371,7 +379,10 @@ fn declared(snapshot: &Snapshot, name: &str, version: Version) -> Result<Declare
         let mut types =
             nodes.iter().flat_map(|it| graph[*it].types().names()).filter(|it| *it != "null");
         let first = types.next();
-        (path, first.filter(|first| types.all(|other| other == *first)).map(str::to_owned))
+        let only = first.filter(|first| types.all(|other| other == *first));
+        let exact =
+            nodes.iter().find_map(|it| graph[*it].only_bson_type().and_then(Type::conversion));
+        (path, only.map(|only| exact.unwrap_or(only).to_owned()))
     };
     Ok(graph.declared_paths().into_iter().map(typed).collect())
 }

@@ -81,8 +81,8 @@ impl Bucket {
     async fn has_undecided(&self, upgrader: &Arc<Upgrader>, progress: &Progress) -> Result<bool> {
         let upgrader = upgrader.clone();
         let work = move |reader: &Reader<'_>, batch: &Batch| {
-            let mut documents = scan::data(batch).filter_map(|it| reader.decode(it.text).ok());
-            Ok(documents.any(|(document, encoding)| {
+            Ok(scan::data(batch).any(|entry| {
+                let Ok((document, encoding)) = reader.decode_typed(entry) else { return false };
                 matches!(upgrader.leap(reader.snapshot, &document, encoding), Ok(Err(_)))
             }))
         };
@@ -102,9 +102,11 @@ impl Upgrader {
         findings: &mut Findings,
     ) -> Result<()> {
         let (snapshot, storage) = (reader.snapshot, &reader.snapshot.storage);
-        let Some((document, stored)) = reader.decode_for(&[name], entry.text)? else {
+        let Some((mut document, stored)) = reader.decode_for(&[name], entry.text)? else {
             return Ok(());
         };
+        let mut unseen = storage.unseen(entry, &document)?;
+        unseen.label(&mut document);
         let leap = match self.leap(snapshot, &document, stored)? {
             Ok(leap) => leap,
             Err(undecided) => {
@@ -116,7 +118,7 @@ impl Upgrader {
         if let Some(Leap { from, named: None, .. }) = of_schema {
             *findings.unversioned.entry(*from).or_default() += 1;
         }
-        let (from, mut unseen) = (of_schema.map(|leap| leap.from), edits.unseen(reader, entry)?);
+        let from = of_schema.map(|leap| leap.from);
         let standing = self.standing_at(leap, &unseen.nested);
         let Standing::Outdated(leap) = standing else {
             edits.counts.unchanged += u64::from(matches!(standing, Standing::Current));

@@ -209,30 +209,32 @@ impl Upgrader {
         leap: Option<&Leap>,
         unseen: &mut Unseen<'s>,
     ) -> Result<Upgraded> {
-        let before = document.to_value();
+        let (before, was) = (document.to_value(), unseen.clone());
         let (mut after, steps) = self.run(snapshot, before.clone(), leap, unseen)?;
         let Some(Leap { subject: subject @ Subject::Schema(name), to, named, .. }) = leap else {
             let text = after.to_string().into_bytes();
-            snapshot.validate(&parse(&text)?)?;
+            snapshot.conform_to_own(&mut parse(&text)?, unseen)?;
             return Ok(Upgraded { text, is_changed: true, steps });
         };
         let (release, is_changed) = (snapshot.release(name, *to)?, after != before);
         if named.is_none() || !(is_changed || self.retags) {
             let text = after.to_string().into_bytes();
-            let result = parse(&text)?;
+            let mut result = parse(&text)?;
+            let is_valid = snapshot.conform(release, &mut result, unseen).is_ok();
+            let is_changed = is_changed || unseen.has_retyped(&was, &result);
             let is_sure_to_stay = || {
                 let (catalog, tags) = (&snapshot.catalog, snapshot.catalog.tags(&result));
                 tags.schema_name(catalog.settings()) == Some(name)
                     && self.tell(snapshot, &result, subject, [None; 2]).is_ok_and(|it| it >= *to)
             };
-            if snapshot.hold(release, &result).is_ok() && (!is_changed || is_sure_to_stay()) {
+            if is_valid && (!is_changed || is_sure_to_stay()) {
                 drop(result);
                 return Ok(Upgraded { text, is_changed, steps });
             }
         }
         set::set_tags(&mut after, name, *to);
         let text = after.to_string().into_bytes();
-        snapshot.hold(release, &parse(&text)?)?;
+        snapshot.conform(release, &mut parse(&text)?, unseen)?;
         Ok(Upgraded { text, is_changed: true, steps })
     }
 }

@@ -1,7 +1,7 @@
 //! Writes several documents that may refer to each other.
 
 use docschema_api::{SaveOutcome, SaveRequest, Unsaved};
-use docschema_store::{Expect, Outcome, Write};
+use docschema_store::{Expect, Outcome, Types, Write};
 
 use crate::documents::check_key;
 use crate::parallel::blocking;
@@ -14,7 +14,7 @@ impl Bucket {
         let (mut snapshot, mut replaced) = (self.snapshot_for_writing(true).await?, Vec::new());
         for Unsaved { key, document, .. } in &documents {
             let mut own = Default::default();
-            if snapshot.may_hold_compact() {
+            if snapshot.may_hold_compact() || self.store.has_types() {
                 (snapshot, own) = self.before_write(key, document.get().as_bytes()).await?;
             }
             replaced.push(own);
@@ -24,12 +24,12 @@ impl Bucket {
             let mut writes = Vec::new();
             for (Unsaved { key, revision, document }, replaced) in documents.iter().zip(&replaced) {
                 let text = document.get().as_bytes();
-                let admitted =
-                    check_key(key).and_then(|()| shared.admit(&parse(text)?, text, replaced));
+                let admitted = check_key(key)
+                    .and_then(|()| shared.admit(parse(text)?, text, Types::NONE, replaced));
                 let named = |error| Error::Document { key: key.clone(), error: Box::new(error) };
-                let Admitted { stored, extended, .. } = admitted.map_err(named)?;
+                let Admitted { record, .. } = admitted.map_err(named)?;
                 let expect = Expect::unchanged(revision.as_ref());
-                writes.push(Write { extended, ..Write::put(key, stored, expect) });
+                writes.push(Write::of(key, record, expect));
             }
             Ok((writes, documents))
         };

@@ -71,16 +71,6 @@ pub(super) fn is_own_field(member: Node<'_>) -> bool {
     member.name().starts_with('_')
 }
 
-/// Extended JSON, as MongoDB's timestamps appear. Every form keeps it whole, or it would be stored
-/// as an object.
-#[inline]
-pub(super) fn is_extended(value: Node<'_>) -> bool {
-    let mut members = value.children();
-    value.kind() == Kind::Object
-        && members.next().is_some_and(|first| first.name().starts_with('$'))
-        && members.next().is_none()
-}
-
 /// Whether the document, stored as it is, would be read as one of the other forms.
 #[inline]
 pub fn looks_compact(document: &Document<'_>) -> bool {

@@ -8,8 +8,9 @@ use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
 use super::FormError;
-use super::marks::{SHORT, is_extended, is_own_field};
+use super::marks::{SHORT, is_own_field};
 use crate::json::{Builder, Document, Kind, Label, Name, Naming, Node, Text};
+use crate::schema::bson::wrapper::is_kept_whole;
 
 const DIGITS: &[u8; 62] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
 
@@ -118,7 +119,7 @@ impl Names {
     fn shorten_value(&self, value: Node<'_>, out: &mut Text) {
         let children = value.children();
         match value.kind() {
-            Kind::Object if is_extended(value) => out.value(value),
+            Kind::Object if is_kept_whole(value) => out.value(value),
             Kind::Object => out.object(|out| children.for_each(|it| self.shorten_member(it, out))),
             Kind::Array => out.list(|out| children.for_each(|it| self.shorten_value(it, out))),
             _ => out.value(value),
@@ -167,7 +168,7 @@ impl Names {
     ) -> Result<(), FormError> {
         let stored = value.name();
         let name = self.long(stored).ok_or_else(|| FormError::UnknownName(stored.to_owned()))?;
-        if value.is_container() && !is_extended(value) {
+        if value.is_container() && !is_kept_whole(value) {
             return self.expand_container(name, value, out);
         }
         out.copy(name, value);

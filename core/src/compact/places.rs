@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use ahash::AHashMap;
 
-use super::marks::is_extended;
 use super::positional::Notes;
 use super::{FormError, Forms, Layout, may_be_compact};
-use crate::json::{Document, Kind, Node, pointer};
+use crate::json::pointer::walk;
+use crate::json::{Document, Kind, Node};
+use crate::schema::bson::wrapper::is_kept_whole;
 
 /// The documents inside another that are in a team's own layouts, by their JSON Pointers in the
 /// ordinary document. Nothing else tells which migrations they have had.
@@ -68,7 +69,7 @@ impl Forms {
             walk(document.root(), &mut String::new(), &mut |place, value| {
                 let text = match value.kind() {
                     Kind::String | Kind::Integer | Kind::Decimal => Some(value.text()),
-                    _ => value.children().next().filter(|_| is_extended(value)).map(Node::name),
+                    _ => value.children().next().filter(|_| is_kept_whole(value)).map(Node::name),
                 };
                 found.extend(text.map(|text| (text.as_ptr().addr(), place.to_owned())));
             });
@@ -80,19 +81,5 @@ impl Forms {
         let mut after = identified(&document);
         let paired = |(address, place)| Some((place, after.remove(&address)?));
         Ok(before.into_iter().filter_map(paired).collect())
-    }
-}
-
-/// Visits `value`, which is at `place`, and then all inside it in the order of their text.
-fn walk<'n>(value: Node<'n>, place: &mut String, visit: &mut impl FnMut(&str, Node<'n>)) {
-    visit(place, value);
-    let length = place.len();
-    for (index, child) in value.children().enumerate() {
-        match value.kind() {
-            Kind::Array => pointer::push(place, itoa::Buffer::new().format(index)),
-            _ => pointer::push(place, child.name()),
-        }
-        walk(child, place, visit);
-        place.truncate(length);
     }
 }

@@ -81,7 +81,7 @@ fn dialects(node: &Node) -> Vec<Lint> {
         findings.push(finding("keyword-ignored", node, &["nullable"], message));
     }
     // Only a stored schema can have one, as reading a draft refuses it.
-    if let Some(Err(cause)) = node.keywords.get(bson::KEYWORD).map(bson::Types::of_keyword) {
+    if let Some(Err(cause)) = node.keywords.get(bson::KEYWORD).map(bson::TypeSet::of_keyword) {
         findings.push(finding("keyword-ignored", node, &[bson::KEYWORD], format!("{cause}.")));
     }
     for keyword in UNCHECKED.into_iter().filter(|keyword| node.keywords.contains_key(keyword)) {

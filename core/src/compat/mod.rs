@@ -34,8 +34,19 @@ pub enum CheckError {
 const OLD: usize = 0;
 const NEW: usize = 1;
 
-/// Answers both questions and explains the answers.
+/// Answers both questions and explains the answers. They hold for documents in MongoDB too.
 pub fn check(
+    old: &Schema,
+    new: &Schema,
+    options: Options,
+    rule: Rule,
+) -> Result<Report, CheckError> {
+    check_for(true, old, new, options, rule)
+}
+
+/// Without `bson_types`, for documents that are never more than JSON.
+pub(crate) fn check_for(
+    bson_types: bool,
     old: &Schema,
     new: &Schema,
     options: Options,
@@ -48,7 +59,8 @@ pub fn check(
     let mut lint = lint::keywords(&new_graph);
     let identical = old.value() == new.value() && new_graph.documents().next().is_none();
 
-    let (mut terms, truth) = (Terms::new(), Truth::new(options));
+    let (mut terms, mut truth) = (Terms::new(), Truth::new(options));
+    truth.sees_bson_types = bson_types;
     let lowered = [old_graph, new_graph].map(|graph| Lowered::new(graph, &mut terms, &truth));
     let (answers, mut changes) = match lowered {
         [Ok(mut before), Ok(mut after)] => {

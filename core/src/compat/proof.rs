@@ -6,11 +6,12 @@ use std::rc::Rc;
 use ahash::AHashMap;
 use serde_json::Value;
 
-use super::logic::{Lit, Lowered};
+use super::logic::{Lit, Lowered, typed};
 use super::search::{Gap, Outcome, Scope, Solver};
 use super::{Answer, Direction, NEW, OLD, Verdict};
-use crate::json::pointer;
+use crate::json::{Document, pointer};
 use crate::schema::Options;
+use crate::schema::bson::Types;
 use crate::schema::graph::NodeId;
 use crate::validate::{Reference, Validator};
 
@@ -113,6 +114,12 @@ impl<'a> Prover<'a> {
         let (own, other) = direction.sides();
         let text = serde_json::to_vec(&*document).unwrap_or_default();
         self.solver.truth.spend(text.len());
+        if memchr::memmem::find(&text, br"\u0000").is_some() {
+            let (plain, types) = typed::separate(&document);
+            if !types.is_empty() {
+                return self.confirm_typed(direction, &plain, types);
+            }
+        }
         let both_say = |side: usize, verdict| {
             self.validators[side].is_valid(&text) == Ok(verdict)
                 && self.references[side].accepts(&document) == Some(verdict)
@@ -121,6 +128,22 @@ impl<'a> Prover<'a> {
             Outcome::Found(document)
         } else {
             Outcome::Unknown(Gap::UNCONFIRMED)
+        }
+    }
+
+    /// A witness that rests on BSON types is given in Extended JSON. `jsonschema` knows nothing of
+    /// them, so it confirms only that the witness is valid on its own side.
+    fn confirm_typed(&self, direction: Direction, plain: &Value, mut types: Types) -> Outcome {
+        let (own, other) = direction.sides();
+        let (mut document, chosen) = (Document::of_value(plain), types.clone());
+        self.validators[own].choose_types(&mut document, &mut types, |it| chosen.at(it).is_some());
+        types.label(&mut document);
+        let is_confirmed = self.validators[own].accepts(&document)
+            && !self.validators[other].accepts(&document)
+            && self.references[own].accepts(plain) == Some(true);
+        match is_confirmed {
+            true => Outcome::Found(Rc::new(types.shown(&document))),
+            false => Outcome::Unknown(Gap::UNCONFIRMED),
         }
     }
 }

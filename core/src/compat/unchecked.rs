@@ -1,12 +1,10 @@
-//! Withdraws a proof where two schemas differ in rules that no JSON document can show: BSON types
-//! that look alike in JSON, and the rules that only Kubernetes checks.
+//! Withdraws a proof where two schemas differ in the rules that only Kubernetes checks.
 
 use ahash::AHashSet;
 use serde_json::Value;
 
 use super::{Answer, Verdict};
 use crate::json::pointer;
-use crate::schema::bson::{self, Types};
 use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId};
 
 pub const UNCHECKED: [&str; 2] = ["x-kubernetes-validations", "x-kubernetes-list-map-keys"];
@@ -24,9 +22,7 @@ impl Answer {
 
 /// `answers` are for old in new, and for new in old.
 pub fn qualify(answers: &mut [Answer; 2], [old, new]: [&Graph; 2]) {
-    let has = |node: &Node| {
-        UNCHECKED.iter().chain([&bson::KEYWORD]).any(|keyword| node.keywords.contains_key(keyword))
-    };
+    let has = |node: &Node| UNCHECKED.iter().any(|keyword| node.keywords.contains_key(keyword));
     if !old.nodes().chain(new.nodes()).any(|(_, node)| has(node)) {
         return;
     }
@@ -47,13 +43,10 @@ pub fn qualify(answers: &mut [Answer; 2], [old, new]: [&Graph; 2]) {
 
 /// A place in documents where the second schema may refuse what the first allows, and how.
 fn difference(graphs: [&Graph; 2]) -> Option<(String, String)> {
-    let listed = graphs.map(|graph| graph.nodes().filter_map(|(_, node)| node.listed_values()));
-    let [from, to] = listed;
-    let same_tags = from.eq(to);
-    let mut pending = vec![(String::new(), [vec![NodeId::ROOT], vec![NodeId::ROOT]], false)];
+    let mut pending = vec![(String::new(), [vec![NodeId::ROOT], vec![NodeId::ROOT]])];
     let mut seen = AHashSet::new();
-    while let Some((place, seeds, was_negated)) = pending.pop() {
-        if seeds.iter().any(Vec::is_empty) || !seen.insert((seeds.clone(), was_negated)) {
+    while let Some((place, seeds)) = pending.pop() {
+        if seeds.iter().any(Vec::is_empty) || !seen.insert(seeds.clone()) {
             continue;
         }
         if seen.len() > MAX_PLACES {
@@ -66,9 +59,7 @@ fn difference(graphs: [&Graph; 2]) -> Option<(String, String)> {
             reached.map(|id| &graph[id]).collect()
         });
         let edges = || nodes.iter().flatten().flat_map(|node| &node.edges).map(|(edge, _)| edge);
-        let is_negated = was_negated || edges().any(|edge| matches!(edge, Edge::Not | Edge::If));
-        let found = other_types(&nodes, is_negated, same_tags).or_else(|| other_rule(&nodes));
-        if let Some(difference) = found {
+        if let Some(difference) = other_rule(&nodes) {
             return Some((place, difference));
         }
         let inside = nodes.each_ref().map(|nodes| Inside::of(nodes));
@@ -76,7 +67,7 @@ fn difference(graphs: [&Graph; 2]) -> Option<(String, String)> {
         for edge in edges().filter(|edge| !edge.is_in_place() && followed.insert(*edge)) {
             let segment = if let Edge::Property(name) = edge { name } else { "*" };
             let children = inside.each_ref().map(|inside| inside.under(edge));
-            pending.push((pointer::join(&place, segment), children, is_negated));
+            pending.push((pointer::join(&place, segment), children));
         }
     }
     None
@@ -116,34 +107,6 @@ impl<'g> Inside<'g> {
         };
         self.by_edge.get(edge).map_or(others, Vec::as_slice).to_vec()
     }
-}
-
-fn other_types(nodes: &[Vec<&Node>; 2], is_negated: bool, same_tags: bool) -> Option<String> {
-    if !nodes.iter().flatten().any(|node| node.keywords.contains_key(bson::KEYWORD)) {
-        return None;
-    }
-    let [mut from, to] = nodes.each_ref().map(|nodes| -> Vec<Types> {
-        let stated = |node: &&Node| match node.keywords.get(bson::KEYWORD) {
-            Some(keyword) => Types::of_keyword(keyword).ok(),
-            None => node.named_types().map(|_| Types::of_json(node.types().names())),
-        };
-        nodes.iter().filter_map(stated).collect()
-    });
-    if from.is_empty() {
-        from.push(Types::of_json(nodes[0].iter().flat_map(|node| node.types().names())));
-    }
-    Types::ALIKE.into_iter().find_map(|group| {
-        let [from, to] = [&from, &to]
-            .map(|all| all.iter().filter_map(|types| types.among(group)).collect::<Vec<_>>());
-        // Which branch a value takes is not known here, so each must fit each, or none has moved.
-        if from == to && same_tags {
-            return None;
-        }
-        let mut pairs = from.iter().flat_map(|from| to.iter().map(move |to| [*from, *to]));
-        let misfit = pairs.find(|[from, to]| !from.is_within(*to) || (is_negated && from != to))?;
-        let [from, to] = misfit.map(|types| types.names().collect::<Vec<_>>().join(" or "));
-        Some(format!("a value of the BSON type {from} may have to be {to}"))
-    })
 }
 
 fn other_rule(nodes: &[Vec<&Node>; 2]) -> Option<String> {

@@ -21,6 +21,8 @@ const TYPES: [(&str, &str); 8] = [
 ];
 /// The members of NaN and the infinities.
 const NON_FINITE: [&str; 2] = ["$numberDouble", "$numberDecimal"];
+/// The types that have them.
+const FRACTIONS: [&str; 3] = ["number", "double", "decimal"];
 /// The member of a date beyond the year 9999.
 const FAR_DATE: &str = "$date";
 
@@ -46,7 +48,7 @@ impl Lowering<'_> {
             part.keywords
                 .get("bsonType")
                 .and_then(Value::as_array)
-                .is_none_or(|it| it.contains(&"number".into())),
+                .is_none_or(|it| it.iter().any(|name| FRACTIONS.iter().any(|own| name == own))),
             Vec::new(),
         );
         match part.keywords.get_mut("bsonType").and_then(Value::as_array_mut) {

@@ -8,12 +8,11 @@ use super::lower::{Lowering, Part};
 use super::{Database, pattern};
 use crate::json::EXACT_INTEGERS;
 use crate::relations;
+use crate::schema::bson::{self, TypeSet};
 use crate::schema::graph::{Keyword, Type, Types};
 
 /// How many digits of a double MongoDB keeps when it divides.
 const DIVISION_DIGITS: i64 = 15;
-/// The BSON types that a schema sees as strings.
-const STRING_TYPES: [&str; 5] = ["string", "objectId", "date", "binData", "symbol"];
 
 /// What every string of a format looks like. The full rules differ between validators.
 const SHAPES: [(&str, &str); 7] = [
@@ -40,7 +39,12 @@ impl Lowering<'_> {
 
     fn types(&mut self, part: &mut Part<'_>) {
         let Some(types) = part.node.named_types() else { return };
-        let whole = types.has(Type::Integer) && !types.has(Type::Number);
+        let named = self.bson_types(part);
+        let among = |all| named.map_or(Some(all), |named| named.among(all));
+        let has_fractions = named.is_none_or(|named| {
+            [bson::Type::Double, bson::Type::Decimal].into_iter().any(|it| named.has(it))
+        });
+        let whole = types.has(Type::Integer) && !types.has(Type::Number) && has_fractions;
         // Draft 4 tells 1.0 from 1, and MongoDB cannot divide the largest numbers.
         part.exact &=
             !whole || (part.node.draft > Draft::Draft4 && self.database == Database::CouchDb);
@@ -49,16 +53,41 @@ impl Lowering<'_> {
             return part.set("type", lone.map_or_else(|| types.names().collect(), Value::from));
         }
         let bson = types.names().flat_map(|name| match name {
-            "string" => STRING_TYPES.to_vec(),
+            "string" => {
+                let is_named = |own: &bson::Type| named.is_none_or(|named| named.has(*own));
+                bson::Type::STRINGS.into_iter().filter(is_named).map(bson::Type::name).collect()
+            }
             "boolean" => vec!["bool"],
-            "integer" if !whole => vec![],
-            "integer" => vec!["number"],
+            "integer" if types.has(Type::Number) => vec![],
+            "integer" | "number" => match among(TypeSet::NUMBERS) {
+                Some(TypeSet::NUMBERS) => vec!["number"],
+                some => some.into_iter().flat_map(TypeSet::names).collect(),
+            },
             name => vec![name],
         });
-        part.set("bsonType", bson.collect::<Value>());
+        match Vec::from_iter(bson) {
+            // Its `type` and its `bsonType` exclude each other.
+            names if names.is_empty() => part.set("not", json!({})),
+            names => part.set("bsonType", names),
+        }
+        // An audit sees a date beyond the year 9999 as an object.
+        part.exact &= named.is_none_or(|named| !named.has(bson::Type::Date));
         if whole {
             part.set("anyOf", multiple_or_large(json!(1), EXACT_INTEGERS));
         }
+    }
+
+    /// Those that the database can check by their names.
+    fn bson_types(&self, part: &Part<'_>) -> Option<TypeSet> {
+        part.node.bson_types().filter(|_| self.database == Database::MongoDb)
+    }
+
+    /// Whether a keyword only says what the JSON of the node's BSON types looks like.
+    fn is_implied(&self, part: &Part<'_>, keyword: Keyword) -> bool {
+        let rules = self.bson_types(part).map(TypeSet::rules).unwrap_or_default();
+        rules.iter().any(|(name, value)| {
+            name == keyword.name() && part.node.operand(keyword) == Some(value)
+        })
     }
 
     fn listed(&mut self, part: &mut Part<'_>) {
@@ -98,7 +127,8 @@ impl Lowering<'_> {
         ] {
             let (closed, open) = (inclusive.name(), strict.name());
             for (keyword, exclusive) in [(inclusive, false), (strict, true)] {
-                let Some(bound) = node.number(keyword) else { continue };
+                let bound = node.number(keyword).filter(|_| !self.is_implied(part, keyword));
+                let Some(bound) = bound else { continue };
                 let exact = match self.database {
                     Database::CouchDb => double(bound),
                     Database::MongoDb => binary(bound),
@@ -149,7 +179,7 @@ impl Lowering<'_> {
     fn strings(&mut self, part: &mut Part<'_>) {
         let (node, before) = (part.node, part.keywords.len());
         self.counts(part, [Keyword::MinLength, Keyword::MaxLength]);
-        if let Some(written) = node.pattern() {
+        if let Some(written) = node.pattern().filter(|_| !self.is_implied(part, Keyword::Pattern)) {
             match pattern::translate(written, self.database) {
                 Some(pattern) => part.set("pattern", pattern),
                 None => self.gap(part, "pattern", pattern::UNTRANSLATABLE),
@@ -159,7 +189,9 @@ impl Lowering<'_> {
         part.exact &= self.database == Database::CouchDb || part.keywords.len() == before;
         let numeric =
             matches!(node.named_types().and_then(Types::only), Some(Type::Integer | Type::Number));
-        if let Some(format) = node.format().filter(|_| !numeric) {
+        if let Some(format) =
+            node.format().filter(|_| !numeric && !self.is_implied(part, Keyword::Format))
+        {
             let shape = SHAPES.iter().find(|(name, _)| format == *name);
             match shape.and_then(|(_, shape)| pattern::translate(shape, self.database)) {
                 Some(shape) => {

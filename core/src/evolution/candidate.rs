@@ -70,7 +70,7 @@ impl Candidate {
         let policy = catalog.settings().policy(name);
         let latest = catalog.history().latest(name);
         let mut report = match latest {
-            Some(latest) => compare(latest, &schema, policy),
+            Some(latest) => compare(catalog, latest, &schema, policy),
             None => Report { lint: compat::lint(&schema, OPTIONS)?, ..uniform(Verdict::Yes, None) },
         };
         let current = latest.map(|latest| latest.version);
@@ -80,7 +80,10 @@ impl Candidate {
             .filter(|Release { version, .. }| {
                 guarded.is_some_and(|own| own.major == version.major && own != *version)
             })
-            .map(|old| Conflict { version: old.version, report: compare(old, &schema, policy) })
+            .map(|old| Conflict {
+                version: old.version,
+                report: compare(catalog, old, &schema, policy),
+            })
             .filter(|conflict| conflict.report.bump != Bump::Patch)
             .collect();
         earlier.iter().for_each(|old| adopt_renames(&mut report, &old.report));
@@ -197,11 +200,11 @@ fn adopt_renames(report: &mut Report, earlier: &Report) {
     }
 }
 
-fn compare(old: &Release, new: &Schema, policy: Policy) -> Report {
+fn compare(catalog: &Catalog, old: &Release, new: &Schema, policy: Policy) -> Report {
     // Publishing writes the title, so a difference in it is not the author's change.
     let retitled = with_title(&old.value, new.value().get("title").cloned());
     let schema = Schema::new(retitled).with_resources(old.schema().resources().clone());
-    compat::check(&schema, new, OPTIONS, Rule { policy, strict: false })
+    compat::check_for(catalog.has_bson_types, &schema, new, OPTIONS, Rule { policy, strict: false })
         .unwrap_or_else(|error| uniform(Verdict::Unknown, Some(error.to_string())))
 }
 

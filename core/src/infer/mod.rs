@@ -15,6 +15,7 @@ mod schema;
 mod shape;
 mod strings;
 mod values;
+mod variants;
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -23,11 +24,14 @@ pub use kind_fields::KindFields;
 use references::Targets;
 pub use report::{FieldReport, Inferred, InferredKind};
 use shape::Shape;
+pub use variants::Variant;
 
 use crate::json::{Document, Kind, Node};
+use crate::relations::Path;
 use crate::schema::ENVELOPE_FIELDS;
 use crate::set::{SCHEMA_FIELD, Settings};
 
+const ID: &str = "_id";
 /// More kinds than this mean that the kind field holds something else.
 pub const MAX_KINDS: usize = 1000;
 /// How many places are described, over all kinds. Past it, the bulkiest parts lose detail.
@@ -121,17 +125,22 @@ impl Survey {
         let mut kinds: Vec<_> = self.kinds.into_iter().collect();
         kinds.sort_by(|(left, _), (right, _)| left.cmp(right));
         let describe = |(kind, mut shape): (Box<str>, Shape)| {
+            let (is_typed, mut variants) = (shape.has_labels(), Vec::new());
             if let Some(objects) = shape.objects.as_mut().filter(|_| options.stored) {
                 let is_kind = |name: &str| options.kind_field.as_deref() == Some(name);
-                objects
-                    .fields
-                    .retain(|name, _| is_kind(name) || !ENVELOPE_FIELDS.contains(&&**name));
+                objects.fields.retain(|name, field| {
+                    let has_drifted = is_typed && &**name == ID && field.is_mixed();
+                    is_kind(name) || has_drifted || !ENVELOPE_FIELDS.contains(&&**name)
+                });
             }
             maps::settle(&mut shape);
+            let fields = report::fields(&shape);
+            variants::settle(&mut shape, &Path::default(), is_typed, &mut variants);
             InferredKind {
                 documents: shape.count(),
                 schema: schema::Writer { options: &options, targets, kind: &kind }.root(&shape),
-                fields: report::fields(&shape),
+                fields,
+                variants,
                 kind: Some(kind.into_string()).filter(|kind| !kind.is_empty()),
             }
         };

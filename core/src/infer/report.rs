@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use super::Variant;
 use super::schema::DIALECT;
 use super::shape::{Shape, Type};
 use crate::relations::{Path, Step};
@@ -26,6 +27,8 @@ pub struct InferredKind {
     #[cfg_attr(feature = "openapi", schema(value_type = Object))]
     pub schema: Value,
     pub fields: Vec<FieldReport>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variants: Vec<Variant>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -4,8 +4,9 @@ use serde_json::{Map, Value, json};
 
 use super::objects::Objects;
 use super::shape::{Shape, Type};
-use super::{Options, Targets, schema_name};
+use super::{ID, Options, Targets, schema_name};
 use crate::relations::{self, Path, Step};
+use crate::schema::bson;
 
 pub const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
 
@@ -73,10 +74,17 @@ impl Writer<'_> {
             [only] => set("type", only.into()),
             _ => set("type", types.into()),
         };
+        match shape.bson_types[..] {
+            [] => None,
+            [only] => set(bson::KEYWORD, only.into()),
+            _ => set(bson::KEYWORD, shape.bson_types.clone().into()),
+        };
         let target = self.targets.referenced(self.kind, path, shape);
         let format = match shape.only_type() {
             Some(Type::String) => shape.strings.format.map(|format| format.name()),
-            Some(Type::Number) => shape.numbers.kind().map(|kind| kind.name()),
+            Some(Type::Number) if shape.bson_types.is_empty() => {
+                shape.numbers.kind().map(|kind| kind.name())
+            }
             _ => None,
         };
         if let Some(format) = format {
@@ -99,7 +107,9 @@ impl Writer<'_> {
         for (name, field) in &objects.fields {
             let path = path.then(Step::Field(name.to_string()));
             properties.insert(name.to_string(), self.keywords(field, &path).into());
-            required.extend((field.count() == objects.count).then_some(name));
+            // A writer may leave the key to the database.
+            let is_key = self.options.stored && path.0.len() == 1 && &**name == ID;
+            required.extend((field.count() == objects.count && !is_key).then_some(name));
         }
         let rest = objects.rest.as_ref().map(|rest| self.keywords(rest, &path.then(Step::Values)));
         let keywords = [
@@ -132,6 +142,7 @@ impl Writer<'_> {
         let distinct = values.iter().len();
         let closed = self.options.enums
             && shape.only_type() == Some(Type::String)
+            && shape.bson_types.iter().all(|name| ["string", "null"].contains(name))
             && !values.partial
             && (2..=MAX_ENUM_VALUES).contains(&distinct)
             && total >= MIN_MEAN_OCCURRENCES * distinct as u64

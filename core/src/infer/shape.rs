@@ -4,6 +4,7 @@ use super::numbers::Numbers;
 use super::objects::Objects;
 use super::strings::Strings;
 use crate::json::{Kind, Node};
+use crate::schema::bson;
 
 /// What lies deeper is left undescribed, so that the schema itself can still be read.
 pub const MAX_DEPTH: usize = 32;
@@ -30,11 +31,20 @@ pub struct Shape {
     pub lists: u64,
     pub items: Option<Box<Shape>>,
     pub objects: Option<Box<Objects>>,
+    /// How many of the strings and numbers came with each BSON type, by its index.
+    pub labels: Option<Box<[u64; bson::Type::ALL.len()]>>,
+    /// These two are [settled](super::variants::settle) last: the names for `bsonType`, and how many
+    /// values the schema does not describe.
+    pub bson_types: Vec<&'static str>,
+    pub left_out: u64,
 }
 
 impl Shape {
     #[inline]
     pub fn add(&mut self, value: Node<'_>, depth: usize) {
+        if let Some(own) = bson::Type::of_label(value.label()).filter(|_| self.unexamined == 0) {
+            self.labels.get_or_insert_default()[own.index()] += 1;
+        }
         match value.kind() {
             _ if self.unexamined > 0 => self.unexamined += 1,
             Kind::String | Kind::NotFinite => self.strings.add(value.text()),
@@ -72,6 +82,10 @@ impl Shape {
         self.numbers.merge(&later.numbers);
         self.strings.merge(&later.strings);
         self.lists += later.lists;
+        if let Some(labels) = later.labels {
+            let all = self.labels.get_or_insert_default().iter_mut();
+            all.zip(*labels).for_each(|(all, more)| *all += more);
+        }
         if let Some(items) = later.items {
             self.items.get_or_insert_default().merge(*items);
         }
@@ -84,7 +98,7 @@ impl Shape {
         *self = Self { unexamined: self.count() + more, ..Self::default() };
     }
 
-    fn counts(&self) -> [(Type, u64); 6] {
+    pub fn counts(&self) -> [(Type, u64); 6] {
         [
             (Type::Object, self.objects.as_ref().map_or(0, |objects| objects.count)),
             (Type::Array, self.lists),
@@ -96,7 +110,7 @@ impl Shape {
     }
 
     pub fn count(&self) -> u64 {
-        self.unexamined + self.counts().iter().map(|(_, count)| count).sum::<u64>()
+        self.unexamined + self.left_out + self.counts().iter().map(|(_, count)| count).sum::<u64>()
     }
 
     pub fn types(&self) -> impl Iterator<Item = Type> {

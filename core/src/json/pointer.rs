@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::{Kind, Node};
+
 pub fn push(pointer: &mut String, segment: &str) {
     pointer.push('/');
     referencing::write_escaped_str(pointer, segment);
@@ -31,4 +33,22 @@ pub fn inside(outer: &str) -> Range<String> {
 
 pub fn is_within(pointer: &str, outer: &str) -> bool {
     within(pointer, outer).is_some()
+}
+
+/// Visits `value`, which is at `place`, and then all inside it in the order of their text.
+pub(crate) fn walk<'n>(
+    value: Node<'n>,
+    place: &mut String,
+    visit: &mut impl FnMut(&str, Node<'n>),
+) {
+    visit(place, value);
+    let length = place.len();
+    for (index, child) in value.children().enumerate() {
+        match value.kind() {
+            Kind::Array => push(place, itoa::Buffer::new().format(index)),
+            _ => push(place, child.name()),
+        }
+        walk(child, place, visit);
+        place.truncate(length);
+    }
 }

@@ -10,11 +10,11 @@ use super::path::Path;
 use super::propose::Side;
 use super::steps::Compiled;
 use super::{Op, Step};
-use crate::json::pointer;
-use crate::schema::ENVELOPE_FIELDS;
+use crate::json::{Document, pointer};
 use crate::schema::graph::Node;
+use crate::schema::{ENVELOPE_FIELDS, bson};
 use crate::set::{Catalog, Release};
-use crate::validate::Issue;
+use crate::validate::{Issue, Messages};
 use crate::version::Version;
 
 const MAX_CURES_PER_DOCUMENT: usize = 50;
@@ -39,14 +39,28 @@ impl<'c> Mender<'c> {
         self.steps
     }
 
+    /// Keeps a step for each value of the labelled `document` that has the wrong BSON type alone.
+    pub fn examine_types(&mut self, release: &Release, document: &Document<'_>) -> Option<()> {
+        let (validator, outline) =
+            (self.catalog.validator(release).ok()?, self.catalog.outline(release).ok()?);
+        let issues = validator.explain(document, &Messages::default());
+        let is_alone =
+            |issue: &&Issue| issues.iter().filter(|it| it.path == issue.path).count() == 1;
+        for issue in issues.iter().filter(|it| it.keyword == bson::KEYWORD).filter(is_alone) {
+            let field = outline.field(issue.path.iter().map(Into::into));
+            let to = side_of(&mut self.sides, release)?.conversion_at(&field);
+            let step = to.map(|to| Step::towards(Op::Convert, &field, to));
+            let step = step.filter(|it| !self.steps.contains(it) && Compiled::new(it).is_ok());
+            self.steps.extend(step);
+        }
+        Some(())
+    }
+
     /// Keeps the steps that are seen to remove a fault of `document`.
     pub fn examine(&mut self, release: &Release, mut document: Value) -> Option<()> {
         let (validator, outline) =
             (self.catalog.validator(release).ok()?, self.catalog.outline(release).ok()?);
-        let side = match self.sides.entry(release.version) {
-            Entry::Occupied(known) => &*known.into_mut(),
-            Entry::Vacant(new) => new.insert(Side::new(release.graph().ok()?.clone())),
-        };
+        let side = side_of(&mut self.sides, release)?;
         let issues = |document: &Value| validator.issues(document.to_string().as_bytes()).ok();
         for _ in 0..MAX_CURES_PER_DOCUMENT {
             let found = issues(&document)?;
@@ -75,6 +89,13 @@ impl<'c> Mender<'c> {
         }
         Some(())
     }
+}
+
+fn side_of<'s>(sides: &'s mut BTreeMap<Version, Side>, release: &Release) -> Option<&'s Side> {
+    Some(match sides.entry(release.version) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => new.insert(Side::new(release.graph().ok()?.clone())),
+    })
 }
 
 /// Without repeats, and so that each step finds the names and types that it expects.
@@ -132,7 +153,10 @@ fn cures(side: &Side, document: &Value, issue: &Issue, field: &str) -> Option<Ve
                 _ => &["trim()"],
             };
             let is_text = format!("type({own}) == string");
-            calls.iter().map(|call| compute(format!("{own}.{call}"), is_text.clone())).collect()
+            let is_date = side.conversion_at(field) == Some("date");
+            let to_date = is_date.then(|| Step::towards(Op::Convert, field, "date"));
+            let calls = calls.iter().map(|call| compute(format!("{own}.{call}"), is_text.clone()));
+            to_date.into_iter().chain(calls).collect()
         }
         _ => return None,
     })

@@ -73,6 +73,9 @@ pub struct Step {
     /// The new name for `rename`, the new path for `move`, the type for `convert`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub to: Option<String>,
+    /// For `convert` to `decimal`: how many places the point moves left, as 2 for cents.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scale: Option<u8>,
     /// For `default`.
     #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
     pub value: Option<Value>,
@@ -104,7 +107,15 @@ impl fmt::Display for Op {
 
 impl Step {
     pub fn new(op: Op, path: &str) -> Self {
-        Self { op, path: path.to_owned(), to: None, value: None, expression: None, when: None }
+        Self {
+            op,
+            path: path.to_owned(),
+            to: None,
+            scale: None,
+            value: None,
+            expression: None,
+            when: None,
+        }
     }
 
     pub fn towards(op: Op, path: &str, to: &str) -> Self {

@@ -3,21 +3,40 @@
 use std::collections::BTreeMap;
 
 use crate::json::pointer;
+use crate::schema::bson::{Type, Types};
 
 /// A step's effect on one value. Places are JSON Pointers.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Move {
-    Moved { from: String, to: String },
-    Copied { from: String, to: String },
+    Moved {
+        from: String,
+        to: String,
+    },
+    Copied {
+        from: String,
+        to: String,
+    },
     Removed(String),
+    /// To a BSON type or, with none, to whichever its new JSON gives it.
+    Converted(String, Option<Type>),
 }
 
 impl Move {
+    /// Like [`Move::follow`], and a converted value gets its new type.
+    pub fn follow_types(&self, types: &mut Types) {
+        match self {
+            Self::Converted(place, Some(own)) => drop(types.0.insert(place.clone(), *own)),
+            Self::Converted(place, None) => drop(types.0.remove(place)),
+            _ => self.follow(&mut types.0),
+        }
+    }
+
     /// Takes what is `known` of the values at some places to where those values now are.
     pub fn follow<T: Clone>(&self, known: &mut BTreeMap<String, T>) {
         let (from, to) = match self {
             Self::Moved { from, to } | Self::Copied { from, to } => (from, to),
             Self::Removed(place) => return drop(take(known, place)),
+            Self::Converted(..) => return,
         };
         let taken = take(known, from);
         if let Self::Copied { .. } = self {

@@ -10,6 +10,7 @@ use super::{Op, Step};
 use crate::compact::{self, Definition, SlotChangeKind};
 use crate::compat::{self, Change, CheckError, Direction, Place, Rule};
 use crate::json::pointer::{self, is_within};
+use crate::schema::bson::Type;
 use crate::schema::graph::{Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
 
@@ -75,6 +76,11 @@ impl Side {
 
     pub fn has_type(&self, path: &str, name: &str) -> bool {
         self.find(path, Node::named_types).is_some_and(|types| types.names().any(|it| it == name))
+    }
+
+    /// The `to` of the step that gives a value the one type that its `bsonType` names.
+    pub fn conversion_at(&self, path: &str) -> Option<&'static str> {
+        self.find(path, Node::only_bson_type).and_then(Type::conversion)
     }
 
     fn only_here<'s>(&'s self, other: &'s Self) -> impl Iterator<Item = &'s str> {
@@ -171,10 +177,17 @@ impl Proposer<'_> {
             "required-field-added" | "field-made-required" => {
                 self.new.uses(&change.new, &change.path).iter().for_each(|path| self.fill(path));
             }
-            "type-changed" | "type-narrowed" if hurts => {
+            id if hurts
+                && (["type-changed", "type-narrowed"].contains(&id)
+                    || id.starts_with("bson-type-")) =>
+            {
                 for path in self.new.uses(&change.new, &change.path) {
-                    match CONVERTIBLE.into_iter().find(|name| self.new.has_type(&path, name)) {
-                        Some(to) => self.proposal.steps.push(Step::towards(Op::Convert, &path, to)),
+                    let of_json =
+                        || CONVERTIBLE.into_iter().find(|name| self.new.has_type(&path, name));
+                    let to = self.new.conversion_at(&path).or_else(of_json);
+                    match to.map(|to| Step::towards(Op::Convert, &path, to)) {
+                        Some(step) if self.proposal.steps.contains(&step) => {}
+                        Some(step) => self.proposal.steps.push(step),
                         None => self.proposal.notes.push(change.message.clone()),
                     }
                 }

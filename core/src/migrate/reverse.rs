@@ -115,7 +115,15 @@ fn reverse(step: &Compiled, fields: &Declared) -> Vec<Step> {
         Action::Default(_) => Vec::new(),
         Action::Convert(_) => {
             let old = fields.get(&path).cloned().flatten();
-            Vec::from_iter(old.map(|old| when(None, Step::towards(Op::Convert, &path, &old))))
+            let unscaled = step.source.scale.map(|scale| {
+                let expression = Some(format!("{own} * 1e{scale}"));
+                when(
+                    Some(format!("{own} != null")),
+                    Step { expression, ..Step::new(Op::Compute, &path) },
+                )
+            });
+            let back = old.map(|old| when(None, Step::towards(Op::Convert, &path, &old)));
+            unscaled.into_iter().chain(back).collect()
         }
         Action::Compute(_) => {
             let inverse = step.source.expression.as_ref().and_then(|it| invert(it, &own));

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
-use super::convert::{Type, convert};
+use super::convert::{MAX_SCALE, Type, convert};
 use super::expression::{Condition, Expression, Read};
 use super::path::{self, Path};
 use super::{Move, Op, Step};
@@ -63,6 +63,10 @@ impl Compiled {
             (Op::Default, ..) => return Err(takes("`path` and `value`")),
             (Op::Compute, ..) => return Err(takes("`path` and `expression`")),
         };
+        let is_to_decimal = matches!(action, Action::Convert(Type::Decimal));
+        if step.scale.is_some_and(|scale| !is_to_decimal || scale > MAX_SCALE) {
+            return Err(format!("`scale` is for converting to a decimal, and at most {MAX_SCALE}"));
+        }
         check_target(&path, step.op)?;
         if let Action::Rename(to) | Action::Move(to) = &action {
             check_target(to, step.op)?;
@@ -140,14 +144,21 @@ impl Compiled {
             }
             Action::Convert(to) => {
                 let Some(value) = self.path.get(scope) else { return Ok(false) };
-                let (converted, item) = (convert(value, *to)?, format!("{own}/0"));
+                let (converted, item) =
+                    (convert(value, *to, self.source.scale.unwrap_or(0))?, format!("{own}/0"));
                 let old = std::mem::replace(value, converted);
-                let moved = match (old.is_array(), value.is_array()) {
-                    (false, true) => Some(Move::Moved { from: own, to: item }),
-                    (true, false) => Some(Move::Moved { from: item, to: own }),
+                moves.extend(match (old.is_array(), value.is_array()) {
+                    (false, true) => Some(Move::Moved { from: own.clone(), to: item }),
+                    (true, false) => Some(Move::Moved { from: item, to: own.clone() }),
                     _ => None,
-                };
-                (old != *value, moved)
+                });
+                let typed = to.in_bson().filter(|_| !value.is_null());
+                // `5.0` is a double, and `5` need not be.
+                let is_retyped =
+                    typed.is_some() || (old.is_number() && value.is_number() && old != *value);
+                // Whether a value had such a type before cannot be seen here.
+                let changed = old != *value || (typed.is_some() && *to != Type::String);
+                (changed, is_retyped.then_some(Move::Converted(own, typed)))
             }
             Action::Compute(expression) => {
                 let (value, source) = expression.evaluate(document.unwrap_or(scope), scope)?;

@@ -1,6 +1,6 @@
 //! A schema document, the schemas it may refer to, and how it is read.
 
-pub(crate) mod bson;
+pub mod bson;
 mod diagnosis;
 mod error;
 pub mod file;
@@ -22,6 +22,7 @@ pub use error::SchemaError;
 pub use options::{Dialect, ENVELOPE_FIELDS, Options, is_database_field};
 pub use origin::{Origin, SchemaLocator, Spans};
 pub use resources::Resources;
+pub use standard::from_draft4_dialect;
 
 use crate::json;
 use file::SchemaFile;

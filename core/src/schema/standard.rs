@@ -71,7 +71,7 @@ fn translate_members(schema: &mut Map<String, Value>) {
         }
         schema.retain(|name, _| !is_applied || name != "nullable");
     }
-    if let Some(Ok(types)) = schema.get(bson::KEYWORD).map(bson::Types::of_keyword) {
+    if let Some(Ok(types)) = schema.get(bson::KEYWORD).map(bson::TypeSet::of_keyword) {
         types.rules().into_iter().for_each(|(keyword, value)| add_rule(schema, keyword, value));
     }
 }

@@ -53,6 +53,8 @@ pub struct Catalog {
     compiled: BTreeMap<String, BTreeMap<Version, Compiled>>,
     /// For each schema with several major versions, the latest version of those not retired.
     pub(super) majors: BTreeMap<String, Vec<Version>>,
+    /// Whether the bucket may be in MongoDB, where a change of `bsonType` alone is a break.
+    pub(crate) has_bson_types: bool,
 }
 
 impl Catalog {
@@ -61,7 +63,13 @@ impl Catalog {
             |name| history.releases(name).map(|release| (release.version, Compiled::default()));
         let compiled = history.names().map(|name| (name.into(), slots(name).collect())).collect();
         let majors = open_versions(&history, &settings);
-        Self { history, settings, compiled, majors }
+        Self { history, settings, compiled, majors, has_bson_types: true }
+    }
+
+    /// Says whether the bucket's documents have BSON types. Until then it is taken that they may.
+    #[must_use]
+    pub fn with_bson_types(self, has_bson_types: bool) -> Self {
+        Self { has_bson_types, ..self }
     }
 
     /// The current schemas with `schema` as `name`, and no history.
@@ -71,7 +79,7 @@ impl Catalog {
         // A set holds only objects.
         set.insert(name, if value.is_object() { value } else { json!({"allOf": [value]}).into() });
         Validator::new(&schema.clone().with_resources(set.resources()), OPTIONS)?;
-        Ok(Self::new(History::of(&set), self.settings.clone()))
+        Ok(Self::new(History::of(&set), self.settings.clone()).with_bson_types(self.has_bson_types))
     }
 
     pub fn history(&self) -> &History {

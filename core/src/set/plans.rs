@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Catalog, Release};
 use crate::json::pointer;
 use crate::schema::SchemaError;
-use crate::validate::{Compiled, PortablePlan};
+use crate::validate::{Compiled, Input, PortablePlan};
 use crate::version::Version;
 
 #[derive(Debug, Clone, Serialize)]
@@ -49,7 +49,7 @@ pub enum Standing {
 impl Release {
     /// With the messages of a language tag such as `de-CH`.
     pub fn plan(&self, locale: &str) -> Result<PortablePlan, SchemaError> {
-        Ok(Compiled::of_release(self)?.portable(locale, self.value.to_string()))
+        Ok(Compiled::of_release(self, Input::Json)?.portable(locale, self.value.to_string()))
     }
 }
 

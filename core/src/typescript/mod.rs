@@ -11,10 +11,10 @@ use std::collections::BTreeMap;
 
 use spelling::{Names, literal, member_name, union};
 pub use validator::{GENERATED_MARK, ModuleOptions, ValidatorModule, module_name};
-use writer::Writer;
+use writer::{Writer, driver_type};
 
 use crate::relations::{Far, Relations};
-use crate::schema::SchemaError;
+use crate::schema::{SchemaError, bson};
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 
 const UNION: &str = "BucketDocument";
@@ -32,14 +32,21 @@ pub struct TypesError {
 /// A bucket's name and relations.
 pub type NamedBucket<'a> = (&'a str, &'a Relations);
 
+/// Asks for values as MongoDB's driver gives them. By bucket, the type of its `_id`s, if that is a
+/// string or a number to a schema.
+pub type Driver = BTreeMap<String, Option<bson::Type>>;
+
 /// A module with a type for each schema, their tagged union, and an index for `openBucket`.
 pub fn module(relations: &Relations) -> Result<String, TypesError> {
-    module_among(&[("", relations)])
+    module_among(&[("", relations)], None)
 }
 
 /// Like [`module`] for the first bucket, with the types of the others that it refers to.
-pub fn module_among(buckets: &[NamedBucket<'_>]) -> Result<String, TypesError> {
-    let (module, mut parts) = Module::declare(buckets, Names::reserving([UNION, INDEX]))?;
+pub fn module_among(
+    buckets: &[NamedBucket<'_>],
+    driver: Option<&Driver>,
+) -> Result<String, TypesError> {
+    let (module, mut parts) = Module::declare(buckets, Names::reserving([UNION, INDEX]), driver)?;
     for &(bucket, relations) in buckets.iter().take(1) {
         let variants: String = (relations.current())
             .map(|(it, _)| variant(relations, &it.name, &module.types[bucket][&*it.name]))
@@ -55,8 +62,11 @@ pub fn module_among(buckets: &[NamedBucket<'_>]) -> Result<String, TypesError> {
 }
 
 /// A module with a type for each schema of each bucket, and their indexes by bucket.
-pub fn database_module(buckets: &[NamedBucket<'_>]) -> Result<String, TypesError> {
-    let (module, mut parts) = Module::declare(buckets, Names::reserving([DATABASE_INDEX]))?;
+pub fn database_module(
+    buckets: &[NamedBucket<'_>],
+    driver: Option<&Driver>,
+) -> Result<String, TypesError> {
+    let (module, mut parts) = Module::declare(buckets, Names::reserving([DATABASE_INDEX]), driver)?;
     let entry =
         |it: &NamedBucket<'_>| format!("  {}: {};\n", member_name(it.0), module.index(*it, "  "));
     let with_schemas = buckets.iter().filter(|(_, it)| it.current().next().is_some());
@@ -77,7 +87,15 @@ impl<'a> Module<'a> {
     fn declare(
         buckets: &[NamedBucket<'a>],
         mut names: Names,
+        driver: Option<&Driver>,
     ) -> Result<(Self, Vec<String>), TypesError> {
+        let mut parts = vec![HEADER.to_owned()];
+        if driver.is_some() {
+            // No schema may take these names.
+            names.fresh("Date");
+            names.fresh("RegExp");
+            parts.push("import type * as mongodb from \"mongodb\";\n".to_owned());
+        }
         let mut types = BTreeMap::<&str, BTreeMap<&str, String>>::new();
         for &(bucket, relations) in buckets {
             let named = relations.current().map(|(it, _)| {
@@ -88,7 +106,6 @@ impl<'a> Module<'a> {
             let named = named.collect();
             types.insert(bucket, named);
         }
-        let mut parts = vec![HEADER.to_owned()];
         for &(bucket, relations) in buckets {
             for (release, _) in relations.current() {
                 let (name, types) = (&*release.name, &types[bucket]);
@@ -102,9 +119,16 @@ impl<'a> Module<'a> {
                         kinds_of(relations, name).unwrap_or_else(|| "string".to_owned()),
                     ),
                 ];
-                parts.extend(
-                    Writer::new(graph, &types[name], types, &mut names).declarations(&tags),
-                );
+                let key = driver.map(|keys| {
+                    let own = keys.get(bucket).copied().flatten();
+                    (
+                        "_id",
+                        own.and_then(|it| driver_type(it.name())).unwrap_or("unknown").to_owned(),
+                    )
+                });
+                let mut writer = Writer::new(graph, &types[name], types, &mut names);
+                writer.for_driver = driver.is_some();
+                parts.extend(writer.declarations(&Vec::from_iter(key.into_iter().chain(tags))));
             }
         }
         Ok((Self { types }, parts))

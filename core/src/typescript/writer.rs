@@ -14,6 +14,32 @@ use crate::schema::graph::{Edge, Graph, Keyword, Node, NodeId, Type};
 /// Optional members of the root that the schema need not declare, with their types.
 type Tags<'a> = [(&'a str, String)];
 
+/// The BSON types that the driver gives as JSON would.
+const AS_IN_JSON: [&str; 7] = ["double", "int", "string", "object", "array", "bool", "null"];
+
+/// What MongoDB's driver for Node.js gives for a BSON type that holds no other values.
+pub fn driver_type(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "double" | "int" => "number",
+        "long" => "number | mongodb.Long",
+        "decimal" => "mongodb.Decimal128",
+        "string" | "symbol" => "string",
+        "objectId" => "mongodb.ObjectId",
+        "date" => "Date",
+        "binData" => "mongodb.Binary",
+        "timestamp" => "mongodb.Timestamp",
+        "regex" => "RegExp",
+        "javascript" | "javascriptWithScope" => "mongodb.Code",
+        "dbPointer" => "mongodb.DBRef",
+        "undefined" => "undefined",
+        "minKey" => "mongodb.MinKey",
+        "maxKey" => "mongodb.MaxKey",
+        "bool" => "boolean",
+        "null" => "null",
+        _ => return None,
+    })
+}
+
 pub struct Writer<'a> {
     graph: &'a Graph,
     /// The types of the set's schemas.
@@ -21,6 +47,8 @@ pub struct Writer<'a> {
     names: &'a mut Names,
     /// The root, and what references lead to. Naming those lets types be recursive.
     named: IndexMap<NodeId, String>,
+    /// Whether values are as MongoDB's driver gives them, and not as JSON does.
+    pub for_driver: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -30,7 +58,13 @@ impl<'a> Writer<'a> {
         schemas: &'a BTreeMap<&str, String>,
         names: &'a mut Names,
     ) -> Self {
-        Self { graph, schemas, names, named: [(NodeId::ROOT, root.to_owned())].into() }
+        Self {
+            graph,
+            schemas,
+            names,
+            named: [(NodeId::ROOT, root.to_owned())].into(),
+            for_driver: false,
+        }
     }
 
     pub fn declarations(mut self, tags: &Tags<'_>) -> Vec<String> {
@@ -74,6 +108,18 @@ impl<'a> Writer<'a> {
         let node = &self.graph[id];
         if node.rejects_all {
             return "never".to_owned();
+        }
+        if let Some(types) = node.bson_types().filter(|_| self.for_driver) {
+            let spell = |name| match driver_type(name) {
+                Some(own) => Some(own.to_owned()),
+                None if name == "array" => Some(self.list(node, indent)),
+                None if name == "object" => Some(self.object(node, indent, tags)),
+                None => None,
+            };
+            // Its other keywords describe the JSON of such a value.
+            if types.names().any(|name| !AS_IN_JSON.contains(&name)) {
+                return union(types.names().filter_map(spell).collect());
+            }
         }
         let mut parts = vec![self.own_type(node, indent, tags)];
         parts.extend(node.children(&Edge::Ref).map(|target| self.name_of(target)));

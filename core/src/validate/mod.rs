@@ -6,7 +6,9 @@ mod form;
 mod issue;
 mod messages;
 mod reference;
+mod typing;
 
+pub(crate) use compile::Input;
 pub use compile::{Compiled, PortablePlan, UnicodeProperty};
 pub(crate) use docschema_plan::Fault;
 pub use docschema_plan::MAX_ISSUES;
@@ -27,6 +29,7 @@ use crate::set::Release;
 /// A compiled schema. Threads can share it.
 pub struct Validator {
     plan: Plan,
+    names_bson_types: bool,
 }
 
 impl Validator {
@@ -37,12 +40,17 @@ impl Validator {
     /// Also gives the graph that it was compiled from.
     pub fn with_graph(schema: &Schema, options: Options) -> Result<(Self, Graph), SchemaError> {
         let graph = compile::checked_graph(schema, options, || Graph::new(schema, options))?;
-        let plan = Compiled::of_graph(schema, &graph, options, compile::unicode_tables)?.load()?;
-        Ok((Self { plan }, graph))
+        let unicode = compile::unicode_tables;
+        let compiled = Compiled::of_graph(schema, &graph, options, unicode, Input::Labelled)?;
+        Ok((Self::load(compiled)?, graph))
     }
 
     pub(crate) fn of_release(release: &Release) -> Result<Self, SchemaError> {
-        Ok(Self { plan: Compiled::of_release(release)?.load()? })
+        Self::load(Compiled::of_release(release, Input::Labelled)?)
+    }
+
+    fn load(compiled: Compiled) -> Result<Self, SchemaError> {
+        Ok(Self { names_bson_types: compiled.names_bson_types(), plan: compiled.load()? })
     }
 
     pub fn is_valid(&self, text: &[u8]) -> Result<bool, SyntaxError> {

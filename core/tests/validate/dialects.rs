@@ -89,15 +89,15 @@ fn a_mongodb_validator_is_read_inside_its_wrapper() {
 }
 
 #[test]
-fn bson_types_that_look_alike_are_never_proved_alike() {
+fn bson_types_that_look_alike_are_told_apart_by_proofs() {
     use Verdict::*;
     for (old, new, expected) in [
         (json!("int"), json!("string"), [No, No]),
-        (json!("double"), json!("decimal"), [Unknown, Unknown]),
-        (json!("int"), json!("long"), [Unknown, No]),
-        (json!("objectId"), json!("string"), [Unknown, No]),
+        (json!("double"), json!("decimal"), [No, No]),
+        (json!("int"), json!("long"), [No, No]),
+        (json!("objectId"), json!("string"), [No, No]),
         (json!("int"), json!(["long", "int"]), [Yes, No]),
-        (json!("number"), json!("double"), [Unknown, Yes]),
+        (json!("number"), json!("double"), [No, Yes]),
         (json!(["date", "null"]), json!(["null", "date"]), [Yes, Yes]),
     ] {
         let [old, new] = [old, new].map(|types| holding(json!({"bsonType": types})));
@@ -106,13 +106,13 @@ fn bson_types_that_look_alike_are_never_proved_alike() {
         assert_eq!(verdicts(&old, &new), expected, "{old} {new}");
     }
     let [plain, double] = [json!({"type": "number"}), json!({"bsonType": "double"})].map(holding);
-    assert_eq!(verdicts(&plain, &double), [Unknown, Yes]);
+    assert_eq!(verdicts(&plain, &double), [No, Yes]);
 
     let branch = |tag, kind| json!({"required": ["t"], "properties": {"t": {"const": tag}, "v": {"bsonType": kind}}});
     let union =
         |first, second| json!({"anyOf": [branch(first, "double"), branch(second, "decimal")]});
     assert_eq!(verdicts(&union("a", "b"), &union("a", "b")), [Yes; 2]);
-    assert_eq!(verdicts(&union("a", "b"), &union("b", "a")), [Unknown; 2]);
+    assert_eq!(verdicts(&union("a", "b"), &union("b", "a")), [No; 2]);
 }
 
 #[test]

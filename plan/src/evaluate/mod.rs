@@ -1,5 +1,7 @@
 //! Verdicts: whether a value matches a subschema.
 
+#[cfg(feature = "bson")]
+mod bson;
 mod members;
 mod scalars;
 mod unevaluated;
@@ -168,6 +170,8 @@ impl<'p> Evaluator<'p> {
                     let left = self.unevaluated(keyword, checks, value);
                     left.iter().all(|(_, child)| self.accepts(operand, *child))
                 }
+                #[cfg(feature = "bson")]
+                BsonType => plan.allows_label(operand, value),
                 _ => false,
             };
             if !passes {

@@ -65,6 +65,10 @@ impl<'a> Wording<'a> {
     fn limit(&self) -> String {
         use Keyword::*;
         let Cause { keyword, limit, .. } = self.fault.cause;
+        #[cfg(feature = "bson")]
+        if keyword == BsonType {
+            return joined(&[self.plan.text(self.plan.word(limit))]);
+        }
         if (MinLength..=MaxProperties).contains(&keyword) || keyword >= AdditionalItems {
             return decimal_digits(limit);
         }

@@ -9,7 +9,7 @@ use axum::response::Response;
 use axum::{Extension, Json};
 use docschema_api::{
     AdoptRequest, Adoption, ByBucket, DatabaseAudit, DatabaseAuditRequest, DatabaseRelations,
-    Enforcement, InferRequest, Job,
+    Enforcement, InferRequest, Job, TypesQuery,
 };
 use docschema_bucket::{Bucket, Database, Enforce, Progress};
 use docschema_core::audit::Detail;
@@ -107,10 +107,10 @@ pub async fn adopt(all: AllBuckets, Body(request): Body<Option<AdoptRequest>>) -
 }
 
 /// Get TypeScript types for the schemas of every bucket.
-#[utoipa::path(get, path = "/api/types", operation_id = "types_of_all_buckets",
+#[utoipa::path(get, path = "/api/types", operation_id = "types_of_all_buckets", params(TypesQuery),
     responses((status = OK, description = "A module", body = String, content_type = "text/plain")))]
-pub async fn types(all: AllBuckets) -> Result<String> {
-    Ok(all.database.types().await?)
+pub async fn types(all: AllBuckets, Query(query): Query<TypesQuery>) -> Result<String> {
+    Ok(all.database.types(query.driver).await?)
 }
 
 /// List the references of every bucket.

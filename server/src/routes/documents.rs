@@ -48,7 +48,7 @@ pub async fn get(
     Query(options): Query<ReadOptions>,
     mut headers: HeaderMap,
 ) -> Result {
-    let Stored { revision, text } = bucket.document_as(&path.key, options).await?;
+    let Stored { revision, text, .. } = bucket.document_as(&path.key, options).await?;
     if options.upgrade {
         // A new migration changes the answer but not the revision.
         headers.remove(IF_NONE_MATCH);

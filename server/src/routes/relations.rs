@@ -7,7 +7,7 @@ use axum::extract::{Query, State};
 use axum::response::Response;
 use docschema_api::{
     BucketRelations, FindRequest, FoundPage, Job, JoinPage, JoinQuery, Problem, SaveOutcome,
-    SaveRequest,
+    SaveRequest, TypesQuery,
 };
 use docschema_core::relations::Advice;
 
@@ -66,10 +66,10 @@ pub async fn advice(runner: Runner) -> Response {
 }
 
 /// Get TypeScript types for the current schemas.
-#[utoipa::path(get, path = "/api/buckets/{bucket}/types", params(("bucket" = String, Path)),
+#[utoipa::path(get, path = "/api/buckets/{bucket}/types", params(("bucket" = String, Path), TypesQuery),
     responses((status = OK, description = "A module", body = String, content_type = "text/plain")))]
-pub async fn types(InBucket(bucket): InBucket) -> Result<String> {
-    Ok(bucket.types().await?)
+pub async fn types(InBucket(bucket): InBucket, Query(query): Query<TypesQuery>) -> Result<String> {
+    Ok(bucket.types(query.driver).await?)
 }
 
 /// Read documents of one schema, with those they refer to.

@@ -95,9 +95,8 @@ impl Couchbase {
         let collection = self.session.collection(bucket).await?;
         let found =
             in_windows(keys, |key| self.session.find(bucket, || collection.get(*key, None)));
-        let stored = |found: GetResult| Stored {
-            revision: found.cas().to_string(),
-            text: found.content_as_raw().0.to_vec(),
+        let stored = |found: GetResult| {
+            Stored::of_json(found.cas().to_string(), found.content_as_raw().0.to_vec())
         };
         Ok(found.await?.into_iter().map(|it| it.map(stored)).collect())
     }

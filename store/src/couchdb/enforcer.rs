@@ -19,7 +19,7 @@ impl Enforcer for CouchDb {
         let stored = self.get(bucket, &[DESIGN]).await?.pop().flatten();
         let mut ours = stored.and_then(|stored| members(&stored.text).ok());
         ours.iter_mut().for_each(|design| design.retain(|name, _| !name.starts_with('_')));
-        Ok(Installed { ours: ours.map(Value::Object), notes: Vec::new() })
+        Ok(Installed { ours: ours.map(Value::Object), ..Installed::default() })
     }
 
     async fn install(&self, bucket: &str, validator: Option<&Value>) -> Result<()> {
@@ -42,7 +42,7 @@ impl Enforcer for CouchDb {
 impl CouchDb {
     async fn must_write(&self, bucket: &str, key: &str, document: Option<&Value>) -> Result<()> {
         let text = document.map(|document| document.to_string().into_bytes());
-        let write = Write { key: key.to_owned(), text, expect: Expect::Anything, extended: None };
+        let write = Write { text, ..Write::delete(key, Expect::Anything) };
         match self.write(bucket, vec![write]).await?.pop() {
             Some(Outcome::Refused(cause)) => Err(StoreError::Invalid(cause)),
             _ => Ok(()),

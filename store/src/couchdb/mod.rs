@@ -128,7 +128,7 @@ impl Store for CouchDb {
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
         self.look_up(bucket, keys, true, |row| {
             let (revision, (text, _)) = (row.revision()?.to_owned(), row.content());
-            Some(Stored { revision, text: text.into_owned() })
+            Some(Stored::of_json(revision, text.into_owned()))
         })
         .await
     }

@@ -43,7 +43,7 @@ impl<S: Siblings> Homed<S> {
         if with_text {
             return self.0.get(name, keys).await;
         }
-        let stored = |revision| Stored { revision, text: Vec::new() };
+        let stored = |revision| Stored::of_json(revision, Vec::new());
         Ok(self.0.revisions(name, keys).await?.into_iter().map(|it| it.map(stored)).collect())
     }
 
@@ -203,7 +203,7 @@ fn merged(first: &Batch, second: &Batch) -> Batch {
     let all: BTreeMap<_, _> = second.iter().chain(first.iter()).map(|it| (it.key, it)).collect();
     let mut batch = Batch::default();
     for entry in all.into_values().take_while(|entry| last.is_none_or(|last| entry.key <= last)) {
-        batch.push(entry.key, entry.revision, entry.text);
+        batch.add(entry);
     }
     batch.more = last.is_some();
     batch

@@ -57,7 +57,7 @@ impl Sibling {
         if !self.prefix.is_empty() {
             write.text = write.text.as_ref().and_then(without_id).or(write.text);
         }
-        Write { key: self.key(&write.key), extended: None, ..write }
+        Write { key: self.key(&write.key), ..write }
     }
 
     /// `scan` is of a prefix.

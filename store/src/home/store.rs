@@ -4,7 +4,7 @@ use super::{Homed, Homes, Siblings, is_ours};
 use crate::annex::InBucket;
 use crate::{
     Annex, Batch, Changes, Copier, Enforcer, JoinIndexes, Lock, Outcome, Result, Revision, Scan,
-    Sharing, Store, StoreError, Stored, Types, Write, async_trait,
+    Sharing, Store, StoreError, Stored, Write, async_trait,
 };
 
 // A default would hide what the store can do.
@@ -111,16 +111,8 @@ impl<S: Siblings> Store for Homed<S> {
         self.0.join_indexes()
     }
 
-    async fn types(&self, bucket: &str, keys: &[&str]) -> Result<Option<Vec<Types>>> {
-        self.0.types(bucket, keys).await
-    }
-
-    async fn get_extended(
-        &self,
-        bucket: &str,
-        keys: &[&str],
-    ) -> Result<Option<Vec<Option<Stored>>>> {
-        self.0.get_extended(bucket, keys).await
+    fn has_types(&self) -> bool {
+        self.0.has_types()
     }
 
     async fn lock(&self, sharing: Sharing) -> Result<Lock> {

@@ -5,7 +5,9 @@ use mongodb::bson::{RawBsonRef, RawDocumentBuf};
 use super::write::Statement;
 use super::{MongoDb, Seeing, from_json, record};
 use crate::remote::{self, is_ours, members};
-use crate::{Batch, Copier, JoinIndexes, Loss, Native, Outcome, Portable, Result, async_trait};
+use crate::{
+    Batch, Copier, JoinIndexes, Loss, Native, Outcome, Portable, Result, Types, async_trait,
+};
 
 #[async_trait]
 impl Copier for MongoDb {
@@ -69,7 +71,7 @@ impl Copier for MongoDb {
             let is_plain_id = matches!(record.id, RawBsonRef::String(_) | RawBsonRef::ObjectId(_))
                 && entry.key == *alias;
             // Nothing is lost if the JSON alone gives the same BSON again.
-            let again = from_json::document(record.id.into(), &shown, None);
+            let again = from_json::document(record.id.into(), &shown, Types::NONE, None);
             if !is_plain_id || again.as_ref() != Ok(&found) {
                 portable.losses.push(Loss::BsonTypes);
             }

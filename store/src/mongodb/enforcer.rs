@@ -29,7 +29,8 @@ impl Enforcer for MongoDb {
                 notes.push(format!("the collection's {option} is {value}, so {effect}"));
             }
         }
-        Ok(Installed { ours: ours.and_then(shown), notes })
+        let others = others.into_iter().filter_map(shown).flat_map(schemas_in).collect();
+        Ok(Installed { ours: ours.and_then(shown), others, notes })
     }
 
     async fn install(&self, bucket: &str, validator: Option<&Value>) -> Result<()> {
@@ -71,6 +72,15 @@ impl MongoDb {
 
 fn shown(validator: &RawDocument) -> Option<Value> {
     to_json::text(validator.into()).ok()?.parse().ok()
+}
+
+/// The schemas that a query asks every document to match. Its other operators are left out.
+fn schemas_in(mut query: Value) -> Vec<Value> {
+    let joined = query["$and"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    let own = Some(query["$jsonSchema"].take()).filter(Value::is_object);
+    own.into_iter()
+        .chain(joined.into_iter().filter(Value::is_object).flat_map(schemas_in))
+        .collect()
 }
 
 /// Our part of a collection's validator, and the other parts.

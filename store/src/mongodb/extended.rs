@@ -1,7 +1,10 @@
 //! The Extended JSON that `mongoexport` writes, relaxed or canonical.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use docschema_core::schema::bson::{Types, wrapper};
 use mongodb::bson::raw::CStr;
-use mongodb::bson::{Bson, RawBson, RawBsonRef, RawDocument, RawDocumentBuf};
+use mongodb::bson::{Bson, RawBson, RawBsonRef, RawDocumentBuf};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -23,40 +26,35 @@ pub fn key_of_id(id: &[u8]) -> Admitted<String> {
     }
 }
 
-/// `plain` with the types that it would get if it were written over `like`.
-pub fn extended_like(plain: &[u8], like: &[u8]) -> Admitted<String> {
-    let (mut plain, like) = (members(plain)?, document(like)?);
-    let id = like.get("_id").ok().flatten().filter(|_| plain.shift_remove("_id").is_some());
-    let typed = from_json::document(id.map_or(RawBson::Null, RawBson::from), &plain, Some(&like))?;
-    let mut typed = value(RawBsonRef::from(&*typed)).map_err(|error| error.to_string())?;
-    if let (None, Some(members)) = (id, typed.as_object_mut()) {
-        members.shift_remove("_id");
-    }
-    Ok(typed.to_string())
+/// A document with these types, in the relaxed form. A small `long` keeps its wrapper, as that
+/// form would turn it into an `int`.
+pub fn extended_json(plain: &[u8], types: &Types) -> Admitted<String> {
+    let typed = from_json::value_at("", &members(plain)?.into(), types)?;
+    value(typed.as_raw_bson_ref()).map(|it| it.to_string()).map_err(|error| error.to_string())
 }
 
-/// The relaxed form, but for a small `long`, which that would turn into an `int`.
-pub fn text(document: &RawDocument) -> Admitted<String> {
-    value(document.into()).map(|it| it.to_string()).map_err(|error| error.to_string())
-}
-
-fn value(raw: RawBsonRef<'_>) -> mongodb::bson::error::Result<Value> {
-    /// The end of the year 9999, up to which a date is written as text.
-    const LAST_MILLISECOND: i64 = 253_402_300_799_999;
+pub(super) fn value(raw: RawBsonRef<'_>) -> mongodb::bson::error::Result<Value> {
     let plain = || to_json::text(raw).map(|text| text.parse::<Value>().unwrap_or_default());
-    match raw {
-        RawBsonRef::Document(members) => (members.iter())
+    Ok(match (raw, types::hidden(raw)) {
+        (RawBsonRef::Document(members), _) => (members.iter())
             .map(|member| member.and_then(|(name, it)| Ok((name.as_str().to_owned(), value(it)?))))
-            .collect(),
-        RawBsonRef::Array(items) => items.into_iter().map(|item| value(item?)).collect(),
-        RawBsonRef::String(text) => Ok(text.into()),
-        RawBsonRef::Int32(number) => Ok(number.into()),
-        RawBsonRef::DateTime(time) if (0..=LAST_MILLISECOND).contains(&time.timestamp_millis()) => {
-            plain().map(|shown| if shown.is_string() { json!({"$date": shown}) } else { shown })
+            .collect::<mongodb::bson::error::Result<_>>()?,
+        (RawBsonRef::Array(items), _) => {
+            items.into_iter().map(|it| value(it?)).collect::<mongodb::bson::error::Result<_>>()?
         }
-        _ if from_json::is_hidden(&raw) => types::extended(raw).map_or_else(plain, Ok),
-        _ => plain(),
-    }
+        (RawBsonRef::String(text), _) => text.into(),
+        (RawBsonRef::Int32(number), _) => number.into(),
+        (RawBsonRef::DateTime(time), _) if time.timestamp_millis() < 0 => {
+            json!({"$date": {"$numberLong": time.timestamp_millis().to_string()}})
+        }
+        (RawBsonRef::Binary(binary), _) => json!({"$binary": {
+            "base64": BASE64_STANDARD.encode(binary.bytes),
+            "subType": format!("{:02x}", u8::from(binary.subtype)),
+        }}),
+        (RawBsonRef::Decimal128(number), _) => json!({"$numberDecimal": number.to_string()}),
+        (_, Some(own)) => wrapper::wrap(plain()?, own),
+        (_, None) => plain()?,
+    })
 }
 
 pub fn document(extended: &[u8]) -> Admitted<RawDocumentBuf> {
@@ -78,9 +76,7 @@ fn respelt(wrapper: &Members) -> Option<Value> {
     match (wrapper.len(), wrapper.get("$date").or(wrapper.get("$binary"))?) {
         (1, _) if !wrapper.contains_key("$date") => None,
         (1, Value::Number(millis)) => millis.as_i64().map(date),
-        (1, Value::String(time)) => {
-            Some(date(time.parse::<jiff::Timestamp>().ok()?.as_millisecond()))
-        }
+        (1, Value::String(time)) => Some(date(from_json::date(time)?.timestamp_millis())),
         (2, Value::String(_)) => {
             let (bytes, subtype) = (wrapper.get("$binary")?, wrapper.get("$type")?);
             Some(json!({"$binary": {"base64": bytes, "subType": subtype}}))
@@ -89,26 +85,22 @@ fn respelt(wrapper: &Members) -> Option<Value> {
     }
 }
 
-/// Whether `extended` has an ObjectId, and `found` is the other document whose `_id` is its digits.
-pub fn is_namesake(found: &RawDocument, extended: Option<&[u8]>) -> bool {
-    let has_object_id = |text| document(text).is_ok_and(|it| it.get_object_id("_id").is_ok());
-    found.get_str("_id").is_ok_and(|id| key::object_id(id).is_some())
-        && extended.is_some_and(has_object_id)
-}
-
 /// The `bson` crate reads only the wrappers, as it would round other numbers.
-fn typed(value: &Value) -> Admitted<RawBson> {
+pub(super) fn typed(value: &Value) -> Admitted<RawBson> {
     match value {
         Value::Array(items) => items.iter().map(typed).collect::<Admitted<_>>().map(RawBson::Array),
         Value::Object(members) if let Some(current) = respelt(members) => typed(&current),
-        Value::Object(members) => {
-            let wrapper = members.keys().next().filter(|name| name.starts_with('$'));
-            match wrapper.map(|name| (name, Bson::deserialize(value))) {
-                None | Some((_, Ok(Bson::Document(_)))) => object(members).map(RawBson::from),
-                Some((_, Ok(typed))) => RawBson::try_from(typed).map_err(|error| error.to_string()),
-                Some((name, Err(error))) => Err(format!("a {name} is not Extended JSON: {error}")),
-            }
+        Value::Object(members) if wrapper::type_of(value).is_none() => {
+            object(members).map(RawBson::from)
         }
+        Value::Object(members) => match Bson::deserialize(value) {
+            Ok(Bson::Document(_)) => object(members).map(RawBson::from),
+            Ok(typed) => RawBson::try_from(typed).map_err(|error| error.to_string()),
+            Err(error) => {
+                let name = members.keys().next().map_or("", String::as_str);
+                Err(format!("a {name} is not Extended JSON: {error}"))
+            }
+        },
         scalar => from_json::value(scalar),
     }
 }

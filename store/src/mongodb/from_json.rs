@@ -1,194 +1,145 @@
-//! JSON into BSON, keeping the types of the document it replaces.
+//! JSON and its types into BSON.
 //!
 //! The `bson` crate's own conversions would take `{"$date": …}` for a date and round large numbers.
 
-use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use docschema_core::json::pointer;
+use docschema_core::schema::bson::{Type, Types};
+use mongodb::bson::oid::ObjectId;
 use mongodb::bson::raw::CStr;
 use mongodb::bson::{
     Binary, DateTime, RawArrayBuf, RawBson, RawBsonRef, RawDocument, RawDocumentBuf, Uuid,
 };
 use serde_json::{Number, Value};
 
-use super::{key, to_json};
-use crate::remote::{Admitted, Members, numbers};
+use super::{extended, to_json};
+use crate::remote::{Admitted, Members};
 
 /// `members` has no `_id`. `old` is the document that is replaced.
 pub fn document(
     id: RawBson,
     members: &Members,
+    types: &Types,
     old: Option<&RawDocument>,
 ) -> Admitted<RawDocumentBuf> {
-    let encoder = old.map(Encoder::after).unwrap_or_default();
     let mut document = RawDocumentBuf::new();
     document.append(mongodb::bson::cstr!("_id"), id);
-    encoder.fill(document, members, old)
+    Encoder { types, old, place: String::new() }.fill(document, members)
 }
 
+/// With JSON's types.
 pub fn value(value: &Value) -> Admitted<RawBson> {
-    Encoder::default().encode(value, None)
+    value_at("", value, Types::NONE)
 }
 
-/// Whether its JSON alone would be stored as another type.
-pub fn is_hidden(value: &RawBsonRef<'_>) -> bool {
-    use RawBsonRef::*;
-    match *value {
-        String(_) | Int32(_) | Boolean(_) | Null => false,
-        Int64(number) => i32::try_from(number).is_ok(),
-        Double(number) => !number.is_finite(),
-        _ => true,
-    }
+/// The value that is at `place` in a document with these types.
+pub fn value_at(place: &str, value: &Value, types: &Types) -> Admitted<RawBson> {
+    Encoder { types, old: None, place: place.to_owned() }.encode(value)
 }
 
-/// Those of every field but `_id`, in order.
-fn scalars(document: &RawDocument) -> Vec<RawBsonRef<'_>> {
-    fn gather<'a>(value: RawBsonRef<'a>, found: &mut Vec<RawBsonRef<'a>>) {
-        use RawBsonRef::{Array, Document};
-        match value {
-            Document(members) => members.iter().flatten().for_each(|(_, it)| gather(it, found)),
-            Array(items) => items.into_iter().flatten().for_each(|it| gather(it, found)),
-            _ => found.push(value),
-        }
-    }
-    let mut found = Vec::new();
-    for (_, value) in document.iter().flatten().filter(|(name, _)| *name != "_id") {
-        gather(value, &mut found);
-    }
-    found
-}
-
-#[derive(Default)]
 struct Encoder<'a> {
-    /// The old document's values by their JSON text, if any has a hidden type. One that has moved
-    /// to another field keeps its type through this. Those that look alike are taken in turn.
-    typed: RefCell<HashMap<String, VecDeque<RawBsonRef<'a>>>>,
+    types: &'a Types,
+    old: Option<&'a RawDocument>,
+    /// Followed only in a document that has types.
+    place: String,
 }
 
 impl<'a> Encoder<'a> {
-    fn after(old: &'a RawDocument) -> Self {
-        let values = scalars(old);
-        let mut typed: HashMap<String, VecDeque<RawBsonRef<'a>>> = HashMap::new();
-        if values.iter().any(is_hidden) {
-            for value in values {
-                if let Ok(text) = to_json::text(value) {
-                    typed.entry(text).or_default().push_back(value);
-                }
-            }
-        }
-        Self { typed: RefCell::new(typed) }
-    }
-
-    /// Uses up the first old value that looks like `value`, unless it is the last.
-    fn recall(&self, value: &Value) -> Option<RawBson> {
-        let mut typed = self.typed.borrow_mut();
-        if typed.is_empty() {
-            return None;
-        }
-        let alike = typed.get_mut(&value.to_string())?;
-        let old = if alike.len() > 1 { alike.pop_front() } else { alike.front().copied() };
-        old.map(RawBson::from)
-    }
-
-    fn encode(&self, value: &Value, old: Option<RawBsonRef<'_>>) -> Admitted<RawBson> {
-        // A value that stays in its field takes its turn too.
-        let recalled = (value.is_string() || value.is_number()).then(|| self.recall(value));
-        Ok(match value {
-            Value::Null => RawBson::Null,
-            Value::Bool(truth) => RawBson::Boolean(*truth),
-            Value::String(text) => (old.and_then(|old| string_like(old, text)))
-                .or(recalled.flatten())
-                .unwrap_or_else(|| RawBson::String(text.clone())),
-            Value::Number(number) => (old.and_then(|old| number_like(old, number)))
-                .or(recalled.flatten())
-                .or_else(|| narrowest(number))
+    fn encode(&mut self, value: &Value) -> Admitted<RawBson> {
+        let own = self.types.at(&self.place);
+        let unfit = |own: Type| format!("the BSON type {} cannot hold {value:.60}", own.name());
+        Ok(match (value, own) {
+            (Value::Null, _) => RawBson::Null,
+            (Value::Bool(truth), _) => RawBson::Boolean(*truth),
+            (Value::String(text), None) => RawBson::String(text.clone()),
+            (Value::String(text), Some(own)) => string_as(own, text).ok_or_else(|| unfit(own))?,
+            (Value::Number(number), None) => number_as(Type::of_number(number.as_str()), number)
                 .ok_or_else(|| format!("no MongoDB type holds the number {number} exactly"))?,
-            Value::Array(items) => RawBson::Array(self.array(items, old)?),
-            Value::Object(members) => {
-                let extended = members.len() == 1 && members.keys().all(|it| it.starts_with('$'));
-                let old_members = old.and_then(RawBsonRef::as_document);
-                let stays = |old: &RawBsonRef<'_>| to_json::shows_as(*old, value);
-                let typed = || old.filter(stays).map(RawBson::from).or_else(|| self.recall(value));
-                match extended.then(typed).flatten() {
-                    Some(typed) => typed,
-                    None => self.fill(RawDocumentBuf::new(), members, old_members)?.into(),
-                }
+            (Value::Number(number), Some(own)) => {
+                number_as(own, number).ok_or_else(|| unfit(own))?
             }
+            (Value::Array(items), _) => {
+                let mut array = RawArrayBuf::new();
+                for (index, item) in items.iter().enumerate() {
+                    array.push(self.child(itoa::Buffer::new().format(index), item)?);
+                }
+                array.into()
+            }
+            (Value::Object(members), None) => self.fill(RawDocumentBuf::new(), members)?.into(),
+            // One that has not changed keeps its bits, as the many NaNs all look the same.
+            (Value::Object(_), Some(own)) => match self.replaced() {
+                Some(old)
+                    if super::types::hidden(old) == Some(own) && to_json::shows_as(old, value) =>
+                {
+                    old.into()
+                }
+                _ => extended::typed(value)?,
+            },
         })
     }
 
-    /// An item is typed like the one that had its place, or else like the last.
-    fn array(&self, items: &[Value], old: Option<RawBsonRef<'_>>) -> Admitted<RawArrayBuf> {
-        let mut old_items = old.and_then(RawBsonRef::as_array).into_iter().flatten().flatten();
-        let (mut array, mut old) = (RawArrayBuf::new(), None);
-        for item in items {
-            old = old_items.next().or(old);
-            // Items shift, so another string in this place says nothing.
-            let like = old.filter(|old| old.as_str().is_none_or(|text| item == text));
-            array.push(self.encode(item, like)?);
+    fn child(&mut self, name: &str, value: &Value) -> Admitted<RawBson> {
+        let length = self.place.len();
+        if !self.types.is_empty() {
+            pointer::push(&mut self.place, name);
         }
-        Ok(array)
+        let encoded = self.encode(value);
+        self.place.truncate(length);
+        encoded
     }
 
     fn fill(
-        &self,
+        &mut self,
         mut document: RawDocumentBuf,
         members: &Members,
-        old: Option<&RawDocument>,
     ) -> Admitted<RawDocumentBuf> {
-        let old: HashMap<_, _> = old.into_iter().flatten().flatten().collect();
         for (name, value) in members {
-            let name = <&CStr>::try_from(name.as_str())
+            let field = <&CStr>::try_from(name.as_str())
                 .map_err(|_| format!("MongoDB takes no NUL in a field name, as in {name:?}"))?;
-            document.append(name, self.encode(value, old.get(name).copied())?);
+            document.append(field, self.child(name, value)?);
         }
         Ok(document)
     }
+
+    /// The old value at this place.
+    fn replaced(&self) -> Option<RawBsonRef<'a>> {
+        pointer::segments(&self.place).try_fold(RawBsonRef::from(self.old?), |outer, name| {
+            match outer {
+                RawBsonRef::Array(items) => items.get(name.parse().ok()?).ok()?,
+                _ => outer.as_document()?.get(&*name).ok()?,
+            }
+        })
+    }
 }
 
-/// `text` in the type of `old`, if that can hold it.
-fn string_like(old: RawBsonRef<'_>, text: &str) -> Option<RawBson> {
-    Some(match old {
-        RawBsonRef::String(_) => RawBson::String(text.to_owned()),
-        RawBsonRef::Symbol(_) => RawBson::Symbol(text.to_owned()),
-        RawBsonRef::ObjectId(_) => key::object_id(text)?.into(),
-        RawBsonRef::DateTime(_) => {
-            let time = text.parse::<jiff::Timestamp>().ok();
-            let whole = time.filter(|time| time.subsec_nanosecond() % 1_000_000 == 0)?;
-            DateTime::from_millis(whole.as_millisecond()).into()
-        }
-        RawBsonRef::Binary(old) if to_json::uuid(old).is_some() => {
-            Binary::from_uuid(Uuid::parse_str(text).ok()?).into()
-        }
-        RawBsonRef::Binary(old) => {
-            Binary { subtype: old.subtype, bytes: BASE64_STANDARD.decode(text).ok()? }.into()
+fn string_as(own: Type, text: &str) -> Option<RawBson> {
+    Some(match own {
+        Type::String => RawBson::String(text.to_owned()),
+        Type::Symbol => RawBson::Symbol(text.to_owned()),
+        Type::ObjectId => ObjectId::parse_str(text).ok()?.into(),
+        Type::Date => date(text)?.into(),
+        Type::UUID if text.contains('-') => Binary::from_uuid(Uuid::parse_str(text).ok()?).into(),
+        Type::BinData(subtype) => {
+            Binary { subtype: subtype.into(), bytes: BASE64_STANDARD.decode(text).ok()? }.into()
         }
         _ => return None,
     })
 }
 
-/// `number` in the type of `old`, if that can hold it.
-fn number_like(old: RawBsonRef<'_>, number: &Number) -> Option<RawBson> {
-    match old {
-        RawBsonRef::Int32(_) => i32::try_from(number.as_i64()?).ok().map(RawBson::Int32),
-        RawBsonRef::Int64(_) => number.as_i64().map(RawBson::Int64),
-        RawBsonRef::Double(_) => numbers::exact_double(number).map(RawBson::Double),
-        RawBsonRef::Decimal128(_) => decimal(number),
+/// The times of `jiff` end a day before the year 9999 does.
+pub fn date(text: &str) -> Option<DateTime> {
+    let time = text.parse::<jiff::Timestamp>().map(|it| DateTime::from_millis(it.as_millisecond()));
+    time.ok().or_else(|| DateTime::parse_rfc3339_str(text).ok())
+}
+
+fn number_as(own: Type, number: &Number) -> Option<RawBson> {
+    match own {
+        Type::Int => i32::try_from(Type::integer(number.as_str())?).ok().map(RawBson::Int32),
+        Type::Long => Type::integer(number.as_str()).map(RawBson::Int64),
+        Type::Double => number.as_f64().map(RawBson::Double),
+        // Parsing fails where it would round.
+        Type::Decimal => number.as_str().parse().ok().map(RawBson::Decimal128),
         _ => None,
     }
-}
-
-fn narrowest(number: &Number) -> Option<RawBson> {
-    match number.as_i64() {
-        Some(integer) => Some(i32::try_from(integer).map_or(integer.into(), RawBson::Int32)),
-        None if numbers::is_integer(number) => decimal(number),
-        None => numbers::exact_double(number).map(RawBson::Double).or_else(|| decimal(number)),
-    }
-}
-
-/// Parsing fails where it would round.
-fn decimal(number: &Number) -> Option<RawBson> {
-    number.as_str().parse().ok().map(RawBson::Decimal128)
 }

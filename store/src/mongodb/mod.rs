@@ -25,10 +25,10 @@ use crate::remote::location::Location;
 use crate::remote::{is_ours, rounds};
 use crate::{
     Batch, Changes, Copier, Enforcer, JoinIndexes, Outcome, Result, Revision, Scan, Store,
-    StoreError, Stored, Types, Write, async_trait,
+    StoreError, Stored, Write, async_trait,
 };
 use commands::Commands;
-use record::Record;
+use record::Found;
 
 const NAMESPACE_EXISTS: i32 = 48;
 const KEYS_PER_COMMAND: usize = 5000;
@@ -120,18 +120,19 @@ impl MongoDb {
 
     fn stored(&self, found: Vec<Option<RawDocumentBuf>>) -> Result<Vec<Option<Stored>>> {
         let stored = |document: RawDocumentBuf| {
-            let mut text = Vec::new();
-            self.text(&self.record(&document)?, &mut text)?;
-            Ok(Stored { revision: record::revision(&document).to_string(), text })
+            let (record, mut text) = (self.record(&document)?, Vec::new());
+            self.text(&record, &mut text)?;
+            let revision = record::revision(&document).to_string();
+            Ok(Stored { revision, text, types: record.types() })
         };
         found.into_iter().map(|it| it.map(stored).transpose()).collect()
     }
 
-    fn record<'a>(&self, document: &'a mongodb::bson::RawDocument) -> Result<Record<'a>> {
-        Record::new(document).ok_or_else(|| self.commands.garbled("a document has no _id"))
+    fn record<'a>(&self, document: &'a mongodb::bson::RawDocument) -> Result<Found<'a>> {
+        Found::new(document).ok_or_else(|| self.commands.garbled("a document has no _id"))
     }
 
-    fn text(&self, record: &Record<'_>, out: &mut Vec<u8>) -> Result<()> {
+    fn text(&self, record: &Found<'_>, out: &mut Vec<u8>) -> Result<()> {
         let garbled = |error| self.commands.garbled(format!("document {}: {error}", record.key));
         record.text(out).map_err(garbled)
     }
@@ -220,22 +221,8 @@ impl Store for MongoDb {
         Some(self)
     }
 
-    async fn types(&self, bucket: &str, keys: &[&str]) -> Result<Option<Vec<Types>>> {
-        let found = self.find(bucket, keys).await?;
-        Ok(Some(found.iter().map(|it| it.as_deref().map(types::of).unwrap_or_default()).collect()))
-    }
-
-    async fn get_extended(
-        &self,
-        bucket: &str,
-        keys: &[&str],
-    ) -> Result<Option<Vec<Option<Stored>>>> {
-        let stored = |document: RawDocumentBuf| {
-            let text = extended::text(&document).map_err(|error| self.commands.garbled(error))?;
-            Ok(Stored { revision: record::revision(&document).to_string(), text: text.into() })
-        };
-        let found = self.find(bucket, keys).await?.into_iter();
-        found.map(|it| it.map(stored).transpose()).collect::<Result<_>>().map(Some)
+    fn has_types(&self) -> bool {
+        true
     }
 
     fn annex<'s>(&'s self, bucket: &'s str) -> Box<dyn crate::Annex + 's> {

@@ -1,23 +1,28 @@
-//! A stored document's key, revision and text.
+//! A stored document's key, revision, text and types.
 
 use std::borrow::Cow;
 
 use mongodb::bson::error::Result;
 use mongodb::bson::{RawBsonRef, RawDocument};
 
-use super::{key, to_json};
+use super::{key, to_json, types};
+use crate::Types;
 use crate::remote::{is_ours, numbers};
 
-pub struct Record<'a> {
+pub struct Found<'a> {
     pub key: Cow<'a, str>,
     pub id: RawBsonRef<'a>,
     document: &'a RawDocument,
 }
 
-impl<'a> Record<'a> {
+impl<'a> Found<'a> {
     pub fn new(document: &'a RawDocument) -> Option<Self> {
         let id = document.get("_id").ok()??;
         Some(Self { key: key::of(id), id, document })
+    }
+
+    pub fn types(&self) -> Types {
+        if is_ours(&self.key) { Types::default() } else { types::of(self.document) }
     }
 
     /// Replaces what `out` holds.

@@ -67,7 +67,7 @@ impl MongoDb {
                     self.text(&record, &mut text)?;
                 }
                 bytes += document.as_bytes().len();
-                batch.push(&record.key, record::revision(document), &text);
+                batch.push_typed(&record.key, record::revision(document), &text, record.types());
             }
         }
         if scan.keys_only {

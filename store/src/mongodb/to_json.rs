@@ -61,9 +61,12 @@ pub fn write(value: RawBsonRef<'_>, out: &mut Vec<u8>) -> Result<()> {
         RawBsonRef::ObjectId(id) => put(id.to_hex(), out),
         RawBsonRef::DateTime(time) => {
             let millis = time.timestamp_millis();
-            match jiff::Timestamp::from_millisecond(millis) {
-                Ok(time) => put(format!("{time:.3}"), out),
-                Err(_) => put(json!({"$date": {"$numberLong": millis.to_string()}}), out),
+            let epoch = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0);
+            // A time of `jiff` would end a day before the year 9999 does.
+            let time = epoch.checked_add(jiff::SignedDuration::from_millis(millis));
+            match time.ok().filter(|_| millis >= jiff::Timestamp::MIN.as_millisecond()) {
+                Some(time) => put(format!("{time:.3}Z"), out),
+                None => put(json!({"$date": {"$numberLong": millis.to_string()}}), out),
             }
         }
         RawBsonRef::Binary(binary) => match uuid(binary) {
@@ -78,7 +81,10 @@ pub fn write(value: RawBsonRef<'_>, out: &mut Vec<u8>) -> Result<()> {
             put(json!({"$regularExpression": {"pattern": pattern, "options": options}}), out);
         }
         RawBsonRef::JavaScriptCode(code) => put(json!({"$code": code}), out),
-        RawBsonRef::JavaScriptCodeWithScope(scoped) => put(json!({"$code": scoped.code}), out),
+        RawBsonRef::JavaScriptCodeWithScope(scoped) => {
+            let scope = super::extended::value(scoped.scope.into())?;
+            put(json!({"$code": scoped.code, "$scope": scope}), out);
+        }
         RawBsonRef::DbPointer(pointer) => put(pointer, out),
         RawBsonRef::Undefined => put(json!({"$undefined": true}), out),
         RawBsonRef::MinKey => put(json!({"$minKey": 1}), out),

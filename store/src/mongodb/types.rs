@@ -1,45 +1,47 @@
-//! Lists the types of a document's values.
+//! Lists the types that a document's JSON does not show.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use docschema_core::json::pointer;
-use mongodb::bson::{Bson, RawBsonRef, RawDocument};
-use serde_json::{Value, json};
-
-use super::{from_json, to_json};
-use crate::Types;
+use docschema_core::schema::bson::{Type, Types};
+use mongodb::bson::{RawBsonRef, RawDocument};
 
 pub fn of(document: &RawDocument) -> Types {
     let mut types = Types::default();
-    for (name, value) in document.iter().flatten().filter(|(name, _)| *name != "_id") {
-        gather(value, pointer::join("", name.as_str()), &mut types);
-    }
+    gather(document.into(), &mut String::new(), &mut types);
     types
 }
 
-fn gather(value: RawBsonRef<'_>, place: String, types: &mut Types) {
+fn gather(value: RawBsonRef<'_>, place: &mut String, types: &mut Types) {
+    let mut inside = |name: &str, child: RawBsonRef<'_>| {
+        let (length, own) = (place.len(), hidden(child));
+        if own.is_some() || matches!(child, RawBsonRef::Document(_) | RawBsonRef::Array(_)) {
+            pointer::push(place, name);
+            types.0.extend(own.map(|own| (place.clone(), own)));
+            gather(child, place, types);
+            place.truncate(length);
+        }
+    };
     match value {
-        RawBsonRef::Document(members) => (members.iter().flatten())
-            .for_each(|(name, it)| gather(it, pointer::join(&place, name.as_str()), types)),
+        RawBsonRef::Document(members) => {
+            members.iter().flatten().for_each(|(name, it)| inside(name.as_str(), it));
+        }
         RawBsonRef::Array(items) => (items.into_iter().flatten().enumerate())
-            .for_each(|(index, it)| gather(it, format!("{place}/{index}"), types)),
-        _ => types.0.extend(extended(value).map(|typed| (place, typed))),
+            .for_each(|(index, it)| inside(itoa::Buffer::new().format(index), it)),
+        _ => {}
     }
 }
 
-/// The `bson` crate serialises the first three without their types.
-pub fn extended(value: RawBsonRef<'_>) -> Option<Value> {
+/// The type of a value whose JSON alone would be stored as another.
+pub fn hidden(value: RawBsonRef<'_>) -> Option<Type> {
     use RawBsonRef::*;
     match value {
-        Int64(number) if from_json::is_hidden(&value) => {
-            Some(json!({"$numberLong": number.to_string()}))
-        }
-        Double(_) => to_json::text(value).ok()?.parse().ok(),
-        Binary(binary) => Some(json!({"$binary": {
-            "base64": BASE64_STANDARD.encode(binary.bytes),
-            "subType": format!("{:02x}", u8::from(binary.subtype)),
-        }})),
-        String(_) | Int32(_) | Boolean(_) | Null => None,
-        _ => serde_json::to_value(Bson::try_from(value).ok()?).ok(),
+        String(_) | Int32(_) | Boolean(_) | Null | Document(_) | Array(_) => None,
+        Int64(number) => i32::try_from(number).is_ok().then_some(Type::Long),
+        Double(number) => (!number.is_finite()).then_some(Type::Double),
+        Decimal128(_) => Some(Type::Decimal),
+        ObjectId(_) => Some(Type::ObjectId),
+        DateTime(_) => Some(Type::Date),
+        Symbol(_) => Some(Type::Symbol),
+        Binary(binary) => Some(Type::BinData(binary.subtype.into())),
+        _ => Some(Type::Wrapped),
     }
 }

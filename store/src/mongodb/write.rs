@@ -1,12 +1,13 @@
 //! Conditional writes. Each reads its document first, to keep its types and compare its revision.
 
+use docschema_core::schema::bson::{Type, Types};
 use docschema_core::set::keys;
 use mongodb::bson::{RawArrayBuf, RawBson, RawDocument, RawDocumentBuf, cstr, rawdoc};
 use serde_json::Number;
 
-use super::record::{self, Record};
+use super::record::{self, Found};
 use super::refusal::Refusal;
-use super::{MongoDb, Seeing, extended, from_json, key, to_json};
+use super::{MongoDb, Seeing, from_json, key, to_json};
 use crate::remote::link::{Attempt, Link};
 use crate::remote::rounds::{Optimistic, done};
 use crate::remote::{Admitted, is_ours, members, numbers, other_id};
@@ -41,7 +42,7 @@ impl Optimistic for MongoDb {
     async fn attempt(&self, bucket: &str, writes: &[&Write]) -> Attempt<Vec<Option<Outcome>>> {
         let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
         let step = |(write, old): (&&Write, Option<RawDocumentBuf>)| {
-            let old = old.filter(|old| !extended::is_namesake(old, write.extended.as_deref()));
+            let old = old.filter(|old| !is_namesake(old, write));
             let revision = old.as_deref().map(|old| record::revision(old).to_string());
             match write.applies_to(revision.as_deref()) {
                 true => Statement::of(write, old).map_err(Outcome::Refused),
@@ -167,10 +168,8 @@ impl Statement {
         {
             return Err(format!("its key is another spelling of the reserved key {id:?}"));
         }
-        let old_id = old.as_deref().and_then(Record::new).map(|record| RawBson::from(record.id));
-        let typed = write.extended.as_deref().map(extended::document).transpose()?;
-        let like = typed.as_deref().or(old.as_deref());
-        let new = write.text.as_ref().map(|text| encode(&write.key, text, &old_id, like));
+        let old_id = old.as_deref().and_then(Found::new).map(|record| RawBson::from(record.id));
+        let new = write.text.as_ref().map(|text| encode(write, text, &old_id, old.as_deref()));
         Self::new(old, new.transpose()?, matches!(write.expect, Expect::Revision(_)))
     }
 
@@ -181,7 +180,7 @@ impl Statement {
         if_unchanged: bool,
     ) -> Admitted<Self> {
         let revision = new.as_deref().map(|new| record::revision(new).to_string());
-        let old_id = old.as_deref().and_then(Record::new).map(|record| RawBson::from(record.id));
+        let old_id = old.as_deref().and_then(Found::new).map(|record| RawBson::from(record.id));
         let (exists, mut filter) =
             (old.is_some(), rawdoc! {"_id": old_id.unwrap_or(RawBson::Null)});
         if let Some(old) = old.filter(|_| if_unchanged) {
@@ -212,8 +211,14 @@ fn is_still(old: RawDocumentBuf) -> RawDocumentBuf {
     ]}}}
 }
 
+/// Whether the write has an ObjectId, and `found` is the other document whose `_id` is its digits.
+fn is_namesake(found: &RawDocument, write: &Write) -> bool {
+    write.types.at("/_id") == Some(Type::ObjectId)
+        && found.get_str("_id").is_ok_and(|id| key::object_id(id).is_some())
+}
+
 fn encode(
-    key: &str,
+    Write { key, types, .. }: &Write,
     text: &[u8],
     old_id: &Option<RawBson>,
     old: Option<&RawDocument>,
@@ -223,18 +228,22 @@ fn encode(
     let agrees = |id: &RawBson| {
         given.as_ref().is_none_or(|given| to_json::shows_as(id.as_raw_bson_ref(), given))
     };
-    let stated = old.and_then(Record::new);
-    // A string stays one, even if it looks like an ObjectId.
-    let stated = stated.filter(|it| it.key == key || it.id.as_str() == Some(key));
+    let is_typed = types.0.keys().any(|place| Types::is_of_key(place));
+    let stated =
+        given.as_ref().filter(|_| is_typed).map(|id| from_json::value_at("/_id", id, types));
+    let stated = stated.transpose()?.filter(|id| {
+        let own = key::of(id.as_raw_bson_ref());
+        key::candidates(key).any(|it| key::of(it.as_raw_bson_ref()) == own)
+    });
     let id = match old_id {
         Some(id) => Some(id.clone()).filter(agrees),
-        None if let Some(stated) = stated => Some(stated.id.into()),
+        None if stated.is_some() => stated,
         None => key::candidates(key).find(agrees),
     };
     let id = id.ok_or_else(|| other_id(&given.unwrap_or_default(), key))?;
     if !is_ours(key) {
-        return from_json::document(id, &members, old);
+        return from_json::document(id, &members, types, old);
     }
     numbers::protect(&mut members, Number::is_i64);
-    from_json::document(id, &members, None)
+    from_json::document(id, &members, Types::NONE, None)
 }

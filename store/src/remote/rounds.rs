@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use docschema_core::json::Document;
+
 use super::link::{Attempt, Link};
 use super::members;
-use crate::{Expect, Outcome, Result, Store, Stored, Write, async_trait};
+use crate::{Expect, Outcome, Result, Store, Stored, Types, Write, async_trait};
 
 const REQUEST_DOCUMENTS: usize = 2000;
 const REQUEST_BYTES: usize = 2 << 20;
@@ -88,6 +90,15 @@ fn requests(writes: &[Write]) -> Vec<Vec<usize>> {
     requests.into_iter().map(|(indexes, _)| indexes).collect()
 }
 
+/// A write may change nothing but the type of a value. Its key's type is not the write's to decide.
+fn has_types_of(write: &Write, now: &Stored) -> bool {
+    let of_data = |types: &Types| {
+        Vec::from_iter(types.0.clone().into_iter().filter(|(place, _)| !Types::is_of_key(place)))
+    };
+    let needed = |text| Some(of_data(&now.types.needed(&Document::parse(text).ok()?)));
+    now.types == write.types || needed(&now.text) == Some(of_data(&write.types))
+}
+
 /// A write whose answer was lost has happened if its key now holds what it would have left.
 fn recognise(write: &Write, now: Option<Stored>) -> Option<Outcome> {
     let content = |text: &[u8]| {
@@ -101,7 +112,7 @@ fn recognise(write: &Write, now: Option<Stored>) -> Option<Outcome> {
                 // CouchDB's stay when a write says nothing of them.
                 now.retain(|name, _| name != "_attachments" || sent.contains_key(name));
                 sent == now
-            })
+            }) && has_types_of(write, now)
         }
         (text, now) => text.is_none() && now.is_none(),
     };

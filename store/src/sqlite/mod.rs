@@ -145,7 +145,7 @@ impl Store for Sqlite {
         let sql = "SELECT revision, body FROM documents WHERE bucket = ?1 AND key = ?2";
         let read = |connection: &Connection, bucket, key: &str, row: &Row<'_>| {
             let text = bulky::read(connection, bucket, key, row.get_ref(1)?.as_bytes()?)?;
-            Ok(Stored { revision: revision(row)?, text: text.into_owned() })
+            Ok(Stored::of_json(revision(row)?, text.into_owned()))
         };
         self.each_key(bucket, keys, sql, read).await
     }

@@ -145,11 +145,11 @@ async fn impact_refuses_a_name_that_the_bucket_lacks() {
 }
 
 #[tokio::test]
-async fn a_scan_does_not_settle_types_that_json_cannot_tell_apart() {
+async fn a_scan_does_not_settle_rules_that_json_cannot_show() {
     let fixture = Fixture::new().await;
-    let typed = |name: &str| object(json!({"n": {"bsonType": name}}));
-    fixture.publish("a", typed("number")).await;
-    assert_eq!(statuses(&fixture, "a", &typed("double")).0, 3);
+    let ruled = |rule: &str| object(json!({"n": {"x-kubernetes-validations": [{"rule": rule}]}}));
+    fixture.publish("a", ruled("self > 1")).await;
+    assert_eq!(statuses(&fixture, "a", &ruled("self > 2")).0, 3);
 }
 
 #[tokio::test]

@@ -1,6 +1,9 @@
 //! What is particular to MongoDB.
 
-use docschema_store::{Expect, Outcome, Scan, Write};
+mod bson_types;
+
+use docschema_bucket::Bucket;
+use docschema_store::{Expect, IfMissing, Outcome, Scan, Write};
 use futures_util::TryStreamExt;
 use mongodb::Collection;
 use mongodb::bson::oid::ObjectId;
@@ -37,9 +40,10 @@ fn decimal(digits: &str) -> Bson {
     Bson::Decimal128(digits.parse().unwrap())
 }
 
-async fn have_hidden_types(it: &Subject, keys: &[&str]) -> Vec<bool> {
-    let types = it.store.types(&it.bucket, keys).await.unwrap().unwrap();
-    types.iter().map(|types| types.has_hidden()).collect()
+/// Writes plain JSON as the REST API does.
+async fn put_json(it: &Subject, key: &str, document: Value) {
+    let bucket = Bucket::open(it.store.clone(), &it.bucket, IfMissing::Fail).await.unwrap();
+    bucket.put(key, document.to_string().into(), Expect::Anything).await.unwrap();
 }
 
 /// Byte for byte, so that types and order count.
@@ -75,7 +79,7 @@ async fn types_appear_as_documented_and_survive_being_written_back() {
 
     json["n"] = 2.into();
     document.insert("n", 2);
-    assert!(matches!(it.put(HEX, json).await, Outcome::Replaced(_)));
+    put_json(&it, HEX, json).await;
     assert_stored(&collection, &document).await;
 }
 
@@ -92,9 +96,9 @@ async fn edited_and_moved_values_keep_their_types() {
         "at": "1970-01-01T01:00:01+01:00", "long": 2, "double": 2, "price": 2.5, "new": {"id": HEX},
         "times": ["1970-01-01T00:00:00Z", "1970-01-01T00:00:02Z"], "free": "soon",
     });
-    it.put("k", edited).await;
-    it.put(HEX, r#"{"at":"1970-01-01T00:00:00Z"}"#).await;
-    assert_eq!(have_hidden_types(&it, &["k", HEX]).await, [true, false]);
+    put_json(&it, "k", edited).await;
+    put_json(&it, HEX, json!({"at": "1970-01-01T00:00:00Z"})).await;
+    assert_stored(&collection, &doc! {"_id": object_id(), "at": "1970-01-01T00:00:00Z"}).await;
     let after = doc! {
         "_id": "k", "at": at(1000), "long": 2_i64, "double": 2.0, "price": decimal("2.5"),
         "new": {"id": object_id()}, "times": [at(0), at(2000)], "free": "soon",
@@ -103,16 +107,27 @@ async fn edited_and_moved_values_keep_their_types() {
 }
 
 #[tokio::test]
-async fn moved_values_that_look_alike_keep_their_own_types() {
+async fn moved_values_that_look_alike_get_no_type_by_guess() {
     let (it, collection) = subject().await;
     let before = doc! {
         "_id": "k", "price": decimal("1"), "count": 1, "long": 7_i64, "id": object_id(), "text": HEX,
     };
-    collection.insert_many([before, doc! {"_id": "long", "n": 7_i64}]).await.unwrap();
-    it.put("k", json!({"data": [1, 1, 7, HEX, HEX]})).await;
-    let after = doc! {"_id": "k", "data": [decimal("1"), 1, 7_i64, object_id(), HEX]};
-    assert_stored(&collection, &after).await;
-    assert_eq!(have_hidden_types(&it, &["long"]).await, [true]);
+    collection.insert_one(before).await.unwrap();
+    put_json(&it, "k", json!({"data": [1, 1, 7, HEX, HEX]})).await;
+    assert_stored(&collection, &doc! {"_id": "k", "data": [1, 1, 7_i64, HEX, HEX]}).await;
+}
+
+#[tokio::test]
+async fn the_items_of_a_list_keep_their_types_when_they_shift() {
+    let (it, collection) = subject().await;
+    let (first, second) = (doc! {"note": "a"}, doc! {"at": DateTime::from_millis(0), "n": 1_i64});
+    collection.insert_one(doc! {"_id": "k", "all": [first, second.clone()]}).await.unwrap();
+    let item = |at| json!({"at": at, "n": 1});
+    let all =
+        ["1970-01-01T00:00:00.000Z", "1970-01-01T00:00:01Z", "1970-01-01T00:00:02Z"].map(item);
+    put_json(&it, "k", json!({"all": all})).await;
+    let all = [0, 1000, 2000].map(|it| doc! {"at": DateTime::from_millis(it), "n": 1_i64});
+    assert_stored(&collection, &doc! {"_id": "k", "all": all.to_vec()}).await;
 }
 
 fn any_bson() -> impl Strategy<Value = Bson> {
@@ -151,7 +166,7 @@ async fn any_document_written_back_is_unchanged() {
     let batch = it.store.scan(&it.bucket, &Scan::ALL).await.unwrap();
     assert_eq!(batch.iter().len(), documents.len());
     let writes =
-        batch.iter().map(|it| Write::put(it.key, it.text, Expect::Revision(it.revision.into())));
+        batch.iter().map(|it| Write::of(it.key, it.into(), Expect::Revision(it.revision.into())));
     for (outcome, entry) in it.write_all(writes).await.into_iter().zip(batch.iter()) {
         assert_eq!(
             outcome,

@@ -45,7 +45,11 @@ impl Planned {
 pub const OPERATIONS: [(Op, &str, Option<&str>); 6] = [
     (Op::Rename, "Rename", Some("New name")),
     (Op::Move, "Move", Some("New place, as /address/zip")),
-    (Op::Convert, "Convert", Some("string, integer, number, boolean or array")),
+    (
+        Op::Convert,
+        "Convert",
+        Some("string, integer, number, boolean, array, date, objectId or decimal"),
+    ),
     (Op::Default, "Fill in", Some("Value where it is missing")),
     (Op::Compute, "Compute", Some("Expression, as price * 100")),
     (Op::Remove, "Remove", None),
@@ -61,6 +65,7 @@ pub fn with_argument(step: &Step, op: Op, text: &str) -> Step {
     let given = Some(text.to_owned()).filter(|text| !text.is_empty());
     let bare = Step { when: step.when.clone(), ..Step::new(op, &step.path) };
     match op {
+        Op::Convert if text == "decimal" => Step { to: given, scale: step.scale, ..bare },
         Op::Rename | Op::Move | Op::Convert => Step { to: given, ..bare },
         Op::Default => Step { value: given.map(|text| Kind::Any.read(&text)), ..bare },
         Op::Compute => Step { expression: given, ..bare },

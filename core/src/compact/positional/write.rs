@@ -5,9 +5,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
 use super::{ABSENT, REST, Special};
-use crate::compact::marks::{DATA, DATATYPE, PLAIN, is_extended};
+use crate::compact::marks::{DATA, DATATYPE, PLAIN};
 use crate::compact::{FormError, Layout, Layouts, Slot, cbor};
 use crate::json::{Document, Kind, Node, Text};
+use crate::schema::bson::wrapper::is_kept_whole;
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 
 type Written = Result<(), FormError>;
@@ -118,7 +119,7 @@ impl Writer<'_> {
 }
 
 fn is_record(value: Node<'_>) -> bool {
-    value.kind() == Kind::Object && !is_extended(value)
+    value.kind() == Kind::Object && !is_kept_whole(value)
 }
 
 fn wrapped(value: Node<'_>, out: &mut Text) {

@@ -9,8 +9,7 @@ use crate::compat::logic::{Family, Lit};
 use crate::compat::{NEW, OLD};
 
 /// Keywords that other parts of the walk compare, beside those in `RULES`.
-const STRUCTURAL: [&str; 9] = [
-    "bsonType",
+const STRUCTURAL: [&str; 8] = [
     "const",
     "dependencies",
     "dependentRequired",

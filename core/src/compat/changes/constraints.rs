@@ -15,7 +15,9 @@ use crate::schema::graph::{Edge, Keyword};
 type Wording = &'static [(Keyword, &'static str)];
 
 /// The rules that are compared as a whole, with the stem of their change ids.
-pub const RULES: [(Family, &str, Wording); 15] = [
+pub const RULES: [(Family, &str, Wording); 17] = [
+    (Family::StringType, "bson-type", &[(Keyword::BsonType, "have the BSON type {}")]),
+    (Family::NumberType, "bson-type", &[(Keyword::BsonType, "have the BSON type {}")]),
     (
         Family::Minimum,
         "minimum",

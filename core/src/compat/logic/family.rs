@@ -5,6 +5,9 @@ use super::Kinds;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Family {
     Type,
+    /// What `bsonType` asks of a string, and of a number, beyond its JSON.
+    StringType,
+    NumberType,
     Values,
     Minimum,
     Maximum,
@@ -39,8 +42,8 @@ impl Family {
     pub fn subject(self) -> Kinds {
         use Family::*;
         match self {
-            Minimum | Maximum | MultipleOf => Kinds::NUMBER,
-            MinLength | MaxLength | Pattern | Format => Kinds::STRING,
+            Minimum | Maximum | MultipleOf | NumberType => Kinds::NUMBER,
+            MinLength | MaxLength | Pattern | Format | StringType => Kinds::STRING,
             MinItems | MaxItems | UniqueItems | Contains | Items => Kinds::ARRAY,
             MinProperties | MaxProperties | PropertyNames | Required | Properties
             | OtherProperties | Dependencies => Kinds::OBJECT,

@@ -3,6 +3,7 @@
 use jsonschema::Draft;
 
 use super::{Bound, Family, Kinds, Lit, Op, Terms, Truth};
+use crate::schema::bson::TypeSet;
 use crate::schema::graph::{Constraint, Edge, Graph, Keyword, Node, NodeId};
 
 /// Longer chains of references and combinators on one value would exhaust the stack.
@@ -125,6 +126,15 @@ impl Lowering<'_> {
         for constraint in node.constraints() {
             found.extend(self.constraint(constraint, node.draft));
         }
+        let alike =
+            [(Family::StringType, TypeSet::STRINGS), (Family::NumberType, TypeSet::NUMBERS)];
+        for (family, all) in alike.into_iter().filter(|_| self.truth.sees_bson_types) {
+            if let Some(own) =
+                node.bson_types().and_then(|it| it.among(all)).filter(|it| *it != all)
+            {
+                found.push((family, self.terms.add(Op::Bson(family.subject(), own), Vec::new())));
+            }
+        }
         for field in node.required() {
             found.push((Family::Required, self.terms.required(field)));
         }
@@ -181,7 +191,7 @@ impl Lowering<'_> {
             Constraint::Format(name) if self.truth.asserts(name) => {
                 (Family::Format, terms.test("format", name))
             }
-            Constraint::Format(_) => return None,
+            Constraint::Format(_) | Constraint::BsonTypes(_) => return None,
             Constraint::UniqueItems => (Family::UniqueItems, terms.add(Op::Unique, Vec::new())),
         })
     }

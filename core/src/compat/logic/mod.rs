@@ -10,6 +10,7 @@ mod lower;
 mod merge;
 mod term;
 mod truth;
+pub mod typed;
 mod unevaluated;
 
 pub use family::Family;

@@ -8,6 +8,7 @@ use bigdecimal::BigDecimal;
 use serde_json::Value;
 
 use super::Kinds;
+use crate::schema::bson::TypeSet;
 
 /// A term or its negation.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,6 +85,8 @@ pub enum Op {
     },
     /// A string or number keyword, as draft 2020-12 writes it.
     Test(&'static str, Value),
+    /// A value of these kinds has one of these BSON types, or is [plain JSON](super::typed).
+    Bson(Kinds, TypeSet),
     Size(Kinds, Bound),
     Required(Name),
     /// If the field is present, the part holds for it.
@@ -104,7 +107,7 @@ impl Op {
             Self::All | Self::AtMostOne | Self::Kinds(_) | Self::Values { .. } => Kinds::ANY,
             Self::Test("pattern" | "format", _) => Kinds::STRING,
             Self::Test(..) => Kinds::NUMBER,
-            Self::Size(kinds, _) => *kinds,
+            Self::Size(kinds, _) | Self::Bson(kinds, _) => *kinds,
             Self::Required(_) | Self::Property(_) | Self::Members => Kinds::OBJECT,
             Self::Item(_) | Self::ItemsFrom(_) | Self::Contains(_) | Self::Unique => Kinds::ARRAY,
         }

@@ -9,13 +9,15 @@ use jsonschema::{Draft, Retrieve, ValidationOptions, Validator};
 use serde_json::{Value, json};
 
 use super::term::identity;
-use super::{Kinds, Lit, Op, Terms};
+use super::{Kinds, Lit, Op, Terms, typed};
 use crate::schema::{Options, Schema};
 
 const MAX_DEPTH: usize = 600;
 
 pub struct Truth {
     formats: bool,
+    /// False for documents that are never more than JSON.
+    pub sees_bson_types: bool,
     compiler: ValidationOptions<'static, Arc<dyn Retrieve>, SerdeJson>,
     /// `jsonschema` decides every string and number keyword.
     tests: RefCell<AHashMap<usize, Option<Validator>>>,
@@ -29,6 +31,7 @@ impl Truth {
             Schema::new(json!({"$schema": "https://json-schema.org/draft/2020-12/schema"}));
         Self {
             formats: options.formats,
+            sees_bson_types: true,
             compiler: options.compiler(&modern),
             tests: RefCell::default(),
             budget: Cell::new(0),
@@ -63,9 +66,13 @@ impl Truth {
         let term = &terms[lit];
         let holds = |lit: &Lit, value: &Value| self.holds_at(terms, *lit, value, depth + 1);
         let part = |value: &Value| holds(&term.parts[0], value);
+        let (whole, (bson_type, value)) = (value, typed::split(value));
         let positive = match (&term.op, value) {
-            (Op::All, _) => term.parts.iter().all(|part| holds(part, value)),
-            (Op::AtMostOne, _) => term.parts.iter().filter(|it| holds(it, value)).nth(1).is_none(),
+            (Op::All, _) => term.parts.iter().all(|part| holds(part, whole)),
+            (Op::AtMostOne, _) => term.parts.iter().filter(|it| holds(it, whole)).nth(1).is_none(),
+            (Op::Bson(kinds, types), _) if kinds.meets(Kinds::of(value)) => {
+                bson_type.is_none_or(|own| types.has(own))
+            }
             (Op::Kinds(kinds), _) => kinds.meets(Kinds::of(value)),
             (Op::Values { strings, .. }, Value::String(text)) => {
                 terms.known_name(text).is_some_and(|name| strings.binary_search(&name).is_ok())

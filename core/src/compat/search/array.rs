@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::fact::{Attempt, Fact, Failure, Failures, Sizes, Why, why_of};
 use super::{Gap, Outcome, Scope, Solver};
-use crate::compat::logic::{Bound, Lit, Op};
+use crate::compat::logic::{Bound, Lit, Op, typed};
 
 const MAX_ITEMS: usize = 200_000;
 const INTERACTING: Gap = Gap::here("the rules for the items interact");
@@ -156,7 +156,7 @@ impl Solver<'_> {
             let mut item = self.item(plan, index, &[])?;
             let mut also = Vec::new();
             if unique == Some(true) && index > 0 {
-                also.push(!self.terms.values(&items));
+                also.push(!self.terms.values(items.iter().map(|item| typed::split(item).1)));
                 self.truth.spend(index);
                 item = match self.item(plan, index, &also) {
                     // With one rule for all items, there are too few values whichever are picked.

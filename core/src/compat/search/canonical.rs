@@ -47,7 +47,8 @@ impl Writer<'_> {
             Kinds::FRACTION => json!({"type": "number", "not": {"type": "integer"}}),
             _ => json!({"type": kind.names()}),
         }];
-        for fact in facts {
+        // What is impossible whatever the BSON type is so with it too.
+        for fact in facts.iter().filter(|fact| !matches!(fact.term.op, Op::Bson(..))) {
             parts.push(signed(fact.lit, self.term(fact.lit)?));
         }
         let mut definitions = Map::new();
@@ -78,6 +79,7 @@ impl Writer<'_> {
             Op::All => json!({"allOf": parts}),
             Op::AtMostOne => json!({"anyOf": [{"oneOf": parts}, {"not": {"anyOf": parts}}]}),
             Op::Kinds(kinds) if *kinds & Kinds::INTEGER == Kinds::PLAIN_INTEGER => return None,
+            Op::Bson(..) => return None,
             Op::Kinds(kinds) => json!({"type": kinds.names()}),
             Op::Values { strings, others } => {
                 self.listed += others.len();

@@ -125,7 +125,7 @@ pub fn unreadable_rule(schema: &Value) -> Option<(String, String)> {
         name == bson::KEYWORD || name == MONGODB_WRAPPER || (name == "$ref" && value.is_null())
     }) {
         keywords::each_subschema(schema, Within::Keywords, &mut |at, subschema| {
-            let types = subschema.get(bson::KEYWORD).map(bson::Types::of_keyword);
+            let types = subschema.get(bson::KEYWORD).map(bson::TypeSet::of_keyword);
             let misplaced = subschema.get(MONGODB_WRAPPER).map(|_| {
                 (MONGODB_WRAPPER, format!("{MONGODB_WRAPPER} can only be at the top of a file"))
             });

@@ -5,11 +5,14 @@ use serde_json::{Number, Value};
 
 use super::keywords::Meaning;
 use super::{Edge, Node, Type, Types};
+use crate::schema::bson::TypeSet;
 
 /// Those about an object's fields are [`Node::required`] and [`Node::dependent_required`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Constraint<'a> {
     Types(Types),
+    /// The value of `bsonType`. What it asks of a value's JSON is among the other constraints.
+    BsonTypes(&'a Value),
     Const(&'a Value),
     Enum(&'a [Value]),
     /// One of the four bounds, or `multipleOf`.
@@ -28,6 +31,7 @@ impl Node {
             Some(match meaning {
                 Meaning::Types(types) => Constraint::Types(types),
                 Meaning::Count(keyword, count) => Constraint::Count(keyword, count),
+                Meaning::Plain(Keyword::BsonType) => Constraint::BsonTypes(value),
                 Meaning::Plain(Keyword::Const) => Constraint::Const(value),
                 Meaning::Plain(Keyword::Enum) => Constraint::Enum(value.as_array()?),
                 Meaning::Plain(Keyword::Pattern) => Constraint::Pattern(value.as_str()?),
@@ -54,6 +58,17 @@ impl Node {
             Meaning::Types(types) => Some(types),
             _ => None,
         })
+    }
+
+    /// Those of its `bsonType` keyword.
+    pub fn bson_types(&self) -> Option<TypeSet> {
+        TypeSet::of_keyword(self.operand(Keyword::BsonType)?).ok()
+    }
+
+    /// The one type beside null that its `bsonType` allows, if that appears as a string or number.
+    pub fn only_bson_type(&self) -> Option<crate::schema::bson::Type> {
+        let is_alone = self.bson_types()?.names().filter(|name| *name != "null").count() == 1;
+        TypeSet::in_order(self.operand(Keyword::BsonType)?).next().filter(|_| is_alone)
     }
 
     /// The types it asks for: those of its listed values, or else by name, or else by describing

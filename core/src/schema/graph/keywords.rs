@@ -6,6 +6,7 @@ use referencing::Draft;
 use serde_json::Value;
 
 use super::Types;
+use crate::schema::bson::TypeSet;
 
 /// A list of up to this many members is searched from its start.
 const FEW: usize = 32;
@@ -99,6 +100,10 @@ impl Keywords {
         };
         match name {
             "type" => Some(Meaning::Types(Types::of_keyword(value))),
+            // Its translation gave it a `type`, unless a `$ref` beside it hides both.
+            "bsonType" => {
+                plain(BsonType, self.contains_key("type") && TypeSet::of_keyword(value).is_ok())
+            }
             "const" => plain(Const, draft >= Draft::Draft6),
             "enum" => plain(Enum, value.is_array()),
             "minimum" => bound(Minimum, ExclusiveMinimum),

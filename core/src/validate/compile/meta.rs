@@ -101,8 +101,13 @@ fn first_issue_in_one_draft(value: &Value, draft: Draft) -> Result<Option<Issue>
 fn compile(uri: &str) -> Result<Plan, SchemaError> {
     let schema = Schema::new(json!({"$schema": uri, "$ref": uri}));
     let options = Options { formats: false, ..Options::default() };
-    let mut compiled =
-        Compiled::of_graph(&schema, &Graph::new(&schema, options)?, options, |_| None)?;
+    let mut compiled = Compiled::of_graph(
+        &schema,
+        &Graph::new(&schema, options)?,
+        options,
+        |_| None,
+        super::Input::Json,
+    )?;
     // The meta-schemas are shallow enough for any schema, however cautious the estimate is.
     compiled.words[docschema_plan::layout::PREAMBLE as usize + 1] = u32::MAX;
     compiled.load_with(|_| true)

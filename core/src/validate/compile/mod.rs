@@ -30,6 +30,15 @@ pub struct Compiled {
     message_keys: BTreeSet<&'static str>,
 }
 
+/// Which documents a plan is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Input {
+    /// Plain JSON, which is all that the npm package's runtime reads.
+    Json,
+    /// Also documents that are labelled with their BSON types.
+    Labelled,
+}
+
 /// A plan as it travels to `docschema/runtime`. Its members are not for reading: they change
 /// between releases, and the runtime refuses a `format` that is not its own.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -69,14 +78,14 @@ impl Compiled {
         unicode: UnicodeProperty,
     ) -> Result<Self, SchemaError> {
         let graph = checked_graph(schema, options, || Graph::new(schema, options))?;
-        Self::of_graph(schema, &graph, options, unicode)
+        Self::of_graph(schema, &graph, options, unicode, Input::Json)
     }
 
     /// From the graph that `release` keeps.
-    pub(crate) fn of_release(release: &Release) -> Result<Self, SchemaError> {
+    pub(crate) fn of_release(release: &Release, input: Input) -> Result<Self, SchemaError> {
         let schema = release.schema();
         let graph = checked_graph(&schema, OPTIONS, || release.graph().cloned())?;
-        Self::of_graph(&schema, &graph, OPTIONS, unicode_tables)
+        Self::of_graph(&schema, &graph, OPTIONS, unicode_tables, input)
     }
 
     pub(super) fn of_graph(
@@ -84,10 +93,12 @@ impl Compiled {
         graph: &Graph,
         options: Options,
         unicode: UnicodeProperty,
+        input: Input,
     ) -> Result<Self, SchemaError> {
         let order = depth::Order::of(graph);
         let depth_limit = depth::limit(graph, &order).ok_or_else(|| depth::too_long(schema))?;
         let mut compiler = Compiler::new(graph, &order, options.formats, unicode);
+        compiler.checks_bson_types = input == Input::Labelled;
         for (id, node) in graph.nodes() {
             (compiler.subschema(id))
                 .map_err(|(place, cause)| SchemaError::within(schema, node, &place, cause))?;
@@ -99,6 +110,10 @@ impl Compiled {
         let (mut words, constants) = compiler.finish();
         words[PREAMBLE as usize..][..3].copy_from_slice(&[root, depth_limit as u32, hidden]);
         Ok(Self { words, constants, message_keys })
+    }
+
+    pub(super) fn names_bson_types(&self) -> bool {
+        self.message_keys.contains(crate::schema::bson::KEYWORD)
     }
 
     pub(super) fn load(self) -> Result<Plan, SchemaError> {

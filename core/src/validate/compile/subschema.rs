@@ -14,6 +14,7 @@ use super::formats::{self, Check};
 use super::pattern::{Programs, UnicodeProperty};
 use super::words::{Word, Words};
 use crate::json::{Document, Kind, Name, pointer};
+use crate::schema::bson::TypeSet;
 use crate::schema::graph::{Constraint, Edge, Graph, Node, NodeId, Tags, Types};
 use crate::validate::depth::Order;
 use crate::version::Version;
@@ -29,6 +30,8 @@ type Checks = Vec<(Keyword, Word)>;
 pub struct Compiler<'g> {
     graph: &'g Graph,
     asserts_formats: bool,
+    /// Whether documents may come with their BSON types, as those of a form never do.
+    pub checks_bson_types: bool,
     words: Words<'g>,
     programs: Programs<'g>,
     /// By node, the one that is written for it. A bare reference stands for its target.
@@ -66,6 +69,7 @@ impl<'g> Compiler<'g> {
         Self {
             graph,
             asserts_formats,
+            checks_bson_types: false,
             words: Words::new(),
             programs: Programs::new(unicode),
             places: vec![0; written_as.len()],
@@ -151,6 +155,16 @@ impl<'g> Compiler<'g> {
             }
             Constraint::Count(Keyword::MinContains | Keyword::MaxContains, _)
             | Constraint::Types(_) => return Ok(None),
+            Constraint::BsonTypes(keyword) => {
+                let labels = Vec::from_iter(TypeSet::in_order(keyword).map(|it| it.label().into()));
+                if labels.is_empty() || !self.checks_bson_types {
+                    return Ok(None);
+                }
+                let names = keyword.as_array().map_or(std::slice::from_ref(keyword), Vec::as_slice);
+                let names = Vec::from_iter(names.iter().filter_map(Value::as_str)).join(" | ");
+                let record = [self.words.text(names), self.words.list::<u32>(&labels)];
+                (Keyword::BsonType, self.words.record(record))
+            }
             Constraint::Count(keyword, count) => (keyword, saturated(count)),
             Constraint::UniqueItems => (Keyword::UniqueItems, 0),
             Constraint::Pattern(pattern) => {

@@ -2,6 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
+use super::Type;
+
 pub const KEYWORD: &str = "bsonType";
 
 /// What sets a BSON type's values apart from the others of their JSON type.
@@ -18,7 +20,8 @@ enum Form {
 const BINARY: &str =
     "^(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[A-Za-z0-9+/]*={0,2})$";
 
-/// Each name with its JSON type. Of one JSON type, an earlier range holds a later one.
+/// Each name with its JSON type. Of one JSON type, an earlier range holds a later one. The first
+/// nine are in the order of [`Type::ALL`].
 const TYPES: [(&str, &str, Form); 21] = [
     ("double", "number", Form::Any),
     ("decimal", "number", Form::Any),
@@ -43,14 +46,20 @@ const TYPES: [(&str, &str, Form); 21] = [
     ("null", "null", Form::Any),
 ];
 
-/// A set of BSON types.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Types(u32);
+/// The name of the type at an index of [`Type::ALL`]. A wrapper appears as an `object`.
+pub(super) fn name_at(index: usize) -> &'static str {
+    TYPES[index].0
+}
 
-impl Types {
-    /// The groups of types that JSON does not tell apart.
-    pub const ALIKE: [Self; 3] = [Self(0xf), Self(0x1f << 4), Self(0x1ff << 9)];
-    const NUMBERS: Self = Self::ALIKE[0];
+/// The types that a `bsonType` names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TypeSet(u32);
+
+impl TypeSet {
+    /// The types that appear as a number, and those that appear as a string.
+    pub const NUMBERS: Self = Self(0xf);
+    pub const STRINGS: Self = Self(0x1f << 4);
+    const WRAPPED: Self = Self(0xff << 10);
 
     /// Those that a `bsonType` names, or else why it names none.
     pub fn of_keyword(keyword: &Value) -> Result<Self, String> {
@@ -66,10 +75,12 @@ impl Types {
         }
     }
 
-    /// Those that MongoDB lets pass as these JSON types.
-    pub fn of_json<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let of = |name| if name == "integer" { Some(Self::NUMBERS) } else { Self::named(name) };
-        Self(names.filter_map(of).fold(0, |all, one| all | one.0))
+    /// The types of strings, numbers and wrappers that a `bsonType` names, in its own order.
+    pub fn in_order(keyword: &Value) -> impl Iterator<Item = Type> {
+        let names = keyword.as_array().map_or(std::slice::from_ref(keyword), Vec::as_slice);
+        let all = Type::NUMBERS.into_iter().chain(Type::STRINGS).chain([Type::Wrapped]);
+        let sets = names.iter().filter_map(Value::as_str).filter_map(Self::named);
+        sets.flat_map(move |set| all.clone().filter(move |own| set.has(*own)))
     }
 
     fn named(name: &str) -> Option<Self> {
@@ -82,8 +93,9 @@ impl Types {
         Some(Self(self.0 & group.0)).filter(|both| both.0 != 0)
     }
 
-    pub fn is_within(self, other: Self) -> bool {
-        self.0 & !other.0 == 0
+    pub fn has(self, wanted: Type) -> bool {
+        self.among(if wanted == Type::Wrapped { Self::WRAPPED } else { Self(1 << wanted.index()) })
+            .is_some()
     }
 
     fn entries(self) -> impl Iterator<Item = &'static (&'static str, &'static str, Form)> {
