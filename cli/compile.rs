@@ -1,20 +1,22 @@
 //! `docschema compile`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use docschema_core::schema::Schema;
+use docschema_core::schema::{Origin, Schema};
 use docschema_core::typescript::{GENERATED_MARK, ModuleOptions, ValidatorModule, module_name};
 use serde_json::json;
 
 use crate::files::{self, Reading};
 use crate::output::{Output, Status};
+use crate::project::Project;
 use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Schema files, each perhaps with #POINTER; or NAME or NAME@VERSION in a bucket
-    #[arg(required = true, value_name = "SCHEMA")]
+    /// Schema files, each perhaps with #POINTER; or NAME or NAME@VERSION in a project or a bucket
+    /// [default: all of the project's]
+    #[arg(value_name = "SCHEMA")]
     schemas: Vec<PathBuf>,
     /// The folder that gets NAME.js and NAME.d.ts for each
     #[arg(long, value_name = "FOLDER")]
@@ -36,10 +38,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments { schemas, out, form, locale, reading, target } = arguments;
     let options = ModuleOptions { form, locale: &locale, formats: reading.options().formats };
     let (mut names, mut written) = (Vec::<String>::new(), Vec::new());
-    for argument in &schemas {
-        let (name, schema) = named_schema(argument, &reading, &target).await?;
+    for (label, name, schema) in named_schemas(&schemas, &reading, &target).await? {
         let is_taken = names.iter().any(|other| other.eq_ignore_ascii_case(&name));
-        ensure!(!is_taken, "{}: another schema is also named {name}", argument.display());
+        ensure!(!is_taken, "{label}: another schema is also named {name}");
         let module = ValidatorModule::new(&name, &schema, options);
         let module = module.map_err(|error| files::blame(&schema, error))?;
         reading.warnings(&schema).iter().for_each(|warning| eprintln!("{warning}"));
@@ -67,19 +68,32 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     Ok(Status::Fine)
 }
 
-async fn named_schema(
-    argument: &Path,
+/// Each with what the user knows it by, and the name of its module.
+async fn named_schemas(
+    arguments: &[PathBuf],
     reading: &Reading,
     target: &Target,
-) -> Result<(String, Schema)> {
-    let (path, fragment) = files::split(argument);
-    if target.is_given() && !path.is_file() {
-        let release = target.release(&argument.to_string_lossy()).await?;
-        return Ok((module_name("", &release.name), release.schema()));
+) -> Result<Vec<(String, String, Schema)>> {
+    let mut all = Vec::new();
+    if arguments.is_empty() {
+        let project = Project::find()?.context("name a schema, or run this in a project")?;
+        for (name, schema) in project.schemas(target.bucket.as_deref())? {
+            let file = schema.origins().first().map(Origin::name).unwrap_or_default();
+            all.push((file, module_name("", &name), schema));
+        }
+        ensure!(!all.is_empty(), "the project has no schema yet");
     }
-    ensure!(
-        path != "-",
-        "a module takes its name from its file, so standard input cannot be compiled"
-    );
-    Ok((module_name(&path.to_string_lossy(), fragment), reading.schema(argument)?))
+    for argument in arguments {
+        let (path, fragment) = files::split(argument);
+        ensure!(
+            path != "-",
+            "a module takes its name from its file, so standard input cannot be compiled"
+        );
+        let (name, schema) = match target.named_schema(argument).await? {
+            Some((name, schema)) => (module_name("", &name), schema),
+            None => (module_name(&path.to_string_lossy(), fragment), reading.schema(argument)?),
+        };
+        all.push((files::label(argument), name, schema));
+    }
+    Ok(all)
 }

@@ -7,7 +7,8 @@ use serde_json::json;
 
 use crate::output::{Output, Status, count, counted_line};
 use crate::progress::with_progress;
-use crate::target::Target;
+use crate::project::location;
+use crate::target::{Target, tell_created};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,6 +27,7 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments { to, to_bucket, accept_losses, target } = arguments;
     let source = target.open(IfMissing::Fail).await?;
+    let is_new = location::is_missing_file(&to);
     let store = docschema_store::open(&to, IfMissing::Create).await?;
     let losses =
         with_progress(async |progress| source.copy_losses(&*store, progress).await).await?;
@@ -45,7 +47,10 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         );
     }
     let name = to_bucket.as_deref().unwrap_or(source.name());
-    let copy = Bucket::open(store, name, IfMissing::Create).await?;
+    if store.create_bucket(name).await? {
+        tell_created(&to, name, is_new);
+    }
+    let copy = Bucket::open(store, name, IfMissing::Fail).await?;
     let copied = with_progress(async |progress| source.copy_to(&copy, progress).await).await?;
     output.print(&json!({"copied": copied, "losses": losses}), || {
         let summary = format!("Copied {}, schemas and history included", count(copied, "document"));

@@ -1,6 +1,7 @@
 //! Reads and writes the files that arguments name. The path `-` is standard input.
 
 mod finder;
+mod folder;
 mod schemas;
 
 use std::fs::File;
@@ -9,11 +10,13 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use docschema_bucket::input::{self, Input, MAX_RECORD_BYTES, Shape};
+use docschema_core::schema::file::SchemaFile;
 use docschema_core::syntax::{YAML_EXTENSIONS, comments, yaml};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 pub use finder::Names;
+pub use folder::{Folder, data_files, file_name};
 pub use schemas::{Reading, Sources, blame, split};
 
 /// YAML and JSON with comments are read whole.
@@ -47,17 +50,42 @@ pub fn json<T: DeserializeOwned>(path: &Path) -> Result<T> {
     docschema_core::json::parse(&text(path, MAX_RECORD_BYTES)?).with_context(|| label(path))
 }
 
+/// Like [`json`] for a file that may also have comments, or be YAML.
+pub fn value<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let file = SchemaFile::parse(&label(path), &text(path, MAX_RECORD_BYTES)?);
+    T::deserialize(&**file.with_context(|| label(path))?.value()).with_context(|| label(path))
+}
+
+pub fn string(path: &Path, most: usize) -> Result<String> {
+    let text = String::from_utf8(text(path, most)?);
+    text.ok().with_context(|| format!("{}: the text is not UTF-8", label(path)))
+}
+
 /// Writes JSON so that a crash leaves either the old file or the new one.
 pub fn replace(path: &Path, value: &impl Serialize) -> Result<()> {
+    replace_text(path, (serde_json::to_string_pretty(value)? + "\n").as_bytes())
+}
+
+/// A symbolic link stays, and leads to the new text.
+pub fn replace_text(path: &Path, text: &[u8]) -> Result<()> {
     let write = || {
-        let path = std::path::absolute(path)?;
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        file.write_all((serde_json::to_string_pretty(value)? + "\n").as_bytes())?;
+        file.write_all(text)?;
         if let Ok(old) = path.metadata() {
             file.as_file().set_permissions(old.permissions())?;
         }
         file.as_file().sync_all()?;
         anyhow::Ok(file.persist(&path).map(drop)?)
+    };
+    write().with_context(|| label(path))
+}
+
+/// Makes its folder too, and never takes the place of another file.
+pub fn create(path: &Path, text: &str) -> Result<()> {
+    let write = || {
+        path.parent().into_iter().try_for_each(std::fs::create_dir_all)?;
+        File::create_new(path)?.write_all(text.as_bytes())
     };
     write().with_context(|| label(path))
 }
@@ -90,7 +118,6 @@ pub fn documents(path: &Path, shape: Shape) -> Result<Input> {
 }
 
 pub fn yaml_documents(path: &Path, shape: Shape) -> Result<Input> {
-    let text = String::from_utf8(text(path, MAX_YAML_BYTES)?);
-    let text = text.ok().with_context(|| format!("{}: the text is not UTF-8", label(path)))?;
+    let text = string(path, MAX_YAML_BYTES)?;
     Ok(Input::new(Cursor::new(yaml::to_json(&text).with_context(|| label(path))?), shape))
 }

@@ -28,7 +28,7 @@ struct Row<'a> {
 }
 
 pub async fn run(Arguments { name, target }: Arguments, output: Output) -> Result<Status> {
-    let bucket = target.open(IfMissing::Fail).await?;
+    let bucket = target.open_for(name.as_deref(), IfMissing::Fail).await?;
     let (snapshot, publications) = (bucket.snapshot().await?, bucket.publications().await?);
     let history = snapshot.catalog.history();
     let names: Vec<&str> = match &name {

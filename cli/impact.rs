@@ -36,7 +36,7 @@ pub async fn run(
     output: Output,
 ) -> Result<Status> {
     let draft = Draft { name, schema: sources.draft(&file)?, major: false };
-    let bucket = target.open(IfMissing::Fail).await?;
+    let bucket = target.open_for(Some(&draft.name), IfMissing::Fail).await?;
     require_schema(&bucket.snapshot().await?.catalog, &draft.name)?;
     let judge = async |progress: &Progress| {
         if csv && list(&bucket, &draft, progress).await? {

@@ -3,6 +3,7 @@
 mod adopt;
 mod advise;
 mod allocator;
+mod apply;
 mod audit;
 mod check;
 mod compact;
@@ -18,14 +19,19 @@ mod home;
 mod impact;
 mod import;
 mod infer;
+mod init;
 mod join;
 mod layouts;
 mod migrate;
 mod migrations;
 mod output;
 mod overwrite;
+mod plan;
 mod progress;
+mod project;
+mod prompt;
 mod publish;
+mod pull;
 mod references;
 mod repair;
 mod restore;
@@ -63,6 +69,14 @@ enum Command {
     Serve(serve::Arguments),
     /// Prove a change safe, or show a document that it breaks
     Check(check::Arguments),
+    /// Start a project: write docschema.toml and schema files from a store
+    Init(init::Arguments),
+    /// Compare the project's files with a store, and change nothing
+    Plan(plan::Arguments),
+    /// Bring a store to what the project's files say
+    Apply(apply::Arguments),
+    /// Bring what was published elsewhere into the project's files
+    Pull(pull::Arguments),
     /// Validate files of documents against a schema
     Validate(validate::Arguments),
     /// Write schemas as small JavaScript validators, with their types
@@ -130,6 +144,10 @@ async fn run(command: Command, output: Output) -> anyhow::Result<Status> {
     match command {
         Command::Serve(arguments) => serve::run(arguments, output).await,
         Command::Check(arguments) => check::run(arguments, output).await,
+        Command::Init(arguments) => init::run(arguments, output).await,
+        Command::Plan(arguments) => plan::run(arguments, output).await,
+        Command::Apply(arguments) => apply::run(arguments, output).await,
+        Command::Pull(arguments) => pull::run(arguments, output).await,
         Command::Validate(arguments) => validate::run(arguments, output).await,
         Command::Compile(arguments) => compile::run(arguments, output).await,
         Command::Publish(arguments) => publish::run(arguments, output).await,

@@ -52,7 +52,8 @@ pub struct Arguments {
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments { named, to, from, retag, undo, last_run, forget, apply, target } = arguments;
-    let (Named { name, layout }, bucket) = (named, target.open(IfMissing::Fail).await?);
+    let Named { name, layout } = named;
+    let bucket = target.open_for(Some(&name), IfMissing::Fail).await?;
     let request = MigrateRequest { name, layout, to, from, retag, last_run, apply };
     let work = async |progress: &Progress| match (undo, forget) {
         (true, _) => bucket.undo_migration(&request, progress).await,

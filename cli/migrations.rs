@@ -42,7 +42,11 @@ enum Action {
 }
 
 pub async fn run(Arguments { action, target }: Arguments, output: Output) -> Result<Status> {
-    let bucket = target.open(IfMissing::Fail).await?;
+    let named = match &action {
+        Some(Action::Propose { named, .. } | Action::Lineage(named)) => Some(named.name.as_str()),
+        _ => None,
+    };
+    let bucket = target.open_for(named, IfMissing::Fail).await?;
     match action.unwrap_or(Action::List) {
         Action::List => {
             let stored = bucket.migrations().await?;
@@ -69,7 +73,7 @@ pub async fn run(Arguments { action, target }: Arguments, output: Output) -> Res
     Ok(Status::Fine)
 }
 
-fn summary(Migration { schema, layout, from, to, steps, .. }: &Migration) -> String {
+pub fn summary(Migration { schema, layout, from, to, steps, .. }: &Migration) -> String {
     let name = schema.as_deref().or(layout.as_deref()).unwrap_or_default();
     format!("{name} {from} -> {to}: {}", count(steps.len() as u64, "step"))
 }

@@ -13,7 +13,7 @@ const SQLITE_HEADER: &[u8; 16] = b"SQLite format 3\0";
 
 /// Comes before the store is opened, as closing any handle of a file drops SQLite's locks on it.
 pub fn guard(outputs: &[&Option<PathBuf>], inputs: &[PathBuf], target: &Target) -> Result<()> {
-    let store = resolved(Path::new(target.location()));
+    let store = resolved(Path::new(&target.location()?));
     let stores = STORE_SUFFIXES.map(|suffix| PathBuf::from(format!("{}{suffix}", store.display())));
     let mut taken: Vec<_> = inputs.iter().map(|path| resolved(path)).collect();
     for output in outputs.iter().copied().flatten() {

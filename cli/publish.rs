@@ -53,7 +53,7 @@ pub async fn run(
     let schema = sources.draft(&file)?;
     let draft = Draft { name, schema: schema.clone(), major: publishing.major };
     let if_missing = if publishing.dry_run { IfMissing::Fail } else { IfMissing::Create };
-    let bucket = publishing.target.open(if_missing).await?;
+    let bucket = publishing.target.open_for(Some(&draft.name), if_missing).await?;
     publishing.run(&bucket, draft, output).await.map_err(|error| match error.downcast_ref() {
         Some(Error::Draft(DraftError::Schema(fault))) => files::blame(&schema, fault.clone()),
         _ => error,

@@ -21,7 +21,7 @@ pub async fn run(
     Arguments { name, version, publishing }: Arguments,
     output: Output,
 ) -> Result<Status> {
-    let bucket = publishing.target.open(IfMissing::Fail).await?;
+    let bucket = publishing.target.open_for(Some(&name), IfMissing::Fail).await?;
     let draft = bucket.draft_from(&name, version, publishing.major).await?;
     publishing.run(&bucket, draft, output).await
 }

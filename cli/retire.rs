@@ -34,7 +34,7 @@ fn major(text: &str) -> Result<(String, u64), &'static str> {
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments { major: (name, major), from, dry_run, target } = arguments;
-    let bucket = target.open(IfMissing::Fail).await?;
+    let bucket = target.open_for(Some(&name), IfMissing::Fail).await?;
     let request = RetireRequest { name, major, from, dry_run };
     let work = async |progress: &Progress| bucket.retire(&request, progress).await;
     let found = with_progress(work).await?;

@@ -144,7 +144,13 @@ async fn serve(arguments: Arguments, output: Output) -> Result<Status> {
     if demo {
         demo::create(store.clone()).await?;
     } else if let Some(bucket) = &target.bucket {
-        store.create_bucket(bucket).await?;
+        let bucket = target.stored_name(bucket)?;
+        if store.create_bucket(&bucket).await? {
+            tracing::warn!(
+                bucket,
+                "created the bucket; if it should exist, check --store and --bucket"
+            );
+        }
     } else if store.buckets().await.is_ok_and(|buckets| buckets.is_empty()) {
         tracing::warn!("the store is new or has no buckets; if you expected some, check --store");
     }

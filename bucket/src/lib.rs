@@ -23,6 +23,7 @@ mod migrations;
 mod neighbours;
 pub mod parallel;
 mod progress;
+pub mod project;
 mod publications;
 mod publish;
 mod relations;

@@ -29,6 +29,9 @@ pub(crate) fn digest(schema: &Value) -> String {
     format!("{:032x}", xxh3_128(sorted.to_string().as_bytes()))
 }
 
+/// The member of a note that is true if its version came from the files of a project.
+pub(crate) const APPLIED: &str = "applied";
+
 impl Bucket {
     /// By name, then version.
     pub async fn publications(&self) -> Result<Vec<Publication>> {
@@ -52,11 +55,20 @@ impl Bucket {
         Ok(self.store.revisions(&self.name, &keys).await?.iter().flatten().count())
     }
 
-    /// Written after the commit, so that a publisher who loses a race leaves no note.
     pub(crate) async fn note(
         &self,
         versions: Vec<(String, Version)>,
         message: Option<&str>,
+    ) -> Result<()> {
+        self.note_source(versions, message, false).await
+    }
+
+    /// Written after the commit, so that a publisher who loses a race leaves no note.
+    pub(crate) async fn note_source(
+        &self,
+        versions: Vec<(String, Version)>,
+        message: Option<&str>,
+        is_applied: bool,
     ) -> Result<()> {
         let time = format!("{:.0}", jiff::Timestamp::now());
         // The note matters more than its digest.
@@ -75,6 +87,9 @@ impl Bucket {
             };
             let mut note = json!(publication);
             note[DIGEST] = release.map(|release| digest(&release.value)).into();
+            if is_applied {
+                note[APPLIED] = true.into();
+            }
             Write::put(key, note.to_string(), Expect::Anything)
         };
         let writes = versions.into_iter().map(write).collect();

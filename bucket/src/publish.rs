@@ -1,7 +1,8 @@
 //! Reviews a draft against a bucket's history and documents, and publishes it.
 
 use docschema_api::Published;
-use docschema_core::evolution::{Decision, Plan, Review, SetDraftError, SetPlan, SetReview};
+use docschema_core::compat::{SetError, SetReport};
+use docschema_core::evolution::{Decision, DraftError, Plan, Review, SetPlan};
 use docschema_core::schema::Schema;
 use docschema_core::version::Version;
 
@@ -43,7 +44,7 @@ impl Bucket {
         &self,
         drafts: Vec<(String, Schema)>,
         progress: &Progress,
-    ) -> Result<std::result::Result<SetReview, SetDraftError>> {
+    ) -> Result<std::result::Result<SetReport<Review>, SetError<DraftError>>> {
         let catalog = self.snapshot().await?.catalog.clone();
         let plan = match blocking(move || Ok(SetPlan::new(catalog, drafts.into_iter().collect())))
             .await?
@@ -90,18 +91,29 @@ impl Bucket {
                 }
                 Decision::Passes => {
                     let versions = report.all().map(|each| (each.name.clone(), each.version));
-                    let noted = self.note(versions.collect(), message.as_deref()).await;
-                    let lost =
-                        noted.err().map(|it| format!("the time and message were lost: {it}"));
-                    // Without digests the bucket only opens more slowly.
-                    self.digest(&snapshot.earlier).await.ok();
-                    let outdated = self.keep_validator_in_step().await.err();
-                    outdated.map(|error| error.to_string()).or(lost)
+                    self.follow_commit(&snapshot, versions.collect(), message.as_deref(), false)
+                        .await
                 }
             };
             return Ok(Published { version: report.version, report, warning });
         }
         Err(Error::Contended)
+    }
+
+    /// What follows a commit cannot undo it, so a failure is only a warning.
+    pub(crate) async fn follow_commit(
+        &self,
+        before: &Snapshot,
+        versions: Vec<(String, Version)>,
+        message: Option<&str>,
+        is_applied: bool,
+    ) -> Option<String> {
+        let noted = self.note_source(versions, message, is_applied).await;
+        let lost = noted.err().map(|it| format!("the time and message were lost: {it}"));
+        // Without digests the bucket only opens more slowly.
+        self.digest(&before.earlier).await.ok();
+        let outdated = self.keep_validator_in_step().await.err();
+        outdated.map(|error| error.to_string()).or(lost)
     }
 
     /// An earlier version as a draft. Like any draft, it takes the schemas it refers to as they

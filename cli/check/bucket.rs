@@ -1,7 +1,8 @@
 //! Checks a set of drafts against a bucket, as publishing each of them would.
 
 use anyhow::{Result, anyhow};
-use docschema_core::evolution::{DraftError, SetDraftError};
+use docschema_core::compat::SetError;
+use docschema_core::evolution::DraftError;
 use docschema_core::schema::Schema;
 use docschema_store::IfMissing;
 
@@ -25,7 +26,7 @@ impl Check {
         let old = Side::stored_set(catalog);
         let review = with_progress(async |progress| bucket.decide_set(drafts, progress).await);
         let review = review.await?.map_err(|invalid| match invalid {
-            SetDraftError { name, error: DraftError::Schema(error) } => new.invalid(&name, error),
+            SetError { name, error: DraftError::Schema(error) } => new.invalid(&name, error),
             invalid => anyhow!(invalid),
         })?;
         let findings = Judge::new(self.rule, [&old, new]).set_review(&review, catalog.settings());

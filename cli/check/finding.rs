@@ -1,7 +1,8 @@
 //! Turns reports into findings: what to say, how gravely, and where.
 
 use docschema_core::compat::{Change, Direction, Lint, Place, Report, Rule, SetReport, Verdict};
-use docschema_core::evolution::{Decision, Review, SetReview};
+use docschema_core::evolution::project::{Action, SchemaPlan};
+use docschema_core::evolution::{Decision, Review};
 use docschema_core::set::Settings;
 
 use super::side::{Index, Location, Side};
@@ -43,21 +44,31 @@ impl<'a> Judge<'a> {
         Self { rule, old: old.index(), new: new.index() }
     }
 
-    pub fn report(&self, name: &str, report: &Report) -> Vec<Finding<'a>> {
+    /// Nothing fails the check in a change that `is_accepted`.
+    pub fn report(&self, name: &str, report: &Report, is_accepted: bool) -> Vec<Finding<'a>> {
         let changes = report.changes.iter().map(|change| self.change(name, change));
         let undecided = Direction::BOTH.map(|direction| self.undecided(name, report, direction));
         let lint = report.lint.iter().map(|lint| self.lint(name, lint));
-        changes.chain(undecided.into_iter().flatten()).chain(lint).collect()
+        let worst = if is_accepted { Severity::Warning } else { Severity::Error };
+        let all = changes.chain(undecided.into_iter().flatten()).chain(lint);
+        all.map(|it| Finding { severity: it.severity.min(worst), ..it }).collect()
     }
 
     pub fn sets(&self, report: &SetReport) -> Vec<Finding<'a>> {
-        let kept = report.schemas.iter().flat_map(|(name, report)| self.report(name, report));
+        let kept = report
+            .schemas
+            .iter()
+            .flat_map(|(name, it)| self.report(name, it, report.raised.contains(name)));
         let added = report.added.iter().flat_map(|(name, lint)| self.added(name, lint));
         kept.chain(added).chain(report.removed.iter().map(|name| self.removed(name))).collect()
     }
 
     /// Each schema is judged by its own policy.
-    pub fn set_review(mut self, review: &SetReview, settings: &Settings) -> Vec<Finding<'a>> {
+    pub fn set_review(
+        mut self,
+        review: &SetReport<Review>,
+        settings: &Settings,
+    ) -> Vec<Finding<'a>> {
         let mut findings = Vec::new();
         for (name, review) in &review.schemas {
             self.rule.policy = review.policy;
@@ -72,14 +83,30 @@ impl<'a> Judge<'a> {
     }
 
     pub fn review(&self, name: &str, review: &Review) -> Vec<Finding<'a>> {
-        let mut findings = self.report(name, &review.report);
-        if review.decision != Decision::Refused {
-            // The scan has shown that no stored document is hurt.
-            findings.iter_mut().for_each(|it| it.severity = it.severity.min(Severity::Warning));
-        }
+        // A scan has shown that no stored document is hurt, or the break is intended.
+        let mut findings = self.report(name, &review.report, review.decision != Decision::Refused);
         findings.extend(review.reasons.iter().map(|reason| Finding {
             new: Some(Location { excerpt: None, ..self.new.locate(name, &Place::default()) }),
             ..Finding::new(Severity::Error, "refused", name, reason)
+        }));
+        findings
+    }
+
+    /// `advice` says what has to happen to the file.
+    pub fn planned(&mut self, schema: &SchemaPlan, advice: Option<String>) -> Vec<Finding<'a>> {
+        let (review, name) = (&schema.review, &schema.review.name);
+        self.rule.policy = review.policy;
+        let mut findings = match schema.action {
+            Action::Remove => vec![self.removed(name)],
+            _ if review.current.is_none() => self.added(name, &review.report.lint),
+            _ => self.review(name, review),
+        };
+        let severity =
+            if schema.verdict == Verdict::Yes { Severity::Warning } else { Severity::Error };
+        let title = Place { pointer: "/title".to_owned(), ..Place::default() };
+        findings.extend(advice.filter(|_| schema.action != Action::Remove).map(|advice| Finding {
+            new: Some(self.new.locate(name, &title)),
+            ..Finding::new(severity, "version", name, &advice)
         }));
         findings
     }
@@ -115,24 +142,9 @@ impl<'a> Judge<'a> {
         finding.old = (!change.old.pointer.is_empty()).then(|| self.old.locate(name, &change.old));
         if change.to.is_some() {
             finding.severity = finding.severity.max(Severity::Warning);
-            finding.advice.clone_from(&change.advice);
         }
-        let shown = change.hurts_declared.first().or(change.hurts.first());
-        for direction in hurts {
-            let broken = match direction {
-                Direction::OldInNew => "existing documents can fail the new schema",
-                Direction::NewInOld => "new documents can fail the previous schema",
-            };
-            finding.notes.push(
-                match change.witness.as_ref().filter(|_| shown == Some(direction)) {
-                    Some(witness) => {
-                        format!("{broken}, like {}", super::summary::shortened(witness))
-                    }
-                    None => broken.to_owned(),
-                },
-            );
-            finding.advice.clone_from(&change.advice);
-        }
+        finding.notes = harms(change, self.rule.strict);
+        finding.advice = change.advice.clone().filter(|_| change.to.is_some() || !hurts.is_empty());
         finding
     }
 
@@ -152,4 +164,20 @@ impl<'a> Judge<'a> {
         let finding = Finding::new(Severity::Warning, &lint.id, name, &lint.message);
         Finding { new: Some(self.new.locate(name, &lint.place)), ..finding }
     }
+}
+
+/// What the change breaks, with a document that shows it.
+pub fn harms(change: &Change, strict: bool) -> Vec<String> {
+    let shown = change.hurts_declared.first().or(change.hurts.first());
+    let harm = |direction: &Direction| {
+        let broken = match direction {
+            Direction::OldInNew => "existing documents can fail the new schema",
+            Direction::NewInOld => "new documents can fail the previous schema",
+        };
+        match change.witness.as_ref().filter(|_| shown == Some(direction)) {
+            Some(witness) => format!("{broken}, like {}", super::summary::shortened(witness)),
+            None => broken.to_owned(),
+        }
+    };
+    if strict { &change.hurts } else { &change.hurts_declared }.iter().map(harm).collect()
 }

@@ -1,5 +1,6 @@
 //! `docschema check`
 
+mod against;
 mod bucket;
 mod finding;
 mod github;
@@ -11,12 +12,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use docschema_bucket::{Draft, Error};
-use docschema_core::compat::{self, CheckError, Comparison, Policy, Rule, SetError};
+use docschema_core::compat::{self, CheckError, Comparison, Policy, Rule, SetError, Verdict};
 use docschema_core::evolution::DraftError;
 use docschema_core::schema::file::Contents;
 use docschema_core::schema::{Options, Schema};
 use docschema_core::set;
-use docschema_core::version::titled_name;
+use docschema_core::version::{Version, raises_major, titled_name};
 use docschema_store::IfMissing;
 use serde::Serialize;
 
@@ -25,6 +26,8 @@ use crate::output::{self, Output, Status};
 use crate::progress::with_progress;
 use crate::target::Target;
 use crate::{impact, publish, values};
+use against::Against;
+pub use finding::harms;
 use finding::{Finding, Judge};
 use side::Side;
 
@@ -32,7 +35,8 @@ use side::Side;
 pub struct Arguments {
     /// A schema, FILE#POINTER, or a file or folder of schemas; with --store or --bucket, NAME or
     /// NAME@VERSION
-    old: PathBuf,
+    #[arg(required_unless_present = "against")]
+    old: Option<PathBuf>,
     /// The same after the change. With --store or --bucket, one path alone is checked against
     /// the bucket
     new: Option<PathBuf>,
@@ -45,6 +49,8 @@ pub struct Arguments {
     /// Also print GitHub Actions annotations
     #[arg(long, env = "GITHUB_ACTIONS")]
     github: bool,
+    #[command(flatten)]
+    against: Against,
     #[command(flatten)]
     reading: Reading,
     #[command(flatten)]
@@ -59,16 +65,23 @@ struct Check {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { old, new, policy, strict, github, reading, target } = arguments;
+    let Arguments { old, new, policy, strict, github, against, reading, target } = arguments;
     let rule = Rule { policy: policy.unwrap_or_default(), strict };
     let check = Check { rule, options: reading.options(), github, output };
+    let old = match (&against.reference, old) {
+        (Some(reference), Some(path)) => return check.path_against(reference, &path, &reading),
+        (Some(reference), None) => {
+            return check.project_against(reference, &against, policy, target.bucket.as_deref());
+        }
+        (None, old) => old.context("name the old and the new schema")?,
+    };
     let (named, new) = match new {
-        Some(new) if !target.is_given() || is_path(&old) => {
+        Some(new) if is_path(&old) || !target.is_known()? => {
             let [old, new] = Side::pair(&old, &new, &reading)?;
             return check.sides(&old, &new);
         }
         Some(new) => (Some(old.to_string_lossy().into_owned()), new),
-        None if target.is_given() => (None, old),
+        None if target.is_known()? => (None, old),
         None => bail!("name the old and the new schema, or give --store or --bucket"),
     };
 
@@ -88,14 +101,14 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         }
         (Contents::Set(_), Some(_)) => bail!("{} is a schema set: give it alone", side.label),
         (Contents::One(_), Some(version)) if version.contains('@') => {
-            let catalog = target.catalog().await?;
+            let catalog = target.catalog(&version).await?;
             let old = Side::stored(&version, catalog.referenced(&version)?);
             check.sides(&old, &side.with_resources(catalog.history().set().resources()))
         }
         (Contents::One(schema), name) => {
             by_own_policy()?;
             let name = name.unwrap_or_else(|| name_of(schema, &new));
-            check.draft(&target, Draft { name, schema: schema.clone(), major: false }, &side).await
+            check.draft(&target, name, schema.clone(), &side).await
         }
     }
 }
@@ -119,22 +132,36 @@ impl Check {
         let comparison = compat::compare(&old.content, &new.content, self.options, self.rule)
             .map_err(|SetError { name, error }| invalid(sides, &name, error))?;
         let judge = Judge::new(self.rule, sides);
+        let is_raised = match (&old.content, &new.content) {
+            (Contents::One(old), Contents::One(new)) => raises_major(old.value(), new.value()),
+            _ => false,
+        };
         let (findings, summary) = match &comparison {
-            Comparison::One(it) => (judge.report("", it), summary::of_report(it, self.rule)),
+            Comparison::One(it) => {
+                (judge.report("", it, is_raised), summary::of_report(it, self.rule, is_raised))
+            }
             Comparison::Sets(it) => (judge.sets(it), summary::of_sets(it, self.rule)),
         };
         self.print(&comparison, &findings, summary)?;
-        Ok(publish::status(comparison.verdict(self.rule)))
+        Ok(publish::status(if is_raised { Verdict::Yes } else { comparison.verdict(self.rule) }))
     }
 
     /// Decides as a publish would, scan included.
-    async fn draft(&self, target: &Target, draft: Draft, new: &Side) -> Result<Status> {
-        let bucket = target.open(IfMissing::Fail).await?;
+    async fn draft(
+        &self,
+        target: &Target,
+        name: String,
+        schema: Schema,
+        new: &Side,
+    ) -> Result<Status> {
+        let bucket = target.open_for(Some(&name), IfMissing::Fail).await?;
         // A misspelt name would otherwise pass as a first version.
         let catalog = &bucket.snapshot().await?.catalog;
-        impact::require_schema(catalog, &draft.name)?;
-        let current = catalog.release(&draft.name, None);
-        let old = Side::stored(&draft.name, current.context("there is nothing to compare with")?);
+        impact::require_schema(catalog, &name)?;
+        let current = catalog.release(&name, None).context("there is nothing to compare with")?;
+        let old = Side::stored(&name, current);
+        let major = Version::of(schema.value()).is_some_and(|it| current.version.major < it.major);
+        let draft = Draft { name, schema, major };
         let review = with_progress(async |progress| bucket.decide(&draft, progress).await);
         let review = review.await.map_err(|error| match error {
             Error::Draft(DraftError::Schema(error)) => new.invalid("", error),

@@ -1,7 +1,7 @@
 //! The closing lines of a check: the answers, and what follows from them.
 
 use docschema_core::compat::{Answer, Bump, Direction, Report, Rule, SetReport, Verdict};
-use docschema_core::evolution::{Decision, Review, SetReview};
+use docschema_core::evolution::{Decision, Review};
 use serde_json::Value;
 
 use crate::impact;
@@ -9,17 +9,20 @@ use crate::output::count;
 
 const MAX_WITNESS_CHARACTERS: usize = 300;
 
-pub fn of_report(report: &Report, rule: Rule) -> Vec<String> {
+/// `is_raised` says that the title raises the major version.
+pub fn of_report(report: &Report, rule: Rule, is_raised: bool) -> Vec<String> {
     let mut lines = answers(report);
     lines.extend(renames([report]));
-    lines.push(outcome(report.verdict(rule), report.bump).to_owned());
+    lines.push(own_outcome(report, rule, is_raised).to_owned());
     lines
 }
 
 pub fn of_sets(report: &SetReport, rule: Rule) -> Vec<String> {
     let changed = |report: &Report| report.bump != Bump::Patch || !report.changes.is_empty();
     let mut lines: Vec<_> = (report.schemas.iter().filter(|(_, report)| changed(report)))
-        .map(|(name, it)| format!("{name}: {}", outcome(it.verdict(rule), it.bump)))
+        .map(|(name, it)| {
+            format!("{name}: {}", own_outcome(it, rule, report.raised.contains(name)))
+        })
         .collect();
     lines.push(totals([
         report.schemas.len(),
@@ -36,7 +39,7 @@ pub fn of_review(review: &Review) -> Vec<String> {
     [answers(&review.report), impact::lines(review), vec![decision(review)]].concat()
 }
 
-pub fn of_set_review(review: &SetReview) -> Vec<String> {
+pub fn of_set_review(review: &SetReport<Review>) -> Vec<String> {
     let changed = || review.schemas.iter().filter(|(_, it)| it.decision != Decision::Unchanged);
     let mut lines = Vec::new();
     for (name, each) in changed() {
@@ -74,6 +77,9 @@ fn decision(review: &Review) -> String {
     let versions: Vec<_> = review.all().map(|it| format!("{} {}", it.name, it.version)).collect();
     match review.decision {
         Decision::Unchanged => format!("Unchanged: this is {}.", versions[0]),
+        Decision::Passes if review.opens_rollout() => {
+            format!("Intended: the title raises the major version, to {}.", versions.join(", "))
+        }
         Decision::Passes => format!("Compatible: publishing gives {}.", versions.join(", ")),
         Decision::NeedsScan | Decision::Refused => {
             format!("Refused: only `publish --major` accepts it, as {}.", versions[0])
@@ -97,12 +103,20 @@ fn in_words(answer: &Answer) -> String {
     }
 }
 
+fn own_outcome(report: &Report, rule: Rule, is_raised: bool) -> &'static str {
+    match is_raised {
+        true => outcome(Verdict::Yes, Bump::Major),
+        false => outcome(report.verdict(rule), report.bump),
+    }
+}
+
 fn outcome(verdict: Verdict, bump: Bump) -> &'static str {
     match (verdict, bump) {
         (Verdict::No, _) => "Breaking: this needs a new major version.",
         (Verdict::Unknown, _) => "Undecided: without a proof, this needs a new major version.",
         (Verdict::Yes, Bump::Patch) => "Compatible: a patch, as the same documents are accepted.",
-        (Verdict::Yes, _) => "Compatible: a new minor version.",
+        (Verdict::Yes, Bump::Major) => "Intended: the title raises the major version.",
+        (Verdict::Yes, Bump::Minor) => "Compatible: a new minor version.",
     }
 }
 

@@ -52,6 +52,12 @@ impl Reading {
 }
 
 impl Sources {
+    /// With each path of `--ref` changed, or left out.
+    pub fn with_references(&self, change: impl Fn(&Path) -> Option<PathBuf>) -> Self {
+        let references = self.references.iter().filter_map(|path| change(path)).collect();
+        Self { references, draft: self.draft }
+    }
+
     /// The schema that `FILE` or `FILE#POINTER` names, as it would be published.
     pub fn draft(&self, argument: &Path) -> Result<Schema> {
         self.one(argument, Names::Bucket)

@@ -55,6 +55,11 @@ pub fn titled_name(schema: &Value) -> Option<&str> {
     Some(split_title(schema.get("title")?.as_str()?)?.0)
 }
 
+/// Whether the title of `new` says that it is meant to break with `old`.
+pub fn raises_major(old: &Value, new: &Value) -> bool {
+    Version::of(old).zip(Version::of(new)).is_some_and(|(old, new)| old.major < new.major)
+}
+
 fn split_title(title: &str) -> Option<(&str, &str)> {
     title.rsplit_once('|').map(|(name, version)| (name.trim(), version.trim()))
 }

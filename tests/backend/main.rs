@@ -13,6 +13,7 @@ mod fix;
 mod forms;
 mod history;
 mod inference;
+mod project;
 mod publishing;
 mod relations;
 mod rest;

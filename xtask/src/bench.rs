@@ -13,6 +13,7 @@ type Benchmark = (&'static str, fn(&Project) -> Result<()>);
 const BENCHMARKS: &[Benchmark] = &[
     // Schemas
     ("compat", |project| compat(project).run()),
+    ("plan", |project| with_program(project, "backend/plan")?.run()),
     // Buckets
     ("audit", |project| with_program(project, "backend/audit")?.run()),
     ("scale", |project| with_program(project, "backend/scale")?.run()),

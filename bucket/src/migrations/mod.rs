@@ -97,7 +97,7 @@ impl Snapshot {
         Ok(chain)
     }
 
-    fn check_migration(&self, migration: &Migration) -> Result<()> {
+    pub(crate) fn check_migration(&self, migration: &Migration) -> Result<()> {
         let subject = migration.subject()?;
         let from = self.version(&subject, Some(&migration.from))?;
         let to = self.version(&subject, Some(&migration.to))?;
@@ -154,8 +154,7 @@ impl Snapshot {
 
 /// Adds `migration`, in place of one between the same versions.
 fn put(migrations: &mut Vec<Migration>, migration: &Migration) {
-    let ends = |it: &Migration| (it.subject().ok(), it.versions().ok());
-    match migrations.iter_mut().find(|known| ends(known) == ends(migration)) {
+    match migrations.iter_mut().find(|known| known.has_ends_of(migration)) {
         Some(known) => known.clone_from(migration),
         None => migrations.push(migration.clone()),
     }
@@ -170,7 +169,11 @@ impl Bucket {
     pub async fn add_migration(&self, migration: &Migration) -> Result<()> {
         let (snapshot, checked) = (self.full_snapshot().await?, migration.clone());
         blocking(move || snapshot.check_migration(&checked)).await?;
-        let add = |stored: &mut Migrations| put(&mut stored.migrations, migration);
+        self.put_migrations(&[migration]).await
+    }
+
+    pub(crate) async fn put_migrations(&self, checked: &[&Migration]) -> Result<()> {
+        let add = |all: &mut Migrations| checked.iter().for_each(|it| put(&mut all.migrations, it));
         self.update_own(keys::MIGRATIONS, add).await
     }
 

@@ -7,9 +7,10 @@ use referencing::uri::pointer_reference;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Bump, CheckError, Direction, Lint, Place, Report, Rule, Verdict, check, lint};
+use super::{Bump, CheckError, Direction, Lint, Place, Policy, Report, Rule, Verdict, check, lint};
 use crate::schema::file::{Contents, NoFiles, SchemaFile, Schemas};
 use crate::schema::{Options, Schema, SchemaError, Spans};
+use crate::version::raises_major;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -28,25 +29,64 @@ impl Comparison {
     }
 }
 
+/// `R` is what is known of each schema.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct SetReport {
+pub struct SetReport<R = Report> {
     /// Those in both sets. A change to a shared schema shows in each that refers to it.
-    pub schemas: IndexMap<String, Report>,
+    pub schemas: IndexMap<String, R>,
     /// Those only in the new set, with their lint.
     pub added: IndexMap<String, Vec<Lint>>,
     pub removed: Vec<String>,
+    /// Those whose title raises the major version, and that may therefore break.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub raised: Vec<String>,
     /// The largest step that any schema needs.
     pub bump: Bump,
     /// Whether the policy passes for all of them.
     pub verdict: Verdict,
 }
 
+impl<R> SetReport<R> {
+    pub(crate) fn new() -> Self {
+        let (schemas, added, removed, raised) = Default::default();
+        Self { schemas, added, removed, raised, bump: Bump::Patch, verdict: Verdict::Yes }
+    }
+
+    pub(crate) fn keep(&mut self, name: &str, report: R, bump: Bump, verdict: Verdict) {
+        self.schemas.insert(name.to_owned(), report);
+        self.count(bump, verdict);
+    }
+
+    pub(crate) fn raise(&mut self, name: &str, report: R) {
+        self.raised.push(name.to_owned());
+        self.keep(name, report, Bump::Major, Verdict::Yes);
+    }
+
+    pub(crate) fn add(&mut self, name: &str, lint: Vec<Lint>) {
+        self.added.insert(name.to_owned(), lint);
+        self.count(Bump::Minor, Verdict::Yes);
+    }
+
+    /// The documents of a removed schema have nothing left to match.
+    pub(crate) fn remove(&mut self, name: &str, policy: Policy) {
+        self.removed.push(name.to_owned());
+        match policy.guards(Direction::OldInNew) {
+            true => self.count(Bump::Major, Verdict::No),
+            false => self.count(Bump::Minor, Verdict::Yes),
+        }
+    }
+
+    fn count(&mut self, bump: Bump, verdict: Verdict) {
+        (self.bump, self.verdict) = (self.bump.max(bump), self.verdict.max(verdict));
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{name}: {error}")]
-pub struct SetError {
+pub struct SetError<E = CheckError> {
     /// Empty for a lone schema.
     pub name: String,
-    pub error: CheckError,
+    pub error: E,
 }
 
 /// Compares two files' texts, as `docschema check` compares two files.
@@ -108,7 +148,7 @@ pub fn check_sets(
     options: Options,
     rule: Rule,
 ) -> Result<SetReport, SetError> {
-    let (mut schemas, mut added) = (IndexMap::new(), IndexMap::new());
+    let mut set = SetReport::new();
     // Many schemas may lie in one large file, so their places are found here, with one index of it.
     let (spans, mut warned) = (Spans::default(), ahash::AHashSet::new());
     let mut is_fresh = |schema: &Schema, Lint { id, place, .. }: &Lint| {
@@ -131,28 +171,22 @@ pub fn check_sets(
             let mut report = report.map_err(failed)?;
             trace_report(&mut report, &spans, [(earlier, old), (schema, new)]);
             report.lint.retain(|lint| is_fresh(schema, lint));
-            schemas.insert(name.clone(), report);
+            let (bump, verdict) = (report.bump, report.verdict(rule));
+            match raises_major(earlier.value(), schema.value()) {
+                true => set.raise(name, report),
+                false => set.keep(name, report, bump, verdict),
+            }
         } else {
             let findings = lint(&schema.without_origins(), options);
             let mut findings = findings.map_err(CheckError::New).map_err(failed)?;
             findings.iter_mut().for_each(|lint| trace(&mut lint.place, &spans, (schema, new)));
             findings.retain(|lint| is_fresh(schema, lint));
-            added.insert(name.clone(), findings);
+            set.add(name, findings);
         }
     }
-    let removed: Vec<_> = old.keys().filter(|name| !new.contains_key(*name)).cloned().collect();
-
-    // The documents of a removed schema have nothing left to match.
-    let orphaned = !removed.is_empty() && rule.policy.guards(Direction::OldInNew);
-    let verdicts = schemas.values().map(|it| it.verdict(rule));
-    let verdict = verdicts.chain(orphaned.then_some(Verdict::No)).max().unwrap_or(Verdict::Yes);
-    let membership = match (orphaned, added.len() + removed.len()) {
-        (true, _) => Bump::Major,
-        (false, 0) => Bump::Patch,
-        (false, _) => Bump::Minor,
-    };
-    let bump = schemas.values().map(|report| report.bump).fold(membership, Bump::max);
-    Ok(SetReport { schemas, added, removed, bump, verdict })
+    let removed = old.keys().filter(|name| !new.contains_key(*name));
+    removed.for_each(|name| set.remove(name, rule.policy));
+    Ok(set)
 }
 
 /// A schema, and the set that it belongs to.

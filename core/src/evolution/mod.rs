@@ -6,6 +6,8 @@
 mod candidate;
 mod holders;
 mod impact;
+#[cfg(feature = "expressions")]
+pub mod project;
 mod reasons;
 mod review;
 mod set;
@@ -17,7 +19,7 @@ use serde_json::Value;
 use candidate::{Candidate, Major, with_title};
 pub use impact::{Impact, Impacts, Probe, Probed, Rejected, Renamed, Standing};
 pub use review::{Conflict, Decision, Review};
-pub use set::{SetDraftError, SetPlan, SetReview};
+pub use set::SetPlan;
 
 use crate::compat::Bump;
 use crate::schema::graph::Graph;
@@ -103,11 +105,7 @@ impl Plan {
 
     /// The members to write into the set, titled with the versions that `review` gives them.
     pub fn members(&self, review: &Review) -> Vec<(String, Value)> {
-        let titled = |(candidate, review): (&Candidate, &Review)| {
-            let title = review.version.title(&candidate.name).into();
-            (candidate.name.clone(), with_title(candidate.schema.value(), Some(title)))
-        };
-        self.candidates().zip(review.all()).map(titled).collect()
+        self.candidates().zip(review.all()).map(|(candidate, it)| member(candidate, it)).collect()
     }
 
     fn candidates(&self) -> impl Iterator<Item = &Candidate> {
@@ -115,10 +113,19 @@ impl Plan {
     }
 }
 
+fn member(candidate: &Candidate, review: &Review) -> (String, Value) {
+    let title = review.version.title(&candidate.name).into();
+    (candidate.name.clone(), with_title(candidate.schema.value(), Some(title)))
+}
+
 fn is_unchanged(set: &SchemaSet, name: &str, draft: &Schema) -> bool {
-    // Compared as text, because the order of fields matters to the people who read them.
+    set.get(name).is_some_and(|now| differ_in_title_at_most(now, draft.value()))
+}
+
+/// Compared as text, because the order of fields matters to the people who read them.
+fn differ_in_title_at_most(one: &Value, other: &Value) -> bool {
     let untitled = |schema: &Value| with_title(schema, None).to_string();
-    set.get(name).is_some_and(|now| untitled(now) == untitled(draft.value()))
+    untitled(one) == untitled(other)
 }
 
 fn refers_to(schema: &Schema, names: &[&str]) -> bool {

@@ -60,6 +60,12 @@ impl Review {
         std::iter::once(self).chain(&self.dependents)
     }
 
+    /// Whether it passes as a new major version of a schema that exists.
+    pub fn opens_rollout(&self) -> bool {
+        self.decision == Decision::Passes
+            && self.current.is_some_and(|current| current.major < self.version.major)
+    }
+
     /// Whether a scan decides it, or would say how many documents a refusal or a rename is about.
     pub fn wants_scan(&self) -> bool {
         let renames = |each: &Self| each.report.changes.iter().any(|change| change.to.is_some());

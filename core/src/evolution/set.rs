@@ -3,40 +3,22 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde_json::Value;
 
 use super::candidate::{Candidate, Major};
-use super::{DraftError, Impacts, Probe, Review, is_unchanged, refers_to};
-use crate::compat::{Bump, Direction, Lint, Verdict};
+use super::{Decision, DraftError, Impacts, Probe, Review, is_unchanged, member, refers_to};
+use crate::compat::{Answer, Bump, Report, SetError, SetReport};
 use crate::schema::{Resources, Schema};
 use crate::set::Catalog;
+use crate::version::Version;
 
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct SetReview {
-    /// Those that the bucket has too.
-    pub schemas: IndexMap<String, Review>,
-    /// Those that it lacks, with their lint.
-    pub added: IndexMap<String, Vec<Lint>>,
-    /// Those that only the bucket has.
-    pub removed: Vec<String>,
-    /// The largest step that any schema needs.
-    pub bump: Bump,
-    /// Whether all of them may be published.
-    pub verdict: Verdict,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{name}: {error}")]
-pub struct SetDraftError {
-    pub name: String,
-    pub error: DraftError,
-}
-
-/// Drafts that may refer to each other, each compared as a publish of it would be.
+/// Drafts that may refer to each other, each compared as a publish of it would be. One whose title
+/// raises the major version may break.
 pub struct SetPlan {
     catalog: Arc<Catalog>,
-    /// With whether neither its text nor any that it refers to has changed.
-    candidates: Vec<(Candidate, bool)>,
+    /// By name. There is nothing to compile or compare for a draft that is the current version
+    /// and refers to nothing that changes.
+    candidates: IndexMap<String, Option<Candidate>>,
     removed: Vec<String>,
 }
 
@@ -44,60 +26,93 @@ impl SetPlan {
     pub fn new(
         catalog: Arc<Catalog>,
         mut drafts: IndexMap<String, Schema>,
-    ) -> Result<Self, SetDraftError> {
-        let now = catalog.history().set();
+    ) -> Result<Self, SetError<DraftError>> {
+        let (history, now) = (catalog.history(), catalog.history().set());
+        let versions = |name: &str, draft: &Schema| {
+            history.latest(name).map(|it| it.version).zip(Version::of(draft.value()))
+        };
         let mut next = now.clone();
         drafts.iter().for_each(|(name, draft)| next.insert(name, draft.value().clone()));
-        let changed = drafts.iter().filter(|(name, draft)| !is_unchanged(now, name, draft));
+        let changed = drafts.iter().filter(|(name, draft)| {
+            !is_unchanged(now, name, draft)
+                || versions(name, draft).is_some_and(|(current, titled)| current < titled)
+        });
         let changed: Vec<_> = changed.map(|(name, _)| name.clone()).collect();
         let changed: Vec<_> = changed.iter().map(String::as_str).collect();
         let removed =
             now.names().filter(|name| !drafts.contains_key(*name)).map(Into::into).collect();
 
         let (before, after) = (now.resources(), next.resources());
-        let mut candidates = Vec::new();
+        let mut candidates = IndexMap::new();
         for (name, value) in next.iter() {
             let within = |set: &Resources| Schema::new(value.clone()).with_resources(set.clone());
-            let touched = changed.contains(&name)
-                || [&before, &after].into_iter().any(|set| refers_to(&within(set), &changed));
-            let Some(draft) = drafts.swap_remove(name).or_else(|| touched.then(|| within(&after)))
-            else {
+            let follows = |set| !changed.is_empty() && refers_to(&within(set), &changed);
+            let draft = drafts.swap_remove(name);
+            if !changed.contains(&name) && !follows(&before) && !follows(&after) {
+                candidates.extend(draft.map(|_| (name.to_owned(), None)));
                 continue;
+            }
+            let draft = draft.unwrap_or_else(|| within(&after));
+            let major = match versions(name, &draft) {
+                Some((current, titled)) if current.major < titled.major => Major::Requested,
+                _ => Major::Forbidden,
             };
-            let candidate = Candidate::of_draft(&catalog, name, draft, &next, Major::Forbidden);
-            let failed = |error| SetDraftError { name: name.to_owned(), error };
-            candidates.push((candidate.map_err(failed)?, !touched));
+            let candidate = Candidate::of_draft(&catalog, name, draft, &next, major);
+            let failed = |error| SetError { name: name.to_owned(), error };
+            candidates.insert(name.to_owned(), Some(candidate.map_err(failed)?));
         }
         Ok(Self { catalog, candidates, removed })
     }
 
-    /// The decisions, given what a full scan with [`SetPlan::probe`] found, if there was one.
-    pub fn review(&self, impacts: Option<&Impacts>) -> SetReview {
-        let (mut schemas, mut added) = (IndexMap::new(), IndexMap::new());
-        for (candidate, unchanged) in &self.candidates {
-            let review = candidate.review(self.catalog.history(), impacts);
-            let review = if *unchanged { review.unchanged() } else { review };
+    /// The decision on each draft, given what a full scan with [`SetPlan::probe`] found, if there
+    /// was one.
+    pub fn reviews(&self, impacts: Option<&Impacts>) -> impl Iterator<Item = Review> {
+        self.candidates.iter().filter_map(move |(name, candidate)| match candidate {
+            Some(candidate) => Some(candidate.review(self.catalog.history(), impacts)),
+            None => unchanged(&self.catalog, name),
+        })
+    }
+
+    /// The [reviews](SetPlan::reviews) as one report.
+    pub fn review(&self, impacts: Option<&Impacts>) -> SetReport<Review> {
+        let mut set = SetReport::new();
+        for review in self.reviews(impacts) {
+            let (name, bump, verdict) = (review.name.clone(), review.report.bump, review.verdict());
             match review.current {
-                Some(_) => drop(schemas.insert(review.name.clone(), review)),
-                None => drop(added.insert(review.name, review.report.lint)),
+                None => set.add(&name, review.report.lint),
+                Some(_) if review.opens_rollout() => set.raise(&name, review),
+                Some(_) => set.keep(&name, review, bump, verdict),
             }
         }
-        // The documents of a removed schema have nothing left to match.
-        let policy = |name: &String| self.catalog.settings().policy(name);
-        let orphans = self.removed.iter().any(|name| policy(name).guards(Direction::OldInNew));
-        let least = match (orphans, added.len() + self.removed.len()) {
-            (true, _) => (Bump::Major, Verdict::No),
-            (false, 0) => (Bump::Patch, Verdict::Yes),
-            (false, _) => (Bump::Minor, Verdict::Yes),
-        };
-        let (bump, verdict) = schemas.values().fold(least, |(bump, verdict), review: &Review| {
-            (bump.max(review.report.bump), verdict.max(review.verdict()))
-        });
-        SetReview { schemas, added, removed: self.removed.clone(), bump, verdict }
+        self.removed.iter().for_each(|name| set.remove(name, self.catalog.settings().policy(name)));
+        set
     }
 
     pub fn probe(&self) -> Probe {
-        let touched = self.candidates.iter().filter(|(_, unchanged)| !unchanged);
-        Probe::new(self.catalog.clone(), touched.map(|(candidate, _)| candidate))
+        Probe::new(self.catalog.clone(), self.candidates.values().flatten())
     }
+
+    /// What to write into the set for one of the reviews, unless that is unchanged.
+    pub fn member(&self, review: &Review) -> Option<(String, Value)> {
+        Some(member(self.candidates.get(&review.name)?.as_ref()?, review))
+    }
+}
+
+/// The review of a schema that stays at its current version.
+pub(super) fn unchanged(catalog: &Catalog, name: &str) -> Option<Review> {
+    let version = catalog.history().current(name)?.version;
+    let (changes, lint, reasons, earlier, dependents) = Default::default();
+    let (old_in_new, new_in_old) = (Answer::YES, Answer::YES);
+    Some(Review {
+        report: Report { old_in_new, new_in_old, changes, bump: Bump::Patch, lint },
+        name: name.to_owned(),
+        policy: catalog.settings().policy(name),
+        current: Some(version),
+        version,
+        decision: Decision::Unchanged,
+        reasons,
+        earlier,
+        dependents,
+        impact: None,
+    })
 }

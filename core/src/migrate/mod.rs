@@ -201,6 +201,12 @@ impl Migration {
         }
     }
 
+    /// Whether it leads between the same versions as `other`, and so takes its place.
+    pub fn has_ends_of(&self, other: &Self) -> bool {
+        let ends = |it: &Self| (it.subject().ok(), it.versions().ok());
+        ends(self) == ends(other)
+    }
+
     /// `from` and `to`.
     pub fn versions(&self) -> Result<[Version; 2], MigrationError> {
         let subject = self.subject()?;

@@ -81,7 +81,7 @@ impl Lineage {
 
 impl History {
     /// With just one state.
-    pub(super) fn of(set: &SchemaSet) -> Self {
+    pub(crate) fn of(set: &SchemaSet) -> Self {
         let mut history = Self::default();
         history.apply(set.iter().map(|(name, it)| (name.to_owned(), Some(it.clone()))).collect());
         history
