@@ -115,7 +115,13 @@ impl Plan {
     pub(crate) fn listed(&self, id: Id) -> Option<core::ops::Range<u32>> {
         let operands = [Keyword::Const, Keyword::Enum].map(|keyword| self.operand(id, keyword));
         let [first, count] = *self.record(operands.into_iter().find(|at| *at != 0)?);
-        Some(first..first.wrapping_add(count))
+        Some(self.constants_from(first, count))
+    }
+
+    /// Stops at the last constant, as a damaged plan may count billions.
+    #[inline]
+    pub(crate) fn constants_from(&self, first: u32, count: u32) -> core::ops::Range<u32> {
+        first..first.wrapping_add(count).min(self.constants.root().children().len() as u32)
     }
 
     #[inline]
@@ -171,4 +177,15 @@ pub(crate) fn search<T>(table: &[u32], hash: usize, found: impl Fn(u32) -> Optio
 #[inline(always)]
 pub(crate) fn name_of(member: Node<'_>) -> Name<'_> {
     Name { text: member.name(), hash: member.name_hash() }
+}
+
+#[test]
+fn a_damaged_count_of_listed_values_stops_at_the_last_constant() {
+    let enumeration = [1 << Header::CHECKS, Keyword::Enum as u32, 7, 1, u32::MAX - 1, 0];
+    let words = [&[0, 4, 9, 0], &enumeration[..]].concat();
+    let plan = Plan::new(words, b"[null, 1, 2]".to_vec(), |_| true).unwrap();
+    assert_eq!(plan.listed(plan.root()), Some(1..3));
+    // Past the last constant, a plan reads the list of them all.
+    let accepts = |text: &str| plan.accepts(&Document::read(text.as_bytes(), false).unwrap());
+    assert_eq!(["2", "3", "[null, 1, 2]"].map(accepts), [true, false, false]);
 }

@@ -10,11 +10,13 @@ use crate::{Plan, calendar, text};
 #[inline(always)]
 pub fn is_listed(plan: &Plan, at: u32, value: Node<'_>) -> bool {
     let [first, count, table] = *plan.record(at);
-    let is_it = |index: u32| value.equals(plan.constant(first.wrapping_add(index)));
+    let is_it = |index: u32| value.equals(plan.constant(index));
     match table {
-        0 => (0..count).any(is_it),
-        _ => search(plan.list(table), value.digest(0) as usize, |it| is_it(it).then_some(()))
-            .is_some(),
+        0 => plan.constants_from(first, count).any(is_it),
+        _ => search(plan.list(table), value.digest(0) as usize, |it| {
+            is_it(first.wrapping_add(it)).then_some(())
+        })
+        .is_some(),
     }
 }
 

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use docschema_core::compact::Forms;
-use docschema_core::enforce::{Database, Generated};
+use docschema_core::enforce::{Database, Generated, Unenforced};
 use docschema_core::json::Document;
 use docschema_core::set::{Catalog, Finding, History, Settings};
+use docschema_core::validate::Issue;
 use docschema_store::{Expect, Outcome, Write};
 use futures_util::StreamExt;
 use mongodb::bson::oid::ObjectId;
@@ -378,11 +379,86 @@ fn the_embedded_store_has_no_validator() {
     assert!(folder.run("enforce").error.contains("only CouchDB and MongoDB"));
 }
 
+const DRAFT4: &str = "http://json-schema.org/draft-04/schema#";
+
 /// A schema, and values to try on it.
 type Case = (Value, Vec<Value>);
 
-/// No valid document is rejected, and an invalid one passes only where a gap is listed. Each
-/// value is tried as a field, and each object also as a whole document.
+fn catalog_of(set: &Map<String, Value>) -> Catalog {
+    let mut history = History::default();
+    history.push(json!(set).to_string().as_bytes()).unwrap();
+    Catalog::new(history, Settings::default())
+}
+
+fn has_large_number(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().is_none_or(|it| it.abs() >= 2_f64.powi(53)),
+        Value::Array(items) => items.iter().any(has_large_number),
+        Value::Object(members) => members.values().any(has_large_number),
+        _ => false,
+    }
+}
+
+/// Takes the keyword at `place` out of `schema`, with those that mean nothing without it.
+fn strike_out(schema: &mut Value, place: &str) {
+    let Some((parent, keyword)) = place.rsplit_once('/') else { return *schema = json!({}) };
+    let Some(Value::Object(keywords)) = schema.pointer_mut(parent) else { return };
+    match (keyword, keywords.remove(keyword)) {
+        ("oneOf", Some(branches)) => drop(keywords.entry("anyOf").or_insert(branches)),
+        ("patternProperties", _) => drop(keywords.remove("additionalProperties")),
+        _ => {}
+    }
+}
+
+/// Whether an invalid document fails only the keywords that are listed as gaps of its schema.
+fn gaps_explain(document: &Value, set: &Map<String, Value>, gaps: &[Unenforced]) -> bool {
+    let name = document["docSchema"].as_str().unwrap();
+    let whole = name.replace("field", "whole");
+    let mut lenient = Map::from_iter([name, &whole].map(|it| (it.to_owned(), set[it].clone())));
+    for gap in gaps.iter().filter(|gap| gap.schema == name) {
+        let (owner, place) = gap.place.split_once('#').unwrap_or((name, &gap.place));
+        if gap.reason.contains("beyond 2^53 passes unchecked") {
+            if has_large_number(document) {
+                return true;
+            }
+        } else if let Some(schema) = lenient.get_mut(owner) {
+            strike_out(schema, place);
+        } else if lenient[&whole]["$ref"] == format!("{owner}#") || lenient[&whole]["$ref"] == owner
+        {
+            // The gap lies in a meta-schema, which cannot be edited.
+            strike_out(&mut lenient[&whole], "/$ref");
+        }
+    }
+    // The manual names this difference once, so it is not listed for each integer.
+    let is_draft4_integer = |issue: &Issue| {
+        let number = document.pointer(&issue.pointer()).and_then(Value::as_f64);
+        set[&whole]["$schema"] == DRAFT4
+            && set[&whole]["type"] == "integer"
+            && issue.keyword == "type"
+            && number.is_some_and(|it| it.fract() == 0.0)
+    };
+    let text = document.to_string();
+    match catalog_of(&lenient).examine(&Document::parse(text.as_bytes()).unwrap()) {
+        Finding::Valid(_) => true,
+        Finding::Invalid(_, issues) => issues.iter().all(is_draft4_integer),
+        _ => false,
+    }
+}
+
+#[test]
+fn a_gap_excuses_only_its_own_keyword() {
+    let schema = json!({"properties": {"a": {"format": "ipv6"}, "b": {"format": "ipv6"}}, "required": ["a"]});
+    let set = Map::from_iter([("whole".to_owned(), schema)]);
+    let mut gaps =
+        Generated::new(&catalog_of(&set), &Forms::default(), Database::MongoDb).unenforced;
+    gaps.retain(|gap| gap.place == "/properties/a/format");
+    let explained = [json!({"a": "x"}), json!({"a": "x", "b": "x"}), json!({})]
+        .map(|fields| gaps_explain(&tagged("whole", "1.0.0", fields), &set, &gaps));
+    assert_eq!(explained, [true, false, false]);
+}
+
+/// No valid document is rejected, and an invalid one passes only if listed gaps explain all of its
+/// faults. Each value is tried as a field, and each object also as a whole document.
 async fn agree(cases: &[Case]) {
     let (mut set, mut documents) = (Map::new(), Vec::new());
     for (number, (schema, values)) in cases.iter().enumerate() {
@@ -394,9 +470,7 @@ async fn agree(cases: &[Case]) {
             documents.extend(value.is_object().then(|| tagged(&whole, "1.0.0", value.clone())));
         }
     }
-    let mut history = History::default();
-    history.push(json!(set).to_string().as_bytes()).unwrap();
-    let catalog = Catalog::new(history, Settings::default());
+    let catalog = catalog_of(&set);
     let mut wrong = Vec::new();
     for folder in both().await {
         let it = Subject::new(&folder).await;
@@ -418,7 +492,6 @@ async fn agree(cases: &[Case]) {
         for (index, document) in documents.iter().enumerate().filter(|(index, _)| storable[*index])
         {
             let (name, text) = (document["docSchema"].as_str().unwrap(), document.to_string());
-            let listed = generated.unenforced.iter().any(|gap| gap.schema == name);
             let right = match catalog.examine(&Document::parse(text.as_bytes()).unwrap()) {
                 Finding::Valid(_) => {
                     valid += 1;
@@ -426,7 +499,7 @@ async fn agree(cases: &[Case]) {
                 }
                 Finding::Invalid(..) => {
                     (invalid, caught) = (invalid + 1, caught + usize::from(!taken[index]));
-                    !taken[index] || listed
+                    !taken[index] || gaps_explain(document, &set, &generated.unenforced)
                 }
                 _ => taken[index],
             };
@@ -462,10 +535,9 @@ async fn validators_agree_with_ours_on_the_official_suite() {
         assert!(std::env::var_os("CI").is_none(), "{} is missing", suite.display());
         return eprintln!("skipped: {} is missing", suite.display());
     }
-    for (draft, uri) in [
-        ("draft4", "http://json-schema.org/draft-04/schema#"),
-        ("draft2020-12", "https://json-schema.org/draft/2020-12/schema"),
-    ] {
+    for (draft, uri) in
+        [("draft4", DRAFT4), ("draft2020-12", "https://json-schema.org/draft/2020-12/schema")]
+    {
         let files = std::fs::read_dir(suite.join("tests").join(draft)).unwrap();
         let texts = files.filter_map(|file| std::fs::read(file.unwrap().path()).ok());
         let groups = texts.flat_map(|text| serde_json::from_slice::<Vec<Value>>(&text).unwrap());
