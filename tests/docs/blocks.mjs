@@ -64,6 +64,7 @@ export const LANGUAGES = {
   console: transcript,
   js: script,
   ts: script,
+  html: (_, place) => run(place, process.execPath, ["--import", "./given.mjs", join(import.meta.dirname, "page.mjs")]),
   json: (text) => text.trim().split(/\n(?=\{)/).forEach((value) => JSON.parse(value)),
   cron: (text, place) => shell(text.split(/\s+/).slice(5).join(" "), place, 1),
   yaml: indexedJob,
