@@ -81,6 +81,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         kinds,
         schemas,
         conditions,
+        search: None,
         fields,
         layout,
         upgrade,

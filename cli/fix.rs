@@ -54,8 +54,10 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         _ => (FixAction::Fix, ["Would fix", "Fixed"]),
     };
     let steps = steps.as_deref().map(read_steps).transpose()?;
-    let (bucket, request) =
-        (target.open(IfMissing::Fail).await?, FixRequest { name, steps, action, apply });
+    let (bucket, request) = (
+        target.open(IfMissing::Fail).await?,
+        FixRequest { name, steps, only: None, action, apply },
+    );
     let done =
         with_progress(async |progress: &Progress| bucket.fix(&request, progress).await).await?;
     output.print(&done, || {

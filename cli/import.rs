@@ -25,6 +25,9 @@ pub struct Arguments {
     /// The field that holds each document's key [default: _id, or keys in the file's order]
     #[arg(long, value_name = "FIELD")]
     key: Option<String>,
+    /// The file is one JSON object that holds each document under its key
+    #[arg(long, conflicts_with = "csv")]
+    keyed: bool,
     /// Stamp documents that name no schema with this one's current version, and type CSV by it
     #[arg(long, value_name = "NAME[@MAJOR]")]
     schema: Option<String>,
@@ -73,6 +76,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let Arguments {
         file,
         key,
+        keyed,
         schema,
         spelling: Spelling { csv, decimal, dates, extended_json, plain_json },
         mode,
@@ -97,6 +101,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         dates,
         extended_json,
         plain_json,
+        keyed,
         resume,
     };
     overwrite::guard(&[&error_file], std::slice::from_ref(&file), &target)?;
@@ -133,6 +138,7 @@ fn lines(counts: &Imported, mode: ImportMode) -> Vec<String> {
         conflicts,
         repeated,
         errors,
+        error_file: _,
         warnings,
         missing_layouts,
         relations,

@@ -1,6 +1,7 @@
 //! Fixing the stored documents that fail their schema.
 
 use docschema_core::migrate::{Step, StepUse};
+use docschema_core::select::Search;
 use serde::{Deserialize, Serialize};
 
 use crate::{Previewed, Rewritten};
@@ -15,6 +16,9 @@ pub struct FixRequest {
     /// Unless given, they are proposed from the documents' faults.
     #[serde(default)]
     pub steps: Option<Vec<Step>>,
+    /// Run the steps on the documents that this finds, valid or not, instead of on all that fail.
+    #[serde(default)]
+    pub only: Option<Search>,
     #[serde(default)]
     pub action: FixAction,
     /// Without this nothing is written.
@@ -39,7 +43,7 @@ pub enum FixAction {
 pub struct Fixed {
     pub name: String,
     pub dry_run: bool,
-    /// Those that are valid count as unchanged, and those that stay invalid as failed.
+    /// Those that need no fix count as unchanged, and those that would be invalid as failed.
     pub documents: Rewritten,
     /// The steps that were used, if none were given.
     pub proposed: Vec<Step>,

@@ -14,6 +14,7 @@ mod migrations;
 mod problem;
 mod relations;
 mod schemas;
+mod search;
 mod transfer;
 
 pub use audit::AuditRequest;
@@ -41,6 +42,8 @@ pub use schemas::{
     AffectedRequest, BucketHistory, Buckets, CheckRequest, Publication, PublishRequest, Published,
     RestoreRequest,
 };
+pub use search::{SearchCount, SearchPage, SearchRequest};
 pub use transfer::{
-    ExportFormat, ExportRequest, ImportMode, ImportOptions, Imported, LeftOut, OnError,
+    ExportFormat, ExportRequest, FilePreview, ImportMode, ImportOptions, Imported, LeftOut,
+    OnError, PreviewOptions,
 };

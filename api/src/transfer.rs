@@ -2,10 +2,12 @@
 
 use std::num::NonZeroUsize;
 
+use docschema_core::infer::FieldReport;
 use docschema_core::relations::ReferenceReport;
-use docschema_core::select::Split;
+use docschema_core::select::{Search, Split};
 use docschema_core::table::{DateOrder, DecimalMark};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// What an import requires of each key.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,8 +60,49 @@ pub struct ImportOptions {
     pub extended_json: bool,
     /// Take `{"$date": …}` and the like for ordinary objects.
     pub plain_json: bool,
+    /// The file is one JSON object, whose members are the documents and whose names are their keys.
+    pub keyed: bool,
     /// The `resume` of an import of the same file that did not finish.
     pub resume: Option<String>,
+}
+
+/// The query of `POST /import/preview`, whose body is the file. They mean what an import's do.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(default, deny_unknown_fields)]
+pub struct PreviewOptions {
+    /// Unless given, true of a file that is one object of objects.
+    pub keyed: Option<bool>,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub decimal: Option<DecimalMark>,
+    #[cfg_attr(feature = "openapi", param(inline))]
+    pub dates: Option<DateOrder>,
+}
+
+/// What a file holds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct FilePreview {
+    /// How many can be read.
+    pub documents: u64,
+    /// Those of them that name a schema.
+    pub tagged: u64,
+    /// Those of them that come with a key which is none of their fields.
+    pub marked: u64,
+    /// Whether the file was read as keyed documents.
+    pub keyed: bool,
+    /// The first few.
+    #[cfg_attr(feature = "openapi", schema(value_type = Vec<Object>))]
+    pub first: Vec<Value>,
+    /// Inferred from them all.
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub schema: Value,
+    pub fields: Vec<FieldReport>,
+    /// The fields that could be the key: every document has one, and no repeat was seen.
+    pub keys: Vec<String>,
+    pub unreadable: u64,
+    /// The first few of those.
+    pub errors: Vec<LeftOut>,
 }
 
 /// What an import has done.
@@ -76,6 +119,9 @@ pub struct Imported {
     pub repeated: u64,
     /// The first 100 of both.
     pub errors: Vec<LeftOut>,
+    /// From a server, when errors were skipped: `GET /import/errors/{id}` gives them all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error_file: Option<String>,
     /// Layouts that documents name, and that neither the file nor the bucket has.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_layouts: Vec<String>,
@@ -126,6 +172,8 @@ pub struct ExportRequest {
     /// Only documents that meet all of these: comparisons such as `grade>=5`, or the text of a schema.
     #[serde(rename = "where")]
     pub conditions: Vec<String>,
+    /// Only documents that this finds.
+    pub search: Option<Search>,
     /// Only these fields, such as `address.city`.
     pub fields: Vec<String>,
     /// Only documents in this layout: `triangle`, `triangle/v2` or `triangle/v2..v10`.

@@ -27,8 +27,11 @@ const LESSER: &[(&str, Role)] = &[
     ("/schemas/{name}/affected", Role::Read),
     ("/schemas/{name}/check", Role::Read),
     ("/audits", Role::Write),
+    ("/search", Role::Read),
+    ("/search/count", Role::Read),
     ("/docs/{key}", Role::Write),
     ("/import", Role::Write),
+    ("/import/preview", Role::Write),
     ("/save", Role::Write),
 ];
 

@@ -58,7 +58,7 @@ pub async fn admit(
 ) -> Result {
     let (route, room) = (within_bucket(route.as_str()), &app.room);
     // An import goes to a file, and from there to a job.
-    if route == Some("/import") {
+    if matches!(route, Some("/import" | "/import/preview")) {
         return Ok(next.run(request).await);
     }
     let (parts, body) = request.into_parts();

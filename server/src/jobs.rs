@@ -93,8 +93,8 @@ impl Tracked {
             }
         };
         let (Self { id, kind, bucket, author, .. }, documents) = (self, self.progress.done());
-        // The editor checks drafts too often for a line each.
-        if *kind != "check" {
+        // The editor checks drafts and searches too often for a line each.
+        if !["check", "search", "count"].contains(kind) {
             // An import that nobody follows any more can still be resumed from the log.
             let partial = self.progress.partial().unwrap_or_default();
             let resume = partial["resume"].as_str();

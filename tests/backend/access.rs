@@ -20,9 +20,12 @@ const LESSER: &[(&str, &str)] = &[
     ("/migrations/preview", "read"),
     ("/schemas/{name}/affected", "read"),
     ("/schemas/{name}/check", "read"),
+    ("/search", "read"),
+    ("/search/count", "read"),
     ("/docs/{key}", "write"),
     ("/import", "write"),
     ("/audits", "write"),
+    ("/import/preview", "write"),
     ("/save", "write"),
 ];
 

@@ -18,6 +18,7 @@ mod publishing;
 mod relations;
 mod rest;
 mod rollout;
+mod search;
 mod serving;
 mod staged;
 mod stores;

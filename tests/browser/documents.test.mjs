@@ -66,7 +66,7 @@ test(
     await page.goto("/buckets/demo/documents?schema=hr-person");
     await see("1 issue", page.getByRole("row", { name: "person-017" }));
     await inspect("documents");
-    await page.getByRole("link", { name: "Next page" }).click();
+    await page.getByRole("link", { name: "Next" }).click();
     await page.getByRole("link", { name: "person-058" }).click();
     await see("1 issue to settle");
     await inspect("document");
@@ -110,7 +110,7 @@ test(
     await page.waitForURL(/person-001$/);
     assert.equal(await name.inputValue(), "Edited");
     await back("accept");
-    await see("on this page");
+    await see("of 300 documents");
     await page.goForward();
     assert.equal(await name.inputValue(), "Sample Worker 1");
   }),

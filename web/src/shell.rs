@@ -57,7 +57,7 @@ fn OpenBucket(name: String) -> impl IntoView {
 
     // A page reads its own query, so that changing it keeps the page and its focus.
     let page = Memo::new(|_| match navigation::current() {
-        Route::Bucket(_, Page::Documents { .. }) => Some(Page::DOCUMENTS),
+        Route::Bucket(_, Page::Documents(..)) => Some(Page::DOCUMENTS),
         Route::Bucket(_, Page::Schema(name, Tab::History { .. })) => {
             Some(Page::Schema(name, Tab::HISTORY))
         }
@@ -136,7 +136,10 @@ fn bucket_links(bucket: Bucket) -> impl IntoView {
     };
     let on_overview = |route: &Route| matches!(route, Route::Bucket(_, Page::Overview));
     let on_documents = |route: &Route| {
-        matches!(route, Route::Bucket(_, Page::Documents { .. } | Page::Document(_)))
+        matches!(
+            route,
+            Route::Bucket(_, Page::Documents(..) | Page::Document(_) | Page::Fix(_) | Page::Load)
+        )
     };
     view! {
         <p class="group">{bucket.name()}</p>

@@ -49,7 +49,7 @@ impl Bucket {
 
     async fn export_documents(
         &self,
-        request: ExportRequest,
+        mut request: ExportRequest,
         progress: &Progress,
     ) -> Result<Results<Vec<u8>>> {
         let (selection, is_by_layout) =
@@ -58,11 +58,18 @@ impl Bucket {
         let is_extended = (request.format)
             .map_or(request.fields.is_empty(), |format| format == ExportFormat::ExtendedJson);
         let is_extended = is_extended && self.store.has_types();
+        let finder = match request.search.take() {
+            Some(search) => Some(self.finder(search, progress).await?),
+            None => None,
+        };
         let export = Arc::new(Export { is_extended, ..self.plan_export(request).await? });
-        let batches = match is_indexed {
+        let mut batches = match is_indexed {
             true => self.viewed_batches(&export.view, None),
             false => self.select(selection, progress).await?.map_ok(|read| read.batch).boxed(),
         };
+        if let Some(finder) = finder {
+            batches = self.found_in(batches, finder).await?;
+        }
         if export.raw && export.takes_all() && !is_by_layout {
             // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
             return Ok(
@@ -82,6 +89,7 @@ impl Bucket {
             kinds,
             schemas,
             conditions,
+            search: _,
             fields,
             layout,
             upgrade,

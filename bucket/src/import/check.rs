@@ -54,18 +54,24 @@ pub struct Checker {
 
 impl Checker {
     pub async fn run(mut self, source: Source) -> Result<Results<Checked>> {
-        let ImportOptions { decimal, dates, extended_json, plain_json, .. } = self.options;
+        let ImportOptions { decimal, dates, extended_json, plain_json, keyed, .. } = self.options;
         let file = match source {
             Source::Documents(input) => {
                 let is_extended = extended_json || (self.database.has_types && !plain_json);
-                let mut chunks =
-                    input.in_dialect(Dialect::asked(is_extended, plain_json)).chunks().boxed();
+                let input = input.in_dialect(Dialect::asked(is_extended, plain_json));
+                let input = if keyed { blocking(|| input.keyed()).await? } else { input };
+                let mut chunks = input.chunks().boxed();
                 let first = chunks.try_next().await?;
                 if let Some(record) = first.as_ref().and_then(|chunk| chunk.records().next()) {
                     self.preamble = Preamble::read(record.text).map_err(|it| record.locate(it))?;
                 }
                 let chunks = stream::iter(first.map(Ok)).chain(chunks);
                 return Ok(parallel::ordered(chunks, move |chunk| self.chunk(&chunk)).boxed());
+            }
+            Source::Table(_) if keyed => {
+                return Err(Error::Unusable(
+                    "a table has no keyed documents; name the key's column".into(),
+                ));
             }
             Source::Table(file) => file,
         };
@@ -233,7 +239,9 @@ impl Checker {
     ) -> Result<Option<String>> {
         let ImportOptions { key, mode, .. } = &self.options;
         let field = key.as_deref().unwrap_or("_id");
-        let (value, is_id) = (document.member(field), field == "_id");
+        let is_named = self.options.keyed && key.is_none();
+        let (value, is_id) =
+            (document.member(field).filter(|_| !is_named), field == "_id" && !is_named);
         if is_id
             && self.database.has_types
             && let Some(id) = typed_id.or(value.as_ref().filter(|id| !id.is_string()))

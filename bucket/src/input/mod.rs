@@ -3,6 +3,7 @@
 mod chunk;
 mod envelope;
 pub(crate) mod extended;
+mod keyed;
 pub(crate) mod marks;
 mod splitter;
 mod table;

@@ -117,7 +117,16 @@ impl Table {
     }
 
     /// The documents of a table without a schema, in which each column has the type of all its cells.
-    pub fn guessed(mut source: impl Read, notation: Notation) -> Result<Input> {
+    pub fn guessed(source: impl Read, notation: Notation) -> Result<Input> {
+        Self::guessed_around(source, notation, Err)
+    }
+
+    /// The same without the rows that cannot be read, unless `pass_over` fails for one.
+    pub(crate) fn guessed_around(
+        mut source: impl Read,
+        notation: Notation,
+        mut pass_over: impl FnMut(Error) -> Result<()>,
+    ) -> Result<Input> {
         let mut copy = tempfile::tempfile()?;
         io::copy(&mut source, &mut copy)?;
         let mut open = || {
@@ -126,8 +135,8 @@ impl Table {
         };
         let ((mut table, mut columns), mut guesses) = (open()?, Guesses::default());
         while let Some(rows) = table.rows()? {
-            for row in rows {
-                columns.observe(&row.cells()?, &mut guesses);
+            for cells in rows.iter().filter_map(|row| row.cells().ok()) {
+                columns.observe(&cells, &mut guesses);
             }
         }
         columns.adopt(&guesses);
@@ -135,7 +144,10 @@ impl Table {
         let (mut table, mut lines) = (open()?.0, BufWriter::new(tempfile::tempfile()?));
         while let Some(rows) = table.rows()? {
             for row in rows {
-                writeln!(lines, "{}", row.document(&columns)?)?;
+                match row.document(&columns) {
+                    Ok(document) => writeln!(lines, "{document}")?,
+                    Err(error) => pass_over(error)?,
+                }
             }
         }
         let mut lines = lines.into_inner().map_err(|error| error.into_error())?;

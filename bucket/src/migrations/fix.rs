@@ -1,10 +1,11 @@
-//! Runs steps on the documents that fail their schema, and on no others.
+//! Runs steps on the documents that fail their schema, or on those that a search finds.
 
 use std::sync::Arc;
 
 use docschema_api::{FixAction, FixRequest, Fixed};
 use docschema_core::json::Document;
 use docschema_core::migrate::{Chain, MAX_STEPS, Mender, Step, Subject, order_cures};
+use docschema_core::relations::Reference;
 use docschema_core::set::{Catalog, Release};
 use docschema_store::{Batch, Entry};
 use futures_util::TryStreamExt;
@@ -15,19 +16,21 @@ use super::{Original, Originals, rollback};
 use crate::parallel::blocking;
 use crate::rewrite::{Edits, Rewrite};
 use crate::scan::{self, Selection};
+use crate::search::Finder;
 use crate::stored::{Reader, parse};
-use crate::{Bucket, Error, Progress, Result};
+use crate::{Bucket, Error, Progress, Result, Snapshot};
 
 impl Bucket {
     /// A document that the steps do not make valid is reported and left as it is.
     pub async fn fix(&self, request: &FixRequest, progress: &Progress) -> Result<Fixed> {
-        let FixRequest { name, steps, action, apply } = request;
+        let FixRequest { name, steps, only, action, apply } = request;
         let snapshot = self.snapshot_for_run(*apply).await?;
         snapshot.catalog.release(name, None).map_err(Error::NoSchema)?;
         let mut report = Fixed { name: name.clone(), dry_run: !apply, ..Fixed::default() };
         if *action != FixAction::Fix {
-            if steps.is_some() {
-                return Err(Error::Unusable("undoing and forgetting take no steps".to_owned()));
+            if steps.is_some() || only.is_some() {
+                let cause = "undoing and forgetting take no steps and no search";
+                return Err(Error::Unusable(cause.to_owned()));
             }
             let last = self.indexed_runs().await?.into_iter().rfind(|run| run.is_fix_of(name));
             let none = || Error::Unusable(format!("no originals are kept of a fix of {name}"));
@@ -47,8 +50,13 @@ impl Bucket {
             return Ok(report);
         }
 
+        let finder = match only {
+            Some(search) => Some(self.finder(search.clone(), progress).await?),
+            None => None,
+        };
         if steps.is_none() {
-            report.proposed = self.propose_cures(name, progress).await?;
+            report.proposed = self.propose_cures(name, finder.clone(), progress).await?;
+            report.proposed.extend(finder.iter().flat_map(|it| unlinking(&snapshot, name, it)));
         }
         let steps = steps.clone().unwrap_or_else(|| report.proposed.clone());
         let subject = Subject::Schema(name.clone());
@@ -57,7 +65,7 @@ impl Bucket {
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             let mut findings = Findings::default();
             for entry in scan::data(batch) {
-                let outcome = edit(&shared, reader, entry, edits, &mut findings);
+                let outcome = edit(&shared, finder.as_deref(), reader, entry, edits, &mut findings);
                 outcome.unwrap_or_else(|error| edits.fail(entry.key, error));
             }
             Ok(findings)
@@ -76,11 +84,18 @@ impl Bucket {
         Ok(report)
     }
 
-    async fn propose_cures(&self, name: &str, progress: &Progress) -> Result<Vec<Step>> {
+    async fn propose_cures(
+        &self,
+        name: &str,
+        finder: Option<Arc<Finder>>,
+        progress: &Progress,
+    ) -> Result<Vec<Step>> {
         let name = name.to_owned();
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             let mut mender = Mender::new(reader.catalog);
-            for document in scan::data(batch).filter_map(|it| reader.open_typed(it).ok()) {
+            let found = scan::data(batch)
+                .filter(|it| finder.as_ref().is_none_or(|only| only.finds(reader, *it)));
+            for document in found.filter_map(|it| reader.open_typed(it).ok()) {
                 if let Ok(Some((release, false))) = verdict(reader.catalog, &name, &document) {
                     mender.examine_types(release, &document);
                     mender.examine(release, document.to_value());
@@ -97,6 +112,18 @@ impl Bucket {
         }
         Ok(steps)
     }
+}
+
+/// The steps that take out the broken keys, if `finder` looks for any.
+fn unlinking(snapshot: &Snapshot, name: &str, finder: &Finder) -> Vec<Step> {
+    let step = |reference: &Reference| {
+        let keys = finder.faults.as_ref()?.keys.get(&reference.path.to_string())?;
+        Step::unlinking(reference, &Vec::from_iter(keys.iter().map(String::as_str)))
+    };
+    let references = snapshot.relations().references().iter();
+    let mut steps: Vec<_> = references.filter(|it| it.schema == name).filter_map(step).collect();
+    order_cures(&mut steps);
+    steps
 }
 
 /// For a document of the schema `name`, its version and whether that accepts it.
@@ -116,6 +143,7 @@ fn verdict<'c>(
 
 fn edit(
     chain: &Chain,
+    only: Option<&Finder>,
     reader: &Reader<'_>,
     entry: Entry<'_>,
     edits: &mut Edits,
@@ -130,12 +158,16 @@ fn edit(
     let Some((release, is_valid)) = verdict(reader.catalog, name, &document)? else {
         return Ok(());
     };
-    if is_valid {
+    if only.map_or(is_valid, |only| !only.finds(reader, entry)) {
         edits.counts.unchanged += 1;
         return Ok(());
     }
     let (mut value, types) = (document.to_value(), unseen.types.clone());
     let effects = chain.run_all(&mut value)?;
+    if is_valid && value == document.to_value() {
+        edits.counts.unchanged += 1;
+        return Ok(());
+    }
     effects.moves.iter().for_each(|moved| unseen.follow(moved));
     let text = value.to_string().into_bytes();
     let mut fixed = parse(&text)?;

@@ -2,7 +2,10 @@
 
 use serde_json::{Map, Value};
 
+use super::expression::spell;
+use super::{Op, Step};
 use crate::json::pointer;
+use crate::relations::Reference;
 
 const EACH: &str = "*";
 
@@ -54,6 +57,31 @@ impl Path {
         }
         *place = value;
         Ok(())
+    }
+}
+
+impl Step {
+    /// For documents that each hold a broken key in `reference`. Where one can hold several, only
+    /// those among `keys` go. `None` for a place that no step can shorten, such as a map.
+    pub fn unlinking(reference: &Reference, keys: &[&str]) -> Option<Self> {
+        let (place, keys) = (reference.path.pointer(), serde_json::json!(keys));
+        if reference.is_single() {
+            return Some(Self::new(Op::Remove, &place));
+        }
+        let list = place.strip_suffix("/*").filter(|_| reference.path.to_string().ends_with("[]"));
+        let field = list.unwrap_or(&place);
+        let own = spell(&Some(Path::parse(field).ok()?.fields).filter(|it| !it.is_empty())?);
+        Some(match list {
+            Some(_) => Self {
+                expression: Some(format!("{own}.filter(key, !(string(key) in {keys}))")),
+                when: Some(format!("{own}.exists(key, string(key) in {keys})")),
+                ..Self::new(Op::Compute, field)
+            },
+            None => Self {
+                when: Some(format!("string({own}) in {keys}")),
+                ..Self::new(Op::Remove, field)
+            },
+        })
     }
 }
 

@@ -29,7 +29,7 @@ impl Path {
     }
 
     /// As a JSON Pointer, with `*` for each item or entry.
-    pub(super) fn pointer(&self) -> String {
+    pub(crate) fn pointer(&self) -> String {
         self.0.iter().fold(String::new(), |outer, step| match step {
             Step::Field(name) => pointer::join(&outer, name),
             Step::Items | Step::Values => outer + "/*",

@@ -2,6 +2,7 @@
 
 mod condition;
 mod fields;
+mod search;
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use condition::{Condition, ConditionError};
 pub use fields::Projection;
+pub use search::{Matcher, Search, SearchError, Status};
 
 use crate::set::{Settings, Tags};
 

@@ -129,6 +129,10 @@ impl Columns {
     }
 
     pub fn observe(&self, row: &[&str], Guesses(guesses): &mut Guesses) {
+        // Its cells may be under other columns than their own.
+        if row.len() != self.columns.len() {
+            return;
+        }
         guesses.resize_with(self.columns.len(), Guess::default);
         for (column, cell) in self.columns.iter().zip(row) {
             guesses[column.family].add(cell, self.notation);

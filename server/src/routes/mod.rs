@@ -5,6 +5,7 @@ mod buckets;
 mod database;
 mod documents;
 mod enforcement;
+mod error_files;
 mod fixes;
 mod forms;
 mod health;
@@ -15,6 +16,7 @@ mod plans;
 mod publish;
 mod relations;
 mod schemas;
+mod search;
 mod transfer;
 mod watching;
 
@@ -22,7 +24,7 @@ use std::sync::Arc;
 
 use axum::middleware::from_fn_with_state;
 use axum::routing::get;
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -56,6 +58,8 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(publish::restore))
         .routes(routes!(documents::list))
         .routes(routes!(documents::get, documents::put, documents::delete))
+        .routes(routes!(search::search))
+        .routes(routes!(search::count))
         .routes(routes!(jobs::get, jobs::cancel))
         .routes(routes!(audit::audit))
         .routes(routes!(audit::list_failures))
@@ -63,6 +67,8 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .routes(routes!(watching::history, watching::record))
         .routes(routes!(watching::prometheus))
         .routes(routes!(transfer::import))
+        .routes(routes!(transfer::preview))
+        .routes(routes!(transfer::errors))
         .routes(routes!(transfer::export))
         .routes(routes!(forms::forms))
         .routes(routes!(forms::compact))
@@ -93,6 +99,7 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
     description::add_roles(guarded.get_openapi_mut());
     let parameters = Arc::new(guarded.get_openapi().clone());
     let (router, mut whole) = guarded
+        .route_layer(Extension(Arc::new(error_files::ErrorFiles::default())))
         .route_layer(from_fn_with_state(app.clone(), intake::admit))
         .route_layer(from_fn_with_state(parameters, query::check))
         .route_layer(from_fn_with_state(app.clone(), access::authorize))

@@ -8,11 +8,15 @@ use axum::Extension;
 use axum::extract::{Path, Query, State};
 use axum::http::HeaderMap;
 use axum::http::header::CONTENT_TYPE;
-use docschema_api::{ExportFormat, ExportRequest, ImportOptions, Imported, Job, Problem};
+use docschema_api::{
+    ExportFormat, ExportRequest, FilePreview, ImportOptions, Imported, Job, OnError,
+    PreviewOptions, Problem,
+};
 use docschema_bucket::input::{Input, Shape, Source};
-use docschema_bucket::{Bucket, Importer, Ledger, Progress};
+use docschema_bucket::{Bucket, Importer, Ledger, Progress, preview_file};
 use tokio::io::AsyncWriteExt;
 
+use super::error_files::ErrorFiles;
 use crate::App;
 use crate::download::download;
 use crate::extract::{Body, InBucket};
@@ -37,32 +41,77 @@ pub async fn import(
     State(app): State<Arc<App>>,
     runner: Runner,
     Path(name): Path<String>,
-    caller: Option<Extension<Caller>>,
+    (caller, Extension(error_files)): (Option<Extension<Caller>>, Extension<Arc<ErrorFiles>>),
     Query(options): Query<ImportOptions>,
     headers: HeaderMap,
     body: axum::body::Body,
 ) -> Result {
-    let file =
-        receive(Upload::new(&headers, body, MAX_UPLOAD_BYTES, app.config.client_timeout)?).await?;
-    let media_type = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()?.split(';').next());
-    let source = match media_type.unwrap_or_default().trim().to_ascii_lowercase().as_str() {
-        "text/csv" | "text/tab-separated-values" => Source::Table(Box::new(file)),
-        JSON_LINES | "application/jsonl" => Source::Documents(Input::new(file, Shape::Lines)),
-        _ => Source::Documents(Input::new(file, Shape::ValuesOrList)),
-    };
+    let (file, media_type) = receive(&app, &headers, body).await?;
+    let source = source(file, &media_type);
+    let error_file = (options.on_error == OnError::Skip).then(tempfile::tempfile).transpose()?;
     let may_publish = caller.is_none_or(|caller| caller.has(Role::Publish, &name));
     let importer = if may_publish { Importer::Publisher } else { Importer::Writer };
     let work = move |bucket: Arc<Bucket>, progress: Progress| async move {
-        let mut ledger = Ledger::default();
+        let mut ledger = Ledger { error_file, ..Ledger::default() };
         let outcome = bucket.import(source, &options, importer, &progress, &mut ledger).await;
+        let error_file = ledger.error_file.filter(|_| !ledger.counts.errors.is_empty());
+        ledger.counts.error_file = error_file.map(|file| error_files.keep(&name, file));
         progress.note(&ledger.counts);
         outcome.map(|()| ledger.counts)
     };
     Ok(runner.run("import", work).await)
 }
 
-/// A job outlasts its request, so it cannot read from it.
-async fn receive(mut upload: Upload) -> Result<File> {
+/// See what a file of documents holds, and the schema that fits them. Changes nothing.
+#[utoipa::path(post, path = "/api/buckets/{bucket}/import/preview", operation_id = "preview_import",
+    params(("bucket" = String, Path), PreviewOptions),
+    request_body(content((Vec<Object> = "application/json"), (String = "application/x-ndjson"), (String = "text/csv"))),
+    responses(
+        (status = OK, description = "The first documents, their schema and possible keys", body = FilePreview),
+        (status = ACCEPTED, description = "The file is long", body = Job)))]
+pub async fn preview(
+    State(app): State<Arc<App>>,
+    runner: Runner,
+    Query(options): Query<PreviewOptions>,
+    headers: HeaderMap,
+    body: axum::body::Body,
+) -> Result {
+    let (file, media_type) = receive(&app, &headers, body).await?;
+    let open = move || {
+        let mut file = file.try_clone()?;
+        file.rewind()?;
+        Ok(source(file, &media_type))
+    };
+    let work =
+        move |_, progress: Progress| async move { preview_file(open, options, &progress).await };
+    Ok(runner.run("preview", work).await)
+}
+
+/// Get every document that an import left out, with the cause.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/import/errors/{id}", operation_id = "import_errors",
+    params(("bucket" = String, Path), ("id" = String, Path)),
+    responses((status = OK, description = "A line for each, with its `text`",
+        content((String = "application/x-ndjson")))))]
+pub async fn errors(
+    Extension(error_files): Extension<Arc<ErrorFiles>>,
+    Path((bucket, id)): Path<(String, String)>,
+) -> Result {
+    let lines = error_files.read(&bucket, &id)?;
+    download(JSON_LINES, &[], lines).await
+}
+
+fn source(file: File, media_type: &str) -> Source {
+    match media_type {
+        "text/csv" | "text/tab-separated-values" => Source::Table(Box::new(file)),
+        JSON_LINES | "application/jsonl" => Source::Documents(Input::new(file, Shape::Lines)),
+        _ => Source::Documents(Input::new(file, Shape::ValuesOrList)),
+    }
+}
+
+/// The body with its media type. A job outlasts its request, so it cannot read from it.
+async fn receive(app: &App, headers: &HeaderMap, body: axum::body::Body) -> Result<(File, String)> {
+    let mut upload = Upload::new(headers, body, MAX_UPLOAD_BYTES, app.config.client_timeout)?;
+    let media_type = headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()?.split(';').next());
     let mut file = tokio::fs::File::from_std(tempfile::tempfile()?);
     while let Some(piece) = upload.next().await? {
         file.write_all(&piece).await?;
@@ -70,7 +119,7 @@ async fn receive(mut upload: Upload) -> Result<File> {
     file.flush().await?;
     let mut file = file.into_std().await;
     file.rewind()?;
-    Ok(file)
+    Ok((file, media_type.unwrap_or_default().trim().to_ascii_lowercase()))
 }
 
 /// Read documents as JSON Lines or CSV, in key order.

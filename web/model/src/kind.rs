@@ -1,5 +1,6 @@
 //! The sort of value a schema describes, in words for people who do not know JSON Schema.
 
+use docschema_core::validate::{typed_boolean, typed_number};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 
@@ -111,11 +112,15 @@ impl Kind {
     /// What a person means by typing `text` as a value of this kind. Text that is no such value
     /// stays text, so that the validator can say what is wrong with it.
     pub fn read(self, text: &str) -> Value {
-        let parsed = serde_json::from_str::<Value>(text).ok();
-        match parsed {
-            Some(value) if self != Self::Text => value,
-            _ => text.into(),
-        }
+        // As the core reads a form. JSON is for what a form has no spelling of.
+        let number = || typed_number(text).map(Value::from);
+        let typed = match self {
+            Self::Text => return text.into(),
+            Self::Integer | Self::Number => number(),
+            Self::Mixed => number().or_else(|| typed_boolean(text).map(Value::from)),
+            _ => None,
+        };
+        typed.or_else(|| serde_json::from_str(text).ok()).unwrap_or_else(|| text.into())
     }
 
     /// The inverse of [`Self::read`].

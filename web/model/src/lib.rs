@@ -16,5 +16,6 @@ pub mod merge;
 pub mod outline;
 pub mod renames;
 pub mod route;
+pub mod search;
 pub mod steps;
 pub mod usage;

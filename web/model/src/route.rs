@@ -1,8 +1,12 @@
 //! The address of every view.
 
+use docschema_core::select::Search;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use crate::search::{from_query, to_query};
+
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[allow(clippy::large_enum_variant, reason = "there is one route at a time")]
 pub enum Route {
     Buckets,
     Compare,
@@ -15,10 +19,17 @@ pub enum Route {
 pub enum Page {
     Overview,
     Schema(String, Tab),
-    Documents { schema: Option<String>, after: Option<String> },
+    /// With the number of the page, from 1.
+    Documents(Search, u32),
+    Fix(Search),
+    Load,
     Document(String),
-    Fields { kind: Option<String> },
-    Storage { name: Option<String> },
+    Fields {
+        kind: Option<String>,
+    },
+    Storage {
+        name: Option<String>,
+    },
     LayoutForm(String),
 }
 
@@ -40,7 +51,15 @@ impl Tab {
 impl Page {
     pub const STORAGE: Self = Self::Storage { name: None };
     pub const FIELDS: Self = Self::Fields { kind: None };
-    pub const DOCUMENTS: Self = Self::Documents { schema: None, after: None };
+    pub const DOCUMENTS: Self = Self::found(Search::ALL);
+
+    pub const fn found(search: Search) -> Self {
+        Self::Documents(search, 1)
+    }
+
+    pub fn documents_of(schema: &str) -> Self {
+        Self::found(Search { schema: Some(schema.to_owned()), ..Search::ALL })
+    }
 }
 
 impl Route {
@@ -48,8 +67,9 @@ impl Route {
         let steps = path.split('/').filter(|step| !step.is_empty());
         let steps: Vec<_> =
             steps.map(|step| percent_decode_str(step).decode_utf8_lossy()).collect();
+        let query = query.trim_start_matches('?');
         let parameter = |wanted: &str| {
-            let mut pairs = form_urlencoded::parse(query.trim_start_matches('?').as_bytes());
+            let mut pairs = form_urlencoded::parse(query.as_bytes());
             pairs.find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned())
         };
         let steps: Vec<&str> = steps.iter().map(AsRef::as_ref).collect();
@@ -71,8 +91,11 @@ impl Route {
                 schema(name, Tab::History { from: parameter("from"), to: parameter("to") })
             }
             ["documents"] => {
-                Page::Documents { schema: parameter("schema"), after: parameter("after") }
+                let page = parameter("page").and_then(|number| number.parse().ok());
+                Page::Documents(from_query(query), page.unwrap_or(1).max(1))
             }
+            ["fix"] => Page::Fix(from_query(query)),
+            ["load"] => Page::Load,
             ["documents", key] => Page::Document((*key).to_owned()),
             ["storage"] => Page::Storage { name: parameter("name") },
             ["layouts", id, "form"] => Page::LayoutForm((*id).to_owned()),
@@ -102,10 +125,15 @@ impl Route {
                 &["schemas", name, "history"],
                 &[("from", from.as_deref()), ("to", to.as_deref())],
             ),
-            Page::Documents { schema, after } => within(
-                &["documents"],
-                &[("schema", schema.as_deref()), ("after", after.as_deref())],
-            ),
+            Page::Documents(search, page) => {
+                let page = (*page > 1).then(|| page.to_string());
+                within(
+                    &["documents"],
+                    &[to_query(search), vec![("page", page.as_deref())]].concat(),
+                )
+            }
+            Page::Fix(search) => within(&["fix"], &to_query(search)),
+            Page::Load => within(&["load"], &[]),
             Page::Fields { kind } => within(&["fields"], &[("kind", kind.as_deref())]),
             Page::Storage { name } => within(&["storage"], &[("name", name.as_deref())]),
             Page::LayoutForm(id) => within(&["layouts", id, "form"], &[]),

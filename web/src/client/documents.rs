@@ -1,13 +1,17 @@
-//! Listing, reading and writing documents.
+//! Listing, searching, reading and writing documents.
 
-use docschema_api::{DocumentPage, FindRequest, Found, FoundPage, Written};
+use docschema_api::{
+    DocumentPage, FindRequest, FixRequest, Fixed, Found, FoundPage, SearchCount, SearchPage,
+    SearchRequest, Written,
+};
 use docschema_core::infer::KindFields;
 use docschema_core::json::Document;
+use docschema_core::select::Search;
 use gloo_net::http::Method;
 use serde_json::Value;
 
 use super::http::{request, send, write};
-use super::{Answer, Client};
+use super::{Answer, Client, Watcher};
 
 const MAX_REQUESTS_PER_PAGE: usize = 10;
 const KIND_FIELD_SAMPLE: usize = 200;
@@ -36,6 +40,18 @@ impl Client {
             }
         }
         Ok(page)
+    }
+
+    pub async fn search(self, request: SearchRequest, watch: Watcher) -> Answer<SearchPage> {
+        self.run(&["search"], &request, &watch).await
+    }
+
+    pub async fn count(self, search: Search, watch: Watcher) -> Answer<u64> {
+        self.run(&["search", "count"], &search, &watch).await.map(|SearchCount { total }| total)
+    }
+
+    pub async fn fix(self, request: FixRequest, watch: Watcher) -> Answer<Fixed> {
+        self.run(&["fix"], &request, &watch).await
     }
 
     /// The first page of what `request` asks for.

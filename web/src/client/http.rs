@@ -1,9 +1,11 @@
 //! One request and its reply.
 
 use docschema_api::Problem;
-use gloo_net::http::{Method, RequestBuilder};
+use gloo_net::http::{Method, Request, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use wasm_bindgen::JsCast;
+use web_sys::{Blob, File};
 
 use super::{Answer, no_connection, parse, problem, problems};
 use crate::session;
@@ -51,20 +53,46 @@ pub fn body(value: &impl Serialize) -> Answer<Option<String>> {
 }
 
 pub async fn send(request: RequestBuilder, body: Option<String>) -> Answer<Reply> {
-    let exchange = async {
-        let response = match body {
-            Some(body) => {
-                request.header("Content-Type", "application/json").body(body)?.send().await?
-            }
-            None => request.send().await?,
-        };
-        if response.status() == 401 {
-            session::refuse();
-        }
-        let tag = response.headers().get("ETag").unwrap_or_default();
-        Ok(Reply { status: response.status(), body: response.text().await?, tag })
-    };
-    exchange.await.map_err(|_: gloo_net::Error| no_connection())
+    reply(exchange(with_json(request, body)).await?).await
+}
+
+/// The browser reads the file as it sends it, so it may be of any size.
+pub async fn send_file(request: RequestBuilder, file: &File) -> Answer<Reply> {
+    reply(exchange(request.body(file.clone())).await?).await
+}
+
+/// An answer that stays with the browser, which can keep a large one on disk.
+pub async fn receive_file(request: RequestBuilder, body: Option<String>) -> Answer<Blob> {
+    let response = exchange(with_json(request, body)).await?;
+    if !response.ok() {
+        let Reply { status, body, .. } = reply(response).await?;
+        return Err(problems::told(status, &body));
+    }
+    let blob = async { web_sys::Response::from(response).blob()?.await };
+    blob.await.map(JsCast::unchecked_into).map_err(|_| {
+        problem("The download broke off", "Nothing was saved. The server's log may have the cause.")
+    })
+}
+
+fn with_json(request: RequestBuilder, body: Option<String>) -> Result<Request, gloo_net::Error> {
+    match body {
+        Some(body) => request.header("Content-Type", "application/json").body(body),
+        None => request.build(),
+    }
+}
+
+async fn exchange(request: Result<Request, gloo_net::Error>) -> Answer<Response> {
+    let response = async { request?.send().await }.await.map_err(|_| no_connection())?;
+    if response.status() == 401 {
+        session::refuse();
+    }
+    Ok(response)
+}
+
+async fn reply(response: Response) -> Answer<Reply> {
+    let tag = response.headers().get("ETag").unwrap_or_default();
+    let body = response.text().await.map_err(|_| no_connection())?;
+    Ok(Reply { status: response.status(), body, tag })
 }
 
 /// Sends a request that may replace only that revision, or with none, nothing.

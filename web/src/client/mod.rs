@@ -4,6 +4,7 @@ mod documents;
 mod http;
 mod jobs;
 mod problems;
+mod transfer;
 
 use docschema_api::{
     AdoptRequest, Adoption, AffectedRequest, AuditRequest, BucketRelations, Buckets, CheckRequest,

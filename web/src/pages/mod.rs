@@ -6,14 +6,17 @@ mod document;
 mod documents;
 mod editor;
 mod fields;
+mod fix;
 mod history;
 mod lineage;
+mod load;
 mod migration;
 mod overview;
 mod sign_in;
 mod storage;
 mod usage;
 
+use docschema_core::select::Search;
 use docschema_core::version::Version;
 use docschema_web_model::draft::{Origin, SavedDraft};
 use docschema_web_model::edit::retitle;
@@ -46,7 +49,9 @@ pub fn page(bucket: Bucket, page: Page) -> AnyView {
         Page::Fields { .. } => lazy(move || fields(bucket)),
         Page::Storage { name } => lazy(move || savings(bucket, name.clone())),
         Page::LayoutForm(id) => lazy(move || layout_form(bucket, id.clone())),
-        Page::Documents { .. } => lazy(move || documents(bucket)),
+        Page::Documents(..) => lazy(move || documents(bucket)),
+        Page::Fix(search) => lazy(move || fix(bucket, search.clone())),
+        Page::Load => lazy(move || load(bucket)),
         Page::Document(key) => lazy(move || stored_document(bucket, key.clone())),
     }
 }
@@ -80,6 +85,16 @@ fn schema_form(bucket: Bucket, name: String) -> Part {
 #[wasm_split(documents, fallible)]
 fn documents(bucket: Bucket) -> Part {
     part(move || view! { <documents::Documents bucket /> })
+}
+
+#[wasm_split(data, fallible)]
+fn fix(bucket: Bucket, search: Search) -> Part {
+    part(move || view! { <fix::Fix bucket search=search.clone() /> })
+}
+
+#[wasm_split(data, fallible)]
+fn load(bucket: Bucket) -> Part {
+    part(move || view! { <load::Load bucket /> })
 }
 
 #[wasm_split(documents, fallible)]

@@ -19,17 +19,28 @@ pub fn focus(id: &str) {
 
 /// Has the browser save `text` as a file.
 pub fn download(name: &str, text: &str) {
+    match Blob::new_with_str_sequence(&Array::of1(&text.into())) {
+        Ok(blob) => save(name, &blob),
+        Err(_) => not_saved(name),
+    }
+}
+
+/// The same for content that never entered this module's memory.
+pub fn save(name: &str, blob: &Blob) {
     let save = || {
-        let blob = Blob::new_with_str_sequence(&Array::of1(&text.into()))?;
         let link: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-        link.set_href(&Url::create_object_url_with_blob(&blob)?);
+        link.set_href(&Url::create_object_url_with_blob(blob)?);
         link.set_download(name);
         link.click();
         Url::revoke_object_url(&link.href())
     };
     if save().is_err() {
-        toast(Tone::Bad, format!("The browser could not save {name}"));
+        not_saved(name);
     }
+}
+
+fn not_saved(name: &str) {
+    toast(Tone::Bad, format!("The browser could not save {name}"));
 }
 
 pub fn confirm(question: &str) -> bool {

@@ -8,6 +8,7 @@ pub mod lines;
 pub mod merge;
 pub mod outcome;
 pub mod report;
+pub mod steps;
 pub mod text;
 mod toast;
 mod words;
@@ -16,7 +17,7 @@ use docschema_api::Publication;
 use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 
-pub use browser::{confirm, download, focus, matches_pattern};
+pub use browser::{confirm, download, focus, matches_pattern, save};
 pub use dialog::Dialog;
 pub use toast::{Toasts, toast};
 pub use words::{bytes, count, digits, percent, sentence};

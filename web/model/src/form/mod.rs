@@ -54,9 +54,10 @@ impl Shape {
     /// How to read what is typed over `value`. Text stays text wherever text is allowed.
     pub fn reading(&self, value: Option<&Value>) -> Kind {
         let is_text = value.and_then(Value::as_str).is_some_and(|text| !text.is_empty());
+        let is_other = value.is_some_and(|value| !value.is_string() && !value.is_null());
         match self.control() {
             Control::Line(Kind::Any) if is_text => Kind::Text,
-            Control::Line(Kind::Mixed) if is_text && self.names_type(Type::String) => Kind::Text,
+            Control::Line(Kind::Mixed) if !is_other && self.names_type(Type::String) => Kind::Text,
             Control::Line(kind) => kind,
             Control::Key(_) if self.kind() == Kind::Integer => Kind::Integer,
             Control::Key(_) => Kind::Text,

@@ -1,4 +1,6 @@
+use docschema_core::json::Document;
 use docschema_core::schema::Schema;
+use docschema_core::validate::Validator;
 use docschema_web_model::form::{Control, Shape, Switching, write};
 use docschema_web_model::kind::Kind;
 use serde_json::{Value, json};
@@ -77,6 +79,35 @@ fn text_stays_text_where_the_schema_lets_it() {
     assert_eq!(read(map.other_field(|_| false), json!(7)), 10115);
     assert_eq!(read(shape(json!({"type": ["string", "integer"]})), json!("A1")), "10115");
     assert_eq!(read(shape(json!({"type": ["boolean", "integer"]})), json!("A1")), 10115);
+}
+
+#[test]
+fn an_input_is_read_as_the_core_reads_a_form() {
+    let types = [
+        json!("integer"),
+        json!("number"),
+        json!("string"),
+        json!(["string", "number"]),
+        json!(["boolean", "number"]),
+    ];
+    for own in types.map(|types| json!({"type": types})) {
+        let schema = Schema::new(json!({"properties": {"f": own}}));
+        let validator = Validator::new(&schema, Default::default()).unwrap();
+        for text in ["7", "+7", "007", " 7 ", ".5", "5.", "-1e3", "1.10", "1,5", "7x", "Yes", "off"]
+        {
+            let fields = json!({"f": text});
+            let read = validator.check_form(
+                &Document::of_value(&fields),
+                Default::default(),
+                &Default::default(),
+            );
+            assert_eq!(
+                shape(own.clone()).reading(None).read(text),
+                read.unwrap().value["f"],
+                "{text} as {own}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -17,3 +17,12 @@ fn a_set_is_told_from_a_single_schema() {
     assert_eq!(schema_set(r#"{"_id": "docSchemas", "a": {}}"#).unwrap(), [("a".into(), json!({}))]);
     assert_eq!(schema_set(r#"{"type": "object"}"#), Err(ImportError::NotASchema("type".into())));
 }
+
+#[test]
+fn records_keyed_by_id_are_no_schema_set() {
+    for record in [json!({"title": "One", "type": "novel"}), json!({"properties": {"size": 3}})] {
+        let file = json!({"b1": record}).to_string();
+        assert_eq!(schema_set(&file), Err(ImportError::Documents("b1".into())));
+    }
+    assert!(schema_set(r#"{"a": {"title": "a | 1.0.0"}, "b": {"type": ["object"]}}"#).is_ok());
+}

@@ -11,6 +11,7 @@ mod merge;
 mod outline;
 mod real_schemas;
 mod route;
+mod search;
 
 use proptest::test_runner::{Config, RngSeed};
 

@@ -1,3 +1,4 @@
+use docschema_core::select::{Search, Status};
 use docschema_web_model::route::{Page, Route, Tab};
 use proptest::prelude::*;
 
@@ -7,13 +8,25 @@ proptest! {
     #[test]
     fn every_address_leads_back_to_its_view(name in "[a-c/?#%&+ é😀]{1,6}") {
         let some = || Some(name.clone());
+        let search = Search {
+            text: some(),
+            schema: some(),
+            version: some(),
+            kind: Some(String::new()),
+            conditions: vec![name.clone(), "a=1".into()],
+            status: Some(Status::WrongKind),
+            field: some(),
+            keyword: some(),
+        };
         let pages = [
             Page::Overview,
             Page::Schema(name.clone(), Tab::Edit),
             Page::Schema(name.clone(), Tab::Form),
             Page::Schema(name.clone(), Tab::Usage),
             Page::Schema(name.clone(), Tab::History { from: some(), to: some() }),
-            Page::Documents { schema: some(), after: some() },
+            Page::Documents(search.clone(), 7),
+            Page::Fix(search),
+            Page::Load,
             Page::Document(name.clone()),
             Page::Storage { name: some() },
             Page::LayoutForm(name.clone()),

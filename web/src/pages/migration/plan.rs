@@ -60,8 +60,4 @@ impl Plan {
         self.planned.update(|planned| change(planned.steps.get_or_insert_default()));
         self.is_edited.set(true);
     }
-
-    pub(super) fn len(self) -> usize {
-        self.steps().map_or(0, |steps| steps.len())
-    }
 }

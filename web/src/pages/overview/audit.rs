@@ -2,6 +2,9 @@
 
 use docschema_core::audit::{AuditReport, Group, VersionUse};
 use docschema_core::relations::Broken;
+use docschema_core::select::{Search, Status};
+use docschema_web_model::route::Page;
+use docschema_web_model::search::can_be_fixed;
 use leptos::prelude::*;
 
 use super::adopt::Adopt;
@@ -67,17 +70,22 @@ fn figures(report: &AuditReport) -> AnyView {
 fn charts(bucket: Bucket, report: &AuditReport) -> AnyView {
     let chart =
         |title, note, rows: Vec<Bar>| (!rows.is_empty()).then(|| card(title, note, bars(rows)));
-    let groups = |groups: &[Group], tone| -> Vec<Bar> {
-        groups.iter().map(|group| group_bar(bucket, group.clone(), tone)).collect()
+    let groups = |groups: &[Group], status, tone| -> Vec<Bar> {
+        let bar = |it: &Group| group_bar(bucket, it.clone(), Search::of_group(status, it), tone);
+        groups.iter().map(bar).collect()
     };
     let failures = (!report.failures.is_empty()).then(|| {
         let file = format!("{}.failures.csv", bucket.name());
         let list = download_button(file, move || bucket.client().failures());
-        let content = (bars(groups(&report.failures, Some(Tone::Bad))), list).into_any();
-        card("Failures by cause", "Open one to see documents that have it.", content)
+        let content =
+            (bars(groups(&report.failures, Status::Invalid, Some(Tone::Bad))), list).into_any();
+        card("Failures by cause", "Open one to see its documents, or to fix them.", content)
     });
-    let broken =
-        report.relations.broken.iter().map(|it| group_bar(bucket, as_group(it), Some(Tone::Bad)));
+    let broken = report
+        .relations
+        .broken
+        .iter()
+        .map(|it| group_bar(bucket, as_group(it), Search::of_broken(it), Some(Tone::Bad)));
     let charts = [
         failures,
         chart(
@@ -88,34 +96,38 @@ fn charts(bucket: Bucket, report: &AuditReport) -> AnyView {
         chart(
             "Kinds without a schema",
             "Nothing checks these documents.",
-            groups(&report.untagged_kinds, None),
+            groups(&report.untagged_kinds, Status::Untagged, None),
         ),
         chart(
             "Versions in use",
             "Each document is held to the version it names.",
-            report.versions.iter().map(version_bar).collect(),
+            report.versions.iter().map(|it| version_bar(bucket, it)).collect(),
         ),
         chart(
             "Version unclear",
             "They name no version, and fit several major versions equally well.",
-            groups(&report.ambiguous, Some(Tone::Caution)),
+            groups(&report.ambiguous, Status::Ambiguous, Some(Tone::Caution)),
         ),
         chart(
             "Undeclared fields",
             "Stored, but not named by the document's schema.",
-            groups(&report.undeclared, None),
+            groups(&report.undeclared, Status::Undeclared, None),
         ),
         chart(
             "Unknown versions",
             "Named by documents, but not in this bucket.",
-            groups(&report.unknown_versions, Some(Tone::Caution)),
+            groups(&report.unknown_versions, Status::UnknownVersion, Some(Tone::Caution)),
         ),
     ];
     view! { <div class="charts">{charts}</div> }.into_any()
 }
 
-fn version_bar(VersionUse { schema, version, valid, invalid }: &VersionUse) -> Bar {
-    let label = view! { {schema.clone()} " " <span class="muted">{version.to_string()}</span> };
+fn version_bar(bucket: Bucket, VersionUse { schema, version, valid, invalid }: &VersionUse) -> Bar {
+    let search =
+        Search { schema: Some(schema.clone()), version: Some(version.to_string()), ..Search::ALL };
+    let label = view! {
+        <a href=bucket.href(Page::found(search))>{schema.clone()} " " <span class="muted">{version.to_string()}</span></a>
+    };
     let bar = Bar::new(label, vec![(None, *valid), (Some(Tone::Bad), *invalid)]);
     match invalid {
         0 => bar,
@@ -135,7 +147,7 @@ fn as_group(broken: &Broken) -> Group {
     }
 }
 
-fn group_bar(bucket: Bucket, group: Group, tone: Option<Tone>) -> Bar {
+fn group_bar(bucket: Bucket, group: Group, search: Search, tone: Option<Tone>) -> Bar {
     let Group { schema, version, kind, field, keyword, message, examples, count: size } = group;
     let name = field.as_deref().map(field_name).or(version).or(kind).or(schema.clone());
     let context: Vec<String> = keyword.into_iter().chain(schema).collect();
@@ -145,11 +157,16 @@ fn group_bar(bucket: Bucket, group: Group, tone: Option<Tone>) -> Bar {
         <span class="muted">{context.join(" · ")}</span>
     };
     let more = size.saturating_sub(examples.len() as u64);
+    let fix = can_be_fixed(&search).then(|| bucket.href(Page::Fix(search.clone())));
     let detail = view! {
         <p>{message}</p>
         <p class="keys">
             {examples.into_iter().map(|key| bucket.document_link(key)).collect_view()}
             {(more > 0).then(|| format!("and {}", count(more, "other")))}
+        </p>
+        <p class="found">
+            <a class="button" href=bucket.href(Page::found(search))>"See all documents"</a>
+            {fix.map(|href| view! { <a class="button" href=href>"Fix"</a> })}
         </p>
     };
     Bar { detail: Some(detail.into_any()), ..Bar::new(label, vec![(tone, size)]) }

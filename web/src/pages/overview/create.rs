@@ -7,6 +7,7 @@ use leptos::prelude::*;
 
 use crate::analyst::analyse;
 use crate::bucket::Bucket;
+use crate::pages::load::load_text;
 use crate::pages::open_as_draft;
 use crate::task::Task;
 use crate::ui::controls::NameForm;
@@ -35,7 +36,12 @@ pub fn NewSchema(bucket: Bucket, pasted: RwSignal<String>) -> impl IntoView {
     let finding = move || match (analysis.answer.get().as_deref(), analysis.failure.get()) {
         (Some(Ok((documents, _))), _) => {
             let title = format!("Inferred from {}", count(*documents, "document"));
-            Some(notice(Tone::Good, &title, "You can refine it before you publish."))
+            let store = move |_| load_text(bucket, "pasted.json", &pasted.get());
+            let choices = view! {
+                {notice(Tone::Good, &title, "You can refine it before you publish. The examples are not stored.")}
+                <button type="button" class="link" on:click=store>"Store them as documents too"</button>
+            };
+            Some(choices.into_any())
         }
         (Some(Err(cause)), _) => Some(notice(Tone::Bad, "The examples cannot be read", cause)),
         (None, cause) => cause.map(|cause| no_answer(&cause)),

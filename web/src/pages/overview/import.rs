@@ -3,12 +3,14 @@
 use docschema_api::Published;
 use docschema_core::evolution::Decision;
 use docschema_core::version::Version;
-use docschema_web_model::import::schema_set;
+use docschema_web_model::import::{ImportError, schema_set};
+use docschema_web_model::route::Page;
 use leptos::prelude::*;
 use serde_json::Value;
 
 use crate::bucket::Bucket;
 use crate::client::{self, Answer, Client, Publish};
+use crate::pages::load::load_text;
 use crate::roles::{self, Role};
 use crate::task::Task;
 use crate::ui::controls::OpenFile;
@@ -36,8 +38,11 @@ pub fn Import(bucket: Bucket) -> impl IntoView {
 fn Importing(bucket: Bucket) -> impl IntoView {
     let (task, schemas, outcomes) =
         (Task::new(), RwSignal::new(Vec::new()), RwSignal::new(Vec::new()));
+    let documents = RwSignal::new(None::<String>);
+    let load = move |_| load_text(bucket, "documents.json", &documents.get().unwrap_or_default());
     let opened = move |text: String| {
         let read = schema_set(&text);
+        documents.set(matches!(read, Err(ImportError::Documents(_))).then_some(text));
         task.problem.set(
             read.as_ref().err().map(|it| client::problem("Not a schema set", &it.to_string())),
         );
@@ -70,13 +75,18 @@ fn Importing(bucket: Bucket) -> impl IntoView {
     view! {
         <div class="stack">
             <p class="muted">
-                "The file maps names to schemas, as a downloaded set does. Each is published as a new version, unless it would break something."
+                "The file maps names to schemas, as a downloaded set does. Each is published as a new version, unless it would break something. For a file of documents, "
+                <a href=bucket.href(Page::Load)>"load data"</a>
+                "."
             </p>
             {chosen}
             {move || outcomes.read().iter().map(outcome).collect_view()}
             {move || task.is_running().then(|| waiting("Working…"))}
             {task.status()}
             <footer>
+                <button type="button" hidden=move || documents.read().is_none() on:click=load>
+                    "Load as documents"
+                </button>
                 <OpenFile label="Choose a file" task opened />
                 <button
                     type="button"

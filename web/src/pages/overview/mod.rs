@@ -144,7 +144,7 @@ fn row(bucket: Bucket, name: String, saving: Task) -> AnyView {
             </td>
             <td class="links">
                 <a href=bucket.schema_href(&name, Tab::HISTORY)>"History"</a>
-                <a href=bucket.href(Page::Documents { schema: Some(name.clone()), after: None })>
+                <a href=bucket.href(Page::documents_of(&name))>
                     "Documents"
                 </a>
             </td>
