@@ -13,7 +13,7 @@ const schemaOf = (size) => ({ type: "object", properties: fields(size) });
 
 /** Each address, with something that shows its view is complete. */
 const SCREENS = {
-  "/": ".buckets",
+  "/": ".health",
   "/buckets/demo": ".charts",
   "/buckets/demo/schemas/hr-person": ".cm-line",
   "/buckets/demo/documents/person-001": ".form",

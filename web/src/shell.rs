@@ -5,7 +5,7 @@ use leptos::ev;
 use leptos::prelude::*;
 
 use crate::bucket::Bucket;
-use crate::pages::{self, Buckets};
+use crate::pages;
 use crate::parts::lazy;
 use crate::session::{self, Access};
 use crate::storage::Store;
@@ -29,7 +29,7 @@ pub fn App() -> impl IntoView {
         Route::Buckets | Route::Bucket(..) if has_ended.get() => {
             frame(None, signed_in(().into_any()))
         }
-        Route::Buckets => frame(None, signed_in(view! { <Buckets /> }.into_any())),
+        Route::Buckets => frame(None, signed_in(lazy(pages::buckets))),
         Route::Compare => frame(None, lazy(pages::compare)),
         Route::Bucket(name, _) => view! { <OpenBucket name /> }.into_any(),
         Route::Unknown => frame(None, pages::not_found("There is no page at this address.")),

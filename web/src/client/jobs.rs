@@ -1,10 +1,11 @@
 //! Follows a request that the server has made a job.
 
 use docschema_api::{Job, JobState};
+use docschema_web_model::route::url;
 use gloo_net::http::Method;
 use gloo_timers::future::TimeoutFuture;
 
-use super::http::{Reply, send};
+use super::http::{Reply, request, send};
 use super::{Answer, Client, problem};
 
 const POLL_MILLISECONDS: u32 = 250;
@@ -16,24 +17,32 @@ pub const CANCELLED: &str = "Cancelled";
 pub type Watcher = Box<dyn Fn(&Job) -> bool>;
 
 impl Client {
-    /// Follows a job, if the reply started one, to the reply it ends with.
     pub(super) async fn finish(&self, reply: Reply, watch: &dyn Fn(&Job) -> bool) -> Answer<Reply> {
-        if reply.status != 202 {
-            return Ok(reply);
+        follow(&self.url(&[], &[]), reply, watch).await
+    }
+}
+
+/// Follows a job, if the reply started one, to the reply it ends with. `base` is the address of
+/// the bucket, or of the whole API for a job on all buckets.
+pub(super) async fn follow(
+    base: &str,
+    reply: Reply,
+    watch: &dyn Fn(&Job) -> bool,
+) -> Answer<Reply> {
+    if reply.status != 202 {
+        return Ok(reply);
+    }
+    let mut job: Job = reply.json()?;
+    let address = base.to_owned() + &url(&["jobs", &job.id], &[]);
+    while job.state == JobState::Running {
+        if !watch(&job) {
+            send(request(Method::DELETE, &address), None).await?;
         }
-        let mut job: Job = reply.json()?;
-        while job.state == JobState::Running {
-            if !watch(&job) {
-                send(self.request(Method::DELETE, &["jobs", &job.id]), None).await?;
-            }
-            TimeoutFuture::new(POLL_MILLISECONDS).await;
-            job = send(self.request(Method::GET, &["jobs", &job.id]), None).await?.json()?;
-        }
-        match job.status.zip(job.result).filter(|_| job.state != JobState::Cancelled) {
-            Some((status, result)) => {
-                Ok(Reply { status, body: result.get().into(), tag: "".into() })
-            }
-            None => Err(problem(CANCELLED, "The job was stopped before its end.")),
-        }
+        TimeoutFuture::new(POLL_MILLISECONDS).await;
+        job = send(request(Method::GET, &address), None).await?.json()?;
+    }
+    match job.status.zip(job.result).filter(|_| job.state != JobState::Cancelled) {
+        Some((status, result)) => Ok(Reply { status, body: result.get().into(), tag: "".into() }),
+        None => Err(problem(CANCELLED, "The job was stopped before its end.")),
     }
 }

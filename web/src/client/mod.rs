@@ -1,5 +1,7 @@
 //! Every request to the server.
 
+mod audits;
+mod database;
 mod documents;
 mod http;
 mod jobs;
@@ -24,6 +26,7 @@ use gloo_net::http::{Method, RequestBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use database::{adopt_all, all_relations};
 pub use http::PRECONDITION_FAILED;
 use http::{body, request, request_as, send, write};
 pub use jobs::{CANCELLED, Watcher};

@@ -24,7 +24,6 @@ use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
 use wasm_split_helpers::wasm_split;
 
-pub use buckets::Buckets;
 pub use sign_in::SignIn;
 
 use crate::bucket::Bucket;
@@ -59,6 +58,11 @@ pub fn page(bucket: Bucket, page: Page) -> AnyView {
 #[wasm_split(overview, fallible)]
 fn overview(bucket: Bucket) -> Part {
     part(move || view! { <overview::Overview bucket /> })
+}
+
+#[wasm_split(overview, fallible)]
+pub fn buckets() -> Part {
+    part(|| view! { <buckets::Buckets /> })
 }
 
 #[wasm_split(editor, fallible)]

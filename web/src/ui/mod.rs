@@ -3,6 +3,7 @@
 mod browser;
 pub mod chart;
 pub mod controls;
+pub mod diagram;
 mod dialog;
 pub mod lines;
 pub mod merge;
@@ -11,6 +12,7 @@ pub mod report;
 pub mod steps;
 pub mod text;
 mod toast;
+pub mod trend;
 mod words;
 
 use docschema_api::Publication;

@@ -50,16 +50,17 @@ impl Inputs {
         required.for_each(|field| inputs.hide_if_settled(&field.name));
 
         // The document must lead back to its schema, in the way that the stored ones do.
-        let own = settings.kinds.iter().filter(|(_, schema)| **schema == *release.name);
-        let kinds: IndexSet<String> = own.map(|(kind, _)| kind.clone()).collect();
+        let own = settings.named_kinds().filter(|(_, schema)| **schema == *release.name);
+        let kinds: IndexSet<String> = own.map(|(kind, _)| kind.to_owned()).collect();
+        let is_default = settings.default_schema() == Some(&*release.name);
         let tags =
             [(SCHEMA_FIELD, release.name.to_string()), (VERSION_FIELD, release.version.into())];
         for (name, value) in tags {
-            if kinds.is_empty() || inputs.list.contains_key(name) {
+            if (kinds.is_empty() && !is_default) || inputs.list.contains_key(name) {
                 inputs.set(name, Widget::Hidden(value));
             }
         }
-        if !kinds.is_empty() {
+        if !kinds.is_empty() && !is_default {
             inputs.set(&settings.kind_field, Widget::Menu { choices: kinds, is_multiple: false });
             inputs.hide_if_settled(&settings.kind_field);
         }

@@ -8,6 +8,8 @@ use leptos::prelude::*;
 
 use super::draft::Draft;
 use super::setting::{checkbox, keyword_setting, menu, setting};
+use crate::client;
+use crate::task::Task;
 use crate::ui::controls::{Tool, options};
 use crate::ui::report::field_name;
 use crate::ui::{focus, icon};
@@ -28,12 +30,16 @@ pub fn Inspector(draft: Draft) -> impl IntoView {
     let sort = Memo::new(move |_| {
         (draft.with_selected(Kind::of), keywords::Draft::of(&draft.parsed().root))
     });
+    let buckets = RwSignal::new(Vec::new());
+    Task::new().start(client::buckets(), move |found| buckets.set(found.buckets));
     let by_keyword = move || {
         let ((kind, dialect), is_root) = (sort.get(), is_root.get());
         // The root's title is its name and version, which publishing writes.
         let offered = keywords::settings(kind, dialect)
             .filter(|keyword| !(is_root && keyword.name == "title"));
-        offered.map(|keyword| untrack(|| keyword_setting(draft, keyword))).collect_view()
+        offered
+            .map(|keyword| untrack(|| keyword_setting(draft, keyword, buckets.into())))
+            .collect_view()
     };
     let when = |shown: Memo<bool>, control: fn(Draft) -> AnyView| {
         move || shown.get().then(|| untrack(|| control(draft)))

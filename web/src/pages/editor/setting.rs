@@ -1,5 +1,6 @@
 //! One labelled control of the inspector, and the control that suits each keyword.
 
+use docschema_core::relations::Far;
 use docschema_web_model::edit::Edit;
 use docschema_web_model::keywords::{FORMATS, Input, Keyword};
 use docschema_web_model::kind::Kind;
@@ -9,6 +10,7 @@ use serde_json::Value;
 use web_sys::HtmlInputElement;
 
 use super::draft::Draft;
+use crate::bucket::Bucket;
 use crate::ui::controls::{Menu, Tool, options};
 use crate::ui::lines::{Commit, lines};
 use crate::ui::{Tone, toast};
@@ -70,7 +72,22 @@ struct Slot {
     keyword: &'static Keyword,
 }
 
-pub fn keyword_setting(draft: Draft, keyword: &'static Keyword) -> AnyView {
+/// The bucket's own schemas, and then the other buckets.
+fn key_targets(bucket: Bucket, buckets: &[String]) -> Vec<(String, String)> {
+    let loaded = bucket.loaded();
+    let others = buckets.iter().filter(|name| **name != bucket.name()).map(|name| {
+        let is_schema = |name: &str| loaded.catalog.history().latest(name).is_some();
+        (Far { bucket: name, schema: None }.name(is_schema), format!("the bucket {name}"))
+    });
+    options("Not a key", bucket.schema_names()).into_iter().chain(others).collect()
+}
+
+/// `buckets` are all those of the store.
+pub fn keyword_setting(
+    draft: Draft,
+    keyword: &'static Keyword,
+    buckets: Signal<Vec<String>>,
+) -> AnyView {
     let slot = Slot { draft, keyword };
     let text =
         Signal::derive(move || slot.value().map(|it| slot.kind().write(&it)).unwrap_or_default());
@@ -84,7 +101,7 @@ pub fn keyword_setting(draft: Draft, keyword: &'static Keyword) -> AnyView {
             menu(draft, || options("Any text", FORMATS.map(String::from)), text, choose)
         }
         Input::SchemaName => {
-            menu(draft, move || options("Not a key", draft.bucket.schema_names()), text, choose)
+            menu(draft, move || key_targets(draft.bucket, &buckets.read()), text, choose)
         }
         Input::Choices => return choices(slot),
         Input::Line | Input::Sample => {

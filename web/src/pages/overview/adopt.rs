@@ -3,6 +3,7 @@
 use docschema_api::{AdoptAction, AdoptRequest, AdoptedKind, Adoption};
 use leptos::prelude::*;
 
+use super::kinds::OTHER_DOCUMENTS;
 use crate::bucket::Bucket;
 use crate::roles::{self, Role};
 use crate::scan::Scan;
@@ -47,7 +48,7 @@ fn Adopting(bucket: Bucket, open: RwSignal<bool>, task: Task, changed: Trigger) 
         let plan = plan.found.get().filter(|plan| {
             plan.stamp == stamp.get() && field.read().iter().all(|field| *field == plan.kind_field)
         });
-        plan.is_some_and(|plan| plan.kinds.iter().any(|kind| kind.action != AdoptAction::Skip))
+        plan.is_some_and(|plan| adopted_kinds(&plan) > 0)
     };
     let adopt = move |_| {
         task.start(bucket.client().adopt(request(false), task.watcher()), move |done| {
@@ -73,11 +74,11 @@ fn Adopting(bucket: Bucket, open: RwSignal<bool>, task: Task, changed: Trigger) 
                 "The kind is in the field"
                 <input
                     prop:value=shown_field
-                    disabled=move || !bucket.loaded().catalog.settings().kinds.is_empty()
+                    disabled=move || bucket.loaded().catalog.settings().named_kinds().next().is_some()
                     on:change=set_field
                 />
             </label>
-            {plan.show(table)}
+            {plan.show(plan_table)}
             <label class="consent plain">
                 <input type="checkbox" bind:checked=stamp />
                 <span>
@@ -101,29 +102,40 @@ fn Adopting(bucket: Bucket, open: RwSignal<bool>, task: Task, changed: Trigger) 
     }
 }
 
-fn table(plan: &Adoption) -> AnyView {
+pub fn adopted_kinds(plan: &Adoption) -> u64 {
+    plan.kinds.iter().filter(|kind| kind.action != AdoptAction::Skip).count() as u64
+}
+
+pub fn plan_table(plan: &Adoption) -> AnyView {
     if plan.kinds.is_empty() {
         return notice(Tone::Good, "Nothing to adopt", "Every document has a schema.");
     }
-    let row = |AdoptedKind { kind, name, documents, action, .. }: &AdoptedKind| {
+    let row = |AdoptedKind { kind, covers_rest, name, documents, action, .. }: &AdoptedKind| {
         let step = match action {
             AdoptAction::Publish => format!("Publish {name} 1.0.0"),
             AdoptAction::Map => format!("Use the existing {name}"),
             AdoptAction::Skip => "Needs stamping".to_owned(),
         };
+        let rest = match covers_rest {
+            true if plan.kinds.len() == 1 => "All documents",
+            true => OTHER_DOCUMENTS,
+            false => "(none)",
+        };
         view! {
             <tr>
-                <th scope="row">{kind.clone().unwrap_or_else(|| "(none)".into())}</th>
+                <th scope="row">{kind.as_deref().unwrap_or(rest).to_owned()}</th>
                 <td>{digits(*documents)}</td>
                 <td>{step}</td>
             </tr>
         }
     };
+    let has_kinds = plan.kinds.iter().any(|it| it.kind.is_some());
+    let field = has_kinds.then(|| view! { ", by "<code>{plan.kind_field.clone()}</code> });
     view! {
         <table class="card">
             <thead>
                 <tr>
-                    <th>"Kind, by "<code>{plan.kind_field.clone()}</code></th>
+                    <th>"Kind"{field}</th>
                     <th>"Documents"</th>
                     <th>"Plan"</th>
                 </tr>
@@ -135,8 +147,7 @@ fn table(plan: &Adoption) -> AnyView {
 }
 
 fn announce(done: &Adoption) {
-    let kinds = done.kinds.iter().filter(|kind| kind.action != AdoptAction::Skip).count();
-    let adopted = format!("Adopted {}", count(kinds as u64, "kind"));
+    let adopted = format!("Adopted {}", count(adopted_kinds(done), "kind"));
     match done.rejected {
         0 => toast(Tone::Good, adopted),
         left => toast(

@@ -1,5 +1,6 @@
 //! The settings that give a schema to documents which name none.
 
+use docschema_core::set::ANY_KIND;
 use leptos::prelude::*;
 
 use super::change_settings;
@@ -8,6 +9,9 @@ use crate::roles::{self, Role};
 use crate::task::Task;
 use crate::ui::controls::{Menu, Tool, options};
 use crate::ui::{confirm, icon};
+
+/// What the kind `*` stands for.
+pub const OTHER_DOCUMENTS: &str = "All other documents";
 
 #[component]
 pub fn KindFieldHint(bucket: Bucket) -> impl IntoView {
@@ -43,7 +47,7 @@ pub fn Kinds(bucket: Bucket) -> impl IntoView {
         );
         input.set_value(&old.kind_field);
         if field != old.kind_field
-            && (old.kinds.is_empty() || field.is_empty() || confirm(&question))
+            && (old.named_kinds().next().is_none() || field.is_empty() || confirm(&question))
         {
             change_settings(bucket, saving, move |settings| settings.kind_field = field);
         }
@@ -58,14 +62,18 @@ pub fn Kinds(bucket: Bucket) -> impl IntoView {
         });
     };
     let mapping = move |(kind, schema): (String, String)| {
-        let (label, shown) = (format!("Remove the kind {kind}"), kind.clone());
+        let label = format!("Remove the kind {kind}");
+        let shown = match kind == ANY_KIND {
+            true => view! { <span>{OTHER_DOCUMENTS}</span> }.into_any(),
+            false => view! { <code>{kind.clone()}</code> }.into_any(),
+        };
         let remove = move || {
             let kind = kind.clone();
             change_settings(bucket, saving, move |settings| drop(settings.kinds.remove(&kind)));
         };
         view! {
             <li>
-                <code>{shown}</code>
+                {shown}
                 {icon("arrow")}
                 <span class="grow">{schema}</span>
                 <Tool symbol="x" label act=remove />
@@ -76,7 +84,7 @@ pub fn Kinds(bucket: Bucket) -> impl IntoView {
         <section aria-label="Kinds">
             <h2>"Kinds"</h2>
             <p class="muted">
-                "A document that names no schema is held to the schema of its kind. This adopts existing data without rewriting it."
+                "A document that names no schema is held to the schema of its kind. This adopts existing data without rewriting it. The kind * stands for all other documents."
             </p>
             <fieldset class="card kinds" disabled=move || roles::lacks(Role::Publish, bucket)>
                 <label class="inline">

@@ -6,12 +6,15 @@ mod create;
 mod import;
 mod kinds;
 mod relations;
+mod trend;
 
 use docschema_api::AuditRequest;
 use docschema_core::compat::Policy;
 use docschema_core::set::{Release, Settings};
 use docschema_web_model::route::{Page, Tab};
 use leptos::prelude::*;
+
+pub use adopt::{adopted_kinds, plan_table};
 
 use crate::bucket::Bucket;
 use crate::roles::{self, Role};
@@ -89,6 +92,7 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
             {saving.status()}
             {content}
             <audit::Audit bucket audit changed />
+            <Show when=move || !names.read().is_empty()><trend::Trend bucket audit /></Show>
             <relations::Relations bucket audit />
             <Show when=move || !names.read().is_empty()><kinds::Kinds bucket /></Show>
         </div>

@@ -1,4 +1,9 @@
-//! The first page: the store's buckets.
+//! The first page: the whole database, bucket by bucket.
+
+mod adopt;
+mod health;
+mod references;
+mod table;
 
 use docschema_web_model::route::{Page, Route};
 use leptos::prelude::*;
@@ -9,10 +14,10 @@ use crate::navigation;
 use crate::task::Task;
 use crate::ui::controls::NameForm;
 use crate::ui::{Dialog, empty, heading, icon};
+use health::Survey;
 
 #[component]
 pub fn Buckets() -> impl IntoView {
-    let names = Fetched::new(|| async { Ok(client::buckets().await?.buckets) });
     let (naming, creating) = (RwSignal::new(false), Task::new());
     let create = move |name: String| {
         let route = Route::Bucket(name.clone(), Page::Overview);
@@ -26,24 +31,12 @@ pub fn Buckets() -> impl IntoView {
             </button>
         </div>
     };
-    let card = |name: &String| {
-        let href = Route::Bucket(name.clone(), Page::Overview).href();
-        view! {
-            <li>
-                <a href=href>
-                    {icon("database")}
-                    <span class="name">{name.clone()}</span>
-                    {icon("arrow")}
-                </a>
-            </li>
-        }
-    };
-    let listed = names.show(move |names| {
-        if names.is_empty() {
+    let listed = Fetched::new(client::buckets).show(|found| {
+        if found.buckets.is_empty() {
             let advice = "A bucket holds documents, together with the schemas that describe them.";
             return empty("database", "No buckets yet", advice, ().into_any());
         }
-        view! { <ul class="buckets">{names.iter().map(card).collect_view()}</ul> }.into_any()
+        untrack(|| database(Survey::new(found.clone())))
     });
     view! {
         {heading("Buckets".into(), new_bucket.into_any())}
@@ -60,4 +53,28 @@ pub fn Buckets() -> impl IntoView {
             <NameForm label="Bucket name" example="inventory" task=creating create />
         </Dialog>
     }
+}
+
+fn database(survey: Survey) -> AnyView {
+    let adopted = Trigger::new();
+    view! {
+        <section aria-label="Health" aria-busy=move || survey.task.is_running().to_string()>
+            <header>
+                <h2 class="grow">"The whole database"</h2>
+                <adopt::AdoptAll survey adopted />
+                <button
+                    type="button"
+                    disabled=move || survey.task.is_running()
+                    on:click=move |_| survey.audit_all()
+                >
+                    "Audit all buckets"
+                </button>
+            </header>
+            {survey.task.status()}
+            {move || table::totals(survey)}
+            {table::buckets(survey)}
+        </section>
+        <references::References survey adopted />
+    }
+    .into_any()
 }
