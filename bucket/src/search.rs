@@ -39,10 +39,11 @@ pub(crate) struct Faults {
 }
 
 impl Finder {
-    pub fn finds(&self, reader: &Reader<'_>, Entry { key, text, .. }: Entry<'_>) -> bool {
+    pub fn finds(&self, reader: &Reader<'_>, entry: Entry<'_>) -> bool {
+        let Entry { key, text, .. } = entry;
         self.faults.as_ref().is_none_or(|it| it.holders.contains(&xxh3_64(key.as_bytes())))
             && self.matcher.may_hold(key, text)
-            && match reader.open(text) {
+            && match reader.open_typed(entry) {
                 Ok(document) => self.matcher.holds(reader.catalog, key, &document),
                 Err(_) => self.matcher.holds_unreadable(key),
             }
@@ -126,7 +127,7 @@ impl Bucket {
             let (bucket, snapshot, finder) = (bucket.clone(), snapshot.clone(), finder.clone());
             let work = move |reader: &Reader<'_>| {
                 let mut part = Batch::default();
-                finder.among(reader, &batch).for_each(|it| part.push(it.key, it.revision, it.text));
+                finder.among(reader, &batch).for_each(|it| part.add(it));
                 Ok(part)
             };
             async move { bucket.with_reader(snapshot, work).await }
@@ -171,7 +172,7 @@ impl Bucket {
         let wanted: Vec<&str> = keys.iter().map(String::as_str).collect();
         let batch = self.fetch(&wanted).await?;
         let work = move |reader: &Reader<'_>| {
-            let list = |Entry { key, revision, text }: Entry<'_>| {
+            let list = |Entry { key, revision, text, .. }: Entry<'_>| {
                 let document = reader.plain(text).ok().and_then(|text| json::parse(&text).ok());
                 let document = document.unwrap_or_default();
                 ListedDocument { key: key.into(), revision: revision.into(), document }

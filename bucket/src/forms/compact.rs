@@ -169,7 +169,8 @@ impl Bucket {
                     && looks_compact(&document)
                     && !coming.forms.merely_looks_compact(&document)
                 {
-                    let (plain, unseen) = (|| entry.text.to_vec(), edits.unseen(reader, entry)?);
+                    let (plain, unseen) =
+                        (|| entry.text.to_vec(), reader.snapshot.storage.unseen(entry, &document)?);
                     edits.replace(
                         entry,
                         coming.encode(&document, plain, Encoding::Wrapped, &unseen)?,
