@@ -74,14 +74,14 @@ impl Bucket {
         let notes = self.store.get(&self.name, &keys).await?;
         let is_applied =
             |note: &[u8]| json::parse::<Value>(note).is_ok_and(|it| it[APPLIED] == true);
-        let unseen = unpulled.iter().zip(notes);
-        let unseen =
-            unseen.filter(|(_, note)| !note.as_ref().is_some_and(|it| is_applied(&it.text)));
-        let unseen = unseen.map(|(release, _)| release.name.to_string()).collect();
+        let needs_pull = unpulled.iter().zip(notes);
+        let needs_pull =
+            needs_pull.filter(|(_, note)| !note.as_ref().is_some_and(|it| is_applied(&it.text)));
+        let needs_pull = needs_pull.map(|(release, _)| release.name.to_string()).collect();
         let (migrations, enforcing) =
             (self.migrations().await?.migrations, self.enforcing().await?);
         let catalog = snapshot.catalog.clone();
-        Ok((Published { catalog, migrations, enforcing, unseen }, Basis::of(&snapshot)))
+        Ok((Published { catalog, migrations, enforcing, needs_pull }, Basis::of(&snapshot)))
     }
 
     async fn enforcing(&self) -> Result<Option<Enforcing>> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use docschema_core::schema::file::{Files, SchemaFile};
+use docschema_core::schema::file::{Files, LookupError, SchemaFile};
 use docschema_core::schema::{Dialect, MAX_SCHEMA_BYTES, Resources, Schema};
 use url::Url;
 
@@ -21,7 +21,7 @@ pub enum Names {
     Bucket,
 }
 
-type Found = Result<Option<Arc<SchemaFile>>, String>;
+type Found = Result<Option<Arc<SchemaFile>>, LookupError>;
 
 pub struct Finder {
     draft: Option<Dialect>,
@@ -148,7 +148,7 @@ impl Finder {
             return self.open(&path).map(Some);
         }
         match (self.by_name(address, uri)?, &self.unread) {
-            (None, Some(error)) => Err(format!("it may be in a file that cannot be read: {error}")),
+            (None, Some(error)) => Err(format!("it may be in a file that cannot be read: {error}").into()),
             (found, _) => Ok(found),
         }
     }
@@ -182,7 +182,7 @@ impl Finder {
                 return Err(format!(
                     "{} has that name, but already stands for {other}",
                     file.name()
-                ));
+                ).into());
             }
         }
         Ok(found)
@@ -196,7 +196,7 @@ impl Finder {
             let mut best = scored.iter().filter(|it| Some(it.0) == highest).map(|it| it.1);
             let Some(first) = best.next() else { continue };
             return match best.find(|other| other.value() != first.value()) {
-                Some(other) => Err(format!("it could be {} or {}", first.name(), other.name())),
+                Some(other) => Err(format!("it could be {} or {}", first.name(), other.name()).into()),
                 None => Ok(Some(first.clone())),
             };
         }
@@ -204,9 +204,9 @@ impl Finder {
     }
 
     /// Loads a file under the shortest name that the user would know it by.
-    fn open(&self, path: &Path) -> Result<Arc<SchemaFile>, String> {
+    fn open(&self, path: &Path) -> Result<Arc<SchemaFile>, LookupError> {
         let here = std::env::current_dir().unwrap_or_default();
-        self.load(path.strip_prefix(here).unwrap_or(path)).map_err(|error| format!("{error:#}"))
+        self.load(path.strip_prefix(here).unwrap_or(path)).map_err(|error| format!("{error:#}").into())
     }
 }
 

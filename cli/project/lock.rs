@@ -37,7 +37,7 @@ impl Lock {
     /// Notes that the file of `schema` holds all that the bucket has. The earlier versions count
     /// too, as another store may still be at one of them.
     pub fn take_in(&mut self, bucket: &str, published: &Published, schema: &str) {
-        if published.unseen.contains(schema) {
+        if published.needs_pull.contains(schema) {
             let versions = published.catalog.history().releases(schema).map(fingerprint);
             self.pulled.entry(bucket.to_owned()).or_default().extend(versions);
             self.is_changed = true;

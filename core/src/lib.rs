@@ -9,6 +9,7 @@ pub mod compact;
 pub mod compat;
 pub mod enforce;
 pub mod evolution;
+pub mod field;
 mod front;
 pub mod infer;
 pub mod json;

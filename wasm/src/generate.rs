@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use docschema_core::compat;
 use docschema_core::schema::Dialect;
-use docschema_core::schema::file::{FileError, Files, SchemaFile};
+use docschema_core::schema::file::{FileError, Files, LookupError, SchemaFile};
 use docschema_core::typescript::{ModuleOptions, ValidatorModule, module_name};
 use serde::{Deserialize, Serialize};
 use serde_wasm_bindgen::{from_value, to_value};
@@ -80,12 +80,12 @@ impl Files for Finder {
         holder: &SchemaFile,
         address: &str,
         uri: &str,
-    ) -> Result<Option<Arc<SchemaFile>>, String> {
+    ) -> Result<Option<Arc<SchemaFile>>, LookupError> {
         let found = self
             .folder
             .find(holder.uri(), address, uri)
             .map_err(|error| String::from(error.message()))?;
-        found.map(|text| self.load(&text).map_err(|error| error.to_string())).transpose()
+        found.map(|text| self.load(&text).map_err(|error| error.to_string().into())).transpose()
     }
 }
 

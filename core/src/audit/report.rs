@@ -154,7 +154,7 @@ impl AuditReport {
         let cause = if self.scanned == 0 && only.is_empty() {
             "the bucket has no documents".to_owned()
         } else if catalog.is_some_and(|catalog| catalog.history().set().names().next().is_none()) {
-            "the bucket has no schemas; publish one, or run `docschema adopt`".to_owned()
+            "the bucket has no schemas; publish one, or adopt its documents".to_owned()
         } else if self.scanned == 0 && only.schemas.is_empty() {
             format!("no document{among} is of the kind {}", only.kinds.join(" or "))
         } else if self.scanned == 0 {
@@ -167,12 +167,12 @@ impl AuditReport {
         } else if let Some(kind) = kind {
             format!(
                 "no document{among} names a schema, and the settings map none of their kinds, \
-                 such as {kind:?}; see `docschema settings --kind`"
+                 such as {kind:?}; map it to a schema"
             )
         } else {
             format!(
-                "no document{among} names a schema or has the {kind_field}; see `docschema \
-                 settings --kind-field`, or give them all one schema with `--kind '*=SCHEMA'`"
+                "no document{among} names a schema or has the {kind_field}; set another \
+                 kind field, or map the kind * to one schema for them all"
             )
         };
         Some(format!("nothing was checked: {cause}"))

@@ -1,5 +1,7 @@
 //! A bucket's layouts. One that is broken fails only the documents that use it.
 
+use std::fmt::Display;
+
 use std::collections::BTreeMap;
 
 use ahash::{AHashMap, AHashSet};
@@ -19,11 +21,13 @@ pub struct Layouts(AHashMap<String, Result<Layout, FormError>>);
 
 impl Layouts {
     /// Takes each layout's definition, or the reason why its document is none.
-    pub fn new(read: impl IntoIterator<Item = (LayoutId, Result<Definition, String>)>) -> Self {
-        let compile = |(id, definition): (LayoutId, Result<Definition, String>)| {
+    pub fn new<E: Display>(read: impl IntoIterator<Item = (LayoutId, Result<Definition, E>)>) -> Self {
+        let compile = |(id, definition): (LayoutId, Result<Definition, E>)| {
             let layout = id.to_string();
-            let broken = |cause| FormError::BrokenLayout { layout: layout.clone(), cause };
-            let compiled = definition.map_err(broken).and_then(|read| Layout::new(id, read));
+            let compiled = match definition {
+                Ok(read) => Layout::new(id, read),
+                Err(cause) => Err(FormError::BrokenLayout { layout: layout.clone(), cause: format!("{cause}") }),
+            };
             (layout, compiled)
         };
         let mut layouts = Self(read.into_iter().map(compile).collect());

@@ -116,8 +116,8 @@ impl Survey {
             .map(|(name, uses)| (std::cmp::Reverse(uses.anywhere), name))
             .collect();
         undeclared.sort();
-        let room = MAX_TABLE_FOR_UNDECLARED.saturating_sub(table.len());
-        let undeclared = undeclared.into_iter().take(room.min(MAX_UNDECLARED_AT_ONCE));
+        let capacity = MAX_TABLE_FOR_UNDECLARED.saturating_sub(table.len());
+        let undeclared = undeclared.into_iter().take(capacity.min(MAX_UNDECLARED_AT_ONCE));
         let mut names: Vec<String> = (vocabulary.declared.iter())
             .chain(undeclared.map(|(_, name)| name))
             .filter(|name| table.id(name).is_none())

@@ -101,7 +101,7 @@ fn dialects(node: &Node) -> Vec<Lint> {
 
 /// Subschemas that nothing satisfies, and samples that fail their own schema.
 pub fn meaning(solver: &mut Solver<'_>, schema: &Lowered) -> Vec<Lint> {
-    solver.truth.allow(BUDGET);
+    solver.checker.allow(BUDGET);
     let mut findings = Vec::new();
     for (id, node) in own_nodes(&schema.graph) {
         if may_conflict(schema, id) && is_empty(solver, &[schema.lit(id)]) {
@@ -126,7 +126,7 @@ pub fn meaning(solver: &mut Solver<'_>, schema: &Lowered) -> Vec<Lint> {
             }
         }
         for (index, sample) in node.samples() {
-            if !solver.holds(schema.lit(id), sample) && solver.truth.steps_left() > 0 {
+            if !solver.holds(schema.lit(id), sample) && solver.checker.steps_left() > 0 {
                 findings.push(failing_sample(node, index, sample));
             }
         }

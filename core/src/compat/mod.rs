@@ -11,14 +11,15 @@ mod unchecked;
 
 pub(crate) use changes::{DROPPED, are_like_names};
 pub use lint::{ignored_keywords, warnings};
-pub use report::{Answer, Bump, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
+pub use crate::version::Bump;
+pub use report::{Answer, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
 pub use sets::{Comparison, SetError, SetReport, check_sets, compare, compare_texts};
 
 use crate::schema::graph::Graph;
 use crate::schema::pattern::respell_all;
 use crate::schema::{Options, Schema, SchemaError};
 use crate::validate::{Reference, Validator};
-use logic::{Lowered, Terms, Truth};
+use logic::{Lowered, Terms, TermChecker};
 use proof::Prover;
 use search::Solver;
 
@@ -59,14 +60,14 @@ pub(crate) fn check_for(
     let mut lint = lint::keywords(&new_graph);
     let identical = old.value() == new.value() && new_graph.documents().next().is_none();
 
-    let (mut terms, mut truth) = (Terms::new(), Truth::new(options));
-    truth.sees_bson_types = bson_types;
-    let lowered = [old_graph, new_graph].map(|graph| Lowered::new(graph, &mut terms, &truth));
+    let (mut terms, mut checker) = (Terms::new(), TermChecker::new(options));
+    checker.sees_bson_types = bson_types;
+    let lowered = [old_graph, new_graph].map(|graph| Lowered::new(graph, &mut terms, &checker));
     let (answers, mut changes) = match lowered {
         [Ok(mut before), Ok(mut after)] => {
             terms.merge_equal([&mut before, &mut after]);
             let schemas = [&before, &after];
-            let solver = Solver::new(terms, truth, &schemas);
+            let solver = Solver::new(terms, checker, &schemas);
             let validators = [&old_validator, &new_validator];
             let references = [old, new].map(|it| Reference::new(it, options));
             let mut prover = Prover::new(solver, schemas, validators, references, options);
@@ -78,7 +79,7 @@ pub(crate) fn check_for(
         }
         _ if identical => ([Answer::YES, Answer::YES], Vec::new()),
         [Err(reason), _] | [_, Err(reason)] => {
-            (Direction::BOTH.map(|_| Answer::unknown(&reason, String::new())), Vec::new())
+            (Direction::BOTH.map(|_| Answer::unknown(&reason.to_string(), String::new())), Vec::new())
         }
     };
 
@@ -93,9 +94,9 @@ pub(crate) fn check_for(
 pub fn lint(schema: &Schema, options: Options) -> Result<Vec<Lint>, SchemaError> {
     let (_, graph) = read(schema, options)?;
     let mut findings = lint::keywords(&graph);
-    let (mut terms, truth) = (Terms::new(), Truth::new(options));
-    if let Ok(lowered) = Lowered::new(graph, &mut terms, &truth) {
-        findings.extend(lint::meaning(&mut Solver::new(terms, truth, &[&lowered]), &lowered));
+    let (mut terms, checker) = (Terms::new(), TermChecker::new(options));
+    if let Ok(lowered) = Lowered::new(graph, &mut terms, &checker) {
+        findings.extend(lint::meaning(&mut Solver::new(terms, checker, &[&lowered]), &lowered));
     }
     locate(schema, findings.iter_mut().map(|finding| &mut finding.place));
     Ok(findings)

@@ -50,15 +50,15 @@ impl<'a> Prover<'a> {
         let mut roots = schemas.map(|schema| schema.lit(NodeId::ROOT));
         let mut visible = Lit::TRUE;
         if options.stored {
-            let unseen = schemas.map(|schema| schema.graph.undeclared_envelope());
+            let undeclared = schemas.map(|schema| schema.graph.undeclared_envelope());
             for (side, other) in Direction::BOTH.map(Direction::sides) {
-                for field in unseen[side].iter().filter(|field| !unseen[other].contains(field)) {
+                for field in undeclared[side].iter().filter(|field| !undeclared[other].contains(field)) {
                     roots[side] = solver.terms.blind_to(field, roots[side], &mut AHashMap::new());
                 }
             }
             // One that neither sees cannot tell them apart, even where a listed object holds it.
             let mut parts = Vec::new();
-            for field in unseen[OLD].iter().filter(|field| unseen[NEW].contains(field)) {
+            for field in undeclared[OLD].iter().filter(|field| undeclared[NEW].contains(field)) {
                 if solver.terms.known_name(field).is_some() {
                     parts.push(solver.terms.property(field, Lit::FALSE));
                 }
@@ -70,7 +70,7 @@ impl<'a> Prover<'a> {
 
     pub fn answer(&mut self, direction: Direction) -> Answer {
         let mut ask = |declared| {
-            self.solver.truth.allow(VERDICT_BUDGET);
+            self.solver.checker.allow(VERDICT_BUDGET);
             self.witness(direction, declared, Lit::TRUE)
         };
         let unknown = |gap: &Gap| {
@@ -113,7 +113,7 @@ impl<'a> Prover<'a> {
     fn confirm(&self, direction: Direction, document: Rc<Value>) -> Outcome {
         let (own, other) = direction.sides();
         let text = serde_json::to_vec(&*document).unwrap_or_default();
-        self.solver.truth.spend(text.len());
+        self.solver.checker.spend(text.len());
         if memchr::memmem::find(&text, br"\u0000").is_some() {
             let (plain, types) = typed::separate(&document);
             if !types.is_empty() {

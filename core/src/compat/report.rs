@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use crate::json::{Span, pointer, present};
 use crate::schema::graph::Node;
+use crate::version::Bump;
 
 /// Ordered from best to worst, so the verdict of several questions is their maximum.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -55,15 +56,6 @@ impl Policy {
             Self::None => false,
         }
     }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Bump {
-    Patch,
-    Minor,
-    Major,
 }
 
 /// A place in a schema.

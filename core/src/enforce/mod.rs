@@ -131,8 +131,8 @@ fn kind_gaps(rules: &[Rule<'_>], settings: &Settings) -> Vec<Unenforced> {
         let place = crate::json::pointer::join("", &settings.kind_field);
         Unenforced { schema: schema.to_owned(), versions, place, reason }
     };
-    let unseen = |(kind, name)| gap(name, format!("the database cannot recognise the kind {kind}"));
-    let mut gaps: Vec<_> = incomparable_kinds(settings).map(unseen).collect();
+    let unrecognised = |(kind, name)| gap(name, format!("the database cannot recognise the kind {kind}"));
+    let mut gaps: Vec<_> = incomparable_kinds(settings).map(unrecognised).collect();
     if let Some(name) = settings.default_schema().filter(|_| !gaps.is_empty()) {
         gaps.push(gap(name, "the kind * is not applied where the kind is not a string".to_owned()));
     }

@@ -27,7 +27,7 @@ use shape::Shape;
 pub use variants::Variant;
 
 use crate::json::{Document, Kind, Node};
-use crate::relations::Path;
+use crate::relations::FieldPath;
 use crate::schema::ENVELOPE_FIELDS;
 use crate::set::{SCHEMA_FIELD, Settings};
 
@@ -135,7 +135,7 @@ impl Survey {
             }
             maps::settle(&mut shape);
             let fields = report::fields(&shape);
-            variants::settle(&mut shape, &Path::default(), is_typed, &mut variants);
+            variants::settle(&mut shape, &FieldPath::default(), is_typed, &mut variants);
             InferredKind {
                 documents: shape.count(),
                 schema: schema::Writer { options: &options, targets, kind: &kind }.root(&shape),

@@ -7,7 +7,8 @@ use super::shape::{Shape, Type};
 use super::values::Values;
 use super::{Survey, schema_name};
 use crate::json::Document;
-use crate::relations::{Far, Path, Step};
+use crate::field::{FieldPath, Step};
+use crate::relations::Far;
 
 /// Lets a few references dangle.
 const MIN_SHARE_FOUND: f64 = 0.75;
@@ -98,7 +99,7 @@ fn key_values(shape: &Shape) -> Option<&Values> {
 
 impl Targets {
     /// The schema or bucket that the values at `path`, in documents of `kind`, are keys of.
-    pub fn referenced(&self, kind: &str, path: &Path, shape: &Shape) -> Option<&str> {
+    pub fn referenced(&self, kind: &str, path: &FieldPath, shape: &Shape) -> Option<&str> {
         let (values, label) = (key_values(shape)?, path.to_string());
         let is_own_key = |target: &Target| {
             let is_alike = target.kind.as_deref() == Some(kind);

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use super::Variant;
 use super::schema::DIALECT;
 use super::shape::{Shape, Type};
-use crate::relations::{Path, Step};
+use crate::field::{FieldPath, Step};
 
 const MAX_SAMPLES: usize = 5;
 
@@ -76,11 +76,11 @@ impl Inferred {
 
 pub fn fields(root: &Shape) -> Vec<FieldReport> {
     let mut reports = Vec::new();
-    add_children(root, &Path::default(), &mut reports);
+    add_children(root, &FieldPath::default(), &mut reports);
     reports
 }
 
-fn add_children(shape: &Shape, path: &Path, reports: &mut Vec<FieldReport>) {
+fn add_children(shape: &Shape, path: &FieldPath, reports: &mut Vec<FieldReport>) {
     let members = shape.objects.iter().flat_map(|objects| {
         let fields = objects.fields.iter();
         let fields =

@@ -5,7 +5,8 @@ use serde_json::{Map, Value, json};
 use super::objects::Objects;
 use super::shape::{Shape, Type};
 use super::{ID, Options, Targets, schema_name};
-use crate::relations::{self, Path, Step};
+use crate::field::{FieldPath, Step};
+use crate::relations;
 use crate::schema::bson;
 
 pub const DIALECT: &str = "https://json-schema.org/draft/2020-12/schema";
@@ -56,11 +57,11 @@ impl Writer<'_> {
         if !self.kind.is_empty() {
             schema.insert("title".to_owned(), schema_name(self.kind).into());
         }
-        schema.extend(self.keywords(shape, &Path::default()));
+        schema.extend(self.keywords(shape, &FieldPath::default()));
         schema.into()
     }
 
-    fn keywords(&self, shape: &Shape, path: &Path) -> Map<String, Value> {
+    fn keywords(&self, shape: &Shape, path: &FieldPath) -> Map<String, Value> {
         let mut schema = Map::new();
         let mut set = |keyword: &str, value: Value| schema.insert(keyword.to_owned(), value);
         let types: Vec<_> = shape.types().map(|kind| shape.type_name(kind)).collect();
@@ -102,7 +103,7 @@ impl Writer<'_> {
         schema
     }
 
-    fn members(&self, objects: &Objects, path: &Path) -> Vec<(String, Value)> {
+    fn members(&self, objects: &Objects, path: &FieldPath) -> Vec<(String, Value)> {
         let (mut required, mut properties) = (Vec::new(), Map::new());
         for (name, field) in &objects.fields {
             let path = path.then(Step::Field(name.to_string()));
@@ -120,7 +121,7 @@ impl Writer<'_> {
         keywords.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
     }
 
-    fn is_kind(&self, shape: &Shape, path: &Path) -> bool {
+    fn is_kind(&self, shape: &Shape, path: &FieldPath) -> bool {
         let values = &shape.strings.values;
         path.0.len() == 1
             && path.last_field() == self.options.kind_field.as_deref()
@@ -130,7 +131,7 @@ impl Writer<'_> {
     }
 
     /// Only for a few short words, each seen often.
-    fn enumeration(&self, shape: &Shape, path: &Path) -> Option<Vec<Value>> {
+    fn enumeration(&self, shape: &Shape, path: &FieldPath) -> Option<Vec<Value>> {
         let (values, total) = (&shape.strings.values, shape.strings.count);
         let is_word = |text: &str| {
             text.len() <= MAX_ENUM_BYTES

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::Value;
 
+use super::error::StepError;
 use super::steps::{Compiled, Effect};
 use super::{Migration, MigrationError, Move, Step, Subject};
 use crate::set::set_tags;
@@ -171,7 +172,7 @@ impl Chain {
         format!("{within}step {number} ({} {})", step.op, step.path)
     }
 
-    fn failure(&self, id: StepId, step: &Step, cause: &str) -> MigrationError {
+    fn failure(&self, id: StepId, step: &Step, cause: &StepError) -> MigrationError {
         MigrationError(format!("{}: {cause}", self.label(id, step)))
     }
 }

@@ -4,6 +4,7 @@ use bigdecimal::BigDecimal;
 use serde::Deserialize;
 use serde_json::{Number, Value};
 
+use super::error::StepError;
 use crate::json::Document;
 use crate::schema::bson;
 
@@ -38,7 +39,7 @@ impl Type {
 }
 
 /// Null stays null. A decimal's point moves `scale` places to the left.
-pub(super) fn convert(value: &Value, to: Type, scale: u8) -> Result<Value, String> {
+pub(super) fn convert(value: &Value, to: Type, scale: u8) -> Result<Value, StepError> {
     let converted = match (value, to) {
         (Value::Null, _)
         | (Value::String(_), Type::String)
@@ -75,7 +76,7 @@ pub(super) fn convert(value: &Value, to: Type, scale: u8) -> Result<Value, Strin
             _ => "",
         };
         let to = to.in_bson().map_or_else(|| format!("{to:?}").to_lowercase(), |it| it.name().into());
-        format!("{:.40} cannot be converted to {to} without loss{hint}", value.to_string())
+        StepError::Lossy { value: value.to_string(), to, hint }
     })
 }
 

@@ -7,6 +7,8 @@ mod chain;
 #[cfg(feature = "expressions")]
 mod convert;
 #[cfg(feature = "expressions")]
+mod error;
+#[cfg(feature = "expressions")]
 mod expression;
 mod lineage;
 #[cfg(feature = "expressions")]

@@ -2,8 +2,10 @@
 
 use serde_json::{Map, Value};
 
+use super::error::StepError;
 use super::expression::spell;
 use super::{Op, Step};
+use crate::field;
 use crate::json::pointer;
 use crate::relations::Reference;
 
@@ -19,13 +21,13 @@ pub(super) struct Path {
 }
 
 impl Path {
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str) -> Result<Self, StepError> {
         if !text.starts_with('/') {
-            return Err(format!("{text:?} is not a path such as /address/city or /lines/*/price"));
+            return Err(StepError::NoPointer(text.to_owned()));
         }
         let mut scope: Vec<String> = pointer::segments(text).map(Into::into).collect();
         if scope.len() > crate::json::MAX_DEPTH {
-            return Err("the path is deeper than any document".to_owned());
+            return Err(StepError::TooDeep);
         }
         let cut = scope.iter().rposition(|segment| segment == EACH).map_or(0, |last| last + 1);
         Ok(Self { fields: scope.split_off(cut), scope })
@@ -48,10 +50,10 @@ impl Path {
     }
 
     /// Sets the value, making the objects on the way to it.
-    pub fn set(&self, scope: &mut Value, value: Value) -> Result<(), String> {
+    pub fn set(&self, scope: &mut Value, value: Value) -> Result<(), StepError> {
         let mut place = scope;
         for (depth, name) in self.fields.iter().enumerate() {
-            let blocked = || format!("{} is not an object", self.pointer(&self.fields[..depth]));
+            let blocked = || StepError::NoObject(self.pointer(&self.fields[..depth]));
             let object = place.as_object_mut().ok_or_else(blocked)?;
             place = object.entry(name).or_insert_with(|| Map::new().into());
         }
@@ -68,7 +70,7 @@ impl Step {
         if reference.is_single() {
             return Some(Self::new(Op::Remove, &place));
         }
-        let list = place.strip_suffix("/*").filter(|_| reference.path.to_string().ends_with("[]"));
+        let list = place.strip_suffix("/*").filter(|_| reference.path.0.last() == Some(&field::Step::Items));
         let field = list.unwrap_or(&place);
         let own = spell(&Some(Path::parse(field).ok()?.fields).filter(|it| !it.is_empty())?);
         Some(match list {
@@ -94,8 +96,8 @@ pub(super) fn each(
     value: &mut Value,
     place: &str,
     scope: &[String],
-    visit: &mut dyn FnMut(&mut Value, &str) -> Result<(), String>,
-) -> Result<(), String> {
+    visit: &mut dyn FnMut(&mut Value, &str) -> Result<(), StepError>,
+) -> Result<(), StepError> {
     let Some((next, rest)) = scope.split_first() else { return visit(value, place) };
     let mut enter = |name: &str, it: &mut Value| each(it, &pointer::join(place, name), rest, visit);
     match (value, next == EACH) {

@@ -5,6 +5,7 @@ use serde::de::value::{Error, StrDeserializer};
 use serde_json::Value;
 
 use super::convert::{MAX_SCALE, Type, convert};
+use super::error::StepError;
 use super::expression::{Condition, Expression, Read};
 use super::path::{self, Path};
 use super::{Move, Op, Step};
@@ -38,11 +39,11 @@ pub struct Effect {
 }
 
 impl Compiled {
-    pub fn new(step: &Step) -> Result<Self, String> {
+    pub fn new(step: &Step) -> Result<Self, StepError> {
         let path = Path::parse(&step.path)?;
         let action = match (step.op, &step.to, &step.value, &step.expression) {
             (Op::Rename, Some(name), None, None) if name.starts_with('/') => {
-                return Err("`to` is the new name; for a path, use `move`".to_owned());
+                return Err(StepError::NoName);
             }
             (Op::Rename, Some(name), None, None) => {
                 let mut to = path.clone();
@@ -55,23 +56,23 @@ impl Compiled {
             (Op::Default, None, Some(value), None) => Action::Default(value.clone()),
             (Op::Convert, Some(to), None, None) => {
                 let to = Type::deserialize(StrDeserializer::<Error>::new(to));
-                Action::Convert(to.map_err(|error| error.to_string())?)
+                Action::Convert(to?)
             }
             (Op::Compute, None, None, Some(source)) => Action::Compute(Expression::new(source)?),
-            (Op::Rename | Op::Move | Op::Convert, ..) => return Err(takes("`path` and `to`")),
-            (Op::Remove, ..) => return Err(takes("only `path`")),
-            (Op::Default, ..) => return Err(takes("`path` and `value`")),
-            (Op::Compute, ..) => return Err(takes("`path` and `expression`")),
+            (Op::Rename | Op::Move | Op::Convert, ..) => return Err(StepError::Members("`path` and `to`")),
+            (Op::Remove, ..) => return Err(StepError::Members("only `path`")),
+            (Op::Default, ..) => return Err(StepError::Members("`path` and `value`")),
+            (Op::Compute, ..) => return Err(StepError::Members("`path` and `expression`")),
         };
         let is_to_decimal = matches!(action, Action::Convert(Type::Decimal));
         if step.scale.is_some_and(|scale| !is_to_decimal || scale > MAX_SCALE) {
-            return Err(format!("`scale` is for converting to a decimal, and at most {MAX_SCALE}"));
+            return Err(StepError::Scale);
         }
         check_target(&path, step.op)?;
         if let Action::Rename(to) | Action::Move(to) = &action {
             check_target(to, step.op)?;
             if to.scope != path.scope {
-                return Err("a value can move only within the item that `*` stands for".to_owned());
+                return Err(StepError::LeavesItem);
             }
         }
         let when = step.when.as_deref().map(Expression::new).transpose()?;
@@ -84,7 +85,7 @@ impl Compiled {
         document: &mut Value,
         place: &str,
         moves: &mut Vec<Move>,
-    ) -> Result<Effect, String> {
+    ) -> Result<Effect, StepError> {
         let mut effect = Effect::default();
         // Expressions see the document as it was before this step.
         let computed = if let Action::Compute(it) = &self.action { Some(it) } else { None };
@@ -112,9 +113,9 @@ impl Compiled {
         document: Option<&Value>,
         [document_place, scope_place]: [&str; 2],
         moves: &mut Vec<Move>,
-    ) -> Result<bool, String> {
+    ) -> Result<bool, StepError> {
         let place = |path: &Path| path::joined(scope_place, &path.fields);
-        let taken = |to: &Path| format!("{} has a value already", to.pointer(&to.fields));
+        let taken = |to: &Path| StepError::Occupied(to.pointer(&to.fields));
         let remove = |scope: &mut Value| {
             let (holder, name) = self.path.holder(scope)?;
             let position = holder.keys().position(|key| key == name)?;
@@ -193,17 +194,13 @@ impl Compiled {
     }
 }
 
-fn takes(members: &str) -> String {
-    format!("this step takes {members}")
-}
-
-fn check_target(path: &Path, op: Op) -> Result<(), String> {
+fn check_target(path: &Path, op: Op) -> Result<(), StepError> {
     let first = path.scope.iter().chain(&path.fields).next().map_or("", String::as_str);
     if first == "*" || is_database_field(first) {
-        return Err("a step cannot touch the database's own fields, such as /_id".to_owned());
+        return Err(StepError::DatabaseField);
     }
     if path.fields.is_empty() && !matches!(op, Op::Convert | Op::Compute) {
-        return Err("the path must end in a field's name, not in `*`".to_owned());
+        return Err(StepError::NoField);
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Path, Step};
+use crate::field::{FieldPath, Step};
 use crate::json::{Document, Kind, Node};
 use crate::schema::graph::{Edge, NodeId, Type, Types};
 use crate::set::Release;
@@ -16,7 +16,7 @@ const MAX_FIELDS: usize = 20_000;
 pub struct Embedded {
     pub schema: String,
     /// Of the list. It has only fields.
-    pub path: Path,
+    pub path: FieldPath,
     /// The schema of the set that the items refer to, if any.
     pub item_schema: Option<String>,
 }
@@ -31,7 +31,7 @@ impl Embedded {
             graph.reach(id, applies).into_iter().map(|part| &graph[part])
         };
         let mut found: Vec<Self> = Vec::new();
-        let mut places = vec![(NodeId::ROOT, Path::default())];
+        let mut places = vec![(NodeId::ROOT, FieldPath::default())];
         for _ in 0..MAX_NESTING {
             let fields = places.iter().flat_map(|(id, path)| {
                 let fields = parts(*id).flat_map(|node| node.properties());

@@ -5,6 +5,7 @@ use std::mem::discriminant;
 use serde::{Deserialize, Serialize};
 
 use super::{Embedded, Pattern, Relations, Role};
+use crate::field::FieldPath;
 
 /// References are given as indexes into [`Relations::references`].
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -155,7 +156,7 @@ impl Relations {
     pub fn join(&self, from: &str, to: &str, via: Option<&str>) -> Result<Join, JoinError> {
         let release = self.catalog.history().current(from);
         let mut all = self.current_joins(release.map(Embedded::all_of).unwrap_or_default());
-        let bare = |text: &str| text.replace("[]", "");
+        let bare = |text: &str| FieldPath::read(text).field();
         let closeness = |join: &Join| {
             let is_field = matches!(join.route, Route::Embedded(_)) && join.summary.via == to;
             let indirect = u8::from(matches!(join.route, Route::Through { .. }));

@@ -8,7 +8,6 @@ mod far;
 mod faults;
 mod join;
 mod measures;
-mod path;
 mod places;
 mod role;
 mod unrolling;
@@ -26,11 +25,11 @@ pub use far::{Far, Mention};
 pub use faults::{Broken, BrokenExample, Fault, ReferenceReport};
 pub use join::{Join, JoinError, JoinSummary, Route};
 pub use measures::{Measures, Spread};
-pub use path::{Path, Step};
 use places::Places;
 pub(crate) use places::check_targets;
 pub use role::{Link, Role, target_hash};
 
+use crate::field::{FieldPath, Step};
 use crate::json::Document;
 use crate::set::{Catalog, Release, SCHEMA_FIELD, Tags};
 
@@ -42,7 +41,7 @@ pub const RELATIONSHIP_KEYWORD: &str = "x-relationship";
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reference {
     pub schema: String,
-    pub path: Path,
+    pub path: FieldPath,
     /// The schemas that the document under such a key may have, which may be [`Far`] ones. There
     /// is at least one.
     pub targets: Vec<String>,

@@ -6,7 +6,8 @@ use ahash::{AHashMap, AHashSet};
 use serde_json::{Value, json};
 
 use super::condition::Condition;
-use super::{KEYWORD, Path, Step};
+use super::KEYWORD;
+use crate::field::{FieldPath, Step};
 use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId};
 use crate::schema::{Options, Schema};
 use crate::validate::Validator;
@@ -50,7 +51,7 @@ impl Move {
 /// A place that has the keyword.
 pub struct Mark {
     pub place: usize,
-    pub path: Path,
+    pub path: FieldPath,
     pub target: String,
     pub conditional: bool,
     pub recursive: bool,
@@ -88,11 +89,11 @@ impl<'g> Unrolling<'g> {
         let (tests, places, marks, open, reentered, cut_short) = Default::default();
         let mut unrolling =
             Self { schema, graph, tests, leads, places, marks, open, reentered, cut_short };
-        unrolling.place(NodeId::ROOT, &Path::default(), false);
+        unrolling.place(NodeId::ROOT, &FieldPath::default(), false);
         unrolling
     }
 
-    fn place(&mut self, id: NodeId, path: &Path, conditional: bool) -> Option<usize> {
+    fn place(&mut self, id: NodeId, path: &FieldPath, conditional: bool) -> Option<usize> {
         if let Some(&(_, place, length)) = self.open.iter().find(|(open, ..)| *open == id) {
             self.reentered.insert(place);
             // A loop that stays on one value finds nothing new.

@@ -8,7 +8,6 @@ use super::resources::NOT_FOUND;
 use super::standard::unescape;
 use super::{Schema, SchemaError};
 use crate::json::pointer;
-use crate::validate::Issue;
 
 const REFERENCE_KEYWORDS: [&str; 3] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
@@ -38,20 +37,6 @@ impl SchemaError {
         )
     }
 
-    /// `issue` is what the meta-schema says of `checked`, the root or else the target of a reference.
-    pub(crate) fn against_meta_schema(
-        schema: &Schema,
-        target: Option<&Node>,
-        checked: &Value,
-        issue: Issue,
-    ) -> Self {
-        let (place, cause) = explain(checked, issue);
-        match target {
-            Some(node) => Self::within(schema, node, &place, cause),
-            None => Self::at(schema, &place, cause),
-        }
-    }
-
     /// The reference under `keyword` leads to something that is no schema.
     pub(super) fn misdirected(schema: &Schema, holder: &Node, keyword: &str, cause: &str) -> Self {
         let place = pointer::join("", keyword);
@@ -77,36 +62,6 @@ pub(super) fn not_a_schema(target: &Value) -> Option<String> {
         Value::Null => "null, not at a schema",
     };
     Some(format!("it points at {found}"))
-}
-
-/// The pointer from `root`, and the cause.
-fn explain(root: &Value, issue: Issue) -> (String, String) {
-    let names: Vec<_> = issue.path.iter().map(ToString::to_string).collect();
-    let place = names.iter().fold(String::new(), |place, name| pointer::join(&place, name));
-    let keyword = names.last().map_or("", String::as_str);
-    let advice = |draft: &str, instead: &str| {
-        let declare =
-            format!("declare \"$schema\": \"http://json-schema.org/draft-{draft}/schema#\"");
-        format!("{keyword} is written as in draft-{draft}: {instead}, or {declare}")
-    };
-    let cause = match (keyword, root.pointer(&place)) {
-        ("minimum", None) => "exclusiveMinimum needs a minimum beside it in draft-04".to_owned(),
-        ("maximum", None) => "exclusiveMaximum needs a maximum beside it in draft-04".to_owned(),
-        _ if issue.keyword != "type" => issue.message,
-        ("exclusiveMinimum" | "exclusiveMaximum", Some(Value::Bool(_))) => {
-            advice("04", "give it the bound itself")
-        }
-        ("items", Some(Value::Array(_))) => advice("07", "name a list of schemas prefixItems"),
-        ("required", Some(Value::Bool(_))) => {
-            "required must be a list of names, on the object that has the field".to_owned()
-        }
-        ("", _) => "a schema must be an object".to_owned(),
-        _ if issue.message.ends_with("true or false or an object") => {
-            format!("{keyword} must be a schema, such as {{\"type\": \"string\"}}")
-        }
-        _ => issue.message,
-    };
-    (place, cause)
 }
 
 /// The error names the target, so the place is that of the first keyword that leads there.

@@ -19,7 +19,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 pub use error::SchemaError;
-pub use options::{Dialect, ENVELOPE_FIELDS, Options, is_database_field};
+pub use options::{Dialect, ENVELOPE_FIELDS, Options, UnknownDialect, is_database_field};
 pub use origin::{Origin, SchemaLocator, Spans};
 pub use resources::Resources;
 pub use standard::from_draft4_dialect;

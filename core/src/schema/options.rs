@@ -99,17 +99,21 @@ impl Dialect {
     }
 }
 
-impl TryFrom<String> for Dialect {
-    type Error = String;
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("draft must be 4, 6, 7, 2019-09 or 2020-12, not {0}")]
+pub struct UnknownDialect(String);
 
-    fn try_from(name: String) -> Result<Self, String> {
+impl TryFrom<String> for Dialect {
+    type Error = UnknownDialect;
+
+    fn try_from(name: String) -> Result<Self, UnknownDialect> {
         Ok(match name.trim_start_matches("draft-").trim_start_matches('0') {
             "4" => Self::Draft4,
             "6" => Self::Draft6,
             "7" => Self::Draft7,
             "2019-09" => Self::Draft201909,
             "2020-12" => Self::Draft202012,
-            _ => return Err(format!("draft must be 4, 6, 7, 2019-09 or 2020-12, not {name}")),
+            _ => return Err(UnknownDialect(name)),
         })
     }
 }

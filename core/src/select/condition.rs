@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bigdecimal::BigDecimal;
 use serde_json::Value;
 
-use super::fields::paths;
+use crate::field::{FieldPath, Step};
 use crate::json::{Document, Kind, Node};
 use crate::schema::{Options, Schema, SchemaError};
 use crate::validate::Validator;
@@ -50,7 +50,7 @@ enum Test {
 
 #[derive(Clone)]
 struct Comparison {
-    paths: Vec<Vec<String>>,
+    paths: Vec<FieldPath>,
     operator: Operator,
     negated: bool,
     value: Value,
@@ -63,7 +63,7 @@ impl Condition {
         match &self.0 {
             Test::Schema(validator) => validator.accepts(document),
             Test::Comparison(test) => {
-                test.paths.iter().any(|path| test.finds(document.root(), path)) != test.negated
+                test.paths.iter().any(|path| test.finds(document.root(), &path.0)) != test.negated
             }
         }
     }
@@ -71,9 +71,10 @@ impl Condition {
 
 impl Comparison {
     /// A list stands for any of its items.
-    fn finds(&self, value: Node<'_>, path: &[String]) -> bool {
+    fn finds(&self, value: Node<'_>, path: &[Step]) -> bool {
         let here = match path.split_first() {
-            Some((name, rest)) => value.member(name).is_some_and(|member| self.finds(member, rest)),
+            Some((Step::Field(name), rest)) => value.member(name).is_some_and(|member| self.finds(member, rest)),
+            Some((Step::Items | Step::Values, rest)) => return value.children().any(|child| self.finds(child, rest)),
             None => self.compare(value).is_some_and(self.operator),
         };
         here || (value.kind() == Kind::Array && value.children().any(|it| self.finds(it, path)))
@@ -128,7 +129,7 @@ impl FromStr for Condition {
         }
         let (negated, typed) = (sign == "!=", (!orders).then(|| typed.to_owned()));
         Ok(Self(Test::Comparison(Comparison {
-            paths: paths(field),
+            paths: FieldPath::meanings(field),
             operator,
             negated,
             value,

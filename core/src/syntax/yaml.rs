@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
         let too_deep = || refuse(format!("nested more than {MAX_DEPTH} levels deep"));
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                let value = scalar(&text, style, tag.as_deref()).map_err(refuse)?;
+                let value = scalar(&text, style, tag.as_deref()).map_err(|it| refuse(it.to_string()))?;
                 let (places, bytes) = (Places { span, inner: None }, text.len() + BYTES_PER_VALUE);
                 (Node { value, places, height: 0, bytes }, anchor)
             }
@@ -142,7 +142,7 @@ impl<'a> Reader<'a> {
             Event::SequenceStart(_, Some(tag)) | Event::MappingStart(_, Some(tag))
                 if !matches!(core_type(&tag), Some("seq" | "map" | "")) =>
             {
-                return Err(refuse(foreign(&tag)));
+                return Err(refuse(foreign(&tag).to_string()));
             }
             Event::SequenceStart(anchor, _) => (self.list(span, depth + 1)?, anchor),
             Event::MappingStart(anchor, _) => (self.object(span, depth + 1)?, anchor),
@@ -264,11 +264,21 @@ fn core_type(tag: &Tag) -> Option<&str> {
     }
 }
 
-fn foreign(tag: &Tag) -> String {
-    format!("the tag {}{} has no meaning in JSON", tag.handle, tag.suffix)
+#[derive(Debug, thiserror::Error)]
+enum NotJson {
+    #[error("the tag {0} has no meaning in JSON")]
+    Tag(String),
+    #[error("{text:?} is not a !!{tag}")]
+    Mistagged { text: String, tag: String },
+    #[error("JSON has no NaN or Infinity")]
+    NotFinite,
 }
 
-fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, String> {
+fn foreign(tag: &Tag) -> NotJson {
+    NotJson::Tag(format!("{}{}", tag.handle, tag.suffix))
+}
+
+fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, NotJson> {
     let Some(tag) = tag else {
         return if style == ScalarStyle::Plain { plain(text) } else { Ok(text.into()) };
     };
@@ -279,14 +289,14 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, St
         Some("null") => Value::is_null,
         _ => return Err(foreign(tag)),
     };
-    Some(plain(text)?).filter(fits).ok_or_else(|| format!("{text:?} is not a !!{}", tag.suffix))
+    Some(plain(text)?).filter(fits).ok_or_else(|| NotJson::Mistagged { text: text.into(), tag: tag.suffix.to_string() })
 }
 
 /// YAML 1.2's core schema, in which `no`, `on` and dates are text.
-fn plain(text: &str) -> Result<Value, String> {
+fn plain(text: &str) -> Result<Value, NotJson> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     if matches!(unsigned, ".inf" | ".Inf" | ".INF") || matches!(text, ".nan" | ".NaN" | ".NAN") {
-        return Err("JSON has no NaN or Infinity".to_owned());
+        return Err(NotJson::NotFinite);
     }
     Ok(match text {
         "" | "~" | "null" | "Null" | "NULL" => Value::Null,

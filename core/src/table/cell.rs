@@ -67,15 +67,15 @@ impl Takes {
         let ask =
             |question| TableError::Ambiguous { field: field.into(), cell: cell.into(), question };
         let value = if self.is_date {
-            let question = "say whether the day or the month comes first (--dates)";
+            let question = "say whether the day or the month comes first, with the option `dates`";
             let order = notation.dates.or(self.order);
             date::read(cell, order).map_err(|_| ask(question))?.map(Value::from)
         } else if is_text {
             self.choice(cell).map(Value::from).or_else(|| object_id(cell))
         } else {
             let question = match notation.decimal {
-                Some(_) => "that is not the decimal mark that --decimal gives",
-                None => "say whether the decimal mark is a point or a comma (--decimal)",
+                Some(_) => "that is not the decimal mark that the option `decimal` gives",
+                None => "say whether the decimal mark is a point or a comma, with the option `decimal`",
             };
             let number =
                 (takes("number") || takes("integer")).then(|| number::read(cell, notation));

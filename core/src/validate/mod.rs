@@ -17,7 +17,7 @@ pub use docschema_plan::form::checkbox as typed_boolean;
 pub use docschema_plan::layout::FORMAT as PLAN_FORMAT;
 pub use form::{FormError, FormOptions, Submission, typed_number};
 pub use issue::{Issue, Segment};
-pub use messages::Messages;
+pub use messages::{Messages, MessagesError};
 pub use reference::Reference;
 
 use crate::json::{Document, Node, SyntaxError};

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use docschema_core::schema::file::{Files, SchemaFile};
+use docschema_core::schema::file::{Files, LookupError, SchemaFile};
 use docschema_core::schema::{Dialect, Options, Resources, Schema};
 use docschema_core::validate::Validator;
 use serde_json::Value;
@@ -71,7 +71,7 @@ fn every_required_test_passes() {
 struct Remotes(Vec<Arc<SchemaFile>>);
 
 impl Files for Remotes {
-    fn find(&self, _: &SchemaFile, _: &str, uri: &str) -> Result<Option<Arc<SchemaFile>>, String> {
+    fn find(&self, _: &SchemaFile, _: &str, uri: &str) -> Result<Option<Arc<SchemaFile>>, LookupError> {
         Ok(self.0.iter().find(|file| file.uri() == uri).cloned())
     }
 }

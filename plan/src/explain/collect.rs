@@ -34,7 +34,7 @@ impl<'a> Explanation<'a> {
     }
 
     fn is_full(&self) -> bool {
-        self.causes.len() >= self.room
+        self.causes.len() >= self.capacity
     }
 
     fn push(&mut self, step: Step<'a>) -> u32 {

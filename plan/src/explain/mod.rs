@@ -70,7 +70,7 @@ struct Explanation<'a> {
     causes: Vec<Cause>,
     expected: Vec<Expected>,
     /// Collecting stops at this many causes.
-    room: usize,
+    capacity: usize,
 }
 
 /// An issue that has not been put into words yet.
@@ -121,7 +121,7 @@ impl<'a> Explanation<'a> {
     fn of(plan: &'a Plan, root: Node<'a>, document: &Document<'_>) -> Self {
         let (steps, causes, expected) = Default::default();
         let evaluator = Evaluator::new(plan, root);
-        let mut own = Self { evaluator, steps, causes, expected, room: collect::MAX_CAUSES };
+        let mut own = Self { evaluator, steps, causes, expected, capacity: collect::MAX_CAUSES };
         let (place, segment) = (crate::evaluate::key(0, root), Segment::Index(0));
         own.steps.push(Step { parent: 0, id: plan.root(), depth: 0, place, segment, name: 0 });
         if !document.is_finite() {

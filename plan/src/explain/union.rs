@@ -24,7 +24,7 @@ impl<'a> Explanation<'a> {
         if self.evaluator.matching_branches(at, value, 1) > 0 {
             return self.add_case(step, keyword, Case::Several, 0);
         }
-        let (start, room) = (self.causes.len(), self.room);
+        let (start, capacity) = (self.causes.len(), self.capacity);
         let mut branches = self.collect_branches(step, at, value);
         let end = self.causes.len();
         self.choose(step, at, value, &mut branches);
@@ -32,7 +32,7 @@ impl<'a> Explanation<'a> {
         let chosen = self.causes.len() - end;
         self.causes.copy_within(end.., start);
         self.causes.truncate(start + chosen);
-        self.room = room;
+        self.capacity = capacity;
         // A branch without causes leads back to a subschema whose causes are being collected.
         if chosen == 0 && branches.iter().all(|it| it.causes[0] < it.causes[1]) {
             self.add(step, keyword, 0);
@@ -59,7 +59,7 @@ impl<'a> Explanation<'a> {
                 continue;
             }
             let start = self.causes.len();
-            self.room = start + MAX_CAUSES;
+            self.capacity = start + MAX_CAUSES;
             self.collect_in_place(step, *id, value);
             self.keep_one_per_cause(start);
             let causes = [start, self.causes.len()];

@@ -1,7 +1,7 @@
 //! Join indexes: a secondary index on the field, which SQL++ reads.
 
 use couchbase::options::query_options::ScanConsistency::RequestPlus;
-use docschema_core::relations::{Path, Step};
+use docschema_core::field::{FieldPath, Step};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Couchbase;
@@ -18,7 +18,7 @@ struct Field {
 
 impl Field {
     /// Identifiers cannot be arguments, so only names that need no escape are taken.
-    fn of(path: &Path) -> Option<Self> {
+    fn of(path: &FieldPath) -> Option<Self> {
         let quoted = |step: &Step| match step {
             Step::Field(name)
                 if !name.is_empty()
@@ -149,7 +149,7 @@ mod tests {
     fn field(steps: &[&str]) -> Option<Field> {
         let step =
             |name: &&str| if *name == "[]" { Step::Items } else { Step::Field((*name).into()) };
-        Field::of(&Path(steps.iter().map(step).collect()))
+        Field::of(&FieldPath(steps.iter().map(step).collect()))
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use docschema_core::relations::{Path, Step};
+use docschema_core::field::{FieldPath, Step};
 use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
@@ -44,7 +44,7 @@ const MAP: &str = "
 ";
 
 fn map_function(index: &JoinIndex) -> String {
-    let steps = |path: &Path| -> Value {
+    let steps = |path: &FieldPath| -> Value {
         let name =
             |step: &Step| if let Step::Field(name) = step { json!(name) } else { Value::Null };
         path.0.iter().map(name).collect()

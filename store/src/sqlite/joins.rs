@@ -2,7 +2,7 @@
 //!
 //! An index on an expression would not do, as a list holds many keys.
 
-use docschema_core::relations::{Path, Step};
+use docschema_core::field::{FieldPath, Step};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -32,7 +32,7 @@ const TABLES: &str = "
 
 /// The `FROM` and `WHERE` clauses in which `held` has a row for each key at `path` in `row`. A JSON
 /// path would find only the first of a repeated name, and not the last, which is the one that counts.
-fn keys_at(path: &Path, row: &str) -> String {
+fn keys_at(path: &FieldPath, row: &str) -> String {
     let mut source =
         format!("iif(json_valid(CAST({row}.body AS TEXT)), CAST({row}.body AS TEXT), 'null')");
     let (mut tables, mut conditions) = (Vec::new(), String::new());
@@ -61,11 +61,11 @@ const KEY: &str = "CASE \
             CAST(substr(number, instr(number, 'e') + 1) AS INTEGER) AS power \
         FROM (SELECT ltrim(lower(held.json -> held.fullkey), '-') || 'e' AS number))) END";
 
-fn definition(path: &Path) -> String {
+fn definition(path: &FieldPath) -> String {
     format!("SELECT {KEY}, documents.key FROM documents, {}", keys_at(path, "documents"))
 }
 
-fn triggers(id: i64, bucket: i64, path: &Path) -> String {
+fn triggers(id: i64, bucket: i64, path: &FieldPath) -> String {
     let [new, old] = ["NEW", "OLD"].map(|row| keys_at(path, row));
     let add = format!("INSERT OR IGNORE INTO links SELECT {id}, {KEY}, NEW.key FROM {new};");
     let remove = format!(
@@ -98,7 +98,7 @@ fn removed() -> Failure {
 }
 
 /// From here on, writes keep the index in step. `None` if it is complete.
-fn begin(connection: &Connection, bucket: i64, path: &Path) -> Attempt<Option<i64>> {
+fn begin(connection: &Connection, bucket: i64, path: &FieldPath) -> Attempt<Option<i64>> {
     connection.execute_batch(TABLES)?;
     if find(connection, bucket, &definition(path))?.is_some() {
         return Ok(None);

@@ -96,7 +96,7 @@ fn a_schema_inferred_from_csv_imports_it() {
         folder.run("import in.csv --schema a --dates day-first").out,
         "Imported 3 documents\n"
     );
-    assert!(folder.pipe("day\n01/02/2030", "infer --csv").error.contains("--dates"));
+    assert!(folder.pipe("day\n01/02/2030", "infer --csv").error.contains("option `dates`"));
 }
 
 #[test]

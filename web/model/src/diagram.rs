@@ -89,12 +89,12 @@ fn curve(from: &SchemaBox, field: &str, to: &SchemaBox, lane: Option<usize>) -> 
     let row = from.fields.get_index_of(field).unwrap_or(0) + 1;
     let (x, y, end_y) = (from.x + WIDTH, from.y + row * ROW + ROW / 2, to.y + ROW / 2);
     if let Some(lane) = lane {
-        let (top, aside) = (lane * LANE + 1, (lane % 4 + 2) * LANE);
+        let (top, clearance) = (lane * LANE + 1, (lane % 4 + 2) * LANE);
         let (down, end_x) = match to.x > from.x {
-            true => (to.x - aside, to.x),
-            false => (to.x + WIDTH + aside, to.x + WIDTH),
+            true => (to.x - clearance, to.x),
+            false => (to.x + WIDTH + clearance, to.x + WIDTH),
         };
-        return format!("M{x} {y}H{}V{top}H{down}V{end_y}H{end_x}", x + aside);
+        return format!("M{x} {y}H{}V{top}H{down}V{end_y}H{end_x}", x + clearance);
     }
     let (out, back, end_x) = match to.x > from.x {
         true => (x + COLUMN_GAP / 2, to.x - COLUMN_GAP / 2, to.x),

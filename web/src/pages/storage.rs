@@ -94,7 +94,7 @@ fn savings(
                         <th>"Form"</th>
                         <th>"Size"</th>
                         <th>"Size after compression"</th>
-                        <th><span class="unseen">"Action"</span></th>
+                        <th><span class="visually-hidden">"Action"</span></th>
                     </tr>
                 </thead>
                 <tbody>{rows.collect_view()}</tbody>
@@ -203,7 +203,7 @@ fn layouts(bucket: Bucket, layouts: &[(&LayoutId, &Definition)]) -> AnyView {
                     <tr>
                         <th>"Layout"</th>
                         <th>"Fields, in order"</th>
-                        <th><span class="unseen">"Links"</span></th>
+                        <th><span class="visually-hidden">"Links"</span></th>
                     </tr>
                 </thead>
                 <tbody>{layouts.iter().map(row).collect_view()}</tbody>

@@ -162,7 +162,7 @@ pub fn OpenFile(
     view! {
         <label class="button">
             {icon("upload")}{label}
-            <input class="unseen" type="file" accept=".json,application/json" on:change=chosen />
+            <input class="visually-hidden" type="file" accept=".json,application/json" on:change=chosen />
         </label>
     }
 }

@@ -36,7 +36,7 @@ pub fn diagram(
             view! {
                 <li>
                     <code title=field.clone()>{field.clone()}</code>
-                    <span class="unseen">" refers to " {targets.join(" or ")}</span>
+                    <span class="visually-hidden">" refers to " {targets.join(" or ")}</span>
                     {counts.collect_view()}
                 </li>
             }

@@ -68,7 +68,7 @@ fn step(Review { current, version, .. }: &Review, tone: Tone) -> AnyView {
         view! {
             <span class="from">{from.to_string()}</span>
             {icon("arrow")}
-            <span class="unseen">" to "</span>
+            <span class="visually-hidden">" to "</span>
         }
     });
     let bump = current.map(|from| badge(tone, bump_name(bump_between(from, *version))));
@@ -102,7 +102,7 @@ fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
         view! { <p>{prose(&format!("`{field}` has a value in {documents}."))}</p> }
     });
     let total = count(impact.scanned, &format!("{schema} document"));
-    let aside = |number: u64, standing, what: &str| {
+    let excluded = |number: u64, standing, what: &str| {
         let summary = format!("{} {what}", count(number, "other"));
         (number > 0).then(|| {
             view! {
@@ -119,8 +119,8 @@ fn impact(bucket: Bucket, schema: &str, impact: &Impact) -> AnyView {
             <progress aria-label="Share affected" max=impact.scanned.max(1) value=impact.affected />
             {held.collect_view()}
             {examples(bucket, impact, Standing::Affected)}
-            {aside(impact.drifted, Standing::Drifted, "already invalid")}
-            {aside(impact.earlier_major, Standing::EarlierMajor, "on an earlier major version")}
+            {excluded(impact.drifted, Standing::Drifted, "already invalid")}
+            {excluded(impact.earlier_major, Standing::EarlierMajor, "on an earlier major version")}
         </div>
     }
     .into_any()

@@ -19,9 +19,9 @@ pub(super) struct Distinct<'n> {
 
 impl<'n> Distinct<'n> {
     pub fn of(given: &[Node<'n>]) -> Self {
-        let (room, hasher) = (given.len().min(USUAL_STRINGS), RandomState::default());
+        let (capacity, hasher) = (given.len().min(USUAL_STRINGS), RandomState::default());
         let (mut strings, mut words, mut containers) = (
-            HashMap::with_capacity_and_hasher(room, hasher.clone()),
+            HashMap::with_capacity_and_hasher(capacity, hasher.clone()),
             HashMap::with_hasher(hasher.clone()),
             HashMap::with_hasher(hasher),
         );

@@ -170,8 +170,8 @@ fn absent_slots(holder: Node<'_>) -> impl FnMut(usize) -> bool {
 /// The bytes that `data` has in base64.
 #[inline(always)]
 pub fn unpack<'n>(data: &[u8], out: &mut Builder<'n, '_>) -> Result<&'n [u8], FormError> {
-    let room = base64::decoded_len_estimate(data.len());
-    out.keep_bytes(room, |free| BASE64_STANDARD.decode_slice_unchecked(data, free))
+    let capacity = base64::decoded_len_estimate(data.len());
+    out.keep_bytes(capacity, |free| BASE64_STANDARD.decode_slice_unchecked(data, free))
         .map_err(|error| FormError::Bytes(format!("`data` is not base64: {error}")))
 }
 

@@ -95,7 +95,7 @@ impl<'a> Walk<'_, 'a> {
             typed.filter(|value| !self.solver.holds(other, value)).collect()
         };
         let (removed, added) = (missing(old, lits[NEW]), missing(new, lits[OLD]));
-        if self.solver.truth.steps_left() == 0 {
+        if self.solver.checker.steps_left() == 0 {
             let kind = Kind::Rule { stem: "enum", shift: Shift::Changed, phrases: [None, None] };
             return self.report(kind, places(), shows);
         }

@@ -40,7 +40,7 @@ pub fn explain(
     rule: Rule,
     old: &Schema,
 ) -> Vec<Change> {
-    prover.solver.truth.allow(WALK_BUDGET);
+    prover.solver.checker.allow(WALK_BUDGET);
     let Walk { sites, findings, .. } = Walk::run(&mut prover.solver, prover.schemas);
     let next_major = Version::of(old.value()).map_or_else(
         || "a new major version".to_owned(),
@@ -164,9 +164,9 @@ impl Explainer<'_, '_> {
         let mut attempts = scopes.flat_map(|scope| routes.iter().map(move |route| (scope, *route)));
         attempts.find_map(|(only_declared, route)| {
             let allowed = self.budget.min(CHANGE_BUDGET);
-            self.prover.solver.truth.allow(allowed);
+            self.prover.solver.checker.allow(allowed);
             let outcome = self.prover.witness(direction, only_declared, route);
-            self.budget -= allowed - self.prover.solver.truth.steps_left();
+            self.budget -= allowed - self.prover.solver.checker.steps_left();
             match outcome {
                 Outcome::Found(witness) => Some((Value::clone(&witness), only_declared)),
                 Outcome::Impossible | Outcome::Unknown(_) => None,

@@ -97,8 +97,8 @@ impl<'a> Walk<'_, 'a> {
         let mut found = Successors::default();
         let pairs = removed.len() * added.len();
         let (mut same_rules, mut alike) = (Vec::new(), Vec::new());
-        if pairs <= MAX_PAIRS && self.solver.truth.steps_left() > 0 {
-            self.solver.truth.spend(pairs * 10);
+        if pairs <= MAX_PAIRS && self.solver.checker.steps_left() > 0 {
+            self.solver.checker.spend(pairs * 10);
             for (from, to) in removed.iter().flat_map(|from| added.iter().map(move |to| (from, to)))
             {
                 let likeness = likeness([from.name, to.name]);

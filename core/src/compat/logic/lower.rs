@@ -2,7 +2,7 @@
 
 use jsonschema::Draft;
 
-use super::{Bound, Family, Kinds, Lit, Op, Terms, Truth};
+use super::{Bound, Family, Kinds, Lit, Op, Terms, TermChecker};
 use crate::schema::bson::TypeSet;
 use crate::schema::graph::{Constraint, Edge, Graph, Keyword, Node, NodeId};
 
@@ -16,15 +16,27 @@ pub struct Lowered {
     pub(super) families: Vec<Vec<(Family, Lit)>>,
 }
 
+/// Why the terms cannot state a schema exactly. Each text is a pointer to the subschema.
+#[derive(Debug, thiserror::Error)]
+pub enum Inexpressible {
+    #[error("a custom meta-schema may change what the keywords mean")]
+    CustomVocabulary,
+    #[error("#{0} applies itself to the same value")]
+    Circular(String),
+    #[error("#{0} nests over {MAX_IN_PLACE_DEPTH} schemas on one value")]
+    TooDeep(String),
+    #[error("what counts as evaluated at #{0} depends on too many branches")]
+    TooBranched(String),
+}
+
 impl Lowered {
-    /// Fails, with the reason, for a schema that the terms cannot state exactly.
-    pub fn new(graph: Graph, terms: &mut Terms, truth: &Truth) -> Result<Self, String> {
+    pub fn new(graph: Graph, terms: &mut Terms, checker: &TermChecker) -> Result<Self, Inexpressible> {
         if graph.has_custom_vocabulary() {
-            return Err("a custom meta-schema may change what the keywords mean".to_owned());
+            return Err(Inexpressible::CustomVocabulary);
         }
         check_in_place_depth(&graph)?;
         let count = graph.nodes().len();
-        let mut lowering = Lowering { graph: &graph, terms, truth, lits: vec![None; count] };
+        let mut lowering = Lowering { graph: &graph, terms, checker, lits: vec![None; count] };
         let mut families = vec![Vec::new(); count];
         for id in children_first(&graph, [NodeId::ROOT], |_, _| true) {
             let parts = lowering.families(id)?;
@@ -88,7 +100,7 @@ fn includes_itself(graph: &Graph, id: NodeId, (edge, child): &(Edge, NodeId)) ->
     *edge == Edge::AllOf && part.keywords.is_empty() && part.edges == [(Edge::Ref, id)]
 }
 
-fn check_in_place_depth(graph: &Graph) -> Result<(), String> {
+fn check_in_place_depth(graph: &Graph) -> Result<(), Inexpressible> {
     let mut depths = vec![usize::MAX; graph.nodes().len()];
     let nests =
         |id, edge: &(Edge, NodeId)| edge.0.is_in_place() && !includes_itself(graph, id, edge);
@@ -97,10 +109,8 @@ fn check_in_place_depth(graph: &Graph) -> Result<(), String> {
         let deepest = in_place.map(|(_, child)| depths[child.index()]).max().unwrap_or(0);
         let at = &graph[id].pointer;
         depths[id.index()] = match deepest {
-            usize::MAX => return Err(format!("#{at} applies itself to the same value")),
-            MAX_IN_PLACE_DEPTH => {
-                return Err(format!("#{at} nests over {MAX_IN_PLACE_DEPTH} schemas on one value"));
-            }
+            usize::MAX => return Err(Inexpressible::Circular(at.clone())),
+            MAX_IN_PLACE_DEPTH => return Err(Inexpressible::TooDeep(at.clone())),
             depth => depth + 1,
         };
     }
@@ -110,7 +120,7 @@ fn check_in_place_depth(graph: &Graph) -> Result<(), String> {
 pub(super) struct Lowering<'a> {
     pub graph: &'a Graph,
     pub terms: &'a mut Terms,
-    truth: &'a Truth,
+    checker: &'a TermChecker,
     lits: Vec<Option<Lit>>,
 }
 
@@ -120,7 +130,7 @@ impl Lowering<'_> {
         *self.lits[id.index()].get_or_insert_with(|| self.terms.reserve())
     }
 
-    fn families(&mut self, id: NodeId) -> Result<Vec<(Family, Lit)>, String> {
+    fn families(&mut self, id: NodeId) -> Result<Vec<(Family, Lit)>, Inexpressible> {
         let node = &self.graph[id];
         let mut found = Vec::new();
         for constraint in node.constraints() {
@@ -128,7 +138,7 @@ impl Lowering<'_> {
         }
         let alike =
             [(Family::StringType, TypeSet::STRINGS), (Family::NumberType, TypeSet::NUMBERS)];
-        for (family, all) in alike.into_iter().filter(|_| self.truth.sees_bson_types) {
+        for (family, all) in alike.into_iter().filter(|_| self.checker.sees_bson_types) {
             if let Some(own) =
                 node.bson_types().and_then(|it| it.among(all)).filter(|it| *it != all)
             {
@@ -188,7 +198,7 @@ impl Lowering<'_> {
                 (family, terms.size(family.subject(), bound))
             }
             Constraint::Pattern(pattern) => (Family::Pattern, terms.test("pattern", pattern)),
-            Constraint::Format(name) if self.truth.asserts(name) => {
+            Constraint::Format(name) if self.checker.asserts(name) => {
                 (Family::Format, terms.test("format", name))
             }
             Constraint::Format(_) | Constraint::BsonTypes(_) => return None,
@@ -201,7 +211,7 @@ impl Lowering<'_> {
         id: NodeId,
         edge: &Edge,
         child: NodeId,
-    ) -> Result<Option<(Family, Lit)>, String> {
+    ) -> Result<Option<(Family, Lit)>, Inexpressible> {
         let node = &self.graph[id];
         let lit = self.lit(child);
         Ok(Some(match edge {

@@ -9,7 +9,7 @@ mod kinds;
 mod lower;
 mod merge;
 mod term;
-mod truth;
+mod checker;
 pub mod typed;
 mod unevaluated;
 
@@ -17,4 +17,4 @@ pub use family::Family;
 pub use kinds::Kinds;
 pub use lower::Lowered;
 pub use term::{Bound, Lit, Name, Op, Term, Terms};
-pub use truth::Truth;
+pub use checker::TermChecker;

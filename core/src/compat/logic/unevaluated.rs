@@ -5,7 +5,7 @@
 
 use jsonschema::Draft;
 
-use super::lower::Lowering;
+use super::lower::{Inexpressible, Lowering};
 use super::{Lit, Op};
 use crate::schema::graph::{Edge, Node, NodeId};
 
@@ -17,7 +17,7 @@ const MAX_CONDITIONAL: usize = 8;
 type Applied<'a> = (Lit, &'a Node);
 
 impl<'a> Lowering<'a> {
-    pub fn unevaluated_properties(&mut self, id: NodeId, rest: Lit) -> Result<Lit, String> {
+    pub fn unevaluated_properties(&mut self, id: NodeId, rest: Lit) -> Result<Lit, Inexpressible> {
         let (mut cases, applied) =
             self.applied(id, &Edge::AdditionalProperties, &Edge::UnevaluatedProperties)?;
         let (always, sometimes): (Vec<_>, Vec<_>) =
@@ -50,7 +50,7 @@ impl<'a> Lowering<'a> {
         Ok(self.terms.any(cases))
     }
 
-    pub fn unevaluated_items(&mut self, id: NodeId, rest: Lit) -> Result<Lit, String> {
+    pub fn unevaluated_items(&mut self, id: NodeId, rest: Lit) -> Result<Lit, Inexpressible> {
         let (mut cases, mut applied) = self.applied(id, &Edge::Items, &Edge::UnevaluatedItems)?;
         let contains =
             |node: &Node| node.child(&Edge::Contains).filter(|_| node.draft >= Draft::Draft202012);
@@ -75,7 +75,7 @@ impl<'a> Lowering<'a> {
         id: NodeId,
         additional: &Edge,
         unevaluated: &Edge,
-    ) -> Result<(Vec<Lit>, Vec<Applied<'a>>), String> {
+    ) -> Result<(Vec<Lit>, Vec<Applied<'a>>), Inexpressible> {
         let graph = self.graph;
         let (mut complete, mut partial) = (Vec::new(), Vec::new());
         let mut pending = vec![(Lit::TRUE, id)];
@@ -105,7 +105,7 @@ impl<'a> Lowering<'a> {
         Ok((complete, partial))
     }
 
-    fn subsets(&self, id: NodeId, of: &[Applied<'a>]) -> Result<Vec<Vec<Applied<'a>>>, String> {
+    fn subsets(&self, id: NodeId, of: &[Applied<'a>]) -> Result<Vec<Vec<Applied<'a>>>, Inexpressible> {
         if of.len() > MAX_CONDITIONAL {
             return Err(self.too_branched(id));
         }
@@ -116,10 +116,7 @@ impl<'a> Lowering<'a> {
         Ok((0..1 << of.len()).map(subset).collect())
     }
 
-    fn too_branched(&self, id: NodeId) -> String {
-        format!(
-            "what counts as evaluated at #{} depends on too many branches",
-            self.graph[id].pointer
-        )
+    fn too_branched(&self, id: NodeId) -> Inexpressible {
+        Inexpressible::TooBranched(self.graph[id].pointer.clone())
     }
 }

@@ -133,8 +133,8 @@ impl Solver<'_> {
     }
 
     fn item(&mut self, plan: &Plan, index: usize, also: &[Lit]) -> Attempt<Rc<Value>> {
-        self.truth.spend(plan.rules.len() + also.len());
-        if self.truth.steps_left() == 0 {
+        self.checker.spend(plan.rules.len() + also.len());
+        if self.checker.steps_left() == 0 {
             return Err(Failure::Unknown(Gap::OUT_OF_BUDGET));
         }
         self.solve([&plan.goal(index), also].concat(), plan.scope).for_part("*", plan.why)
@@ -157,7 +157,7 @@ impl Solver<'_> {
             let mut also = Vec::new();
             if unique == Some(true) && index > 0 {
                 also.push(!self.terms.values(items.iter().map(|item| typed::split(item).1)));
-                self.truth.spend(index);
+                self.checker.spend(index);
                 item = match self.item(plan, index, &also) {
                     // With one rule for all items, there are too few values whichever are picked.
                     Err(Failure::Impossible(_)) if plan.tail() > 0 => {
@@ -185,10 +185,10 @@ impl Solver<'_> {
             for first in 0..second {
                 match self.solve([plan.goal(first), plan.goal(second)].concat(), plan.scope) {
                     Outcome::Found(value) => return Ok((first, second, value)),
-                    Outcome::Impossible => self.truth.spend(plan.rules.len()),
+                    Outcome::Impossible => self.checker.spend(plan.rules.len()),
                     Outcome::Unknown(gap) => failures.add(Failure::Unknown(gap.inside("*"))),
                 }
-                if self.truth.steps_left() == 0 {
+                if self.checker.steps_left() == 0 {
                     return Err(Failure::Unknown(Gap::OUT_OF_BUDGET));
                 }
             }

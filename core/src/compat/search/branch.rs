@@ -92,7 +92,7 @@ impl Solver<'_> {
         scope: Scope,
     ) -> Attempt<Value> {
         self.assume(branch, lits, why)?;
-        if self.truth.steps_left() == 0 {
+        if self.checker.steps_left() == 0 {
             return Err(Failure::Unknown(Gap::OUT_OF_BUDGET));
         }
         let model = self.model(&branch.facts, scope);
@@ -123,7 +123,7 @@ impl Solver<'_> {
                 Err(Failure::Impossible(why)) if why & this != 0 => {
                     failures.add(Failure::Impossible(why & !this));
                 }
-                Err(unknown @ Failure::Unknown(_)) if self.truth.steps_left() > 0 => {
+                Err(unknown @ Failure::Unknown(_)) if self.checker.steps_left() > 0 => {
                     failures.add(unknown);
                 }
                 settled => return settled,
@@ -148,7 +148,7 @@ impl Solver<'_> {
         let mut examined = branch.facts.len();
         loop {
             while let Some((lit, why)) = pending.pop() {
-                self.truth.spend(2);
+                self.checker.spend(2);
                 if let Some(against) = branch.whys.get(&!lit) {
                     return Err(Failure::Impossible(why | against));
                 }
@@ -197,8 +197,8 @@ impl Solver<'_> {
             .unwrap_or_else(|| (split(&[]), 0));
         let firsts = parts.len();
         parts.extend(excluded);
-        self.truth.spend(firsts * parts.len());
-        if self.truth.steps_left() == 0 {
+        self.checker.spend(firsts * parts.len());
+        if self.checker.steps_left() == 0 {
             return (Lit::TRUE, 0);
         }
         let pairs: Vec<_> = (0..firsts)
@@ -215,7 +215,7 @@ impl Solver<'_> {
         let parts = fact.term.parts.iter().copied();
         match fact.term.op {
             Op::All if !fact.lit.is_positive() => {
-                self.truth.spend(parts.len());
+                self.checker.spend(parts.len());
                 branch.choice(parts.map(|part| !part), fact.why).filter(|choice| {
                     let met = |value| choice.options.iter().any(|it| self.holds(*it, value));
                     !model.as_ref().is_ok_and(met)

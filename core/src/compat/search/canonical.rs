@@ -20,8 +20,8 @@ impl Solver<'_> {
         let Some(schema) = writer.document(kind, facts) else { return false };
         // The library compares listed numbers pair by pair.
         let pairs = writer.listed.saturating_mul(writer.listed) / 4;
-        self.truth.spend(pairs.saturating_add(COST + COST_PER_TERM * writer.seen.len()));
-        self.truth.steps_left() > 0
+        self.checker.spend(pairs.saturating_add(COST + COST_PER_TERM * writer.seen.len()));
+        self.checker.steps_left() > 0
             && canonical::options()
                 .should_validate_formats(true)
                 // Our check is stricter than the library's, so it must not reason from its own.

@@ -83,7 +83,7 @@ impl<'a> Solver<'a> {
         let text = self.terms.text(name);
         let key = Value::from(text);
         let starts = outline.fields.each_ref().map(|subschemas| {
-            self.truth.spend(subschemas.len());
+            self.checker.spend(subschemas.len());
             let mut children = Vec::new();
             for fields in subschemas {
                 let before = children.len();
@@ -104,7 +104,7 @@ impl<'a> Solver<'a> {
         let starts = [OWN, OTHER].map(|side| {
             let graph = &outline.schemas[side].graph;
             let edges = outline.nodes[side].iter().flat_map(|id| &graph[*id].edges);
-            let items = edges.inspect(|_| self.truth.spend(1)).filter(|(edge, _)| {
+            let items = edges.inspect(|_| self.checker.spend(1)).filter(|(edge, _)| {
                 matches!(
                     edge,
                     Edge::Item(_) | Edge::Items | Edge::UnevaluatedItems | Edge::Contains
@@ -122,7 +122,7 @@ impl<'a> Solver<'a> {
         }
         let scope = self.new_scope(schemas, &identity.1);
         // What was worked out with no steps left means nothing.
-        if self.truth.steps_left() > 0 {
+        if self.checker.steps_left() > 0 {
             self.outlines.by_starts.insert(identity, scope);
         }
         scope
@@ -138,7 +138,7 @@ impl<'a> Solver<'a> {
         // A name counts as declared wherever it is mentioned, but as listed only where it applies.
         let mentioning = graphs[OWN].applying(starts[OWN].iter().copied(), Applies::Negated);
         let mut nodes = [mentioning, graphs[OTHER].describing(&starts[OTHER])];
-        self.truth.spend(nodes[OWN].len() + nodes[OTHER].len());
+        self.checker.spend(nodes[OWN].len() + nodes[OTHER].len());
         if nodes[OWN].iter().any(|id| lists_containers(&graphs[OWN][*id])) {
             return Scope::ANY;
         }
@@ -191,7 +191,7 @@ impl<'a> Solver<'a> {
     }
 
     fn fields_of(&mut self, node: &'a Node) -> Fields<'a> {
-        self.truth.spend(node.edges.len());
+        self.checker.spend(node.edges.len());
         let patterns = node.patterns().map(|(it, child)| (self.terms.test("pattern", it), child));
         Fields {
             listed: node.properties().collect(),
@@ -215,7 +215,7 @@ impl<'a> Solver<'a> {
         let branches = edges.filter(|(edge, _)| matches!(edge, Edge::AnyOf | Edge::OneOf));
         let is_free_form = |id: &NodeId| {
             let nodes: Vec<_> = graph.describing(&[*id]).into_iter().map(|id| &graph[id]).collect();
-            self.truth.spend(nodes.len());
+            self.checker.spend(nodes.len());
             let admits_objects = |node: &&Node| {
                 !node.rejects_all
                     && node.listed_values().is_none()

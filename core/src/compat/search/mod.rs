@@ -23,7 +23,7 @@ use std::rc::Rc;
 use ahash::AHashMap;
 use serde_json::Value;
 
-use super::logic::{Lit, Lowered, Terms, Truth};
+use super::logic::{Lit, Lowered, Terms, TermChecker};
 use declared::Outlines;
 pub use declared::Scope;
 use hints::Hints;
@@ -75,7 +75,7 @@ struct Memo {
 
 pub struct Solver<'a> {
     pub terms: Terms,
-    pub truth: Truth,
+    pub checker: TermChecker,
     outlines: Outlines<'a>,
     hints: Hints<'a>,
     memo: AHashMap<Goal, Memo>,
@@ -89,10 +89,10 @@ pub struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(terms: Terms, truth: Truth, schemas: &[&'a Lowered]) -> Self {
+    pub fn new(terms: Terms, checker: TermChecker, schemas: &[&'a Lowered]) -> Self {
         Self {
             terms,
-            truth,
+            checker,
             outlines: Outlines::default(),
             hints: Hints::new(schemas),
             memo: AHashMap::new(),
@@ -113,7 +113,7 @@ impl<'a> Solver<'a> {
             return Outcome::Impossible;
         }
         // Even a known outcome is withheld, as a caller that loops on it could no longer advance.
-        if self.truth.steps_left() == 0 {
+        if self.checker.steps_left() == 0 {
             return Outcome::Unknown(Gap::OUT_OF_BUDGET);
         }
         let goal = (lits, scope);
@@ -135,7 +135,7 @@ impl<'a> Solver<'a> {
         self.open_goals -= 1;
         let assumes = self.assumes.filter(|assumed| *assumed < depth);
 
-        if self.truth.steps_left() == 0 {
+        if self.checker.steps_left() == 0 {
             let path = if let Outcome::Unknown(gap) = outcome { gap.path } else { Vec::new() };
             outcome = Outcome::Unknown(Gap { path, ..Gap::OUT_OF_BUDGET });
         }
@@ -165,7 +165,7 @@ impl<'a> Solver<'a> {
             Some(_) => self.provisional.push(goal.clone()),
             None => self.provisional.truncate(first_provisional),
         }
-        if self.truth.steps_left() == 0 {
+        if self.checker.steps_left() == 0 {
             self.memo.remove(&goal);
         } else {
             self.memo.insert(goal, Memo { outcome: outcome.clone(), assumes });
@@ -174,14 +174,14 @@ impl<'a> Solver<'a> {
     }
 
     pub fn holds(&self, lit: Lit, value: &Value) -> bool {
-        self.truth.holds(&self.terms, lit, value)
+        self.checker.holds(&self.terms, lit, value)
     }
 
     /// A copy to nest in a larger value, paid for so that no witness outgrows the budget.
     fn copy(&self, value: &Value) -> Value {
         let weight = weight(value);
-        self.truth.spend(if weight > MAX_WEIGHT { usize::MAX } else { weight });
-        if self.truth.steps_left() == 0 { Value::Null } else { value.clone() }
+        self.checker.spend(if weight > MAX_WEIGHT { usize::MAX } else { weight });
+        if self.checker.steps_left() == 0 { Value::Null } else { value.clone() }
     }
 }
 
@@ -202,11 +202,11 @@ fn weight(value: &Value) -> usize {
 /// The search for a field's name asks until the answer changes, which a remembered one never does.
 #[test]
 fn a_spent_budget_withholds_even_a_remembered_outcome() {
-    let truth = Truth::new(crate::schema::Options::default());
-    let mut solver = Solver::new(Terms::new(), truth, &[]);
+    let checker = TermChecker::new(crate::schema::Options::default());
+    let mut solver = Solver::new(Terms::new(), checker, &[]);
     let goal = vec![solver.terms.kinds(super::logic::Kinds::STRING)];
-    solver.truth.allow(10_000);
+    solver.checker.allow(10_000);
     assert!(matches!(solver.solve(goal.clone(), Scope::ANY), Outcome::Found(_)));
-    solver.truth.allow(0);
+    solver.checker.allow(0);
     assert!(matches!(solver.solve(goal, Scope::ANY), Outcome::Unknown(_)));
 }

@@ -9,7 +9,7 @@ use crate::compat::logic::{Kinds, Op};
 impl Solver<'_> {
     /// A value for the facts that are not choices.
     pub(super) fn model(&mut self, facts: &[Fact], scope: Scope) -> Attempt<Value> {
-        self.truth.spend(facts.len());
+        self.checker.spend(facts.len());
         let atoms = || facts.iter().filter(|fact| !fact.term.op.is_connective());
         let (mut allowed, mut described) = (Kinds::ANY, Kinds::NONE);
         let mut failures = Failures::default();

@@ -45,8 +45,8 @@ impl Solver<'_> {
             let offsets = (0..reach as i64).flat_map(|distance| [distance, -distance - 1]);
             offsets.map(move |offset| (&nearest + BigDecimal::from(offset)) * step)
         });
-        let paid = candidates.inspect(|_| self.truth.spend(CANDIDATE_COST));
-        let paid = paid.take_while(|_| self.truth.steps_left() > 0);
+        let paid = candidates.inspect(|_| self.checker.spend(CANDIDATE_COST));
+        let paid = paid.take_while(|_| self.checker.steps_left() > 0);
         match self.first_fit(facts, paid.filter_map(|candidate| spelt(&candidate, kind))) {
             Some(found) => Ok(found),
             None if is_exhaustive => Err(Failure::Impossible(why_of(facts.iter().copied()))),
@@ -56,10 +56,10 @@ impl Solver<'_> {
 
     /// A bound within `lit` that `number` is on the wrong side of.
     pub(super) fn broken_bound(&self, lit: Lit, number: &Value) -> Option<Lit> {
-        self.truth.spend(1);
+        self.checker.spend(1);
         let term = &self.terms[lit];
         match term.op {
-            _ if self.truth.steps_left() == 0 => None,
+            _ if self.checker.steps_left() == 0 => None,
             Op::All => term.parts.iter().find_map(|part| self.broken_bound(*part, number)),
             Op::Test(..) if lit.is_positive() && !self.holds(lit, number) => Some(lit),
             _ => None,

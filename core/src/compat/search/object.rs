@@ -99,7 +99,7 @@ impl Solver<'_> {
         if let Some(gap) = gap.or((sizes.least > MAX_FIELDS).then_some(Gap::TOO_LARGE)) {
             return Err(Failure::Unknown(gap));
         }
-        while fields.len() < sizes.least && self.truth.steps_left() > 0 {
+        while fields.len() < sizes.least && self.checker.steps_left() > 0 {
             let another =
                 !self.terms.scalars(fields.iter().map(|it| it.name).collect(), Vec::new());
             let wanted = (another, Lit::TRUE, why_of(facts.iter().copied()));
@@ -191,7 +191,7 @@ impl Solver<'_> {
         mentioned.extend(&outline.names);
         mentioned.sort_unstable();
         mentioned.dedup();
-        self.truth.spend(present.len() + mentioned.len());
+        self.checker.spend(present.len() + mentioned.len());
 
         let mut failures = Failures::because(why);
         let absent = mentioned.iter().filter(|name| present.binary_search(name).is_err());

@@ -61,7 +61,7 @@ impl Solver<'_> {
             (Kinds::STRING, None) => return self.string(facts),
             (_, Some((_, others))) => {
                 let numbers = others.iter().filter_map(|(_, other)| other.as_number());
-                self.truth.spend(others.len());
+                self.checker.spend(others.len());
                 let spelt: Attempt<Vec<_>> = numbers.map(|it| number::respelt(it, kind)).collect();
                 self.first_fit(facts, spelt?.into_iter().flatten())
             }
@@ -75,7 +75,7 @@ impl Solver<'_> {
         facts: &[&Fact],
         candidates: impl IntoIterator<Item = Value>,
     ) -> Option<Value> {
-        let mut affordable = candidates.into_iter().take_while(|_| self.truth.steps_left() > 0);
+        let mut affordable = candidates.into_iter().take_while(|_| self.checker.steps_left() > 0);
         affordable.find(|candidate| facts.iter().all(|fact| self.holds(fact.lit, candidate)))
     }
 }

@@ -34,7 +34,7 @@ impl Solver<'_> {
         lits.sort_unstable();
         let known = self.strings.get(&lits).cloned();
         let outcome = known.unwrap_or_else(|| self.find_string(facts, &sizes));
-        if self.truth.steps_left() > 0 {
+        if self.checker.steps_left() > 0 {
             self.strings.insert(lits, outcome.clone());
         }
         match outcome {
@@ -46,7 +46,7 @@ impl Solver<'_> {
 
     fn find_string(&self, facts: &[&Fact], sizes: &Sizes) -> Outcome {
         let wanted = self.wanted(facts);
-        self.truth.spend(wanted.excluded.len());
+        self.checker.spend(wanted.excluded.len());
         let conflicts = |format: &&Format| {
             sizes.least > format.max_length
                 || wanted.not_formats.iter().any(|other| format.within.contains(&other.name))
@@ -60,7 +60,7 @@ impl Solver<'_> {
         let fit = |seeds: &[String]| {
             let as_they_are = seeds.iter().cloned();
             let resized = seeds.iter().flat_map(|seed| resized(seed, sizes));
-            let paid = as_they_are.chain(resized).inspect(|it| self.truth.spend(it.len() / 64));
+            let paid = as_they_are.chain(resized).inspect(|it| self.checker.spend(it.len() / 64));
             self.first_fit(facts, paid.map(Value::String)).map(|text| Outcome::Found(text.into()))
         };
         if let Some(found) = fit(&seeds(&wanted, sizes)) {
@@ -68,7 +68,7 @@ impl Solver<'_> {
         }
         // The library's search is the quicker, but it leaves out look-arounds and gives up sooner.
         let quick = Round::ALL.into_iter().map(|round| {
-            self.truth.spend(SEARCH_COST);
+            self.checker.spend(SEARCH_COST);
             (round, round.search(&wanted, sizes))
         });
         let thorough = (Round::ALL.into_iter().filter(|round| *round != Round::Lengths))
@@ -96,10 +96,10 @@ impl Solver<'_> {
             return StringSearch::Undecided;
         }
         let [matching, failing] = round.patterns(wanted, sizes);
-        let allowed = self.truth.steps_left().min(MAX_AUTOMATON_STEPS) as usize;
+        let allowed = self.checker.steps_left().min(MAX_AUTOMATON_STEPS) as usize;
         let mut left = allowed;
         let searched = automaton::search(&matching, &failing, sizes.least..=sizes.most, &mut left);
-        self.truth.spend(allowed - left);
+        self.checker.spend(allowed - left);
         searched
     }
 

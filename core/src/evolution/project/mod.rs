@@ -15,7 +15,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use plan::{Action, BucketPlan, MigrationPlan, SchemaPlan};
-pub use planner::{Evidence, PlanError, Planner};
+pub use planner::{Evidence, PlanError, SettingError, Planner};
 pub use settings::{Choices, Enforce, Setting, SettingChange};
 
 use super::differ_in_title_at_most;
@@ -59,7 +59,7 @@ pub struct Published {
     /// `None` in a store that runs no validator.
     pub enforcing: Option<Enforcing>,
     /// The schemas whose current version neither came from the files nor was pulled into them.
-    pub unseen: BTreeSet<String>,
+    pub needs_pull: BTreeSet<String>,
 }
 
 impl Published {
@@ -70,7 +70,7 @@ impl Published {
             catalog: Arc::new(declared.catalog()),
             migrations: declared.migrations.values().cloned().collect(),
             enforcing: Some(Enforcing { mode, is_outdated: false, can_warn: true }),
-            unseen: BTreeSet::new(),
+            needs_pull: BTreeSet::new(),
         }
     }
 
@@ -87,8 +87,8 @@ impl Published {
             Some(titled) if titled < current.version => {
                 !history.release(name, titled).is_some_and(|base| is_like_current(&base.value))
             }
-            Some(_) => self.unseen.contains(name),
-            None => self.unseen.contains(name) || self.holds(name, file),
+            Some(_) => self.needs_pull.contains(name),
+            None => self.needs_pull.contains(name) || self.holds(name, file),
         };
         is_ahead.then_some(current)
     }

@@ -18,8 +18,18 @@ pub enum PlanError {
     Schema(#[from] SetError<DraftError>),
     #[error("{file}: {error}")]
     Migration { file: String, error: MigrationError },
-    #[error("{0}")]
-    Setting(String),
+    #[error(transparent)]
+    Setting(#[from] SettingError),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum SettingError {
+    #[error("`{table}` names the schema {name:?}, which has no file")]
+    NoFile { table: &'static str, name: String },
+    #[error("`kind_field` needs a name")]
+    EmptyKindField,
+    #[error("`enforcement` is \"warn\", which only MongoDB can do")]
+    CannotWarn,
 }
 
 /// What is known of the stored documents.
@@ -49,7 +59,7 @@ impl Planner {
         let settings = declared.choices.over(published.catalog.settings(), has_file);
         let catalog = Arc::new(Catalog::new(published.catalog.history().clone(), settings));
         let exists = |name: &str| has_file(name) || catalog.history().latest(name).is_some();
-        check_settings(&declared, &published, &exists).map_err(PlanError::Setting)?;
+        check_settings(&declared, &published, &exists)?;
         for (file, migration) in &declared.migrations {
             check_migration(file, migration, &declared, &exists)
                 .map_err(|error| PlanError::Migration { file: file.clone(), error })?;
@@ -232,18 +242,18 @@ fn check_settings(
     Declared { choices, .. }: &Declared,
     published: &Published,
     exists: &impl Fn(&str) -> bool,
-) -> Result<(), String> {
+) -> Result<(), SettingError> {
     let kinds = choices.kinds.iter().flat_map(|kinds| kinds.values()).map(|it| ("kinds", it));
     let policies = choices.policies.iter().flat_map(|all| all.keys()).map(|it| ("policies", it));
     if let Some((table, name)) = kinds.chain(policies).find(|(_, name)| !exists(name)) {
-        return Err(format!("`{table}` names the schema {name:?}, which has no file"));
+        return Err(SettingError::NoFile { table, name: name.clone() });
     }
     if choices.kind_field.as_deref() == Some("") {
-        return Err("`kind_field` needs a name".to_owned());
+        return Err(SettingError::EmptyKindField);
     }
     let cannot_warn = published.enforcing.is_some_and(|it| !it.can_warn);
     if cannot_warn && choices.enforcement == Some(Enforce::Warn) {
-        return Err("`enforcement` is \"warn\", which only MongoDB can do".to_owned());
+        return Err(SettingError::CannotWarn);
     }
     Ok(())
 }

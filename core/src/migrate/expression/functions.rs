@@ -11,6 +11,7 @@ use cel::common::ast::operators;
 use cel::extractors::Arguments;
 use cel::{Context, DeclarationError, Env, ExecutionError, ResolveResult, RuntimeOptions, Value};
 
+use super::ExpressionError;
 use super::{decimal, values};
 
 const MAX_ITERATIONS: u64 = 1_000_000;
@@ -81,11 +82,11 @@ const FORMULAS: [(&str, Formula); 20] = [
 ];
 
 thread_local! {
-    static ROOT: Result<Context<'static, 'static>, String> = root();
+    static ROOT: Result<Context<'static, 'static>, ExpressionError> = root();
     static BUILT: Cell<usize> = const { Cell::new(0) };
 }
 
-pub fn environment() -> Result<Arc<Env>, String> {
+pub fn environment() -> Result<Arc<Env>, ExpressionError> {
     static SHARED: LazyLock<Result<Arc<Env>, DeclarationError>> = LazyLock::new(|| {
         let mut env = Env::stdlib();
         env.add_extension(cel::extensions::math)?;
@@ -93,18 +94,18 @@ pub fn environment() -> Result<Arc<Env>, String> {
         env.set_options(RuntimeOptions::default().with_max_iterations(MAX_ITERATIONS));
         Ok(Arc::new(env))
     });
-    SHARED.clone().map_err(|error| error.to_string())
+    SHARED.clone().map_err(ExpressionError::environment)
 }
 
-fn root() -> Result<Context<'static, 'static>, String> {
+fn root() -> Result<Context<'static, 'static>, ExpressionError> {
     let mut context = Context::with_env(environment()?);
     for (name, adapt) in ADAPTERS {
         let call = move |Arguments(arguments)| adapt(arguments.first().unwrap_or(&Value::Null));
-        context.add_function(name, call).map_err(|error| error.to_string())?;
+        context.add_function(name, call).map_err(ExpressionError::environment)?;
     }
     for (_, name, function) in SUBSTITUTES {
         let call = move |Arguments(arguments)| function(&arguments);
-        context.add_function(name, call).map_err(|error| error.to_string())?;
+        context.add_function(name, call).map_err(ExpressionError::environment)?;
     }
     for (name, formula) in FORMULAS {
         let call = move |Arguments(arguments)| -> ResolveResult {
@@ -112,13 +113,13 @@ fn root() -> Result<Context<'static, 'static>, String> {
             let result = numbers.and_then(|numbers| formula(&numbers));
             result.map(Value::Float).ok_or_else(|| misapplied(name, &arguments))
         };
-        context.add_function(name, call).map_err(|error| error.to_string())?;
+        context.add_function(name, call).map_err(ExpressionError::environment)?;
     }
     Ok(context)
 }
 
 /// Runs one evaluation.
-pub fn with_context<T>(run: impl FnOnce(&mut Context<'_, 'static>) -> T) -> Result<T, String> {
+pub fn with_context<T>(run: impl FnOnce(&mut Context<'_, 'static>) -> T) -> Result<T, ExpressionError> {
     BUILT.set(0);
     ROOT.with(|root| Ok(run(&mut root.as_ref().map_err(Clone::clone)?.new_inner_scope())))
 }

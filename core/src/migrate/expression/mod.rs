@@ -4,6 +4,7 @@
 //! `doc` is always the whole document.
 
 mod decimal;
+mod error;
 mod functions;
 mod inverse;
 mod syntax;
@@ -12,6 +13,7 @@ mod values;
 use std::mem::discriminant;
 
 use cel::{ExecutionError, IdedExpr};
+pub(super) use error::ExpressionError;
 pub(super) use inverse::{invert, spell};
 use serde_json::Value;
 
@@ -59,9 +61,9 @@ impl Read {
     }
 }
 
-fn parse(source: &str) -> Result<IdedExpr, String> {
+fn parse(source: &str) -> Result<IdedExpr, ExpressionError> {
     if source.len() > MAX_SOURCE_BYTES {
-        return Err(format!("an expression has at most {MAX_SOURCE_BYTES} bytes"));
+        return Err(ExpressionError::TooLong);
     }
     let parser = functions::environment()?.parser().max_recursion_depth(MAX_NESTING);
     parser.parse(source).map_err(|errors| {
@@ -71,17 +73,17 @@ fn parse(source: &str) -> Result<IdedExpr, String> {
             let cause = it.msg.split(" expecting {").next().unwrap_or_default();
             format!(" at column {}: {}", it.pos.1, cause.replace("input '<EOF>'", "end"))
         });
-        format!("the expression cannot be read{place}")
+        ExpressionError::Syntax(place)
     })
 }
 
 impl Expression {
-    pub fn new(source: &str) -> Result<Self, String> {
+    pub fn new(source: &str) -> Result<Self, ExpressionError> {
         let mut tree = parse(source)?;
         let references = tree.references();
         if let Some(unknown) = references.functions().into_iter().find(|it| !functions::exists(it))
         {
-            return Err(format!("there is no function {unknown:?}"));
+            return Err(ExpressionError::UnknownFunction(unknown.to_owned()));
         }
         let variables = Vec::from_iter(references.variables().into_iter().map(str::to_owned));
         syntax::check_calls(&mut tree)?;
@@ -104,7 +106,7 @@ impl Expression {
         &self,
         document: &Value,
         scope: &Value,
-    ) -> Result<(Value, Option<Read>), String> {
+    ) -> Result<(Value, Option<Read>), ExpressionError> {
         let holds = |condition: &IdedExpr| match self.run(condition, document, scope) {
             Ok(Ok(cel::Value::Bool(truth))) => Some(truth),
             _ => None,
@@ -115,21 +117,19 @@ impl Expression {
             None => {
                 let result = self.run(&self.tree, document, scope)?;
                 let result =
-                    result.map_err(|error| explain(error) + &self.nulls(document, scope))?;
+                    result.map_err(|error| ExpressionError::Failed { error: error.into(), null: self.null_field(document, scope) })?;
                 Ok((values::to_json(&result)?, None))
             }
         }
     }
 
-    /// Advice, if a field that it reads is null.
-    fn nulls(&self, document: &Value, scope: &Value) -> String {
+    /// A field that it reads, and that is null.
+    fn null_field(&self, document: &Value, scope: &Value) -> Option<String> {
         let null = self.reads.iter().find(|it| it.value(document, scope) == Some(&Value::Null));
-        null.map(|it| it.fields.join(".")).map_or_else(String::new, |field| {
-            format!("; {field} is null: to leave the step out then, give it a `when`")
-        })
+        null.map(|it| it.fields.join("."))
     }
 
-    pub fn test(&self, document: &Value, scope: &Value) -> Result<Condition, String> {
+    pub fn test(&self, document: &Value, scope: &Value) -> Result<Condition, ExpressionError> {
         use ExecutionError::*;
         // The language finds values of different types unequal, without an error.
         let is_unlike = |(read, like): &(Read, Value)| {
@@ -147,8 +147,8 @@ impl Expression {
             }
             Err(NoSuchOverload(_) | ValuesNotComparable(..) | UnexpectedType { .. })
             | Err(UnsupportedBinaryOperator(..)) => Ok(Condition::Mismatched),
-            Ok(other) => Err(format!("a condition is true or false, not a {}", other.type_of())),
-            Err(error) => Err(explain(error)),
+            Ok(other) => Err(ExpressionError::NoBoolean(other.type_of().to_string())),
+            Err(error) => Err(ExpressionError::Failed { error: error.into(), null: None }),
         }
     }
 
@@ -157,7 +157,7 @@ impl Expression {
         tree: &IdedExpr,
         document: &Value,
         scope: &Value,
-    ) -> Result<cel::ResolveResult, String> {
+    ) -> Result<cel::ResolveResult, ExpressionError> {
         functions::with_context(|context| {
             for name in &self.variables {
                 let value = match name.as_str() {
@@ -171,18 +171,5 @@ impl Expression {
             }
             context.resolve(tree)
         })
-    }
-}
-
-fn explain(error: ExecutionError) -> String {
-    match error {
-        ExecutionError::NoSuchKey(name) | ExecutionError::UndeclaredReference(name) => {
-            format!("there is no field {name:?}; to allow for that, test has(self.{name})")
-        }
-        ExecutionError::FunctionError { message, .. } => message,
-        ExecutionError::UnsupportedBinaryOperator(operator, left, right) => {
-            format!("`{operator}` does not apply to {} and {}", left.type_of(), right.type_of())
-        }
-        other => other.to_string(),
     }
 }

@@ -4,6 +4,7 @@ use cel::IdedExpr;
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, operators};
 use serde_json::Value;
 
+use super::ExpressionError;
 use super::functions::{self, CHARGE, COMPUTE, ROUND, SPELL, SUBSTITUTES};
 
 /// Where the macros, such as `map`, gather their results.
@@ -44,12 +45,11 @@ fn children(tree: &mut IdedExpr) -> Vec<&mut IdedExpr> {
 }
 
 /// Refuses a call that would fail on any document.
-pub fn check_calls(tree: &mut IdedExpr) -> Result<(), String> {
+pub fn check_calls(tree: &mut IdedExpr) -> Result<(), ExpressionError> {
     if let Expr::Call(CallExpr { func_name, target, args }) = &tree.expr
         && !functions::takes(func_name, target.is_some(), args.len())
     {
-        let plural = if args.len() == 1 { "" } else { "s" };
-        return Err(format!("{func_name:?} cannot be called with {} argument{plural}", args.len()));
+        return Err(ExpressionError::Arguments { function: func_name.clone(), count: args.len() });
     }
     children(tree).into_iter().try_for_each(check_calls)
 }

@@ -7,6 +7,7 @@ use bigdecimal::BigDecimal;
 use cel::objects::{Key, Opaque};
 use serde_json::{Number, Value};
 
+use super::ExpressionError;
 use crate::json::EXACT_INTEGERS;
 
 /// A number that the language would round. It keeps its digits while it is only passed on. A
@@ -71,8 +72,8 @@ pub fn from_json(value: &Value) -> cel::Value {
     }
 }
 
-pub fn to_json(value: &cel::Value) -> Result<Value, String> {
-    let unfit = || format!("the result is a {}, which JSON does not have", value.type_of());
+pub fn to_json(value: &cel::Value) -> Result<Value, ExpressionError> {
+    let unfit = || ExpressionError::ResultType(value.type_of().to_string());
     Ok(match value {
         cel::Value::Null => Value::Null,
         cel::Value::Bool(truth) => (*truth).into(),
@@ -83,14 +84,14 @@ pub fn to_json(value: &cel::Value) -> Result<Value, String> {
             (*number as i64).into()
         }
         cel::Value::Float(number) => {
-            Number::from_f64(*number).ok_or_else(|| format!("the result is {number}"))?.into()
+            Number::from_f64(*number).ok_or(ExpressionError::NotFinite(*number))?.into()
         }
         cel::Value::Opaque(_) => digits(value).ok_or_else(unfit)?.clone().into(),
         cel::Value::List(items) => items.iter().map(to_json).collect::<Result<_, _>>()?,
         cel::Value::Map(members) => {
             let member = |(key, value): (&Key, _)| match key {
                 Key::String(name) => Ok((name.to_string(), to_json(value)?)),
-                _ => Err("the result is a map whose keys are not strings".to_owned()),
+                _ => Err(ExpressionError::ResultKeys),
             };
             let mut members: serde_json::Map<_, _> =
                 members.map.iter().map(member).collect::<Result<_, _>>()?;

@@ -55,23 +55,28 @@ pub(super) fn name_at(index: usize) -> &'static str {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TypeSet(u32);
 
+#[derive(Debug, thiserror::Error)]
+pub enum KeywordError {
+    #[error("bsonType must name a type")]
+    Empty,
+    #[error("{0} is not a BSON type: use number, {known}", known = Vec::from_iter(TYPES.iter().map(|it| it.0)).join(", "))]
+    Unknown(Value),
+}
+
 impl TypeSet {
     /// The types that appear as a number, and those that appear as a string.
     pub const NUMBERS: Self = Self(0xf);
     pub const STRINGS: Self = Self(0x1f << 4);
     const WRAPPED: Self = Self(0xff << 10);
 
-    /// Those that a `bsonType` names, or else why it names none.
-    pub fn of_keyword(keyword: &Value) -> Result<Self, String> {
+    /// Those that a `bsonType` names.
+    pub fn of_keyword(keyword: &Value) -> Result<Self, KeywordError> {
         let names = keyword.as_array().map_or(std::slice::from_ref(keyword), Vec::as_slice);
         let found = names.iter().map(|name| name.as_str().and_then(Self::named).ok_or(name));
         match found.collect::<Result<Vec<_>, _>>() {
-            Ok(types) if types.is_empty() => Err("bsonType must name a type".to_owned()),
+            Ok(types) if types.is_empty() => Err(KeywordError::Empty),
             Ok(types) => Ok(Self(types.iter().fold(0, |all, one| all | one.0))),
-            Err(name) => {
-                let known: Vec<_> = TYPES.iter().map(|(name, ..)| *name).collect();
-                Err(format!("{name} is not a BSON type: use number, {}", known.join(", ")))
-            }
+            Err(name) => Err(KeywordError::Unknown(name.clone())),
         }
     }
 

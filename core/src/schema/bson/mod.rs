@@ -9,6 +9,6 @@ mod types;
 mod value;
 pub mod wrapper;
 
-pub use keyword::{KEYWORD, TypeSet};
+pub use keyword::{KEYWORD, KeywordError, TypeSet};
 pub use types::Types;
 pub use value::Type;

@@ -11,7 +11,7 @@ use serde_json::{Map, Value, json};
 
 use super::identifiers::split;
 use super::kind::Kind;
-use super::{FileError, Files, Origin, SchemaFile};
+use super::{FileError, Files, LookupError, Origin, SchemaFile};
 use crate::json::pointer;
 use crate::schema::keywords::{self, Within, each_subschema};
 use crate::schema::{Schema, standard};
@@ -77,7 +77,7 @@ impl SchemaFile {
     ) -> Result<Option<Target>, FileError> {
         let keyword = pointer::join(holder, "$ref");
         let reference = self.value.pointer(&keyword).and_then(Value::as_str).unwrap_or_default();
-        let refuse = |cause| self.error(&keyword, format!("cannot resolve {reference:?}: {cause}"));
+        let refuse = |cause: LookupError| self.error(&keyword, format!("cannot resolve {reference:?}: {cause}"));
         let (valid, own) = (standard::reference(reference), self.identifiers());
         let (address, fragment) = (split(reference).0, split(&valid).1);
         let uri = (!address.is_empty()).then(|| own.resolve(holder, address).unwrap_or_default());
@@ -95,7 +95,7 @@ impl SchemaFile {
             Some(uri) => identifiers.resource(uri).unwrap_or_default(),
             None => own.holder(holder).0,
         };
-        let place = identifiers.locate(&file, resource, fragment).map_err(refuse)?;
+        let place = identifiers.locate(&file, resource, fragment).map_err(|it| refuse(it.into()))?;
         Ok(Some(Target { file, place }))
     }
 }

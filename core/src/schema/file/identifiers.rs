@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::SchemaFile;
 use super::kind::Kind;
 use crate::json::pointer;
+use crate::schema::diagnosis::not_a_schema;
 use crate::schema::keywords::{Within, each_subschema, subschemas};
 use crate::schema::standard::{escape, unescape};
 use crate::schema::{Dialect, Resources};
@@ -90,18 +91,29 @@ impl Identifiers {
         file: &SchemaFile,
         resource: &str,
         fragment: &str,
-    ) -> Result<String, String> {
+    ) -> Result<String, Unlocated> {
         let fragment = unescape(fragment);
         if !fragment.is_empty() && !fragment.starts_with('/') {
             let place = self.anchors.get(&(resource.to_owned(), fragment.into_owned()));
-            return place.cloned().ok_or_else(|| "no subschema has that anchor".to_owned());
+            return place.cloned().ok_or(Unlocated::Anchor);
         }
         let place = format!("{resource}{fragment}");
         match file.value.pointer(&place) {
-            Some(target) => crate::schema::diagnosis::not_a_schema(target).map_or(Ok(place), Err),
-            None => Err("there is nothing at that place".to_owned()),
+            Some(target) => not_a_schema(target).map_or(Ok(place), |found| Err(Unlocated::NoSchema(found))),
+            None => Err(Unlocated::Nothing),
         }
     }
+}
+
+/// Why a fragment names no schema.
+#[derive(Debug, thiserror::Error)]
+pub enum Unlocated {
+    #[error("no subschema has that anchor")]
+    Anchor,
+    #[error("there is nothing at that place")]
+    Nothing,
+    #[error("{0}")]
+    NoSchema(String),
 }
 
 /// Whether a reference starts with the name of one of the file's own members.

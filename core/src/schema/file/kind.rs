@@ -51,21 +51,18 @@ impl Kind {
             .unwrap_or(Self::Schema)
     }
 
-    /// The pointer to the only schema in `file`, or why there is no such thing.
-    pub fn lone(&self, file: &Value) -> Result<&str, String> {
+    /// The pointer to the only schema in `file`.
+    pub fn lone(&self, file: &Value) -> Result<&str, NotOneSchema> {
         match self {
             Self::Schema if !file.is_object() && !file.is_boolean() => {
-                Err("a schema must be an object".to_owned())
+                Err(NotOneSchema::NoObject)
             }
-            Self::Schema => without_rules(file).map_or(Ok(""), Err),
+            Self::Schema => without_rules(file).map_or(Ok(""), |it| Err(NotOneSchema::NoRules(it))),
             Self::MongoDb(place) => {
                 let validator = file.pointer(place.rsplit_once('/').unwrap_or_default().0);
                 let mut others = validator.into_iter().flat_map(Value::as_object).flatten();
                 match others.find(|(name, it)| *name != MONGODB_WRAPPER && !is_title(name, it)) {
-                    Some((name, _)) => Err(format!(
-                        "of a MongoDB validator only {MONGODB_WRAPPER} can be read, and this one \
-                         also has a condition on {name:?}"
-                    )),
+                    Some((name, _)) => Err(NotOneSchema::Condition(name.clone())),
                     None => Ok(place),
                 }
             }
@@ -73,19 +70,36 @@ impl Kind {
                 [(_, place)] => Ok(place),
                 _ => {
                     let places: Vec<_> = versions.iter().map(|(_, place)| place.clone()).collect();
-                    Err(choose("this defines several versions of custom resources", &places))
+                    Err(NotOneSchema::Several("this defines several versions of custom resources", places))
                 }
             },
             Self::OpenApi { .. } => {
                 let places: Vec<_> = components(file).map(|(_, place)| place).collect();
-                Err(choose("this is an OpenAPI description, not one schema", &places))
+                Err(NotOneSchema::Several("this is an OpenAPI description, not one schema", places))
             }
             Self::Named(names) => {
                 let places: Vec<_> = names.iter().map(|name| pointer::join("", name)).collect();
-                Err(choose("this is a set of schemas, not one schema", &places))
+                Err(NotOneSchema::Several("this is a set of schemas, not one schema", places))
             }
         }
     }
+}
+
+/// Why a file cannot stand for one schema.
+#[derive(Debug, thiserror::Error)]
+pub enum NotOneSchema {
+    #[error("a schema must be an object")]
+    NoObject,
+    #[error("{0}")]
+    NoRules(String),
+    #[error(
+        "of a MongoDB validator only {MONGODB_WRAPPER} can be read, and this one also has a \
+         condition on {0:?}"
+    )]
+    Condition(String),
+    /// What the file is, and the places of its schemas.
+    #[error("{}", choose(.0, .1))]
+    Several(&'static str, Vec<String>),
 }
 
 /// Publishing a validator gave it a title.
@@ -132,7 +146,7 @@ pub fn unreadable_rule(schema: &Value) -> Option<(String, String)> {
             let unquoted = subschema.get("$ref").filter(|uri| uri.is_null()).map(|_| {
                 ("$ref", "$ref is empty; in YAML, one that starts with # needs quotes".to_owned())
             });
-            let fault = types.and_then(Result::err).map(|cause| (bson::KEYWORD, cause));
+            let fault = types.and_then(Result::err).map(|cause| (bson::KEYWORD, cause.to_string()));
             if let Some((keyword, cause)) = fault.or(misplaced).or(unquoted) {
                 found.get_or_insert((pointer::join(at, keyword), cause));
             }

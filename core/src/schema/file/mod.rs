@@ -30,6 +30,9 @@ pub enum Contents {
     Set(Schemas),
 }
 
+/// Whatever went wrong in a [`Files`], such as reading a disk.
+pub type LookupError = Box<dyn std::error::Error + Send + Sync>;
+
 /// Finds the files that references lead to.
 pub trait Files {
     /// The file for a `$ref` in `holder`. `address` is the reference without its fragment, and
@@ -39,14 +42,14 @@ pub trait Files {
         holder: &SchemaFile,
         address: &str,
         uri: &str,
-    ) -> Result<Option<Arc<SchemaFile>>, String>;
+    ) -> Result<Option<Arc<SchemaFile>>, LookupError>;
 }
 
 /// For a text that lies in no folder.
 pub struct NoFiles;
 
 impl Files for NoFiles {
-    fn find(&self, _: &SchemaFile, _: &str, _: &str) -> Result<Option<Arc<SchemaFile>>, String> {
+    fn find(&self, _: &SchemaFile, _: &str, _: &str) -> Result<Option<Arc<SchemaFile>>, LookupError> {
         Ok(None)
     }
 }
@@ -60,7 +63,7 @@ impl Files for Beyond<'_> {
         holder: &SchemaFile,
         address: &str,
         uri: &str,
-    ) -> Result<Option<Arc<SchemaFile>>, String> {
+    ) -> Result<Option<Arc<SchemaFile>>, LookupError> {
         let is_member = matches!(holder.kind(), Kind::Named(_))
             && (self.0.find(address).is_some()
                 || address.contains(':') && self.0.find(uri).is_some());
@@ -217,8 +220,8 @@ impl SchemaFile {
                 self.member(&place, names, files)
             }
             _ => {
-                let doubt = self.value.pointer(&place).and_then(kind::without_rules);
-                match doubt {
+                let lacks_rules = self.value.pointer(&place).and_then(kind::without_rules);
+                match lacks_rules {
                     Some(cause) => Err(self.error(&place, cause)),
                     None => self.bundle(&place, self, files),
                 }
@@ -261,7 +264,7 @@ impl SchemaFile {
 
     /// The pointer to the only schema that the file holds.
     pub(super) fn lone(&self) -> Result<&str, FileError> {
-        self.kind().lone(&self.value).map_err(|cause| self.error("", cause))
+        self.kind().lone(&self.value).map_err(|cause| self.error("", cause.to_string()))
     }
 
     /// The schema at `place`, whose references are left as they are.

@@ -26,7 +26,7 @@ pub fn respell_all(schema: &Value) -> Result<Cow<'_, Value>, (&Value, String)> {
     let (mut budget, mut changes) = (Budget::default(), AHashSet::new());
     for (holder, pattern) in found {
         let respelt = respell(pattern);
-        budget.spend(pattern, &respelt).map_err(|cause| (holder, cause))?;
+        budget.spend(pattern, &respelt).map_err(|cause| (holder, cause.to_string()))?;
         changes.extend((respelt != pattern).then_some(std::ptr::from_ref(holder)));
     }
     Ok(if changes.is_empty() {

@@ -19,20 +19,26 @@ pub struct Budget<'a> {
     seen: AHashSet<&'a str>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum TooCostly {
+    #[error("the pattern is longer than {MAX_PATTERN_BYTES} bytes")]
+    Long,
+    #[error(
+        "the patterns are too large: with their counts written out, they pass {MAX_SIZE} \
+         characters here; limit lengths with maxLength instead"
+    )]
+    Large,
+}
+
 impl<'a> Budget<'a> {
-    pub fn spend(&mut self, written: &'a str, respelt: &str) -> Result<(), String> {
+    pub fn spend(&mut self, written: &'a str, respelt: &str) -> Result<(), TooCostly> {
         if written.len() > MAX_PATTERN_BYTES {
-            return Err(format!("the pattern is longer than {MAX_PATTERN_BYTES} bytes"));
+            return Err(TooCostly::Long);
         }
         if self.seen.insert(written) {
             self.spent = self.spent.saturating_add(compiled_size(respelt));
         }
-        (self.spent <= MAX_SIZE).then_some(()).ok_or_else(|| {
-            format!(
-                "the patterns are too large: with their counts written out, they pass {MAX_SIZE} \
-                 characters here; limit lengths with maxLength instead"
-            )
-        })
+        (self.spent <= MAX_SIZE).then_some(()).ok_or(TooCostly::Large)
     }
 }
 

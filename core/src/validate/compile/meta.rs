@@ -26,7 +26,8 @@ const META_SCHEMAS: [(Draft, &str); 5] = [
 pub fn check_root(schema: &Schema, options: Options) -> Result<(), SchemaError> {
     match first_issue(schema.standard(), options.draft_of(schema))? {
         Some(issue) => {
-            Err(SchemaError::against_meta_schema(schema, None, schema.standard(), issue))
+            let (place, cause) = explain(schema.standard(), issue);
+            Err(SchemaError::at(schema, &place, cause))
         }
         None => Ok(()),
     }
@@ -46,10 +47,41 @@ pub fn check_targets(schema: &Schema, graph: &Graph) -> Result<(), SchemaError> 
             && let Some(value) = holder.pointer(&node.pointer)
             && let Some(issue) = first_issue(value, node.draft)?
         {
-            return Err(SchemaError::against_meta_schema(schema, Some(node), value, issue));
+            let (place, cause) = explain(value, issue);
+            return Err(SchemaError::within(schema, node, &place, cause));
         }
     }
     Ok(())
+}
+
+/// The pointer from `root`, and the cause.
+fn explain(root: &Value, issue: Issue) -> (String, String) {
+    let names: Vec<_> = issue.path.iter().map(ToString::to_string).collect();
+    let place = names.iter().fold(String::new(), |place, name| pointer::join(&place, name));
+    let keyword = names.last().map_or("", String::as_str);
+    let advice = |draft: &str, instead: &str| {
+        let declare =
+            format!("declare \"$schema\": \"http://json-schema.org/draft-{draft}/schema#\"");
+        format!("{keyword} is written as in draft-{draft}: {instead}, or {declare}")
+    };
+    let cause = match (keyword, root.pointer(&place)) {
+        ("minimum", None) => "exclusiveMinimum needs a minimum beside it in draft-04".to_owned(),
+        ("maximum", None) => "exclusiveMaximum needs a maximum beside it in draft-04".to_owned(),
+        _ if issue.keyword != "type" => issue.message,
+        ("exclusiveMinimum" | "exclusiveMaximum", Some(Value::Bool(_))) => {
+            advice("04", "give it the bound itself")
+        }
+        ("items", Some(Value::Array(_))) => advice("07", "name a list of schemas prefixItems"),
+        ("required", Some(Value::Bool(_))) => {
+            "required must be a list of names, on the object that has the field".to_owned()
+        }
+        ("", _) => "a schema must be an object".to_owned(),
+        _ if issue.message.ends_with("true or false or an object") => {
+            format!("{keyword} must be a schema, such as {{\"type\": \"string\"}}")
+        }
+        _ => issue.message,
+    };
+    (place, cause)
 }
 
 fn is_checked(node: &Node) -> bool {

@@ -29,18 +29,24 @@ pub struct Messages {
     layers: Vec<Arc<OwnedDocument>>,
 }
 
-impl TryFrom<Map<String, Value>> for Messages {
-    type Error = String;
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum MessagesError {
+    #[error("the message \"{0}\" must be text, or plural forms that include \"other\"")]
+    NoTemplate(String),
+    #[error("the messages are nested too deeply")]
+    TooDeep,
+}
 
-    fn try_from(layer: Map<String, Value>) -> Result<Self, String> {
+impl TryFrom<Map<String, Value>> for Messages {
+    type Error = MessagesError;
+
+    fn try_from(layer: Map<String, Value>) -> Result<Self, MessagesError> {
         let is_template = |template: &Value| template.get("other").unwrap_or(template).is_string();
         if let Some((key, _)) = layer.iter().find(|(_, template)| !is_template(template)) {
-            return Err(format!(
-                "the message \"{key}\" must be text, or plural forms that include \"other\""
-            ));
+            return Err(MessagesError::NoTemplate(key.clone()));
         }
         let layer = OwnedDocument::new(Value::from(layer).to_string().into_bytes());
-        Ok(Self { layers: vec![layer.map_err(|_| "the messages are nested too deeply")?.into()] })
+        Ok(Self { layers: vec![layer.map_err(|_| MessagesError::TooDeep)?.into()] })
     }
 }
 

@@ -45,12 +45,12 @@ impl Results {
 
     /// `passed` documents were found before where `request` starts.
     fn read(self, request: SearchRequest, passed: u64) {
-        let room = PAGE_SIZE as usize - self.rows.read().len();
-        let asked = SearchRequest { limit: Some(room), ..request.clone() };
+        let wanted = PAGE_SIZE as usize - self.rows.read().len();
+        let asked = SearchRequest { limit: Some(wanted), ..request.clone() };
         let answer = self.bucket.client().search(asked, self.reading.watcher());
         self.reading.start(answer, move |SearchPage { documents, skipped, next }| {
             let (passed, is_full) =
-                (passed + skipped + documents.len() as u64, documents.len() >= room);
+                (passed + skipped + documents.len() as u64, documents.len() >= wanted);
             if !documents.is_empty() {
                 self.rows.write().extend(documents);
             }

@@ -102,7 +102,7 @@ pub fn Load(bucket: Bucket) -> impl IntoView {
                     <label class="button">
                         {icon("upload")}
                         "Choose a file"
-                        <input class="unseen" type="file" accept=".json,.jsonl,.ndjson,.csv,.tsv" on:change=chosen />
+                        <input class="visually-hidden" type="file" accept=".json,.jsonl,.ndjson,.csv,.tsv" on:change=chosen />
                     </label>
                 </fieldset>
             </div>

@@ -31,7 +31,7 @@ pub fn documents_by_major(bucket: Bucket, name: &str, report: &AuditReport) -> A
         };
         Bar::of_validity(label, uses().map(|it| it.valid).sum(), uses().map(|it| it.invalid).sum())
     };
-    let aside = |groups: &[Group], remark: &str| {
+    let remarks = |groups: &[Group], remark: &str| {
         let number: u64 = groups.iter().map(|group| group.count).sum();
         let text = format!("{remark}: {}.", count(number, "document"));
         (number > 0).then(|| view! { <p class="muted">{text}</p> })
@@ -39,8 +39,8 @@ pub fn documents_by_major(bucket: Bucket, name: &str, report: &AuditReport) -> A
     view! {
         <div class="card chart majors">
             {bars(spans.into_iter().map(bar))}
-            {aside(&report.ambiguous, "Fitting several versions, and counted under the newest")}
-            {aside(&report.unknown_versions, "Naming a version that this bucket lacks")}
+            {remarks(&report.ambiguous, "Fitting several versions, and counted under the newest")}
+            {remarks(&report.unknown_versions, "Naming a version that this bucket lacks")}
         </div>
     }
     .into_any()

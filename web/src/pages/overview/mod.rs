@@ -74,7 +74,7 @@ pub fn Overview(bucket: Bucket) -> impl IntoView {
                             <th>"Version"</th>
                             <th>"Last change"</th>
                             <th title="What a minor version must keep working">"Protects"</th>
-                            <th><span class="unseen">"Links"</span></th>
+                            <th><span class="visually-hidden">"Links"</span></th>
                         </tr>
                     </thead>
                     <tbody>

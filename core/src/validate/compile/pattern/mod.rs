@@ -57,7 +57,7 @@ impl<'g> Programs<'g> {
         let mut program = Program {
             code: vec![[0; 4]],
             starts: Starts::default(),
-            room: MAX_INSTRUCTIONS.saturating_sub(self.instructions),
+            capacity: MAX_INSTRUCTIONS.saturating_sub(self.instructions),
             power: if captures { Power::Backreferences } else { Power::Regular },
             slots: if captures { 2 * parsed.groups } else { 0 },
             parsed: &parsed,
@@ -82,7 +82,7 @@ impl<'g> Programs<'g> {
 struct Program<'a, 'g> {
     code: Vec<[u32; 4]>,
     starts: Starts,
-    room: usize,
+    capacity: usize,
     power: Power,
     slots: u32,
     parsed: &'a Parsed,
@@ -166,7 +166,7 @@ impl Program<'_, '_> {
     }
 
     fn check_room(&self) -> Result<(), Error> {
-        (self.code.len() <= self.room).then_some(()).ok_or(Error::TooMany)
+        (self.code.len() <= self.capacity).then_some(()).ok_or(Error::TooMany)
     }
 
     /// The characters that a term matches, if it always matches one.

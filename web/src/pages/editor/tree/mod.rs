@@ -73,7 +73,7 @@ pub fn Tree(draft: Draft) -> impl IntoView {
     };
     view! {
         <header>
-            <h2 class="unseen">"Fields"</h2>
+            <h2 class="visually-hidden">"Fields"</h2>
             {field_search(search)}
             <button type="button" disabled=move || !draft.is_json() on:click=add_field>
                 {icon("plus")}

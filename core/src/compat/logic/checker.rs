@@ -14,7 +14,7 @@ use crate::schema::{Options, Schema};
 
 const MAX_DEPTH: usize = 600;
 
-pub struct Truth {
+pub struct TermChecker {
     formats: bool,
     /// False for documents that are never more than JSON.
     pub sees_bson_types: bool,
@@ -25,7 +25,7 @@ pub struct Truth {
     budget: Cell<u64>,
 }
 
-impl Truth {
+impl TermChecker {
     pub fn new(options: Options) -> Self {
         let modern =
             Schema::new(json!({"$schema": "https://json-schema.org/draft/2020-12/schema"}));
