@@ -1,9 +1,8 @@
 //! `docschema enforce`
 
 use anyhow::Result;
-use docschema_api::{Enforcement, EnforcementState};
+use docschema_api::{Enforcement, EnforcementState, Unenforced};
 use docschema_bucket::Enforce;
-use docschema_core::enforce::Unenforced;
 use docschema_store::IfMissing;
 
 use crate::database;

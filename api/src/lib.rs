@@ -24,7 +24,7 @@ pub use compact::{
 };
 pub use database::{ByBucket, DatabaseAudit, DatabaseAuditRequest, DatabaseRelations};
 pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};
-pub use enforcement::{Enforcement, EnforcementState};
+pub use enforcement::{Database, Enforcement, EnforcementState, Unenforced};
 pub use fixes::{FixAction, FixRequest, Fixed};
 pub use inference::{AdoptAction, AdoptRequest, AdoptedKind, Adoption, InferRequest};
 pub use jobs::{Job, JobState};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use docschema_api::{Enforcement, EnforcementState};
-use docschema_core::enforce::{Database, Generated, is_warn_only};
+use docschema_api::{Database, Enforcement, EnforcementState};
 use docschema_store::Enforcer;
+use docschema_store::validator::{Generated, is_warn_only};
 
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use docschema_core::enforce::Database;
+use docschema_api::Database;
 use docschema_store::{Store, StoreError};
 
 use crate::{Bucket, Error, Result, Snapshot};

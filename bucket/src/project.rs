@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use docschema_api::EnforcementState;
+use docschema_api::{Database, EnforcementState};
 use docschema_core::compat::Verdict;
-use docschema_core::enforce::{Database, is_warn_only};
 use docschema_core::evolution::Review;
 use docschema_core::evolution::project::{
     BucketPlan, Declared, Enforce, Enforcing, Evidence, Planner, Published, Setting,
@@ -13,6 +12,7 @@ use docschema_core::evolution::project::{
 use docschema_core::json;
 use docschema_core::migrate::Migration;
 use docschema_core::set::Release;
+use docschema_store::validator::is_warn_only;
 use docschema_store::{Enforcer, Expect, Revision, Store};
 use serde_json::Value;
 

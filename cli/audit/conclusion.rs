@@ -40,7 +40,9 @@ impl<'a> Audited<'a> {
             }
         };
         match unchecked {
-            Some(cause) => bail!("{cause}\nSee `docschema adopt --help` and `docschema settings --help`."),
+            Some(cause) => {
+                bail!("{cause}\nSee `docschema adopt --help` and `docschema settings --help`.")
+            }
             None => Ok(()),
         }
     }

@@ -148,7 +148,9 @@ impl Finder {
             return self.open(&path).map(Some);
         }
         match (self.by_name(address, uri)?, &self.unread) {
-            (None, Some(error)) => Err(format!("it may be in a file that cannot be read: {error}").into()),
+            (None, Some(error)) => {
+                Err(format!("it may be in a file that cannot be read: {error}").into())
+            }
             (found, _) => Ok(found),
         }
     }
@@ -182,7 +184,8 @@ impl Finder {
                 return Err(format!(
                     "{} has that name, but already stands for {other}",
                     file.name()
-                ).into());
+                )
+                .into());
             }
         }
         Ok(found)
@@ -196,7 +199,9 @@ impl Finder {
             let mut best = scored.iter().filter(|it| Some(it.0) == highest).map(|it| it.1);
             let Some(first) = best.next() else { continue };
             return match best.find(|other| other.value() != first.value()) {
-                Some(other) => Err(format!("it could be {} or {}", first.name(), other.name()).into()),
+                Some(other) => {
+                    Err(format!("it could be {} or {}", first.name(), other.name()).into())
+                }
                 None => Ok(Some(first.clone())),
             };
         }
@@ -206,7 +211,8 @@ impl Finder {
     /// Loads a file under the shortest name that the user would know it by.
     fn open(&self, path: &Path) -> Result<Arc<SchemaFile>, LookupError> {
         let here = std::env::current_dir().unwrap_or_default();
-        self.load(path.strip_prefix(here).unwrap_or(path)).map_err(|error| format!("{error:#}").into())
+        self.load(path.strip_prefix(here).unwrap_or(path))
+            .map_err(|error| format!("{error:#}").into())
     }
 }
 

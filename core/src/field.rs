@@ -21,13 +21,16 @@ impl FieldPath {
     /// Reads any spelling: `lines[].price`, `/lines/*/price`, `lines.*.price` or `lines.price`.
     /// A `*` does not tell a list from a map, and is read as [`Step::Values`].
     pub fn read(text: &str) -> Self {
-        let step = |name: &str| if name == "*" { Step::Values } else { Step::Field(name.to_owned()) };
+        let step =
+            |name: &str| if name == "*" { Step::Values } else { Step::Field(name.to_owned()) };
         if text.starts_with('/') {
             return Self(pointer::segments(text).map(|name| step(&name)).collect());
         }
         let steps = text.split('.').flat_map(|part| {
             let name = part.trim_end_matches("[]");
-            [step(name)].into_iter().chain(std::iter::repeat_n(Step::Items, (part.len() - name.len()) / 2))
+            [step(name)]
+                .into_iter()
+                .chain(std::iter::repeat_n(Step::Items, (part.len() - name.len()) / 2))
         });
         Self(steps.collect())
     }

@@ -7,7 +7,6 @@
 pub mod audit;
 pub mod compact;
 pub mod compat;
-pub mod enforce;
 pub mod evolution;
 pub mod field;
 mod front;

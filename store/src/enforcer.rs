@@ -1,6 +1,6 @@
 //! The validator that a database runs on every write, whoever makes it.
 
-use docschema_core::enforce::Database;
+use docschema_api::Database;
 use serde_json::Value;
 
 use crate::{Result, async_trait};

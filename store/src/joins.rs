@@ -2,7 +2,7 @@
 //!
 //! They give candidates: the caller reads each document and decides whether it belongs.
 
-use docschema_core::relations::Path;
+use docschema_core::field::FieldPath;
 
 use crate::{Result, async_trait};
 
@@ -14,13 +14,13 @@ pub type Tag = (String, String);
 pub struct JoinIndex {
     /// Such as `book.publisher`.
     pub label: String,
-    pub path: Path,
+    pub path: FieldPath,
     /// A document that is referred to has one of these.
     pub parents: Vec<Tag>,
     /// A document that refers has one of these.
     pub children: Vec<Tag>,
     /// The other key of a relationship document.
-    pub far: Option<Path>,
+    pub far: Option<FieldPath>,
 }
 
 impl JoinIndex {

@@ -21,6 +21,7 @@ mod record;
 #[cfg(feature = "drivers")]
 mod remote;
 mod sqlite;
+pub mod validator;
 mod write;
 
 use std::ops::Bound;

@@ -33,13 +33,14 @@ fn installation(project: &Project) -> Result<PathBuf> {
 /// The code that runs inside CouchDB is checked in as a bundle, so that plain `cargo build` works.
 /// Fails after rewriting a bundle that is behind its sources.
 pub fn check_bundle(project: &Project) -> Result<()> {
-    const BUNDLE: &str = "core/src/enforce/couchdb/check.bundle.js";
+    const BUNDLE: &str = "store/src/validator/couchdb/check.bundle.js";
     const CREDIT: &str = "/* Generated from check.ts. Includes @cfworker/json-schema (c) Jeremy Danyow, MIT licence. */";
     let options = ["--bundle", "--minify", "--format=cjs", "--target=firefox60"];
     // CouchDB has no `URL`. The library makes one as it loads, for references that we resolve.
     let stubs = ["--define:URL=Object", "--external:*/format.js"];
     let mut esbuild = project.npm_tool("esbuild")?;
-    let code = esbuild.arg("core/src/enforce/couchdb/check.ts").args(options).args(stubs).read()?;
+    let code =
+        esbuild.arg("store/src/validator/couchdb/check.ts").args(options).args(stubs).read()?;
     let (path, fresh) = (project.path(BUNDLE), format!("{CREDIT}\n{code}\n"));
     if std::fs::read_to_string(&path).ok().as_ref() != Some(&fresh) {
         std::fs::write(path, fresh)?;

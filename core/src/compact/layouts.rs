@@ -21,12 +21,17 @@ pub struct Layouts(AHashMap<String, Result<Layout, FormError>>);
 
 impl Layouts {
     /// Takes each layout's definition, or the reason why its document is none.
-    pub fn new<E: Display>(read: impl IntoIterator<Item = (LayoutId, Result<Definition, E>)>) -> Self {
+    pub fn new<E: Display>(
+        read: impl IntoIterator<Item = (LayoutId, Result<Definition, E>)>,
+    ) -> Self {
         let compile = |(id, definition): (LayoutId, Result<Definition, E>)| {
             let layout = id.to_string();
             let compiled = match definition {
                 Ok(read) => Layout::new(id, read),
-                Err(cause) => Err(FormError::BrokenLayout { layout: layout.clone(), cause: format!("{cause}") }),
+                Err(cause) => Err(FormError::BrokenLayout {
+                    layout: layout.clone(),
+                    cause: format!("{cause}"),
+                }),
             };
             (layout, compiled)
         };

@@ -9,9 +9,9 @@ mod search;
 mod sets;
 mod unchecked;
 
+pub use crate::version::Bump;
 pub(crate) use changes::{DROPPED, are_like_names};
 pub use lint::{ignored_keywords, warnings};
-pub use crate::version::Bump;
 pub use report::{Answer, Change, Direction, Lint, Place, Policy, Report, Rule, Verdict};
 pub use sets::{Comparison, SetError, SetReport, check_sets, compare, compare_texts};
 
@@ -19,7 +19,7 @@ use crate::schema::graph::Graph;
 use crate::schema::pattern::respell_all;
 use crate::schema::{Options, Schema, SchemaError};
 use crate::validate::{Reference, Validator};
-use logic::{Lowered, Terms, TermChecker};
+use logic::{Lowered, TermChecker, Terms};
 use proof::Prover;
 use search::Solver;
 
@@ -78,9 +78,10 @@ pub(crate) fn check_for(
             (answers, changes)
         }
         _ if identical => ([Answer::YES, Answer::YES], Vec::new()),
-        [Err(reason), _] | [_, Err(reason)] => {
-            (Direction::BOTH.map(|_| Answer::unknown(&reason.to_string(), String::new())), Vec::new())
-        }
+        [Err(reason), _] | [_, Err(reason)] => (
+            Direction::BOTH.map(|_| Answer::unknown(&reason.to_string(), String::new())),
+            Vec::new(),
+        ),
     };
 
     locate(old, changes.iter_mut().map(|change| &mut change.old));

@@ -52,7 +52,9 @@ impl<'a> Prover<'a> {
         if options.stored {
             let undeclared = schemas.map(|schema| schema.graph.undeclared_envelope());
             for (side, other) in Direction::BOTH.map(Direction::sides) {
-                for field in undeclared[side].iter().filter(|field| !undeclared[other].contains(field)) {
+                for field in
+                    undeclared[side].iter().filter(|field| !undeclared[other].contains(field))
+                {
                     roots[side] = solver.terms.blind_to(field, roots[side], &mut AHashMap::new());
                 }
             }

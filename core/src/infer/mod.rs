@@ -26,8 +26,8 @@ pub use report::{FieldReport, Inferred, InferredKind};
 use shape::Shape;
 pub use variants::Variant;
 
+use crate::field::FieldPath;
 use crate::json::{Document, Kind, Node};
-use crate::relations::FieldPath;
 use crate::schema::ENVELOPE_FIELDS;
 use crate::set::{SCHEMA_FIELD, Settings};
 

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::shape::{Shape, Type};
 use super::values::Values;
 use super::{Survey, schema_name};
-use crate::json::Document;
 use crate::field::{FieldPath, Step};
+use crate::json::Document;
 use crate::relations::Far;
 
 /// Lets a few references dangle.

@@ -144,7 +144,12 @@ impl Shape {
 /// Only where documents have BSON types, `is_typed`, does a field have a type that its application
 /// relies on. There every variant is listed and the rare ones are left out of the schema. In plain
 /// JSON the rare ones are listed, and the schema accepts every document that was read.
-pub(super) fn settle(shape: &mut Shape, path: &FieldPath, is_typed: bool, found: &mut Vec<Variant>) {
+pub(super) fn settle(
+    shape: &mut Shape,
+    path: &FieldPath,
+    is_typed: bool,
+    found: &mut Vec<Variant>,
+) {
     let classes = shape.classes();
     let total: u64 = classes.iter().map(|(_, count)| count).sum();
     let mut kept = Vec::new();

@@ -16,7 +16,7 @@ pub(crate) use number::whole;
 pub use position::{Locator, Span};
 
 /// Below this, a float holds every integer exactly.
-pub(crate) const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
+pub const EXACT_INTEGERS: f64 = 9_007_199_254_740_992.0;
 
 /// Parses one JSON document. Numbers keep their digits and objects their order.
 pub fn parse<T: DeserializeOwned>(text: &[u8]) -> Result<T, SyntaxError> {

@@ -70,7 +70,9 @@ impl Step {
         if reference.is_single() {
             return Some(Self::new(Op::Remove, &place));
         }
-        let list = place.strip_suffix("/*").filter(|_| reference.path.0.last() == Some(&field::Step::Items));
+        let list = place
+            .strip_suffix("/*")
+            .filter(|_| reference.path.0.last() == Some(&field::Step::Items));
         let field = list.unwrap_or(&place);
         let own = spell(&Some(Path::parse(field).ok()?.fields).filter(|it| !it.is_empty())?);
         Some(match list {

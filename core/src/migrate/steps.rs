@@ -59,7 +59,9 @@ impl Compiled {
                 Action::Convert(to?)
             }
             (Op::Compute, None, None, Some(source)) => Action::Compute(Expression::new(source)?),
-            (Op::Rename | Op::Move | Op::Convert, ..) => return Err(StepError::Members("`path` and `to`")),
+            (Op::Rename | Op::Move | Op::Convert, ..) => {
+                return Err(StepError::Members("`path` and `to`"));
+            }
             (Op::Remove, ..) => return Err(StepError::Members("only `path`")),
             (Op::Default, ..) => return Err(StepError::Members("`path` and `value`")),
             (Op::Compute, ..) => return Err(StepError::Members("`path` and `expression`")),

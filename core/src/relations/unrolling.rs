@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ahash::{AHashMap, AHashSet};
 use serde_json::{Value, json};
 
-use super::condition::Condition;
 use super::KEYWORD;
+use super::condition::Condition;
 use crate::field::{FieldPath, Step};
 use crate::schema::graph::{Applies, Edge, Graph, Node, NodeId};
 use crate::schema::{Options, Schema};

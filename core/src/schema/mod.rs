@@ -9,7 +9,7 @@ pub(crate) mod keywords;
 mod options;
 mod origin;
 mod outline;
-pub(crate) mod pattern;
+pub mod pattern;
 mod resources;
 mod standard;
 

@@ -73,8 +73,12 @@ impl Comparison {
     /// A list stands for any of its items.
     fn finds(&self, value: Node<'_>, path: &[Step]) -> bool {
         let here = match path.split_first() {
-            Some((Step::Field(name), rest)) => value.member(name).is_some_and(|member| self.finds(member, rest)),
-            Some((Step::Items | Step::Values, rest)) => return value.children().any(|child| self.finds(child, rest)),
+            Some((Step::Field(name), rest)) => {
+                value.member(name).is_some_and(|member| self.finds(member, rest))
+            }
+            Some((Step::Items | Step::Values, rest)) => {
+                return value.children().any(|child| self.finds(child, rest));
+            }
             None => self.compare(value).is_some_and(self.operator),
         };
         here || (value.kind() == Kind::Array && value.children().any(|it| self.finds(it, path)))

@@ -50,7 +50,9 @@ fn write_value(kept: &[&Projection], value: Node<'_>, out: &mut Text) {
             let mut own = Vec::new();
             for member in value.children() {
                 own.clear();
-                own.extend(kept.iter().filter_map(|it| it.members.get(member.name())).chain(each()));
+                own.extend(
+                    kept.iter().filter_map(|it| it.members.get(member.name())).chain(each()),
+                );
                 if keeps(&own, member) {
                     write_value(&own, member, out.name(member.name()));
                 }

@@ -38,7 +38,7 @@ pub fn is_reserved(key: &str) -> bool {
 }
 
 /// Matches the reserved keys, in any dialect of regular expressions.
-pub(crate) fn reserved_pattern() -> String {
+pub fn reserved_pattern() -> String {
     let (history, prefixes) = (HISTORY_PREFIXES.join("|"), RESERVED_PREFIXES.join("|"));
     format!("^(?:(?:{history})[0-9]*$|datatype/.+/v[0-9]+$|{prefixes})")
 }

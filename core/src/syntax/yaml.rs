@@ -127,7 +127,8 @@ impl<'a> Reader<'a> {
         let too_deep = || refuse(format!("nested more than {MAX_DEPTH} levels deep"));
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                let value = scalar(&text, style, tag.as_deref()).map_err(|it| refuse(it.to_string()))?;
+                let value =
+                    scalar(&text, style, tag.as_deref()).map_err(|it| refuse(it.to_string()))?;
                 let (places, bytes) = (Places { span, inner: None }, text.len() + BYTES_PER_VALUE);
                 (Node { value, places, height: 0, bytes }, anchor)
             }
@@ -289,7 +290,9 @@ fn scalar(text: &str, style: ScalarStyle, tag: Option<&Tag>) -> Result<Value, No
         Some("null") => Value::is_null,
         _ => return Err(foreign(tag)),
     };
-    Some(plain(text)?).filter(fits).ok_or_else(|| NotJson::Mistagged { text: text.into(), tag: tag.suffix.to_string() })
+    Some(plain(text)?)
+        .filter(fits)
+        .ok_or_else(|| NotJson::Mistagged { text: text.into(), tag: tag.suffix.to_string() })
 }
 
 /// YAML 1.2's core schema, in which `no`, `on` and dates are text.

@@ -75,7 +75,9 @@ impl Takes {
         } else {
             let question = match notation.decimal {
                 Some(_) => "that is not the decimal mark that the option `decimal` gives",
-                None => "say whether the decimal mark is a point or a comma, with the option `decimal`",
+                None => {
+                    "say whether the decimal mark is a point or a comma, with the option `decimal`"
+                }
             };
             let number =
                 (takes("number") || takes("integer")).then(|| number::read(cell, notation));

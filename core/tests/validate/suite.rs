@@ -71,7 +71,12 @@ fn every_required_test_passes() {
 struct Remotes(Vec<Arc<SchemaFile>>);
 
 impl Files for Remotes {
-    fn find(&self, _: &SchemaFile, _: &str, uri: &str) -> Result<Option<Arc<SchemaFile>>, LookupError> {
+    fn find(
+        &self,
+        _: &SchemaFile,
+        _: &str,
+        uri: &str,
+    ) -> Result<Option<Arc<SchemaFile>>, LookupError> {
         Ok(self.0.iter().find(|file| file.uri() == uri).cloned())
     }
 }

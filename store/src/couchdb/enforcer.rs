@@ -1,10 +1,11 @@
 //! Our `validate_doc_update`, in a design document of its own. CouchDB runs every one it has.
 
-use docschema_core::enforce::{Database, PROBE_KEY};
+use docschema_api::Database;
 use serde_json::Value;
 
 use super::CouchDb;
 use crate::remote::members;
+use crate::validator::PROBE_KEY;
 use crate::{Enforcer, Expect, Installed, Outcome, Result, Store, StoreError, Write, async_trait};
 
 const DESIGN: &str = "_design/docschema-enforce";

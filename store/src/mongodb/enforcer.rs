@@ -1,10 +1,11 @@
 //! Our `$jsonSchema`. A collection has one validator, so ours is joined to any other by `$and`.
 
-use docschema_core::enforce::{Database, TITLE, is_warn_only};
+use docschema_api::Database;
 use mongodb::bson::{RawArrayBuf, RawDocument, RawDocumentBuf, cstr, rawdoc};
 use serde_json::Value;
 
 use super::{MongoDb, collection, extended, to_json};
+use crate::validator::{TITLE, is_warn_only};
 use crate::{Enforcer, Installed, Result, StoreError, async_trait};
 
 #[async_trait]

@@ -1,6 +1,6 @@
 //! Join indexes: an index on the field, which `$lookup` reads.
 
-use docschema_core::relations::Step;
+use docschema_core::field::Step;
 use mongodb::bson::raw::CString;
 use mongodb::bson::{RawArrayBuf, RawBson, RawDocumentBuf, cstr, rawdoc};
 use serde_json::json;

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use docschema_api::{Database, Unenforced};
 use docschema_core::compact::Forms;
-use docschema_core::enforce::{Database, Generated, Unenforced};
 use docschema_core::json::Document;
 use docschema_core::set::{Catalog, Finding, History, Settings};
 use docschema_core::validate::Issue;
+use docschema_store::validator::Generated;
 use docschema_store::{Expect, Outcome, Write};
 use futures_util::StreamExt;
 use mongodb::bson::oid::ObjectId;

@@ -2,7 +2,7 @@
 
 use jsonschema::Draft;
 
-use super::{Bound, Family, Kinds, Lit, Op, Terms, TermChecker};
+use super::{Bound, Family, Kinds, Lit, Op, TermChecker, Terms};
 use crate::schema::bson::TypeSet;
 use crate::schema::graph::{Constraint, Edge, Graph, Keyword, Node, NodeId};
 
@@ -30,7 +30,11 @@ pub enum Inexpressible {
 }
 
 impl Lowered {
-    pub fn new(graph: Graph, terms: &mut Terms, checker: &TermChecker) -> Result<Self, Inexpressible> {
+    pub fn new(
+        graph: Graph,
+        terms: &mut Terms,
+        checker: &TermChecker,
+    ) -> Result<Self, Inexpressible> {
         if graph.has_custom_vocabulary() {
             return Err(Inexpressible::CustomVocabulary);
         }

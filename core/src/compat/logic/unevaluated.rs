@@ -105,7 +105,11 @@ impl<'a> Lowering<'a> {
         Ok((complete, partial))
     }
 
-    fn subsets(&self, id: NodeId, of: &[Applied<'a>]) -> Result<Vec<Vec<Applied<'a>>>, Inexpressible> {
+    fn subsets(
+        &self,
+        id: NodeId,
+        of: &[Applied<'a>],
+    ) -> Result<Vec<Vec<Applied<'a>>>, Inexpressible> {
         if of.len() > MAX_CONDITIONAL {
             return Err(self.too_branched(id));
         }

@@ -23,7 +23,7 @@ use std::rc::Rc;
 use ahash::AHashMap;
 use serde_json::Value;
 
-use super::logic::{Lit, Lowered, Terms, TermChecker};
+use super::logic::{Lit, Lowered, TermChecker, Terms};
 use declared::Outlines;
 pub use declared::Scope;
 use hints::Hints;

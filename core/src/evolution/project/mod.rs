@@ -15,7 +15,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 pub use plan::{Action, BucketPlan, MigrationPlan, SchemaPlan};
-pub use planner::{Evidence, PlanError, SettingError, Planner};
+pub use planner::{Evidence, PlanError, Planner, SettingError};
 pub use settings::{Choices, Enforce, Setting, SettingChange};
 
 use super::differ_in_title_at_most;

@@ -119,7 +119,9 @@ fn root() -> Result<Context<'static, 'static>, ExpressionError> {
 }
 
 /// Runs one evaluation.
-pub fn with_context<T>(run: impl FnOnce(&mut Context<'_, 'static>) -> T) -> Result<T, ExpressionError> {
+pub fn with_context<T>(
+    run: impl FnOnce(&mut Context<'_, 'static>) -> T,
+) -> Result<T, ExpressionError> {
     BUILT.set(0);
     ROOT.with(|root| Ok(run(&mut root.as_ref().map_err(Clone::clone)?.new_inner_scope())))
 }

@@ -116,8 +116,10 @@ impl Expression {
             Some(value) => Ok((value.clone(), chosen)),
             None => {
                 let result = self.run(&self.tree, document, scope)?;
-                let result =
-                    result.map_err(|error| ExpressionError::Failed { error: error.into(), null: self.null_field(document, scope) })?;
+                let result = result.map_err(|error| ExpressionError::Failed {
+                    error: error.into(),
+                    null: self.null_field(document, scope),
+                })?;
                 Ok((values::to_json(&result)?, None))
             }
         }

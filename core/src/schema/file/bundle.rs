@@ -77,7 +77,9 @@ impl SchemaFile {
     ) -> Result<Option<Target>, FileError> {
         let keyword = pointer::join(holder, "$ref");
         let reference = self.value.pointer(&keyword).and_then(Value::as_str).unwrap_or_default();
-        let refuse = |cause: LookupError| self.error(&keyword, format!("cannot resolve {reference:?}: {cause}"));
+        let refuse = |cause: LookupError| {
+            self.error(&keyword, format!("cannot resolve {reference:?}: {cause}"))
+        };
         let (valid, own) = (standard::reference(reference), self.identifiers());
         let (address, fragment) = (split(reference).0, split(&valid).1);
         let uri = (!address.is_empty()).then(|| own.resolve(holder, address).unwrap_or_default());
@@ -95,7 +97,8 @@ impl SchemaFile {
             Some(uri) => identifiers.resource(uri).unwrap_or_default(),
             None => own.holder(holder).0,
         };
-        let place = identifiers.locate(&file, resource, fragment).map_err(|it| refuse(it.into()))?;
+        let place =
+            identifiers.locate(&file, resource, fragment).map_err(|it| refuse(it.into()))?;
         Ok(Some(Target { file, place }))
     }
 }

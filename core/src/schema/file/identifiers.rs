@@ -99,7 +99,9 @@ impl Identifiers {
         }
         let place = format!("{resource}{fragment}");
         match file.value.pointer(&place) {
-            Some(target) => not_a_schema(target).map_or(Ok(place), |found| Err(Unlocated::NoSchema(found))),
+            Some(target) => {
+                not_a_schema(target).map_or(Ok(place), |found| Err(Unlocated::NoSchema(found)))
+            }
             None => Err(Unlocated::Nothing),
         }
     }

@@ -54,9 +54,7 @@ impl Kind {
     /// The pointer to the only schema in `file`.
     pub fn lone(&self, file: &Value) -> Result<&str, NotOneSchema> {
         match self {
-            Self::Schema if !file.is_object() && !file.is_boolean() => {
-                Err(NotOneSchema::NoObject)
-            }
+            Self::Schema if !file.is_object() && !file.is_boolean() => Err(NotOneSchema::NoObject),
             Self::Schema => without_rules(file).map_or(Ok(""), |it| Err(NotOneSchema::NoRules(it))),
             Self::MongoDb(place) => {
                 let validator = file.pointer(place.rsplit_once('/').unwrap_or_default().0);
@@ -70,7 +68,10 @@ impl Kind {
                 [(_, place)] => Ok(place),
                 _ => {
                     let places: Vec<_> = versions.iter().map(|(_, place)| place.clone()).collect();
-                    Err(NotOneSchema::Several("this defines several versions of custom resources", places))
+                    Err(NotOneSchema::Several(
+                        "this defines several versions of custom resources",
+                        places,
+                    ))
                 }
             },
             Self::OpenApi { .. } => {

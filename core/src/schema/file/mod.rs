@@ -49,7 +49,12 @@ pub trait Files {
 pub struct NoFiles;
 
 impl Files for NoFiles {
-    fn find(&self, _: &SchemaFile, _: &str, _: &str) -> Result<Option<Arc<SchemaFile>>, LookupError> {
+    fn find(
+        &self,
+        _: &SchemaFile,
+        _: &str,
+        _: &str,
+    ) -> Result<Option<Arc<SchemaFile>>, LookupError> {
         Ok(None)
     }
 }

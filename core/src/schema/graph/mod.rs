@@ -141,7 +141,7 @@ impl Node {
     }
 
     /// `true` and `false` open or close an object, but declare nothing.
-    pub(crate) fn is_boolean(&self) -> bool {
+    pub fn is_boolean(&self) -> bool {
         self.keywords.is_empty() && self.edges.is_empty()
     }
 

@@ -17,7 +17,7 @@ const BOUNDARY: &str = r"(?:(?<=\w)(?!\w)|(?<!\w)(?=\w))";
 const NOT_BOUNDARY: &str = r"(?:(?<=\w)(?=\w)|(?<!\w)(?!\w))";
 
 /// A pattern that `jsonschema` reads as JavaScript reads `pattern`.
-pub(crate) fn respell(pattern: &str) -> String {
+pub fn respell(pattern: &str) -> String {
     let mut groups = 0;
     // A backreference may come before its group, so the first pass only counts them.
     let counted = rewrite(pattern, usize::MAX, &mut groups);

@@ -228,7 +228,9 @@ impl Rollout {
 
 fn stage(is_done: Signal<bool>, title: &'static str, text: AnyView, actions: AnyView) -> AnyView {
     let done = move || {
-        is_done.get().then(|| view! { {Tone::Good.icon()}<span class="visually-hidden">"Done"</span> })
+        is_done
+            .get()
+            .then(|| view! { {Tone::Good.icon()}<span class="visually-hidden">"Done"</span> })
     };
     view! {
         <li class:good=is_done>

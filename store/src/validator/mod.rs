@@ -11,35 +11,16 @@ mod objects;
 mod pattern;
 mod scalars;
 
-use serde::{Deserialize, Serialize};
+use docschema_api::{Database, Unenforced};
 use serde_json::Value;
 
 pub use couchdb::PROBE_KEY;
 use lower::Relaxed;
 pub use mongodb::{TITLE, is_warn_only};
 
-use crate::compact::Forms;
-use crate::set::{Catalog, Settings};
-use crate::version::Version;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Database {
-    CouchDb,
-    MongoDb,
-}
-
-/// A keyword that the database does not check, or checks only in part.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct Unenforced {
-    pub schema: String,
-    pub versions: Vec<Version>,
-    /// A JSON Pointer, after `NAME#` if it lies in another schema.
-    pub place: String,
-    pub reason: String,
-}
+use docschema_core::compact::Forms;
+use docschema_core::set::{Catalog, Settings};
+use docschema_core::version::Version;
 
 pub struct Generated {
     /// CouchDB's design document, or MongoDB's `validator` option.
@@ -90,7 +71,7 @@ impl Generated {
 
     /// Whether `installed` is this validator, however the database spells its numbers.
     pub fn matches(&self, installed: &Value) -> bool {
-        crate::json::equal(&self.validator, installed)
+        docschema_core::json::equal(&self.validator, installed)
     }
 }
 
@@ -113,7 +94,7 @@ fn spelt_by(kind: &str) -> Option<Value> {
 
 /// Whether a database can tell that a field has exactly this value.
 fn is_comparable(value: &Value) -> bool {
-    let is_double = |it: f64| crate::json::equal(value, &it.into());
+    let is_double = |it: f64| docschema_core::json::equal(value, &it.into());
     value.is_boolean() || value.is_null() || value.is_i64() || value.as_f64().is_some_and(is_double)
 }
 
@@ -128,10 +109,11 @@ fn kind_gaps(rules: &[Rule<'_>], settings: &Settings) -> Vec<Unenforced> {
     let gap = |schema: &str, reason: String| {
         let own = rules.iter().filter(|rule| rule.name == schema && rule.current);
         let versions = own.flat_map(|rule| rule.versions.iter().copied()).collect();
-        let place = crate::json::pointer::join("", &settings.kind_field);
+        let place = docschema_core::json::pointer::join("", &settings.kind_field);
         Unenforced { schema: schema.to_owned(), versions, place, reason }
     };
-    let unrecognised = |(kind, name)| gap(name, format!("the database cannot recognise the kind {kind}"));
+    let unrecognised =
+        |(kind, name)| gap(name, format!("the database cannot recognise the kind {kind}"));
     let mut gaps: Vec<_> = incomparable_kinds(settings).map(unrecognised).collect();
     if let Some(name) = settings.default_schema().filter(|_| !gaps.is_empty()) {
         gaps.push(gap(name, "the kind * is not applied where the kind is not a string".to_owned()));

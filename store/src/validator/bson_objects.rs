@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::lower::{Lowering, Part};
-use crate::schema::graph::{Edge, Keyword, NodeId, Type};
+use docschema_core::schema::graph::{Edge, Keyword, NodeId, Type};
 
 /// Each BSON type that always appears as an object, and the name of that object's one member.
 const TYPES: [(&str, &str); 8] = [

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{LAYOUT_PATTERN, Rule, incomparable_kinds, kinds};
-use crate::compact::Forms;
-use crate::set::{Settings, keys};
+use docschema_core::compact::Forms;
+use docschema_core::set::{Settings, keys};
 
 /// A working validator refuses any write of this key.
 pub const PROBE_KEY: &str = "docschema:probe";

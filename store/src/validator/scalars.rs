@@ -6,10 +6,10 @@ use serde_json::{Number, Value, json};
 
 use super::lower::{Lowering, Part};
 use super::{Database, pattern};
-use crate::json::EXACT_INTEGERS;
-use crate::relations;
-use crate::schema::bson::{self, TypeSet};
-use crate::schema::graph::{Keyword, Type, Types};
+use docschema_core::json::EXACT_INTEGERS;
+use docschema_core::relations;
+use docschema_core::schema::bson::{self, TypeSet};
+use docschema_core::schema::graph::{Keyword, Type, Types};
 
 /// How many digits of a double MongoDB keeps when it divides.
 const DIVISION_DIGITS: i64 = 15;
@@ -214,7 +214,7 @@ fn distinct(values: &[Value]) -> Value {
     for value in values {
         if let Some(text) = value.as_str() {
             strings.insert(text);
-        } else if !others.iter().any(|other| crate::json::equal(other, value)) {
+        } else if !others.iter().any(|other| docschema_core::json::equal(other, value)) {
             others.push(value);
         }
     }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use super::objects::Fields;
 use super::{Database, LAYOUT_PATTERN, Rule, incomparable_kinds, kinds};
-use crate::compact::Forms;
-use crate::set::{SCHEMA_FIELD, Settings, VERSION_FIELD, keys};
+use docschema_core::compact::Forms;
+use docschema_core::set::{SCHEMA_FIELD, Settings, VERSION_FIELD, keys};
 
 /// Tells our `$jsonSchema` from any other.
 pub const TITLE: &str = "written by docschema enforce";

@@ -5,7 +5,7 @@
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
 
 use super::Database;
-use crate::schema::pattern::respell;
+use docschema_core::schema::pattern::respell;
 
 pub const UNTRANSLATABLE: &str = "the pattern looks around, refers back or is too large";
 /// MongoDB limits a pattern's compiled size, in which a repeated group counts each time.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::lower::{Lowering, Part};
 use super::{Database, pattern};
-use crate::schema::graph::{Applies, Edge, Keyword, Node};
+use docschema_core::schema::graph::{Applies, Edge, Keyword, Node};
 
 const ODD_NAME: &str = "MongoDB cannot require a name that is empty, has a dot or starts with $";
 

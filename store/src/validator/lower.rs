@@ -5,8 +5,8 @@ use indexmap::IndexSet;
 use serde_json::{Map, Value, json};
 
 use super::Database;
-use crate::json::pointer;
-use crate::schema::graph::{Edge, Graph, Keyword, Node, NodeId};
+use docschema_core::json::pointer;
+use docschema_core::schema::graph::{Edge, Graph, Keyword, Node, NodeId};
 
 /// Subschemas within subschemas. Each can take several of the 180 levels that MongoDB allows.
 const MAX_NESTING: usize = 20;
