@@ -36,10 +36,11 @@ async fn library(folder: Folder) -> Fixture {
         ("docSchemaVersion", json!("9.0.0")),
         ("docSchema", json!("film")),
     ];
+    let mut random = fastrand::Rng::with_seed(1);
     let book = |number: usize| {
         let mut book = tagged("book", "1.0.0", json!({"pages": number + 1, "authors": ["ann"]}));
-        for (index, (field, value)) in changes.iter().enumerate() {
-            if (number * number + index * 7 + number * index) % 11 == 3 && number > 0 {
+        for (field, value) in &changes {
+            if random.u8(..11) == 0 && number > 0 {
                 book[field] = value.clone();
             }
         }

@@ -39,6 +39,8 @@ pub struct Ran {
     pub status: i32,
     pub out: String,
     pub error: String,
+    /// The line of standard error that names a new store or bucket, which `error` leaves out.
+    pub created: String,
 }
 
 impl Ran {
@@ -109,7 +111,9 @@ impl Folder {
         let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
         let output = child.wait_with_output().unwrap();
         let [out, error] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-        Ran { status: output.status.code().unwrap(), out, error }
+        let (created, error) =
+            error.split_inclusive('\n').partition(|it| it.starts_with("note: created the "));
+        Ran { status: output.status.code().unwrap(), out, error, created }
     }
 
     pub fn serve(&self, options: &str) -> Server {

@@ -41,11 +41,12 @@ const orders = await Order.insertMany(times(300, order));
 await Event.insertMany(times(30, (n) => ({ userId: users[n]._id, at: new Date(n * 1e9) })));
 await Click.insertMany(times(10, (n) => ({ userId: users[n]._id, at: new Date(n * 1e9), url: `/page/${n}` })));
 
+const contents = async ({ collection }) => [await collection.find().sort({ _id: 1 }).toArray(), await collection.indexes()];
+
 /** All that the application can see, with each value's type. */
 async function seen() {
-  const collection = async ({ collection }) => [await collection.find().sort({ _id: 1 }).toArray(), await collection.indexes()];
   return {
-    collections: await Promise.all(models.map(collection)),
+    collections: await Promise.all(models.map(contents)),
     counts: await Promise.all(models.flatMap((model) => [model.countDocuments(), model.estimatedDocumentCount()])),
     prices: (await Product.find()).map((product) => product.price.toString()),
     buyers: (await Order.find({ status: "paid" }).populate("buyer")).map(({ buyer }) => buyer.email),
@@ -132,6 +133,6 @@ test("deleting every user leaves the schemas, which then find the orphans", asyn
 
   docschema("uninstall --all-buckets --apply");
   const left = await mongoose.connection.db.listCollections().toArray();
-  assert.deepEqual(left.map(({ name }) => name).sort(), ["events", "orders", "products", "users"]);
+  assert.deepEqual(left.map(({ name }) => name).toSorted(), ["events", "orders", "products", "users"]);
   await User.collection.insertOne({});
 });

@@ -7,7 +7,7 @@ import { startCouchdb } from "../support/databases.mjs";
 const PouchDB = client("pouchdb-core");
 for (const plugin of ["adapter-memory", "adapter-http", "replication"]) PouchDB.plugin(client(`pouchdb-${plugin}`));
 
-const { host, login, docschema } = await beside(startCouchdb, ({ host, login }) => `couchdb://${login}@${host}`);
+const { host, login, docschema } = await beside(startCouchdb, (server) => `couchdb://${server.login}@${server.host}`);
 const run = (line, options) => docschema(`${line} --bucket todos`, options);
 const server = new PouchDB(`http://${login}@${host}/todos`);
 const phone = new PouchDB("phone", { adapter: "memory" });
@@ -55,7 +55,7 @@ test("edits made offline during a migration survive it, and the next run migrate
 
   // Both sides changed todo-1, so CouchDB keeps both revisions, and the audit says so.
   const leaves = await server.get("todo-1", { open_revs: "all" });
-  assert.deepEqual(leaves.map(({ ok }) => ok.text ?? ok.title).sort(), ["Edited offline", "Task 1"]);
+  assert.deepEqual(leaves.map(({ ok }) => ok.text ?? ok.title).toSorted(), ["Edited offline", "Task 1"]);
   assert.equal(run("audit --json").conflicted, 1);
   await phone.remove(leaves.find(({ ok }) => ok.title).ok);
   await sync();

@@ -70,6 +70,8 @@ fn selection(words: &[String]) -> Result<(Vec<Part>, &str)> {
 }
 
 fn rust_tests(project: &Project, filter: &str) -> Result<()> {
+    // Some tests read the documents of `vega-datasets`.
+    setup::npm_packages(project, "")?;
     let cargo_test = || {
         let mut cargo = project.cargo();
         cargo.args(["test", "--workspace"]).args((!filter.is_empty()).then_some(filter));

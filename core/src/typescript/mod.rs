@@ -36,12 +36,8 @@ pub type NamedBucket<'a> = (&'a str, &'a Relations);
 /// string or a number to a schema.
 pub type Driver = BTreeMap<String, Option<bson::Type>>;
 
-/// A module with a type for each schema, their tagged union, and an index for `openBucket`.
-pub fn module(relations: &Relations) -> Result<String, TypesError> {
-    module_among(&[("", relations)], None)
-}
-
-/// Like [`module`] for the first bucket, with the types of the others that it refers to.
+/// A module with a type for each schema of the first bucket, their tagged union, and an index for
+/// `openBucket`. The other buckets are those that it refers to.
 pub fn module_among(
     buckets: &[NamedBucket<'_>],
     driver: Option<&Driver>,

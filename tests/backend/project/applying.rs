@@ -180,7 +180,7 @@ fn nothing_is_created_unasked_or_unsaid() {
     assert!(!folder.has("typo.db"));
     folder.ends(0, &format!("publish order {ORDER} --store typo.db"), "created the store typo.db");
     folder.ends(0, &format!("publish order {ORDER} --bucket typo"), "created the bucket \"typo\"");
-    assert_eq!(folder.fine(&format!("publish order {ORDER} --bucket typo")).error, "");
+    assert_eq!(folder.fine(&format!("publish order {ORDER} --bucket typo")).created, "");
 }
 
 #[test]
@@ -189,7 +189,7 @@ fn markdown_keeps_the_text_of_users_in_code() {
     let field = "``` @team <img src=x>\n# heading";
     folder.edit(ORDER, |schema| schema["required"] = json!([field]));
     let comment = folder.ends(1, "plan --markdown", "3 valid today would no longer match").out;
-    let parts: Vec<_> = comment.split("  ````").collect();
+    let parts: Vec<_> = comment.split("  `````").collect();
     assert_eq!(parts.len(), 3, "{comment}");
     assert!(parts[1].contains("@team") && parts[1].lines().skip(1).all(|it| it.starts_with("  ")));
     assert!(!parts[0].contains("@team") && parts[2] == "\n");

@@ -44,7 +44,7 @@ impl Folder {
     #[track_caller]
     fn ends(&self, status: i32, line: &str, said: &str) -> Ran {
         let ran = self.run(line);
-        let all = format!("{}{}", ran.out, ran.error);
+        let all = format!("{}{}{}", ran.out, ran.created, ran.error);
         assert!(ran.status == status && all.contains(said), "{line} gave {}:\n{all}", ran.status);
         ran
     }

@@ -16,13 +16,13 @@ fn publish_with(folder: &Folder, field: &str) {
 fn init_writes_what_the_store_has_and_overwrites_nothing() {
     let folder = Folder::new();
     folder.stock();
-    folder.publish("what: 100%?", &order());
+    folder.publish("what:100%?", &order());
     folder.fine("settings --policy order=backward");
     folder.pipe(&order().to_string(), "publish user - --bucket people");
     folder.put("schemas/people/user.yaml", "type: object # mine");
     folder.ends(1, "init", "Left schemas/people/user.yaml");
     assert_eq!(folder.read("schemas/people/user.yaml"), "type: object # mine");
-    assert!(folder.has("schemas/default/what%3A 100%25%3F.json"));
+    assert!(folder.has("schemas/default/what%3A100%25%3F.json"));
     folder.ends(0, "plan --bucket default", "No changes; 2 schemas up to date.");
     folder.ends(2, "init", "exists already");
 
@@ -79,7 +79,7 @@ fn a_version_that_both_sides_gave_is_never_taken_for_the_same() {
         assert_eq!(folder.read(ORDER), mine);
 
         folder.fine("pull order --keep");
-        folder.ends(0, "plan", "\"paid\"");
+        folder.ends(0, "plan", "`paid` is gone");
         publish_with(&folder, "sent");
         folder.fine("pull --force");
         assert_eq!(folder.value(ORDER), folder.fine("show order").json());

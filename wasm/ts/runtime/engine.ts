@@ -33,9 +33,9 @@ let answers: string[] = [];
 let zone: string | undefined;
 /** Counts the times that all plans were unloaded. */
 let generation = 0;
-// Finalizers do not run inside a busy loop, so when plans fill their capacity all are unloaded, and
-// each is loaded again when it is next used. The capacity grows with what had to be loaded again.
-let [capacity, used, reloaded] = [1 << 20, 0, 0];
+// Finalizers do not run inside a busy loop, so when plans fill their budget all are unloaded, and
+// each is loaded again when it is next used. The budget grows with what had to be loaded again.
+let [budget, used, reloaded] = [1 << 20, 0, 0];
 
 function start(): Exports {
   const text = (address: number, length: number) =>
@@ -96,8 +96,8 @@ export function programOf(plan: Plan, messages: string): Program {
   const load = () => {
     wasm ??= start();
     const size = 4 * plan.words.length + plan.constants.length + 4000;
-    if ((used += size) > capacity) {
-      capacity = Math.max(capacity, 2 * reloaded);
+    if ((used += size) > budget) {
+      budget = Math.max(budget, 2 * reloaded);
       wasm.unloadAll();
       [used, reloaded] = [size, 0];
       generation++;
