@@ -34,16 +34,7 @@ pub struct Audit {
 impl Bucket {
     /// An audit that only counts, which spares wording each failure.
     pub async fn audit(&self, request: AuditRequest, progress: &Progress) -> Result<Audit> {
-        self.audit_in(Detail::Counts, request, progress).await
-    }
-
-    pub async fn audit_in(
-        &self,
-        detail: Detail,
-        request: AuditRequest,
-        progress: &Progress,
-    ) -> Result<Audit> {
-        self.audit_under(None, detail, request, progress).await
+        self.audit_under(None, Detail::Counts, request, progress).await
     }
 
     /// With `sole`, every document is held to that schema, and references are not followed.
@@ -88,7 +79,7 @@ impl Bucket {
             let tally = tally.holding_to(sole.as_ref().map(|sole| sole.name.as_str()));
             Ok(examine(reader, batch, &only, tally, observer.as_ref()))
         };
-        let parts = self.map_selected(selection, progress, work).await?;
+        let parts = self.scan(selection, progress).await?.map_resumable(work);
         progress.advance(report.scanned as usize)?;
         Ok(Audit { report, parts, references, catalog: self.snapshot().await?.catalog.clone() })
     }

@@ -53,8 +53,8 @@ impl Bucket {
         let mut losses = BTreeMap::<Loss, Affected>::new();
         let is_plain = self.store.copier().is_none() && target.revision_field().is_none();
         let mut batches = match is_plain || self.copiers(target).is_some() {
-            true => self.own_batches(false),
-            false => self.all_batches(false),
+            true => self.own_pages(false),
+            false => self.all_pages(false),
         };
         progress.begin(self.store.count(&self.name).await?);
         while let Some(batch) = batches.try_next().await? {
@@ -82,7 +82,7 @@ impl Bucket {
         target.write(Write::put(UNFINISHED, "{}", Expect::Anything)).await?;
 
         progress.begin(self.store.count(&self.name).await?);
-        let mut batches = self.all_batches(false);
+        let mut batches = self.all_pages(false);
         while let Some(batch) = batches.try_next().await? {
             // The target decides where ours go.
             let is_data = !batch.iter().any(|entry| is_ours(entry.key));
@@ -97,9 +97,9 @@ impl Bucket {
     }
 
     /// Our own documents, and then in other batches the rest.
-    fn all_batches(&self, keys_only: bool) -> Results<Batch> {
-        let rest = self.batches(Scan { keys_only, ..Scan::ALL });
-        self.own_batches(keys_only).chain(rest.map_ok(|it| it.only(|key| !is_ours(key)))).boxed()
+    fn all_pages(&self, keys_only: bool) -> Results<Batch> {
+        let rest = self.pages(Scan { keys_only, ..Scan::ALL });
+        self.own_pages(keys_only).chain(rest.map_ok(|it| it.only(|key| !is_ours(key)))).boxed()
     }
 
     /// Those of this store and `target`, if they are the same kind of database.
@@ -109,7 +109,7 @@ impl Bucket {
 
     /// A target holds nothing, or else a part of this bucket that an earlier run left.
     async fn check_target(&self, target: &Self, resumed: bool) -> Result<()> {
-        let mut batches = target.all_batches(true);
+        let mut batches = target.all_pages(true);
         while let Some(batch) = batches.try_next().await? {
             let keys: Vec<&str> =
                 batch.iter().map(|it| it.key).filter(|it| is_copied(it)).collect();

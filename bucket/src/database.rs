@@ -11,19 +11,11 @@ use docschema_core::infer::Inferred;
 use docschema_store::Store;
 
 use crate::neighbours::Neighbours;
-use crate::{Bucket, Error, Progress, Result};
+use crate::{Bucket, Enforce, Error, Progress, Result};
 
 /// The buckets of a store, in the order of their names.
 pub struct Database {
     buckets: Vec<Bucket>,
-}
-
-/// What to do to the databases' validators.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Enforce {
-    Show,
-    Install { warn: bool },
-    Remove,
 }
 
 /// A failure in one bucket is recorded, unless it concerns the whole run.
@@ -43,7 +35,7 @@ impl Database {
         adapt: impl FnMut(Bucket) -> Option<Bucket>,
     ) -> Result<Self> {
         let (names, neighbours) = (store.buckets().await?, Neighbours::of_one_database());
-        let buckets = names.iter().map(|name| neighbours.bucket(store.clone(), name, None));
+        let buckets = names.iter().map(|name| neighbours.bucket(store.clone(), name));
         Ok(Self { buckets: buckets.filter_map(adapt).collect() })
     }
 
@@ -63,7 +55,7 @@ impl Database {
         for bucket in &self.buckets {
             let request = AuditRequest { sample, seed, ..AuditRequest::default() };
             let audit = async {
-                let mut audit = bucket.audit_in(detail, request, progress).await?;
+                let mut audit = bucket.audit_under(None, detail, request, progress).await?;
                 while let Some(failing) = audit.advance().await? {
                     list(&bucket.name, &failing)?;
                 }
@@ -158,17 +150,5 @@ impl Database {
             return Err(Error::Unusable(cause.to_owned()));
         }
         Ok(all)
-    }
-}
-
-impl Bucket {
-    /// With the state afterwards.
-    pub async fn enforce(&self, action: Enforce) -> Result<Enforcement> {
-        match action {
-            Enforce::Show => {}
-            Enforce::Install { warn } => self.install_validator(warn).await?,
-            Enforce::Remove => self.remove_validator().await?,
-        }
-        self.enforcement().await
     }
 }

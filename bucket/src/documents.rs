@@ -76,7 +76,8 @@ impl Bucket {
         Ok(Saved { written: Written { key: key.to_owned(), revision, schema, version }, created })
     }
 
-    pub async fn delete(&self, key: &str, expect: Expect) -> Result<()> {
+    /// Like [`Bucket::delete`], even if other documents refer to this one.
+    pub async fn force_delete(&self, key: &str, expect: Expect) -> Result<()> {
         check_unreserved(key)?;
         let outcome = self.write(Write::delete(key, expect.clone())).await?;
         if outcome != Outcome::Conflict || expect == Expect::Anything {
@@ -97,7 +98,7 @@ impl Bucket {
         for _ in 0..MAX_BATCHES_PER_PAGE {
             let start = page.next.take().map_or(Bound::Unbounded, Bound::Excluded);
             let read = if only.is_empty() { limit + 1 } else { Scan::ALL.limit };
-            let batch = self.data_batch(Scan { start, limit: read, ..Scan::ALL }).await?;
+            let batch = self.page(&Scan { start, limit: read, ..Scan::ALL }).await?;
             let (only, room) = (only.clone(), limit - page.documents.len());
             let work = move |reader: &Reader<'_>| page_of(reader, &batch, &only, room);
             let DocumentPage { documents, next } = self.with_reader(snapshot.clone(), work).await?;

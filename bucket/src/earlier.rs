@@ -140,7 +140,7 @@ impl Bucket {
     async fn list_history(&self) -> Result<Vec<Listed>> {
         let mut documents = Vec::new();
         for prefix in keys::HISTORY_PREFIXES {
-            let mut batches = self.batches(Scan { keys_only: true, ..Scan::prefix(prefix) });
+            let mut batches = self.pages(Scan { keys_only: true, ..Scan::prefix(prefix) });
             while let Some(batch) = batches.try_next().await? {
                 documents.extend(batch.iter().filter_map(|entry| {
                     let position = HistoryKey::parse(entry.key)?;

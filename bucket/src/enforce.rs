@@ -7,14 +7,30 @@ use docschema_store::Enforcer;
 use docschema_store::validator::{Generated, is_warn_only};
 
 use crate::parallel::blocking;
+use crate::retry::retry;
 use crate::{Bucket, Error, Result, Snapshot};
 
-/// Each retry means that someone else changed the schemas meanwhile.
-const MAX_ATTEMPTS: usize = 50;
+/// What to do to the databases' validators.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Enforce {
+    Show,
+    Install { warn: bool },
+    Remove,
+}
 
 impl Bucket {
+    /// With the state afterwards.
+    pub async fn enforce(&self, action: Enforce) -> Result<Enforcement> {
+        match action {
+            Enforce::Show => {}
+            Enforce::Install { warn } => self.install_validator(warn).await?,
+            Enforce::Remove => self.remove_validator().await?,
+        }
+        self.enforcement().await
+    }
+
     /// Changes nothing.
-    pub async fn enforcement(&self) -> Result<Enforcement> {
+    pub(crate) async fn enforcement(&self) -> Result<Enforcement> {
         let enforcer = self.enforcer()?;
         let installed = enforcer.installed(&self.name).await?;
         let warn = installed.ours.as_ref().is_some_and(is_warn_only);
@@ -30,25 +46,23 @@ impl Bucket {
     }
 
     /// With `warn`, the database logs invalid documents and takes them.
-    pub async fn install_validator(&self, warn: bool) -> Result<()> {
+    pub(crate) async fn install_validator(&self, warn: bool) -> Result<()> {
         let enforcer = self.enforcer()?;
         if warn && enforcer.database() != Database::MongoDb {
             let cause = "only MongoDB can log invalid documents and take them; an audit finds them";
             return Err(Error::Unusable(cause.to_owned()));
         }
-        for _ in 0..MAX_ATTEMPTS {
+        retry(|| async {
             let snapshot = self.full_snapshot().await?;
             let generated = generate(enforcer, snapshot.clone(), warn).await?;
             enforcer.install(&self.name, Some(&generated.validator)).await?;
             // Otherwise this may have overwritten the validator of a later publish.
-            if self.is_current(&snapshot).await? {
-                return Ok(());
-            }
-        }
-        Err(Error::Contended)
+            Ok(self.is_current(&snapshot).await?.then_some(()))
+        })
+        .await
     }
 
-    pub async fn remove_validator(&self) -> Result<()> {
+    pub(crate) async fn remove_validator(&self) -> Result<()> {
         Ok(self.enforcer()?.install(&self.name, None).await?)
     }
 

@@ -1,9 +1,6 @@
 //! Finds docschema's own documents, in the bucket or beside it, and moves them out.
 
-use docschema_store::{Batch, Scan, is_ours, scans_of_ours};
-use futures_util::{StreamExt, TryStreamExt, stream};
-
-use crate::{Bucket, Error, Result, Results};
+use crate::{Bucket, Error, Result};
 
 impl Bucket {
     /// The collection or database that holds them, unless the bucket itself does.
@@ -17,11 +14,5 @@ impl Bucket {
         let cause = "only docschema reads the embedded store, so its documents stay in the bucket";
         let homes = self.store.homes().ok_or_else(|| Error::Unusable(cause.to_owned()))?;
         Ok(homes.move_out(&self.name).await?)
-    }
-
-    /// All of them, and nothing else.
-    pub(crate) fn own_batches(&self, keys_only: bool) -> Results<Batch> {
-        let each = scans_of_ours().map(|scan| self.batches(Scan { keys_only, ..scan }));
-        stream::iter(each).flatten().map_ok(|batch| batch.only(is_ours)).boxed()
     }
 }

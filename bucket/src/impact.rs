@@ -31,7 +31,7 @@ impl Bucket {
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             Ok(run(&probe, reader, batch, Detail::Documents).affected)
         };
-        self.map_batches(progress, work).await
+        Ok(self.scan(Selection::IN_ORDER, progress).await?.map(work))
     }
 
     pub(crate) async fn impacts(&self, probe: Probe, progress: &Progress) -> Result<Impacts> {
@@ -42,15 +42,14 @@ impl Bucket {
         };
         let mut mark = self.store.changes(&self.name, None).await?.map(|now| now.mark);
 
-        let everything = Selection::Ranges(self.ranges().await?, None);
-        let mut found = self.map_selected(everything, progress, work.clone()).await?;
-        while let Some((part, _)) = found.try_next().await? {
+        let mut found = self.scan(Selection::ALL, progress).await?.map(work.clone());
+        while let Some(part) = found.try_next().await? {
             impacts.values_mut().zip(part.into_values()).for_each(|(all, part)| all.merge(part));
         }
 
         // A document written behind the scan was missed, so those written since are tried too.
         while let Some(since) = mark.take() {
-            progress.proceed()?;
+            progress.check_cancelled()?;
             let Some(late) = self.store.changes(&self.name, Some(&since)).await? else { break };
             mark = late.batch.more.then_some(late.mark);
             let (snapshot, work) = (self.snapshot().await?, work.clone());

@@ -21,6 +21,7 @@ pub mod input;
 mod lottery;
 mod migrations;
 mod neighbours;
+mod own_documents;
 pub mod parallel;
 mod preview;
 mod progress;
@@ -29,8 +30,10 @@ mod publications;
 mod publish;
 mod relations;
 mod repair;
+mod retry;
 mod rewrite;
 mod scan;
+mod scan_limit;
 mod search;
 mod set_document;
 mod settings;
@@ -45,8 +48,9 @@ use docschema_store::{IfMissing, Outcome, Store, Stored, Write};
 use neighbours::{Cache, Neighbours};
 
 pub use audit::{Audit, SoleSchema};
-pub use database::{Database, Enforce};
+pub use database::Database;
 pub use documents::Saved;
+pub use enforce::Enforce;
 pub use error::{Error, Result};
 pub use import::{Importer, Ledger};
 pub use preview::preview_file;
@@ -55,6 +59,7 @@ pub use publish::{Draft, Publish};
 pub use relations::Joining;
 pub use repair::Repaired;
 pub use scan::Results;
+pub use scan_limit::ScanLimit;
 pub use snapshot::Snapshot;
 pub use stored::MAX_DOCUMENT_BYTES;
 pub use uninstall::Additions;
@@ -68,6 +73,7 @@ pub struct Bucket {
     author: Option<String>,
     cached: Cache,
     neighbours: Neighbours,
+    scan_limit: ScanLimit,
 }
 
 impl Bucket {
@@ -76,13 +82,19 @@ impl Bucket {
             IfMissing::Create => drop(store.create_bucket(name).await?),
             IfMissing::Fail => drop(store.revisions(name, &[]).await?),
         }
-        Ok(Neighbours::default().bucket(store, name, None))
+        Ok(Neighbours::default().bucket(store, name))
     }
 
     /// The same bucket, with `author` recorded for what is published through it.
     #[must_use]
     pub fn acting_as(&self, author: Option<String>) -> Self {
         Self { author, ..self.clone() }
+    }
+
+    /// The same bucket, whose scans and imports count toward `scan_limit`.
+    #[must_use]
+    pub fn limited_by(self, scan_limit: ScanLimit) -> Self {
+        Self { scan_limit, ..self }
     }
 
     pub fn author(&self) -> Option<&str> {

@@ -33,10 +33,12 @@ impl Neighbours {
     }
 
     /// Asks the store nothing, so the bucket may not exist.
-    pub fn bucket(&self, store: Arc<dyn Store>, name: &str, author: Option<String>) -> Bucket {
+    pub fn bucket(&self, store: Arc<dyn Store>, name: &str) -> Bucket {
         let mut caches = self.caches.lock().unwrap_or_else(PoisonError::into_inner);
         let cached = caches.entry(name.to_owned()).or_default().clone();
-        Bucket { store, name: name.to_owned(), author, cached, neighbours: self.clone() }
+        let (name, neighbours, (author, scan_limit)) =
+            (name.to_owned(), self.clone(), Default::default());
+        Bucket { store, name, author, cached, neighbours, scan_limit }
     }
 }
 
@@ -59,7 +61,8 @@ impl Bucket {
 
     pub(crate) fn neighbour(&self, name: &str) -> Self {
         self.neighbours.forget_unused();
-        self.neighbours.bucket(self.store.clone(), name, self.author.clone())
+        let (author, scan_limit) = (self.author.clone(), self.scan_limit.clone());
+        Self { author, scan_limit, ..self.neighbours.bucket(self.store.clone(), name) }
     }
 
     pub(crate) fn is_readable(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::documents::check_key;
 use crate::input::{Input, Record, Source, Table, marks};
 use crate::parallel::blocking;
 use crate::stored::parse;
-use crate::{Error, Progress, Result};
+use crate::{Error, Progress, Result, ScanLimit};
 
 const SHOWN: usize = 10;
 const MAX_SHOWN_BYTES: usize = 1 << 20;
@@ -26,9 +26,10 @@ const MAX_COMPARED: usize = 100_000;
 pub async fn preview_file(
     open: impl Fn() -> Result<Source> + Send + 'static,
     options: PreviewOptions,
+    limit: &ScanLimit,
     progress: &Progress,
 ) -> Result<FilePreview> {
-    let (_slot, progress) = (progress.slot().await?, progress.clone());
+    let (_permit, progress) = (limit.acquire().await?, progress.clone());
     blocking(move || {
         let (mut reading, PreviewOptions { keyed, decimal, dates }) = (Reading::new(), options);
         let is_keyed = match (keyed, open()?) {

@@ -36,7 +36,7 @@ impl Bucket {
     /// By name, then version.
     pub async fn publications(&self) -> Result<Vec<Publication>> {
         let mut publications: Vec<Publication> = Vec::new();
-        let mut batches = self.batches(Scan::prefix(PUBLICATION_PREFIX));
+        let mut batches = self.pages(Scan::prefix(PUBLICATION_PREFIX));
         while let Some(batch) = batches.try_next().await? {
             for entry in batch.iter() {
                 publications.push(json::parse(entry.text).map_err(corrupt(entry.key))?);

@@ -7,10 +7,8 @@ use docschema_core::schema::Schema;
 use docschema_core::version::Version;
 
 use crate::parallel::blocking;
+use crate::retry::retry;
 use crate::{Bucket, Error, Progress, Result, Snapshot};
-
-/// Each retry means that someone else's publish of another schema succeeded.
-const MAX_ATTEMPTS: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Draft {
@@ -69,7 +67,7 @@ impl Bucket {
 
     pub async fn publish(&self, request: &Publish, progress: &Progress) -> Result<Published> {
         let Publish { draft, base, message } = request;
-        for _ in 0..MAX_ATTEMPTS {
+        retry(|| async {
             let snapshot = self.snapshot().await?;
             let current = snapshot.catalog.history().current(&draft.name).map(|now| now.version);
             if current != *base {
@@ -80,14 +78,14 @@ impl Bucket {
             if report.decision == Decision::Passes {
                 self.require_unused(&snapshot, &report).await?;
             }
-            progress.proceed()?;
+            progress.check_cancelled()?;
             let warning = match report.decision {
                 Decision::NeedsScan | Decision::Refused => {
                     return Err(Error::Refused(Box::new(report)));
                 }
                 Decision::Unchanged => None,
                 Decision::Passes if !self.commit(&snapshot, plan.members(&report)).await? => {
-                    continue;
+                    return Ok(None);
                 }
                 Decision::Passes => {
                     let versions = report.all().map(|each| (each.name.clone(), each.version));
@@ -95,9 +93,9 @@ impl Bucket {
                         .await
                 }
             };
-            return Ok(Published { version: report.version, report, warning });
-        }
-        Err(Error::Contended)
+            Ok(Some(Published { version: report.version, report, warning }))
+        })
+        .await
     }
 
     /// What follows a commit cannot undo it, so a failure is only a warning.

@@ -12,12 +12,13 @@ use futures_util::{StreamExt, TryStreamExt};
 
 use crate::forms::Encoded;
 use crate::migrations::{Original, Originals, OriginalsByKey};
-use crate::scan::{self, Read, Selection};
+use crate::retry::back_off;
+use crate::scan::{self, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, Snapshot, parallel};
 
 /// How often a document that others keep changing is read again.
-const MAX_ROUNDS: usize = 20;
+const MAX_ROUNDS: u32 = 20;
 const MAX_LISTED_FAILURES: usize = 100;
 
 /// What is to happen to the documents of a batch.
@@ -86,8 +87,8 @@ impl Bucket {
         progress: &Progress,
         mut gather: impl FnMut(T) + Send,
     ) -> Result<Rewritten> {
-        let reads = self.select(Selection::Ranges(self.ranges().await?, None), progress).await?;
-        let parts = reads.map_ok(|Read { batch, .. }| self.rewrite_batch(rewrite, batch));
+        let batches = self.scan(Selection::ALL, progress).await?.batches();
+        let parts = batches.map_ok(|batch| self.rewrite_batch(rewrite, batch));
         let mut parts = parts.try_buffered(parallel::width()).boxed();
         let mut counts = Rewritten::default();
         while let Some((part, found)) = parts.try_next().await? {
@@ -105,8 +106,9 @@ impl Bucket {
         let mut counts = Rewritten::default();
         let (mut contended, found) = self.round(rewrite, batch, &mut counts).await?;
         let unchanged = counts.unchanged;
-        for _ in 1..MAX_ROUNDS {
+        for conflicts in 1..MAX_ROUNDS {
             if !contended.is_empty() {
+                back_off(conflicts).await;
                 let batch =
                     self.fetch(&Vec::from_iter(contended.iter().map(String::as_str))).await?;
                 contended = self.round(rewrite, batch, &mut counts).await?.0;

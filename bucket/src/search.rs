@@ -5,17 +5,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use docschema_api::{ListedDocument, SearchCount, SearchPage, SearchRequest};
-use docschema_core::audit::KeyRange;
 use docschema_core::json;
 use docschema_core::relations::{Broken, BrokenExample, Fault};
 use docschema_core::select::{Filter, Matcher, Search, Status};
 use docschema_store::{Batch, Entry};
-use futures_util::{StreamExt, TryStreamExt};
+use futures_util::TryStreamExt;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::documents::page_size;
-use crate::parallel::{self, blocking};
-use crate::scan::{self, Results, Selection};
+use crate::parallel::blocking;
+use crate::scan::{self, Selection};
 use crate::stored::{MAX_DOCUMENT_BYTES, Reader};
 use crate::{Bucket, Error, Progress, Result};
 
@@ -49,6 +48,12 @@ impl Finder {
             }
     }
 
+    pub fn found_in(&self, reader: &Reader<'_>, batch: &Batch) -> Batch {
+        let mut found = Batch::default();
+        self.among(reader, batch).for_each(|entry| found.add(entry));
+        found
+    }
+
     fn among<'b>(&self, reader: &Reader<'_>, batch: &'b Batch) -> impl Iterator<Item = Entry<'b>> {
         scan::data(batch).filter(move |entry| self.finds(reader, *entry))
     }
@@ -65,11 +70,9 @@ impl Bucket {
             let last = batch.iter().next_back().filter(|_| batch.more);
             Ok((found.collect::<Vec<_>>(), last.map(|entry| entry.key.to_owned())))
         };
-        let rest =
-            Selection::Ranges(vec![KeyRange { start: after, started: true, end: None }], None);
-        let mut parts = self.map_selected(rest, progress, work).await?;
+        let mut parts = self.scan(Selection::After(after, None), progress).await?.map(work);
         let (mut page, mut keys, mut bytes) = (SearchPage::default(), Vec::new(), 0);
-        'reading: while let Some(((found, last), _)) = parts.try_next().await? {
+        'reading: while let Some((found, last)) = parts.try_next().await? {
             for (key, size) in found {
                 if page.skipped < skip {
                     page.skipped += 1;
@@ -96,9 +99,8 @@ impl Bucket {
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             Ok(finder.among(reader, batch).count() as u64)
         };
-        let everything = Selection::Ranges(self.ranges().await?, None);
-        let parts = self.map_selected(everything, progress, work).await?;
-        let total = parts.try_fold(0, |total, (more, _)| async move { Ok(total + more) }).await?;
+        let parts = self.scan(Selection::ALL, progress).await?.map(work);
+        let total = parts.try_fold(0, |total, more| async move { Ok(total + more) }).await?;
         Ok(SearchCount { total })
     }
 
@@ -114,25 +116,6 @@ impl Bucket {
             None => None,
         };
         Ok(Arc::new(Finder { matcher, faults }))
-    }
-
-    /// Cuts each batch down to the documents that are found.
-    pub(crate) async fn found_in(
-        &self,
-        batches: Results<Batch>,
-        finder: Arc<Finder>,
-    ) -> Result<Results<Batch>> {
-        let (bucket, snapshot) = (self.clone(), self.snapshot().await?);
-        let start = move |batch: Batch| {
-            let (bucket, snapshot, finder) = (bucket.clone(), snapshot.clone(), finder.clone());
-            let work = move |reader: &Reader<'_>| {
-                let mut part = Batch::default();
-                finder.among(reader, &batch).for_each(|it| part.add(it));
-                Ok(part)
-            };
-            async move { bucket.with_reader(snapshot, work).await }
-        };
-        Ok(batches.map_ok(start).try_buffered(parallel::width()).boxed())
     }
 
     async fn faults(

@@ -4,10 +4,8 @@ use docschema_core::set::{ANY_KIND, Settings, keys};
 use docschema_store::{Expect, Outcome, Revision, Write};
 use serde_json::json;
 
+use crate::retry::retry;
 use crate::{Bucket, Error, Result};
-
-/// Each retry means that someone else changed the settings meanwhile.
-const MAX_ATTEMPTS: usize = 50;
 
 impl Bucket {
     pub async fn put_settings(&self, settings: &Settings, expect: Expect) -> Result<Revision> {
@@ -29,20 +27,20 @@ impl Bucket {
 
     /// Maps the kind `*` to `schema`, unless it is mapped already.
     pub(crate) async fn cover_rest_with(&self, schema: &str) -> Result<()> {
-        for _ in 0..MAX_ATTEMPTS {
+        retry(|| async {
             let snapshot = self.snapshot().await?;
             let mut settings = snapshot.catalog.settings().clone();
             if settings.default_schema().is_some() {
-                return Ok(());
+                return Ok(Some(()));
             }
             settings.kinds.insert(ANY_KIND.to_owned(), schema.to_owned());
             let expect = Expect::unchanged(snapshot.settings_revision());
             match self.write_settings(&settings, expect).await {
-                Err(Error::Changed(_)) => {}
-                outcome => return outcome.map(drop),
+                Err(Error::Changed(_)) => Ok(None),
+                outcome => outcome.map(|_| Some(())),
             }
-        }
-        Err(Error::Contended)
+        })
+        .await
     }
 
     pub(crate) async fn write_settings(

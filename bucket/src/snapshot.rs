@@ -7,14 +7,15 @@ use docschema_core::json;
 use docschema_core::relations::Relations;
 use docschema_core::set::{Catalog, keys};
 use docschema_store::{Revision, Stored};
+use tokio::sync::Mutex;
 
 use crate::earlier::Earlier;
 use crate::forms::Storage;
 use crate::parallel::blocking;
+use crate::retry::retry;
 use crate::{Bucket, Error, Result, copy};
 
 const WATCHED: [&str; 4] = [keys::SET, keys::SETTINGS, keys::FORMS, copy::UNFINISHED];
-const MAX_ATTEMPTS: usize = 100;
 
 /// A bucket's schemas and settings at one moment.
 pub struct Snapshot {
@@ -59,16 +60,25 @@ impl Bucket {
         if let Some(snapshot) = cached.as_ref().filter(|snapshot| snapshot.has(&revisions)) {
             return Ok(snapshot.clone());
         }
-        for _ in 0..MAX_ATTEMPTS {
-            let snapshot = match cached.clone() {
-                // Whoever held the lock before may have loaded what this call needs.
-                Some(snapshot) if self.is_current(&snapshot).await? => return Ok(snapshot),
-                stale => self.load(stale.map(|stale| stale.earlier.clone())).await?,
-            };
-            // The next round confirms that no publish came between the set and its history.
-            *cached = Some(Arc::new(snapshot));
+        // Whoever held the lock before may have loaded what this call needs.
+        if let Some(snapshot) = cached.clone()
+            && self.is_current(&snapshot).await?
+        {
+            return Ok(snapshot);
         }
-        Err(Error::Contended)
+        let known = Mutex::new(cached.as_ref().map(|stale| stale.earlier.clone()));
+        let snapshot = retry(|| async {
+            let mut known = known.lock().await;
+            let snapshot = self.load(known.take()).await?;
+            // Otherwise a publish may have come between the set and its history.
+            if self.is_current(&snapshot).await? {
+                return Ok(Some(snapshot));
+            }
+            *known = Some(snapshot.earlier);
+            Ok(None)
+        })
+        .await?;
+        Ok(cached.insert(Arc::new(snapshot)).clone())
     }
 
     pub(crate) async fn is_current(&self, snapshot: &Snapshot) -> Result<bool> {

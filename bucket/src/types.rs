@@ -40,7 +40,7 @@ impl Bucket {
 
     /// The type of the first `_id`. An empty collection will get the driver's own ObjectIds.
     async fn key_type(&self) -> Result<Option<Type>> {
-        let batch = self.data_batch(Scan { limit: SAMPLED_KEYS, ..Scan::ALL }).await?;
+        let batch = self.page(&Scan { limit: SAMPLED_KEYS, ..Scan::ALL }).await?;
         let Some(first) = scan::data(&batch).next() else { return Ok(Some(Type::ObjectId)) };
         Ok(first.types.complete(&Document::parse(first.text)?).at("/_id"))
     }

@@ -8,7 +8,8 @@ use futures_util::TryStreamExt;
 use serde::Serialize;
 
 use crate::copy::UNFINISHED;
-use crate::{Bucket, Error, Progress, Result, scan};
+use crate::scan::{self, Selection};
+use crate::{Bucket, Error, Progress, Result};
 
 /// What there is to remove, beside any indexes and originals.
 #[derive(Debug, Serialize)]
@@ -24,10 +25,8 @@ impl Bucket {
         let is_unfinished = self.read(UNFINISHED).await?.is_some();
         // The schemas are not read, so that a bucket whose set is damaged can be left too.
         let forms = self.load_storage(None).await?.forms;
-        progress.begin(self.store.count(&self.name).await?);
-        let mut batches = self.data_batches(Scan::ALL);
+        let mut batches = self.scan(Selection::IN_ORDER, progress).await?.batches();
         while let Some(batch) = batches.try_next().await? {
-            progress.advance(batch.iter().len())?;
             let cause = match scan::data(&batch)
                 .find(|it| is_unfinished || needs_us(&forms, it.text))
             {
@@ -81,7 +80,7 @@ impl Bucket {
     }
 
     async fn own_keys(&self) -> Result<Vec<String>> {
-        let (mut batches, mut keys) = (self.own_batches(true), Vec::new());
+        let (mut batches, mut keys) = (self.own_pages(true), Vec::new());
         while let Some(batch) = batches.try_next().await? {
             keys.extend(batch.iter().map(|entry| entry.key.to_owned()));
         }

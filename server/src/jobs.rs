@@ -15,19 +15,19 @@ use docschema_bucket::{Bucket, Error, Progress};
 use futures_util::{FutureExt, TryFutureExt};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use tokio::sync::Semaphore;
 
 use crate::aside::aside;
 use crate::extract::InBucket;
+use crate::partial::PartialResult;
 use crate::problem::{Failure, Result};
 use crate::{App, lock};
 
 /// How long the result of a job can be fetched.
 const RETENTION: Duration = Duration::from_secs(3600);
 
+#[derive(Default)]
 pub struct Jobs {
     by_id: Mutex<HashMap<String, Arc<Tracked>>>,
-    slots: Arc<Semaphore>,
 }
 
 pub struct Tracked {
@@ -38,6 +38,7 @@ pub struct Tracked {
     /// Who started it, on a server with tokens.
     pub author: Option<String>,
     pub progress: Progress,
+    partial: PartialResult,
     ending: OnceLock<Ending>,
 }
 
@@ -49,10 +50,6 @@ struct Ending {
 }
 
 impl Jobs {
-    pub fn new(at_once: usize) -> Self {
-        Self { by_id: Mutex::default(), slots: Arc::new(Semaphore::new(at_once)) }
-    }
-
     pub fn find(&self, bucket: Option<&str>, id: &str) -> Result<Arc<Tracked>> {
         let found =
             lock(&self.by_id).get(id).filter(|job| job.bucket.as_deref() == bucket).cloned();
@@ -75,7 +72,7 @@ impl Tracked {
             state: ending.map_or(JobState::Running, |ending| ending.state),
             done: self.progress.done(),
             total: self.progress.total(),
-            partial: ending.map_or_else(|| self.progress.partial(), |_| None),
+            partial: ending.map_or_else(|| self.partial.to_json(), |_| None),
             status: ending.map(|ending| ending.status),
             result: ending.map(|ending| ending.result.clone()),
         }
@@ -87,7 +84,7 @@ impl Tracked {
             Err(error) => {
                 let cancelled = matches!(error, Error::Cancelled);
                 let Failure(mut problem) = error.into();
-                problem.partial = self.progress.partial();
+                problem.partial = self.partial.to_json();
                 let state = if cancelled { JobState::Cancelled } else { JobState::Failed };
                 (state, problem.status, to_raw_value(&problem), Some(Failure(problem)))
             }
@@ -96,8 +93,7 @@ impl Tracked {
         // The editor checks drafts and searches too often for a line each.
         if !["check", "search", "count"].contains(kind) {
             // An import that nobody follows any more can still be resumed from the log.
-            let partial = self.progress.partial().unwrap_or_default();
-            let resume = partial["resume"].as_str();
+            let resume = self.partial.resume_token();
             tracing::info!(id, kind, bucket, author, status, documents, resume, "job ended");
         }
         let (result, time) = (result.unwrap_or_default(), Instant::now());
@@ -118,17 +114,11 @@ impl Drop for CancelOnDrop {
     }
 }
 
-impl App {
-    /// For an operation that counts toward the limit on jobs.
-    pub fn progress(&self) -> Progress {
-        Progress::limited(self.jobs.slots.clone())
-    }
-}
-
 /// What a handler needs to start a job in the bucket that the path names.
 pub struct Runner {
     app: Arc<App>,
     pub bucket: Arc<Bucket>,
+    pub partial: PartialResult,
     bucket_path: String,
 }
 
@@ -142,7 +132,7 @@ impl FromRequestParts<Arc<App>> for Runner {
         let InBucket(bucket) = InBucket::from_request_parts(parts, app).await?;
         // The path starts /api/buckets/{bucket}, with the name encoded already.
         let bucket_path = parts.uri.path().split('/').take(4).collect::<Vec<_>>().join("/");
-        Ok(Self { app: app.clone(), bucket, bucket_path })
+        Ok(Self { app: app.clone(), bucket, partial: PartialResult::default(), bucket_path })
     }
 }
 
@@ -170,9 +160,9 @@ impl Runner {
         T: Serialize,
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
-        let Self { app, bucket, bucket_path } = self;
+        let Self { app, bucket, partial, bucket_path } = self;
         let (name, author) = (bucket.name().to_owned(), bucket.author().map(str::to_owned));
-        let start = Start { app, bucket: Some(name), author, path: bucket_path };
+        let start = Start { app, bucket: Some(name), author, partial, path: bucket_path };
         start.run(kind, |progress| work(bucket, progress)).await
     }
 }
@@ -183,6 +173,7 @@ pub struct Start {
     /// `None` for every bucket.
     pub bucket: Option<String>,
     pub author: Option<String>,
+    pub partial: PartialResult,
     /// What comes before `/jobs` in its address.
     pub path: String,
 }
@@ -193,13 +184,14 @@ impl Start {
         T: Serialize,
         F: Future<Output = Outcome<T>> + Send + 'static,
     {
-        let Self { app, bucket, author, path } = self;
+        let Self { app, bucket, author, partial, path } = self;
         let job = Arc::new(Tracked {
             id: uuid::Uuid::now_v7().to_string(),
             kind,
             bucket,
             author,
-            progress: app.progress(),
+            progress: Progress::default(),
+            partial,
             ending: OnceLock::new(),
         });
         let mut abandoned = CancelOnDrop(Some(job.progress.clone()));

@@ -12,6 +12,7 @@ mod guard;
 mod intake;
 mod jobs;
 mod log;
+mod partial;
 mod problem;
 mod query;
 mod routes;
@@ -27,7 +28,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, ETAG, IF_MATCH, IF_NONE_MATCH, LOCATION};
 use axum::http::{HeaderValue, Method};
 use axum::middleware::{from_fn, from_fn_with_state, map_response};
-use docschema_bucket::Bucket;
+use docschema_bucket::{Bucket, ScanLimit};
 use docschema_store::{IfMissing, Store};
 use tokio::net::TcpListener;
 use tokio::sync::watch;
@@ -79,6 +80,7 @@ struct App {
     /// Kept for their caches.
     buckets: Mutex<HashMap<String, Arc<Bucket>>>,
     jobs: jobs::Jobs,
+    scan_limit: ScanLimit,
     room: intake::Room,
     /// Each connection and each job holds a receiver until it has ended.
     stopping: watch::Sender<bool>,
@@ -89,7 +91,8 @@ impl App {
         if let Some(bucket) = lock(&self.buckets).get(name) {
             return Ok(bucket.clone());
         }
-        let opened = Arc::new(Bucket::open(self.store.clone(), name, IfMissing::Fail).await?);
+        let opened = Bucket::open(self.store.clone(), name, IfMissing::Fail).await?;
+        let opened = Arc::new(opened.limited_by(self.scan_limit.clone()));
         Ok(lock(&self.buckets).entry(name.to_owned()).or_insert(opened).clone())
     }
 }
@@ -112,9 +115,9 @@ pub async fn serve(
         .allow_methods([Method::GET, Method::POST, Method::PUT, Method::DELETE])
         .allow_headers([AUTHORIZATION, CONTENT_TYPE, IF_MATCH, IF_NONE_MATCH])
         .expose_headers([ETAG, LOCATION]);
-    let jobs = jobs::Jobs::new(config.max_jobs);
-    let (buckets, room, stopping) = Default::default();
-    let app = Arc::new(App { store, config, buckets, jobs, room, stopping });
+    let scan_limit = ScanLimit::new(config.max_jobs);
+    let (buckets, jobs, room, stopping) = Default::default();
+    let app = Arc::new(App { store, config, buckets, jobs, scan_limit, room, stopping });
     let router = routes::router(&app)
         .fallback(editor::file)
         // `Upload` has the limits.

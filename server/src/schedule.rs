@@ -42,7 +42,7 @@ async fn audit_if_due(app: &App, name: &str, interval: Duration) -> Result<Durat
     if age < interval {
         return Ok(interval - age);
     }
-    let report = aside(audit_and_record(bucket, app.progress())).await??;
+    let report = aside(audit_and_record(bucket, Default::default(), Default::default())).await??;
     tracing::info!(bucket = name, documents = report.scanned, failed = report.failed(), "audited");
     Ok(interval)
 }

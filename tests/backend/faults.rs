@@ -230,7 +230,7 @@ async fn a_killed_audit_resumes_from_its_checkpoint_and_lists_each_failure_once(
         process.kill().and_then(|()| process.wait()).unwrap();
     }
     // Only an audit that started afresh would notice.
-    fixture.bucket.delete("k0", Expect::Anything).await.unwrap();
+    fixture.bucket.force_delete("k0", Expect::Anything).await.unwrap();
     assert_eq!(folder.run(line).json(), whole);
     assert!(folder.read("out.csv") == folder.read("whole.csv") && !saved.exists());
 }

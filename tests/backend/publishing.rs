@@ -119,7 +119,7 @@ async fn only_documents_that_are_valid_today_block() {
     );
     assert!(review.reasons[0].starts_with("1 stored a document "), "{:?}", review.reasons);
 
-    fixture.bucket.delete("mapped", Expect::Anything).await.unwrap();
+    fixture.bucket.force_delete("mapped", Expect::Anything).await.unwrap();
     assert_eq!(fixture.publish("a", draft).await, "2.1.0");
 }
 

@@ -154,10 +154,9 @@ impl Bucket {
                 .for_each(|it| fields.add(&it));
             Ok(fields)
         };
-        let mut parts =
-            self.map_selected(Selection::Sample(KIND_FIELD_SAMPLE), progress, work).await?;
+        let mut parts = self.scan(Selection::Sample(KIND_FIELD_SAMPLE), progress).await?.map(work);
         let mut fields = KindFields::default();
-        while let Some((part, _)) = parts.try_next().await? {
+        while let Some(part) = parts.try_next().await? {
             fields.merge(&part);
         }
         let field = if self.is_collection() { fields.discriminator() } else { fields.likeliest() };
@@ -166,7 +165,7 @@ impl Bucket {
 
     /// Does just what `plan` says, so that a person can look at it first.
     pub async fn carry_out(&self, mut plan: Adoption, progress: &Progress) -> Result<Adoption> {
-        progress.proceed()?;
+        progress.check_cancelled()?;
         plan.dry_run = false;
         let new = plan.kinds.iter().filter(|kind| kind.action == AdoptAction::Publish);
         self.publish_first_versions(new.collect()).await?;

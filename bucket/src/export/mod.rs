@@ -3,20 +3,18 @@
 mod table;
 mod typed;
 
-use std::sync::Arc;
-
 use docschema_api::{ExportFormat, ExportRequest};
 use docschema_core::json::Document;
 use docschema_core::select::{Condition, Filter, Projection};
 use docschema_store::{Batch, Entry};
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, stream};
 use memchr::memmem::Finder;
 use serde_json::Value;
 
 use crate::forms::{Preamble, View};
 use crate::input::marks;
 use crate::parallel::{self, blocking};
-use crate::scan::{self, Results, Selection};
+use crate::scan::{self, Results};
 use crate::snapshot::corrupt;
 use crate::stored::{Reader, minify};
 use crate::{Bucket, Error, Progress, Result};
@@ -52,9 +50,7 @@ impl Bucket {
         mut request: ExportRequest,
         progress: &Progress,
     ) -> Result<Results<Vec<u8>>> {
-        let (selection, is_by_layout) =
-            (Selection::in_order(request.split), request.layout.is_some());
-        let is_indexed = is_by_layout && request.split.is_none();
+        let (split, is_by_layout) = (request.split, request.layout.is_some());
         let is_extended = (request.format)
             .map_or(request.fields.is_empty(), |format| format == ExportFormat::ExtendedJson);
         let is_extended = is_extended && self.store.has_types();
@@ -62,26 +58,19 @@ impl Bucket {
             Some(search) => Some(self.finder(search, progress).await?),
             None => None,
         };
-        let export = Arc::new(Export { is_extended, ..self.plan_export(request).await? });
-        let mut batches = match is_indexed {
-            true => self.viewed_batches(&export.view, None),
-            false => self.select(selection, progress).await?.map_ok(|read| read.batch).boxed(),
-        };
-        if let Some(finder) = finder {
-            batches = self.found_in(batches, finder).await?;
-        }
-        if export.raw && export.takes_all() && !is_by_layout {
+        let export = Export { is_extended, ..self.plan_export(request).await? };
+        let scan = self.scan(export.view.selection(None, split), progress).await?;
+        let is_as_stored = export.raw && export.takes_all() && !is_by_layout;
+        if is_as_stored && finder.is_none() {
             // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
-            return Ok(
-                parallel::ordered(batches, move |batch| as_stored(&batch, is_extended)).boxed()
-            );
+            let work = move |batch| as_stored(&batch, is_extended);
+            return Ok(parallel::ordered(scan.batches(), work).boxed());
         }
-        let (bucket, snapshot) = (self.clone(), self.snapshot().await?);
-        let start = move |batch: Batch| {
-            let (bucket, snapshot, export) = (bucket.clone(), snapshot.clone(), export.clone());
-            async move { bucket.with_reader(snapshot, move |reader| export.lines(reader, &batch)).await }
-        };
-        Ok(batches.map_ok(start).try_buffered(parallel::width()).boxed())
+        Ok(scan.map(move |reader, batch| {
+            let found = finder.as_ref().map(|finder| finder.found_in(reader, batch));
+            let batch = found.as_ref().unwrap_or(batch);
+            if is_as_stored { as_stored(batch, is_extended) } else { export.lines(reader, batch) }
+        }))
     }
 
     pub(crate) async fn plan_export(&self, request: ExportRequest) -> Result<Export> {

@@ -1,14 +1,12 @@
 //! Gives many documents as one compact batch.
 
-use std::sync::Arc;
-
 use docschema_api::{BatchQuery, ExportRequest};
 use docschema_core::compact::batch::{self, Paging};
 use docschema_store::Batch;
 use futures_util::TryStreamExt;
 
 use crate::export::Export;
-use crate::parallel::{self, blocking};
+use crate::parallel::blocking;
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, scan};
 
@@ -36,13 +34,9 @@ impl Bucket {
             upgrade,
             ..ExportRequest::default()
         });
-        let (export, snapshot) = (Arc::new(export.await?), self.snapshot().await?);
-        let _slot = progress.slot().await?;
-        let batches = self.viewed_batches(&export.view, after).map_ok(|batch| {
-            let export = export.clone();
-            self.with_reader(snapshot.clone(), move |reader| find(&export, reader, &batch))
-        });
-        let mut parts = Box::pin(batches.try_buffered(parallel::width()));
+        let export = export.await?;
+        let scan = self.scan(export.view.selection(after, None), progress).await?;
+        let mut parts = scan.map(move |reader, batch| find(&export, reader, batch));
 
         let (mut list, mut found, mut next) = (b"[".to_vec(), Vec::<String>::new(), None);
         'reading: while let Some((keys, lines)) = parts.try_next().await? {

@@ -13,9 +13,10 @@ use docschema_core::set::{Catalog, Release, keys};
 use docschema_store::Batch;
 use futures_util::TryStreamExt;
 
+use super::Storage;
 use super::conversion::{Conversion, Measures, release_in};
 use super::provide::{Provision, Surveys, graph};
-use super::{MAX_ATTEMPTS, Storage};
+use crate::retry::retry;
 use crate::rewrite::{Edits, Rewrite};
 use crate::scan::{self, Selection};
 use crate::stored::Reader;
@@ -106,17 +107,15 @@ impl Bucket {
             Form::Plain => Default::default(),
             _ => self.survey(name, &snapshot.catalog, progress).await?,
         };
-        for _ in 0..MAX_ATTEMPTS {
+        retry(|| async {
             let snapshot = self.full_snapshot().await?;
             let plan = Provision::plan(&snapshot, name, *form, &surveys)?;
             if has_lookalikes && !dry_run {
                 self.wrap_lookalikes(snapshot, plan.storage.clone(), progress).await?;
             }
-            if *dry_run || self.provide(name, &plan).await? {
-                return Ok(plan);
-            }
-        }
-        Err(Error::Contended)
+            Ok((*dry_run || self.provide(name, &plan).await?).then_some(plan))
+        })
+        .await
     }
 
     /// Also tells whether the bucket has plain documents that look compact.
@@ -143,11 +142,10 @@ impl Bucket {
             }
             Ok((surveys, has_lookalikes))
         };
-        let everything = Selection::Ranges(self.ranges().await?, None);
-        let mut parts = self.map_selected(everything, progress, work).await?;
+        let mut parts = self.scan(Selection::ALL, progress).await?.map(work);
         let current = catalog.history().latest(name).map(|it| (it.version, Survey::default()));
         let (mut surveys, mut has_lookalikes) = (Surveys::from_iter(current), false);
-        while let Some(((found, has_more), _)) = parts.try_next().await? {
+        while let Some((found, has_more)) = parts.try_next().await? {
             has_lookalikes |= has_more;
             for (version, survey) in found {
                 surveys.entry(version).or_default().merge(&survey, &vocabularies[&version]);

@@ -6,9 +6,9 @@ use docschema_core::json;
 use docschema_core::set::{Release, keys};
 use docschema_store::{Expect, Write};
 
-use super::MAX_ATTEMPTS;
 use super::provide::graph;
 use crate::documents::MAX_KEY_BYTES;
+use crate::retry::retry;
 use crate::stored::minify;
 use crate::{Bucket, Error, Result, Saved, Snapshot};
 
@@ -101,18 +101,19 @@ impl Bucket {
         request: &LayoutRequest,
         dry_run: bool,
     ) -> Result<LayoutPublished> {
-        for _ in 0..MAX_ATTEMPTS {
+        retry(|| async {
             let snapshot = self.full_snapshot().await?;
             let (layout, added) = snapshot.plan_layout(name, request)?;
-            if dry_run || self.add_layouts(&added).await? {
-                let new = added.iter().find(|(id, _)| *id == layout).map(|(_, new)| new);
-                let last = snapshot.storage.forms.layouts.versions(name).pop();
-                let report = last.zip(new).map(|(old, new)| compact::check(&old.definition, new));
-                let (is_new, added) = (new.is_some(), added.into_iter().collect());
-                return Ok(LayoutPublished { layout, is_new, added, report });
+            if !dry_run && !self.add_layouts(&added).await? {
+                return Ok(None);
             }
-        }
-        Err(Error::Contended)
+            let new = added.iter().find(|(id, _)| *id == layout).map(|(_, new)| new);
+            let last = snapshot.storage.forms.layouts.versions(name).pop();
+            let report = last.zip(new).map(|(old, new)| compact::check(&old.definition, new));
+            let (is_new, added) = (new.is_some(), added.into_iter().collect());
+            Ok(Some(LayoutPublished { layout, is_new, added, report }))
+        })
+        .await
     }
 
     /// In order, until one's version is found taken.

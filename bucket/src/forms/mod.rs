@@ -16,9 +16,8 @@ use docschema_api::BucketForms;
 use docschema_core::compact::{Definition, Forms, LayoutId, Layouts, Names, Targets};
 use docschema_core::json;
 use docschema_core::set::keys;
-use docschema_store::{Expect, Outcome, Revision, Scan, Stored, Write};
+use docschema_store::{Revision, Scan, Stored};
 use futures_util::TryStreamExt;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use encode::{Encoded, Unseen};
@@ -27,11 +26,8 @@ pub(crate) use preamble::Preamble;
 pub(crate) use provide::graph;
 pub(crate) use view::View;
 
-use crate::snapshot::corrupt;
-use crate::{Bucket, Error, Result, Snapshot};
-
-/// Each retry means that another writer got through.
-const MAX_ATTEMPTS: usize = 200;
+use crate::own_documents::parsed;
+use crate::{Bucket, Result, Snapshot};
 
 /// The document that holds the short names.
 #[derive(Default, Serialize, Deserialize)]
@@ -48,11 +44,6 @@ pub(crate) struct Storage {
     pub has_types: bool,
     /// Of the table and of each layout. Other programs add layouts without telling anyone.
     revisions: Vec<(String, Revision)>,
-}
-
-fn parsed<T: DeserializeOwned + Default>(key: &str, stored: Option<&Stored>) -> Result<T> {
-    let parsed = stored.map(|stored| json::parse(&stored.text)).transpose();
-    Ok(parsed.map_err(corrupt(key))?.unwrap_or_default())
 }
 
 impl Snapshot {
@@ -89,7 +80,7 @@ impl Bucket {
         keys_only: bool,
         mut visit: impl FnMut(LayoutId, &str, &[u8]),
     ) -> Result<()> {
-        let mut batches = self.batches(Scan { keys_only, ..Scan::prefix(LayoutId::KEY_PREFIX) });
+        let mut batches = self.pages(Scan { keys_only, ..Scan::prefix(LayoutId::KEY_PREFIX) });
         while let Some(batch) = batches.try_next().await? {
             for entry in batch.iter() {
                 if let Some(id) = LayoutId::of_key(entry.key) {
@@ -120,47 +111,5 @@ impl Bucket {
             names: forms.names.iter().map(str::to_owned).collect(),
             schemas: targets.schemas.clone(),
         })
-    }
-
-    /// One of our own documents, which is empty until it is first written.
-    pub(crate) async fn read_own<T: DeserializeOwned + Default>(&self, key: &str) -> Result<T> {
-        parsed(key, self.read(key).await?.as_ref())
-    }
-
-    /// Changes one of our own documents by compare-and-swap, so no writer undoes another.
-    pub(crate) async fn update_own<T: Serialize + DeserializeOwned + Default>(
-        &self,
-        key: &str,
-        change: impl Fn(&mut T),
-    ) -> Result<()> {
-        for _ in 0..MAX_ATTEMPTS {
-            let stored = self.read(key).await?;
-            let (old, new) = {
-                let mut value = parsed(key, stored.as_ref())?;
-                let old = serde_json::json!(value).to_string();
-                change(&mut value);
-                (old, serde_json::json!(value).to_string())
-            };
-            let expect = Expect::unchanged(stored.as_ref().map(|stored| &stored.revision));
-            if new == old || self.write_own(Write::put(key, new, expect)).await? {
-                return Ok(());
-            }
-        }
-        Err(Error::Contended)
-    }
-
-    /// False after a conflict.
-    pub(crate) async fn write_own(&self, write: Write) -> Result<bool> {
-        let key = write.key.clone();
-        match self.store.write(&self.name, vec![write]).await?.pop() {
-            Some(Outcome::Refused(why)) => {
-                Err(Error::NotWritten(format!("{key} was refused: {why}")))
-            }
-            None | Some(Outcome::Conflict) => Ok(false),
-            Some(_) if key == keys::NAMES || LayoutId::of_key(&key).is_some() => {
-                self.let_forms_pass().await.map(|()| true)
-            }
-            Some(_) => Ok(true),
-        }
     }
 }

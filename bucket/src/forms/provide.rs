@@ -10,7 +10,8 @@ use docschema_core::schema::graph::Graph;
 use docschema_core::set::{Release, keys};
 use docschema_core::version::Version;
 
-use super::{MAX_ATTEMPTS, Storage, Table};
+use super::{Storage, Table};
+use crate::retry::retry;
 use crate::{Bucket, Error, Result, Snapshot};
 
 /// Some versions of one schema, and what their documents hold.
@@ -111,15 +112,17 @@ impl Bucket {
 
     /// A snapshot in which every compact schema's current version has been provided for.
     pub(crate) async fn snapshot_for_writing(&self, is_full: bool) -> Result<Arc<Snapshot>> {
-        let mut snapshot =
-            if is_full { self.full_snapshot().await? } else { self.snapshot().await? };
-        for _ in 0..MAX_ATTEMPTS {
-            let Some((schema, plan)) = Provision::outstanding(&snapshot) else {
-                return Ok(snapshot);
-            };
-            self.provide(&schema, &plan).await?;
-            snapshot = self.full_snapshot().await?;
+        let snapshot = if is_full { self.full_snapshot().await? } else { self.snapshot().await? };
+        if Provision::outstanding(&snapshot).is_none() {
+            return Ok(snapshot);
         }
-        Err(Error::Contended)
+        retry(|| async {
+            let snapshot = self.full_snapshot().await?;
+            match Provision::outstanding(&snapshot) {
+                Some((schema, plan)) => self.provide(&schema, &plan).await.map(|_| None),
+                None => Ok(Some(snapshot)),
+            }
+        })
+        .await
     }
 }

@@ -1,18 +1,15 @@
 //! Reads the documents of some layouts, and reads older versions as the newest.
 
-use std::ops::Bound;
-
 use docschema_api::ReadOptions;
 use docschema_core::compact::{Encoding, FormError, LayoutRange, named_layout};
 use docschema_core::json::Document;
-use docschema_core::select::Filter;
+use docschema_core::select::{Filter, Split};
 use docschema_core::set::keys;
-use docschema_store::{Batch, Entry, Record, Scan, Stored};
-use futures_util::{StreamExt, stream};
+use docschema_store::{Batch, Entry, Record, Stored};
 
 use super::Unseen;
 use crate::migrations::{Standing, Upgrader};
-use crate::scan::{self, Results};
+use crate::scan::{self, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Result};
 
@@ -24,6 +21,14 @@ pub(crate) struct View {
 }
 
 impl View {
+    /// The documents that may be in it, in key order.
+    pub fn selection(&self, after: Option<String>, split: Option<Split>) -> Selection {
+        match self.layout.clone().filter(|_| split.is_none()) {
+            Some((range, versions)) => Selection::Layout { name: range.name, versions, after },
+            None => Selection::After(after, split),
+        }
+    }
+
     /// `None` when that is `batch` as it is. Upgraded documents are in the plain form. Those that
     /// could not pass `only` may be left out.
     pub fn apply(
@@ -123,41 +128,6 @@ impl Bucket {
             view.upgrader = Some(self.upgrader().await?);
         }
         Ok(view)
-    }
-
-    /// The batches that may hold the view's documents, in key order. Where the database can index
-    /// documents by layout, only those are read.
-    pub(crate) fn viewed_batches(&self, view: &View, after: Option<String>) -> Results<Batch> {
-        let (bucket, layout) = (self.clone(), view.layout.clone());
-        let next = move |after: Option<Option<String>>| {
-            let (bucket, layout) = (bucket.clone(), layout.clone());
-            async move {
-                let Some(after) = after else { return Ok(None) };
-                let (store, name) = (&bucket.store, &bucket.name);
-                if let Some((range, versions)) = &layout
-                    && let Some(keys) = store
-                        .keys_in_layout(
-                            name,
-                            &range.name,
-                            versions,
-                            after.as_deref(),
-                            scan::KEYS_PER_GET,
-                        )
-                        .await?
-                {
-                    let batch =
-                        bucket.fetch(&Vec::from_iter(keys.iter().map(String::as_str))).await?;
-                    let rest = keys.get(scan::KEYS_PER_GET - 1).cloned().map(Some);
-                    return Ok(Some((batch, rest)));
-                }
-                let start = after.map_or(Bound::Unbounded, Bound::Excluded);
-                let batch = bucket.data_batch(Scan { start, ..Scan::ALL }).await?;
-                let last = batch.iter().next_back().filter(|_| batch.more);
-                let rest = last.map(|last| Some(last.key.to_owned()));
-                Ok(Some((batch, rest)))
-            }
-        };
-        stream::try_unfold(Some(after), next).boxed()
     }
 
     /// Like [`Bucket::document`].

@@ -22,7 +22,7 @@ use serde_json::json;
 
 use crate::input::Source;
 use crate::parallel::blocking;
-use crate::{Bucket, Error, Progress, Result};
+use crate::{Bucket, Error, Progress, Result, ScanLimit};
 use batch::{Typing, Writer};
 use check::Checker;
 use gate::{Gate, Rejected};
@@ -57,7 +57,11 @@ pub struct Ledger {
     pub counts: Imported,
     /// Gets a JSON line for every document that is left out, with its text.
     pub error_file: Option<std::fs::File>,
+    /// Is told the counts before each write.
+    pub observer: Option<CountsObserver>,
 }
+
+type CountsObserver = Box<dyn Fn(&Imported) + Send + Sync>;
 
 impl Ledger {
     fn leave_out(&mut self, documents: Rejected) -> Result<()> {
@@ -88,7 +92,7 @@ impl Bucket {
         if options.extended_json && options.plain_json {
             return Err(Error::Unusable("a file is either Extended JSON or plain JSON".into()));
         }
-        let _slot = progress.slot().await?;
+        let _permit = self.scan_limit.acquire().await?;
         let gate = Arc::new(Gate::new(self.snapshot_for_writing(true).await?, options)?);
         let has_types = self.store.has_types();
         let database = Database { has_types, revision_field: self.store.revision_field() };
@@ -112,10 +116,11 @@ impl Bucket {
         } else {
             Typing::Unstated
         };
-        let writer = Writer { bucket: self, mode: options.mode, typing };
+        // Its own scans need no second permit.
+        let bucket = &self.clone().limited_by(ScanLimit::default());
+        let writer = Writer { bucket, mode: options.mode, typing };
         let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
-        let mut import =
-            Import { bucket: self, writer, spool, size, first: gate.clone(), gate, ledger };
+        let mut import = Import { bucket, writer, spool, size, first: gate.clone(), gate, ledger };
         import.run(options, progress).await
     }
 }

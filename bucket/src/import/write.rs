@@ -85,7 +85,7 @@ impl Import<'_> {
         let mut next = runs.try_next().await?;
         while let Some(mut run) = next {
             self.ledger.counts.resume = Some(resume.to_string());
-            progress.note(&self.ledger.counts);
+            self.ledger.observer.iter().for_each(|tell| tell(&self.ledger.counts));
             if self.renew_gate().await? {
                 let (gate, rejected) = (self.gate.clone(), &mut self.ledger.counts.rejected);
                 let (admitted, left_out) = blocking(move || gate.readmit(&run)).await?;

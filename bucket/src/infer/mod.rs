@@ -65,8 +65,8 @@ impl Bucket {
             Ok(survey)
         };
         let sample = sample.map(|size| Selection::Sample(Sample { size, seed }));
-        let parts = self.map_selected(sample.unwrap_or(Selection::in_order(None)), progress, work);
-        let mut survey = merged(&options, parts.await?.map_ok(|(part, _)| part)).await?;
+        let scan = self.scan(sample.unwrap_or(Selection::IN_ORDER), progress).await?;
+        let mut survey = merged(&options, scan.map(work)).await?;
         self.find_targets(&mut survey, &settings, progress).await?;
         parallel::blocking(move || Ok(survey.finish())).await
     }

@@ -49,7 +49,7 @@ impl Bucket {
         let names = self.store.buckets().await.unwrap_or_default();
         let is_thorough = self.has_related_neighbours() && names.len() <= MAX_SEARCHED_BUCKETS;
         for name in names.iter().filter(|name| **name != self.name) {
-            progress.proceed()?;
+            progress.check_cancelled()?;
             let keys = usable(survey.possible_keys_in((!is_thorough).then_some(name.as_str())));
             if keys.is_empty() || !self.neighbour(name).is_readable() {
                 continue;

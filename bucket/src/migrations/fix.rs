@@ -36,7 +36,7 @@ impl Bucket {
             let none = || Error::Unusable(format!("no originals are kept of a fix of {name}"));
             let list = vec![last.ok_or_else(none)?];
             if *action == FixAction::Forget {
-                let _slot = progress.slot().await?;
+                let _permit = self.scan_limit.acquire().await?;
                 report.documents.changed = self.forget_runs(&list, *apply, progress).await?;
                 return Ok(report);
             }
@@ -103,9 +103,8 @@ impl Bucket {
             }
             Ok(mender.into_steps())
         };
-        let everything = Selection::Ranges(self.ranges().await?, None);
-        let (mut found, mut steps) = (self.map_selected(everything, progress, work).await?, vec![]);
-        while let Some((more, _)) = found.try_next().await? {
+        let (mut found, mut steps) = (self.scan(Selection::ALL, progress).await?.map(work), vec![]);
+        while let Some(more) = found.try_next().await? {
             steps.extend(more);
             order_cures(&mut steps);
             steps.truncate(MAX_STEPS);

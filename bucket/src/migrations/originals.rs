@@ -173,7 +173,7 @@ impl Bucket {
     /// annex first, if that `may_write`.
     pub(super) async fn runs(&self, subject: &Subject, may_write: bool) -> Result<Runs> {
         let scan = Scan { keys_only: true, ..Scan::prefix(keys::ORIGINALS_PREFIX) };
-        let batches: Vec<Batch> = self.batches(scan).try_collect().await?;
+        let batches: Vec<Batch> = self.pages(scan).try_collect().await?;
         let chunks =
             Vec::from_iter(batches.iter().flat_map(Batch::iter).map(|it| it.key.to_owned()));
         let mut runs = Runs::default();
@@ -245,7 +245,7 @@ impl Bucket {
                 if doomed != Doomed::None && !own.is_empty() {
                     annex.write(own.into_iter().map(|(key, _)| (key, None)).collect()).await?;
                 }
-                progress.proceed()?;
+                progress.check_cancelled()?;
                 next = scan.rest(&batch);
             }
         }
@@ -283,7 +283,7 @@ impl Bucket {
         request: &MigrateRequest,
         progress: &Progress,
     ) -> Result<Migrated> {
-        let (_slot, snapshot) = (progress.slot().await?, self.full_snapshot().await?);
+        let (_permit, snapshot) = (self.scan_limit.acquire().await?, self.full_snapshot().await?);
         let subject = snapshot.subject(&request.name, request.layout)?;
         let wanted = snapshot.version_if_given(&subject, request.to.as_deref())?;
         let Runs { mut list, unmoved } = self.runs(&subject, request.apply).await?;

@@ -1,7 +1,5 @@
 //! Shows what a migration would make of a few documents.
 
-use std::sync::Arc;
-
 use docschema_api::{Preview, PreviewRequest, Previewed};
 use docschema_core::evolution::DraftError;
 use docschema_core::json::Document;
@@ -9,14 +7,15 @@ use docschema_core::migrate::Subject;
 use docschema_core::schema::Schema;
 use docschema_core::set;
 use docschema_core::validate::{Messages, Validator};
-use docschema_store::{Entry, Scan, Types};
+use docschema_store::{Batch, Entry, Types};
 use futures_util::TryStreamExt;
 
 use super::upgrader::Leap;
 use super::{Standing, Upgrader, put};
 use crate::parallel::blocking;
+use crate::scan::{self, Selection};
 use crate::stored::Reader;
-use crate::{Bucket, Error, Progress, Result, scan};
+use crate::{Bucket, Error, Progress, Result};
 
 const DEFAULT_PREVIEWS: usize = 5;
 const MAX_PREVIEWS: usize = 100;
@@ -26,8 +25,8 @@ impl Bucket {
     pub async fn preview(&self, request: PreviewRequest, progress: &Progress) -> Result<Preview> {
         let PreviewRequest { migration, schema, limit } = request;
         let limit = limit.unwrap_or(DEFAULT_PREVIEWS).clamp(1, MAX_PREVIEWS);
-        let (snapshot, mut stored) = (self.full_snapshot().await?, self.migrations().await?);
-        let known = snapshot.clone();
+        let (known, mut stored) = (self.full_snapshot().await?, self.migrations().await?);
+
         let previewer = blocking(move || {
             let (subject, [from, to]) = (migration.subject()?, migration.versions()?);
             known.version(
@@ -42,24 +41,24 @@ impl Bucket {
             let goals = [(subject, to)].into();
             let mut upgrader = Upgrader::new(&known, goals, &stored.migrations, &[])?;
             upgrader.answer = Some(from);
-            Ok(Arc::new((upgrader, draft)))
+            Ok((upgrader, draft))
         })
         .await?;
 
-        let (_slot, mut preview) = (progress.slot().await?, Preview::default());
-        let mut batches = self.data_batches(Scan::ALL);
+        let work = move |reader: &Reader<'_>, batch: &Batch| {
+            let (upgrader, draft) = &previewer;
+            let each =
+                scan::data(batch).filter_map(|it| upgrader.preview(reader, it, draft.as_ref()));
+            Ok(each.take(limit).collect::<Vec<_>>())
+        };
+        let mut parts = self.scan(Selection::IN_ORDER, progress).await?.map(work);
+        let mut preview = Preview::default();
         while preview.documents.len() < limit
-            && let Some(batch) = batches.try_next().await?
+            && let Some(part) = parts.try_next().await?
         {
-            let (previewer, room) = (previewer.clone(), limit - preview.documents.len());
-            let work = move |reader: &Reader<'_>| {
-                let (upgrader, draft) = &*previewer;
-                let each = scan::data(&batch)
-                    .filter_map(|it| upgrader.preview(reader, it, draft.as_ref()));
-                Ok(each.take(room).collect::<Vec<_>>())
-            };
-            preview.documents.extend(self.with_reader(snapshot.clone(), work).await?);
+            preview.documents.extend(part);
         }
+        preview.documents.truncate(limit);
         Ok(preview)
     }
 }

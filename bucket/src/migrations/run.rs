@@ -86,9 +86,8 @@ impl Bucket {
                 matches!(upgrader.leap(reader.snapshot, &document, encoding), Ok(Err(_)))
             }))
         };
-        let everything = Selection::Ranges(self.ranges().await?, None);
-        let found = self.map_selected(everything, progress, work).await?;
-        found.try_any(|(has_undecided, _)| std::future::ready(has_undecided)).await
+        let found = self.scan(Selection::ALL, progress).await?.map(work);
+        found.try_any(std::future::ready).await
     }
 }
 

@@ -9,8 +9,9 @@ use futures_util::TryStreamExt;
 
 use super::spill::{BINS, Record, Spill};
 use crate::parallel::blocking;
+use crate::scan::{self, Selection};
 use crate::stored::Reader;
-use crate::{Bucket, Progress, Result, scan};
+use crate::{Bucket, Progress, Result};
 
 impl Bucket {
     pub async fn advise(&self, progress: &Progress) -> Result<Vec<Advice>> {
@@ -35,7 +36,7 @@ impl Bucket {
             Ok((measures, links))
         };
         let (mut measures, mut spill) = (Measures::default(), Spill::default());
-        let mut parts = self.map_batches(progress, work).await?;
+        let mut parts = self.scan(Selection::IN_ORDER, progress).await?.map(work);
         while let Some((part, links)) = parts.try_next().await? {
             measures.merge(part);
             spill.append(&links)?;

@@ -144,9 +144,8 @@ impl ReferenceCheck {
         let (observer, bucket) = (self.observer.clone(), self.observer.bucket.clone());
         let work =
             move |reader: &Reader<'_>, batch: &Batch| Ok(observer.notes(reader, batch, &only));
-        let selection = Selection::Ranges(bucket.ranges().await?, split);
-        let mut parts = bucket.map_selected(selection, progress, work).await?;
-        while let Some((notes, _)) = parts.try_next().await? {
+        let mut parts = bucket.scan(Selection::All(split), progress).await?.map(work);
+        while let Some(notes) = parts.try_next().await? {
             self.add(&notes)?;
         }
         Ok(())
@@ -155,7 +154,7 @@ impl ReferenceCheck {
     /// Every fault, each with one example.
     pub fn faults(self, progress: &Progress) -> Results<Vec<Broken>> {
         let (observer, check, progress) = (self.observer.clone(), Arc::new(self), progress.clone());
-        let work = move |bin| progress.proceed().and_then(|()| check.suspects(bin));
+        let work = move |bin| progress.check_cancelled().and_then(|()| check.suspects(bin));
         let bins = parallel::ordered(stream::iter(0..BINS).map(Ok), work);
         let suspects = bins.map_ok(|suspects| stream::iter(suspects).map(Ok)).try_flatten();
         let recheck = move |suspects: Vec<Result<Suspect>>| {

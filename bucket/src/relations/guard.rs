@@ -94,16 +94,11 @@ impl Bucket {
         Err(Error::Dangling { key: key.to_owned(), issues: issues.take(MAX_ISSUES).collect() })
     }
 
-    /// Like [`Bucket::delete`], unless other documents refer to this one.
-    pub async fn delete_unreferenced(
-        &self,
-        key: &str,
-        expect: Expect,
-        progress: &Progress,
-    ) -> Result<()> {
+    /// Deletes a document, unless others refer to it.
+    pub async fn delete(&self, key: &str, expect: Expect, progress: &Progress) -> Result<()> {
         let targets = self.as_target(key).await?;
         if targets.is_empty() {
-            return self.delete(key, expect).await;
+            return self.force_delete(key, expect).await;
         }
         let refuse = |target: &Target, mut holders: Vec<String>| {
             holders.sort();
@@ -138,7 +133,7 @@ impl Bucket {
                 }
             }
         }
-        self.delete(key, expect).await
+        self.force_delete(key, expect).await
     }
 
     /// One for each bucket that can refer to the document under `key`.

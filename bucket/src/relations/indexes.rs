@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use docschema_api::{BucketRelations, JoinIndexState};
-use docschema_core::audit::KeyRange;
 use docschema_core::compact::Layout;
 use docschema_core::relations::Relations;
 use docschema_core::set::SCHEMA_FIELD;
@@ -175,16 +174,15 @@ impl Bucket {
             }
             Ok(found)
         };
-        let rest = KeyRange { start: after.map(str::to_owned), started: true, end: None };
-        let mut parts =
-            self.map_selected(Selection::Ranges(vec![rest], None), progress, work).await?;
+        let rest = Selection::After(after.map(str::to_owned), None);
+        let mut parts = self.scan(rest, progress).await?.map(work);
         // Keys come in order, which a stable sort keeps.
         let keep_first = |found: &mut Vec<Referrer>| {
             found.sort_by_key(|(position, _)| *position);
             found.truncate(limit);
         };
         let mut found = Vec::new();
-        while let Some((part, _)) = parts.try_next().await? {
+        while let Some(part) = parts.try_next().await? {
             found.extend(part);
             if targets.len() == 1 && found.len() >= limit {
                 break;

@@ -179,7 +179,7 @@ impl Bucket {
     ) -> Result<(Vec<Known>, bool)> {
         let start = after.map_or(Bound::Unbounded, Bound::Excluded);
         let (mut batches, mut found, mut bytes) =
-            (self.data_batches(Scan { start, ..Scan::ALL }), Vec::new(), 0);
+            (self.pages(Scan { start, ..Scan::ALL }), Vec::new(), 0);
         while let Some(batch) = batches.try_next().await? {
             let (shared, chosen) = (snapshot.clone(), chosen.clone());
             let schema = schema.map(str::to_owned);

@@ -11,7 +11,7 @@ use docschema_store::{Batch, Entry, Scan};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Results, data};
+use super::{KEYS_PER_GET, Results, data};
 use crate::lottery::Lottery;
 use crate::{Bucket, Error, Progress, Result};
 
@@ -20,20 +20,50 @@ const MIN_RANGE_DOCUMENTS: u64 = 5000;
 const SAMPLED_PER_BATCH: usize = 250;
 
 pub(crate) enum Selection {
+    /// From as many ranges at once as are worth it, and so in no order.
+    All(Option<Split>),
+    /// In key order.
+    After(Option<String>, Option<Split>),
     Ranges(Vec<KeyRange>, Option<Split>),
     Sample(Sample),
+    /// In key order, those that may be in these versions of a layout. That is all of them, unless
+    /// the database has an index of layouts.
+    Layout {
+        name: String,
+        versions: Vec<u32>,
+        after: Option<String>,
+    },
 }
 
 impl Selection {
-    /// One range, so that documents come in key order.
-    pub fn in_order(split: Option<Split>) -> Self {
-        Self::Ranges(vec![KeyRange::default()], split)
+    pub const ALL: Self = Self::All(None);
+    pub const IN_ORDER: Self = Self::After(None, None);
+
+    pub(super) async fn read(self, bucket: &Bucket, progress: &Progress) -> Result<Results<Read>> {
+        let (ranges, split) = match self {
+            Self::All(split) => (bucket.ranges().await?, split),
+            Self::After(start, split) => {
+                (vec![KeyRange { started: true, start, end: None }], split)
+            }
+            Self::Ranges(ranges, _) if ranges.len() > MAX_RANGES => {
+                return Err(Error::Unusable(format!(
+                    "at most {MAX_RANGES} ranges are read at once"
+                )));
+            }
+            Self::Ranges(ranges, split) => (ranges, split),
+            Self::Sample(sample) => return bucket.sample(sample, progress).await,
+            Self::Layout { name, versions, after } => {
+                return Ok(bucket.in_layout(name, versions, after, progress));
+            }
+        };
+        let each = ranges.into_iter().map(|range| bucket.range(range, split, progress));
+        Ok(stream::select_all(each).boxed())
     }
 }
 
-pub(crate) struct Read {
+pub(super) struct Read {
     pub batch: Batch,
-    /// Absent in a sample, which cannot be resumed.
+    /// Only ranges can be resumed.
     pub step: Option<Step>,
 }
 
@@ -66,30 +96,44 @@ impl Bucket {
         Ok(starts.zip(ends).map(|(start, end)| KeyRange { start, started: false, end }).collect())
     }
 
-    pub(crate) async fn select(
+    fn in_layout(
         &self,
-        selection: Selection,
+        name: String,
+        versions: Vec<u32>,
+        after: Option<String>,
         progress: &Progress,
-    ) -> Result<Results<Read>> {
-        let slot = progress.slot().await?;
-        progress.begin(self.store.count(&self.name).await?);
-        let reads = match selection {
-            Selection::Ranges(ranges, _) if ranges.len() > MAX_RANGES => {
-                return Err(Error::Unusable(format!(
-                    "at most {MAX_RANGES} ranges are read at once"
-                )));
+    ) -> Results<Read> {
+        let (bucket, progress) = (self.clone(), progress.clone());
+        let next = move |after: Option<Option<String>>| {
+            let (bucket, progress) = (bucket.clone(), progress.clone());
+            let (name, versions) = (name.clone(), versions.clone());
+            async move {
+                let Some(after) = after else { return Ok(None) };
+                let indexed = bucket
+                    .store
+                    .keys_in_layout(&bucket.name, &name, &versions, after.as_deref(), KEYS_PER_GET)
+                    .await?;
+                let (batch, last) = match indexed {
+                    Some(keys) => {
+                        let wanted: Vec<&str> = keys.iter().map(String::as_str).collect();
+                        (bucket.fetch(&wanted).await?, keys.get(KEYS_PER_GET - 1).cloned())
+                    }
+                    None => {
+                        let start = after.map_or(Bound::Unbounded, Bound::Excluded);
+                        let batch = bucket.page(&Scan { start, ..Scan::ALL }).await?;
+                        let last = batch
+                            .iter()
+                            .next_back()
+                            .filter(|_| batch.more)
+                            .map(|last| last.key.to_owned());
+                        (batch, last)
+                    }
+                };
+                progress.advance(batch.iter().len())?;
+                Ok(Some((Read { batch, step: None }, last.map(Some))))
             }
-            Selection::Ranges(ranges, split) => {
-                let each = ranges.into_iter().map(|range| self.range(range, split, progress));
-                stream::select_all(each).boxed()
-            }
-            Selection::Sample(sample) => self.sample(sample, progress).await?,
         };
-        let hold = move |read| {
-            let _held = &slot;
-            read
-        };
-        Ok(reads.map(hold).boxed())
+        stream::try_unfold(Some(after), next).boxed()
     }
 
     fn range(&self, range: KeyRange, split: Option<Split>, progress: &Progress) -> Results<Read> {
@@ -114,12 +158,12 @@ impl Bucket {
                 Ok(Read { batch: bucket.fetch(&own).await?, step: Some(step) })
             }
         };
-        self.data_batches(scan).and_then(read).boxed()
+        self.pages(scan).and_then(read).boxed()
     }
 
     async fn sample(&self, sample: Sample, progress: &Progress) -> Result<Results<Read>> {
         let mut lottery = Lottery::new(sample)?;
-        let mut batches = self.batches(Scan { keys_only: true, ..Scan::ALL });
+        let mut batches = self.pages(Scan { keys_only: true, ..Scan::ALL });
         while let Some(batch) = batches.try_next().await? {
             for Entry { key, .. } in data(&batch) {
                 lottery.offer(key.as_bytes(), || Ok(key.to_owned()))?;
@@ -138,10 +182,5 @@ impl Bucket {
             }
         };
         Ok(stream::iter(keys).chunks(SAMPLED_PER_BATCH).then(read).boxed())
-    }
-
-    /// Those of the documents that still exist.
-    pub(crate) async fn fetch(&self, keys: &[&str]) -> Result<Batch> {
-        Ok(self.store.fetch(&self.name, keys).await?)
     }
 }

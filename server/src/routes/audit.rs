@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::extract::{Path, State};
+use axum::extract::Path;
 use axum::response::Response;
 use docschema_api::{AffectedRequest, AuditRequest, Job};
 use docschema_bucket::{Audit, Bucket, Error, Progress, Results, failures};
@@ -12,10 +12,10 @@ use futures_util::{StreamExt, stream};
 
 use super::publish::draft;
 use super::schemas::SchemaPath;
-use crate::App;
 use crate::download::download;
 use crate::extract::{Body, InBucket};
 use crate::jobs::Runner;
+use crate::partial::PartialResult;
 use crate::problem::Result;
 
 /// How stale the partial report of a running job may be.
@@ -28,22 +28,24 @@ const NOTE_EVERY: Duration = Duration::from_millis(500);
         (status = OK, description = "The report, whatever it found", body = AuditReport),
         (status = ACCEPTED, description = "The scan is long", body = Job)))]
 pub async fn audit(runner: Runner, Body(request): Body<Option<AuditRequest>>) -> Response {
-    let request = request.unwrap_or_default();
-    let work =
-        |bucket: Arc<Bucket>, progress| async move { follow(&bucket, request, &progress).await };
+    let (request, partial) = (request.unwrap_or_default(), runner.partial.clone());
+    let work = |bucket: Arc<Bucket>, progress| async move {
+        follow(&bucket, request, &progress, &partial).await
+    };
     runner.run("audit", work).await
 }
 
-/// Audits to the end, and keeps the report so far in `progress`.
+/// Audits to the end, and keeps the report so far in `partial`.
 pub async fn follow(
     bucket: &Bucket,
     request: AuditRequest,
     progress: &Progress,
+    partial: &PartialResult,
 ) -> docschema_bucket::Result<AuditReport> {
     let (mut audit, mut due) = (bucket.audit(request, progress).await?, Instant::now());
-    while audit.advance().await.inspect_err(|_| progress.note(&audit.report))?.is_some() {
+    while audit.advance().await.inspect_err(|_| partial.set_audit(&audit.report))?.is_some() {
         if Instant::now() >= due {
-            progress.note(&audit.report);
+            partial.set_audit(&audit.report);
             due = Instant::now() + NOTE_EVERY;
         }
     }
@@ -55,7 +57,6 @@ pub async fn follow(
     params(("bucket" = String, Path)), request_body = Option<AuditRequest>,
     responses((status = OK, description = "A row for each issue", body = String, content_type = "text/csv")))]
 pub async fn list_failures(
-    State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
     Body(request): Body<Option<AuditRequest>>,
 ) -> Result {
@@ -71,7 +72,7 @@ pub async fn list_failures(
         // An empty list would read as a clean bill.
         audit.report.unchecked.map_or(Ok(None), |cause| Err(Error::Unusable(cause)))
     };
-    let audit = bucket.audit_in(Detail::Documents, request, &app.progress()).await?;
+    let audit = bucket.audit_under(None, Detail::Documents, request, &Progress::default()).await?;
     table(stream::try_unfold(audit, next).boxed()).await
 }
 
@@ -80,13 +81,12 @@ pub async fn list_failures(
     params(("bucket" = String, Path), ("name" = String, Path)), request_body = AffectedRequest,
     responses((status = OK, description = "A row for each issue", body = String, content_type = "text/csv")))]
 pub async fn affected(
-    State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
     Path(path): Path<SchemaPath>,
     Body(request): Body<AffectedRequest>,
 ) -> Result {
     let draft = draft(path.name, &request.schema, false)?;
-    table(bucket.affected(&draft, &app.progress()).await?).await
+    table(bucket.affected(&draft, &Progress::default()).await?).await
 }
 
 fn check_kinds(report: &AuditReport) -> docschema_bucket::Result<()> {

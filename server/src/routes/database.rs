@@ -20,6 +20,7 @@ use serde::Serialize;
 use super::enforcement::EnforcementQuery;
 use crate::extract::{Body, acting_for};
 use crate::jobs::{Start, Tracked};
+use crate::partial::PartialResult;
 use crate::problem::{Failure, Result};
 use crate::tokens::Caller;
 use crate::{App, access};
@@ -38,9 +39,14 @@ impl FromRequestParts<Arc<App>> for AllBuckets {
             access::needed(&parts.method, &route.replacen("/api", "/api/buckets/{bucket}", 1)),
             parts.extensions.get::<Caller>(),
         );
-        let adapt = |bucket: Bucket| match caller {
-            Some(caller) => caller.has(role, bucket.name()).then(|| acting_for(caller, &bucket)),
-            None => Some(bucket),
+        let adapt = |bucket: Bucket| {
+            let bucket = bucket.limited_by(app.scan_limit.clone());
+            match caller {
+                Some(caller) => {
+                    caller.has(role, bucket.name()).then(|| acting_for(caller, &bucket))
+                }
+                None => Some(bucket),
+            }
         };
         let database = Database::open(app.store.clone(), adapt).await?;
         if let Some(caller) = caller.filter(|_| database.buckets().is_empty()) {
@@ -48,7 +54,8 @@ impl FromRequestParts<Arc<App>> for AllBuckets {
             return Err(Failure::new(StatusCode::FORBIDDEN, detail));
         }
         let author = caller.map(|caller| caller.name.clone());
-        let start = Start { app: app.clone(), bucket: None, author, path: "/api".to_owned() };
+        let (partial, path) = (PartialResult::default(), "/api".to_owned());
+        let start = Start { app: app.clone(), bucket: None, author, partial, path };
         Ok(Self { database, start })
     }
 }

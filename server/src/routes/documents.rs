@@ -1,20 +1,17 @@
 //! Listing, reading and writing documents.
 
-use std::sync::Arc;
-
 use axum::body::Bytes;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::header::{CONTENT_TYPE, IF_NONE_MATCH};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::{Extension, Json};
 use docschema_api::{DeleteQuery, DocumentPage, DocumentQuery, Problem, ReadOptions, Written};
-use docschema_bucket::Saved;
+use docschema_bucket::{Progress, Saved};
 use docschema_core::compact::LayoutId;
 use docschema_store::Stored;
 use serde::Deserialize;
 
-use crate::App;
 use crate::conditional::{ReadCondition, WriteCondition, cached, etag, expectation};
 use crate::extract::InBucket;
 use crate::problem::{Failure, Result};
@@ -92,7 +89,6 @@ pub async fn put(
         (status = CONFLICT, description = "Other documents refer to it",
             body = Problem, content_type = "application/problem+json")))]
 pub async fn delete(
-    State(app): State<Arc<App>>,
     Query(DeleteQuery { force }): Query<DeleteQuery>,
     InBucket(bucket): InBucket,
     path: Path<DocumentPath>,
@@ -100,8 +96,8 @@ pub async fn delete(
 ) -> Result<StatusCode> {
     let expect = expectation(&headers)?;
     match force {
-        true => bucket.delete(&path.key, expect).await?,
-        false => bucket.delete_unreferenced(&path.key, expect, &app.progress()).await?,
+        true => bucket.force_delete(&path.key, expect).await?,
+        false => bucket.delete(&path.key, expect, &Progress::default()).await?,
     }
     Ok(StatusCode::NO_CONTENT)
 }

@@ -23,7 +23,7 @@ pub struct EnforcementQuery {
     params(("bucket" = String, Path)),
     responses((status = OK, description = "Nothing is changed", body = Enforcement)))]
 pub async fn show(InBucket(bucket): InBucket) -> Result<Json<Enforcement>> {
-    Ok(Json(bucket.enforcement().await?))
+    Ok(Json(bucket.enforce(Enforce::Show).await?))
 }
 
 /// Install the validator. Publishing then keeps it in step.

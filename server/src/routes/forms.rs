@@ -1,9 +1,7 @@
 //! Stored forms: layouts, converting a bucket, and compact batches.
 
-use std::sync::Arc;
-
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
@@ -11,12 +9,12 @@ use docschema_api::{
     BatchQuery, BucketForms, CompactRequest, Compaction, Job, LayoutPublished, LayoutRequest,
     TieRequest,
 };
+use docschema_bucket::Progress;
 use docschema_core::compact::Tie;
 use docschema_core::compact::batch::BatchForm;
 use serde::Deserialize;
 
 use super::schemas::SchemaPath;
-use crate::App;
 use crate::extract::{Body, InBucket};
 use crate::jobs::Runner;
 use crate::problem::Result;
@@ -44,16 +42,13 @@ pub async fn compact(runner: Runner, Body(request): Body<CompactRequest>) -> Res
 #[utoipa::path(get, path = "/api/buckets/{bucket}/batch", params(("bucket" = String, Path), BatchQuery),
     responses((status = OK, description = "A positional or byte batch",
         content((Object = "application/json"), (Vec<u8> = "application/cbor")))))]
-pub async fn batch(
-    State(app): State<Arc<App>>,
-    InBucket(bucket): InBucket,
-    Query(query): Query<BatchQuery>,
-) -> Result {
+pub async fn batch(InBucket(bucket): InBucket, Query(query): Query<BatchQuery>) -> Result {
     let media_type = match query.form {
         BatchForm::Positional => "application/json",
         BatchForm::Bytes => "application/cbor",
     };
-    Ok(([(CONTENT_TYPE, media_type)], bucket.batch(query, &app.progress()).await?).into_response())
+    Ok(([(CONTENT_TYPE, media_type)], bucket.batch(query, &Progress::default()).await?)
+        .into_response())
 }
 
 /// Publish the next version of a layout, given by its fields or derived from a schema.

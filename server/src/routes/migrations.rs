@@ -1,20 +1,17 @@
 //! Migrations: storing, proposing, previewing, running and undoing them.
 
-use std::sync::Arc;
-
 use axum::Json;
-use axum::extract::{Path, Query, State};
+use axum::extract::{Path, Query};
 use axum::http::StatusCode;
 use axum::response::Response;
 use docschema_api::{
     Job, MigrateRequest, Migrated, Migrations, Preview, PreviewRequest, ProposalQuery, Proposed,
     RetireRequest, Retirement, SubjectQuery,
 };
-use docschema_bucket::Error;
+use docschema_bucket::{Error, Progress};
 use docschema_core::migrate::{Lineage, Migration};
 
 use super::schemas::SchemaPath;
-use crate::App;
 use crate::extract::{Body, InBucket};
 use crate::jobs::Runner;
 use crate::problem::Result;
@@ -44,11 +41,10 @@ pub async fn add(
     params(("bucket" = String, Path)), request_body = PreviewRequest,
     responses((status = OK, description = "Each before and after", body = Preview)))]
 pub async fn preview(
-    State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
     Body(request): Body<PreviewRequest>,
 ) -> Result<Json<Preview>> {
-    Ok(Json(bucket.preview(request, &app.progress()).await?))
+    Ok(Json(bucket.preview(request, &Progress::default()).await?))
 }
 
 /// Propose a migration from the changes between two versions.

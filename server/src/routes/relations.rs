@@ -1,17 +1,15 @@
 //! Joins and their indexes, advice, types, and reading and writing related documents together.
 
-use std::sync::Arc;
-
 use axum::Json;
-use axum::extract::{Query, State};
+use axum::extract::Query;
 use axum::response::Response;
 use docschema_api::{
     BucketRelations, FindRequest, FoundPage, Job, JoinPage, JoinQuery, Problem, SaveOutcome,
     SaveRequest, TypesQuery,
 };
+use docschema_bucket::Progress;
 use docschema_core::relations::Advice;
 
-use crate::App;
 use crate::extract::{Body, InBucket};
 use crate::jobs::Runner;
 use crate::problem::Result;
@@ -49,11 +47,10 @@ pub async fn remove_indexes(InBucket(bucket): InBucket) -> Result<Json<BucketRel
 #[utoipa::path(get, path = "/api/buckets/{bucket}/join", params(("bucket" = String, Path), JoinQuery),
     responses((status = OK, description = "One page", body = JoinPage)))]
 pub async fn join(
-    State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
     Query(query): Query<JoinQuery>,
 ) -> Result<Json<JoinPage>> {
-    Ok(Json(bucket.join(query, &app.progress()).await?))
+    Ok(Json(bucket.join(query, &Progress::default()).await?))
 }
 
 /// Measure each relation, and say which pattern suits it.

@@ -51,12 +51,14 @@ pub async fn import(
     let error_file = (options.on_error == OnError::Skip).then(tempfile::tempfile).transpose()?;
     let may_publish = caller.is_none_or(|caller| caller.has(Role::Publish, &name));
     let importer = if may_publish { Importer::Publisher } else { Importer::Writer };
+    let (partial, observed) = (runner.partial.clone(), runner.partial.clone());
+    let mut ledger = Ledger { error_file, ..Ledger::default() };
+    ledger.observer = Some(Box::new(move |counts| observed.set_import(counts)));
     let work = move |bucket: Arc<Bucket>, progress: Progress| async move {
-        let mut ledger = Ledger { error_file, ..Ledger::default() };
         let outcome = bucket.import(source, &options, importer, &progress, &mut ledger).await;
         let error_file = ledger.error_file.filter(|_| !ledger.counts.errors.is_empty());
         ledger.counts.error_file = error_file.map(|file| error_files.keep(&name, file));
-        progress.note(&ledger.counts);
+        partial.set_import(&ledger.counts);
         outcome.map(|()| ledger.counts)
     };
     Ok(runner.run("import", work).await)
@@ -82,8 +84,9 @@ pub async fn preview(
         file.rewind()?;
         Ok(source(file, &media_type))
     };
-    let work =
-        move |_, progress: Progress| async move { preview_file(open, options, &progress).await };
+    let work = move |_, progress: Progress| async move {
+        preview_file(open, options, &app.scan_limit, &progress).await
+    };
     Ok(runner.run("preview", work).await)
 }
 
@@ -128,12 +131,11 @@ async fn receive(app: &App, headers: &HeaderMap, body: axum::body::Body) -> Resu
     responses((status = OK, description = "A document on each line", 
         content((String = "application/x-ndjson"), (String = "text/csv")))))]
 pub async fn export(
-    State(app): State<Arc<App>>,
     InBucket(bucket): InBucket,
     Body(request): Body<Option<ExportRequest>>,
 ) -> Result {
     let request = request.unwrap_or_default();
     let is_csv = request.format == Some(ExportFormat::Csv);
     let kind = if is_csv { "text/csv; charset=utf-8" } else { JSON_LINES };
-    download(kind, &[], bucket.export(request, &app.progress()).await?).await
+    download(kind, &[], bucket.export(request, &Progress::default()).await?).await
 }

@@ -14,6 +14,7 @@ use super::audit::follow;
 use crate::App;
 use crate::extract::InBucket;
 use crate::jobs::Runner;
+use crate::partial::PartialResult;
 use crate::problem::Result;
 use crate::tokens::{Caller, Role};
 
@@ -32,14 +33,16 @@ pub async fn history(InBucket(bucket): InBucket) -> Result<Json<AuditHistory>> {
         (status = OK, description = "The report, whatever it found", body = AuditReport),
         (status = ACCEPTED, description = "The scan is long", body = Job)))]
 pub async fn record(runner: Runner) -> Response {
-    runner.run("audit", audit_and_record).await
+    let partial = runner.partial.clone();
+    runner.run("audit", |bucket, progress| audit_and_record(bucket, progress, partial)).await
 }
 
 pub async fn audit_and_record(
     bucket: Arc<Bucket>,
     progress: Progress,
+    partial: PartialResult,
 ) -> docschema_bucket::Result<AuditReport> {
-    let report = follow(&bucket, AuditRequest::default(), &progress).await?;
+    let report = follow(&bucket, AuditRequest::default(), &progress, &partial).await?;
     bucket.record_audit(&report).await.map(|()| report)
 }
 

@@ -122,7 +122,7 @@ async fn a_renamed_field_is_counted_wherever_its_definition_is_used() {
     let holders = review.all().map(|each| each.impact.as_ref().unwrap().renamed[0].holders);
     assert_eq!(holders.collect::<Vec<_>>(), [0, 1]);
 
-    fixture.bucket.delete("k", docschema_store::Expect::Anything).await.unwrap();
+    fixture.bucket.force_delete("k", docschema_store::Expect::Anything).await.unwrap();
     assert_eq!(fixture.publish("part", node("name")).await, "1.1.0");
 }
 

@@ -37,7 +37,7 @@ async fn an_audit_finds_just_what_was_broken(folder: Folder) {
 
     let removed = ["a3", "p1", "b06"];
     for key in removed {
-        fixture.bucket.delete(key, Expect::Anything).await.unwrap();
+        fixture.bucket.force_delete(key, Expect::Anything).await.unwrap();
     }
     let twin = entry("credit", "twin", json!({"author": "a1", "id": "twin", "book": "b01"}));
     let other_role =

@@ -11,7 +11,7 @@ use crate::support::{BUCKET, Fixture, Folder, object, tagged};
 on_every_store!(every_relation_is_named);
 
 async fn holders(fixture: &Fixture, key: &str) -> Vec<String> {
-    match fixture.bucket.delete_unreferenced(key, Expect::Anything, &Progress::default()).await {
+    match fixture.bucket.delete(key, Expect::Anything, &Progress::default()).await {
         Err(Error::Referenced { holders, .. }) => holders,
         other => panic!("{key}: {other:?}"),
     }

@@ -190,7 +190,7 @@ async fn an_index_follows_writes(folder: Folder) {
     assert_eq!(children(&fixture.folder, "join author book --key a7"), ["b01", "new"]);
     assert!(!children(&fixture.folder, "join author book --key a1").contains(&"b01".to_owned()));
 
-    fixture.bucket.delete("new", Expect::Anything).await.unwrap();
+    fixture.bucket.force_delete("new", Expect::Anything).await.unwrap();
     let orphaned = &printed(&fixture.folder, "join author book --key gone")[0];
     assert_eq!((&orphaned["document"], items(&orphaned["children"]).count()), (&Value::Null, 1));
     let outward = &printed(&fixture.folder, "join book author --key b01")[0];
@@ -318,10 +318,8 @@ async fn long_integers_keep_their_digits(folder: Folder) {
     expected.sort();
     for _ in ["scanned", "indexed"] {
         assert_eq!(families(&paged(&fixture, "box", "item", None, 5).await.0), expected);
-        let guarded = fixture
-            .bucket
-            .delete_unreferenced("9007199254740993", Expect::Anything, &Progress::default())
-            .await;
+        let guarded =
+            fixture.bucket.delete("9007199254740993", Expect::Anything, &Progress::default()).await;
         assert!(guarded.unwrap_err().to_string().contains("n9007199254740993"));
         fixture.bucket.install_join_indexes(&Progress::default()).await.unwrap();
     }
@@ -355,11 +353,7 @@ async fn mongodb_ids_that_look_alike_do_not_share_children() {
         }
         fixture.bucket.install_join_indexes(&Progress::default()).await.unwrap();
     }
-    fixture
-        .bucket
-        .delete_unreferenced("id(42)", Expect::Anything, &Progress::default())
-        .await
-        .unwrap();
+    fixture.bucket.delete("id(42)", Expect::Anything, &Progress::default()).await.unwrap();
 }
 
 #[tokio::test]

@@ -50,7 +50,7 @@ impl Programs {
         let bucket = &self.shop.0.bucket;
         self.writes += 1;
         if action == 0 && self.expected.remove(&key).is_some() {
-            return bucket.delete(&key, Expect::Anything).await.unwrap();
+            return bucket.force_delete(&key, Expect::Anything).await.unwrap();
         }
         let fresh = if writes_new { new(price) } else { old(price as f64 / 100.0) };
         loop {

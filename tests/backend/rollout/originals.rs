@@ -37,7 +37,7 @@ async fn copies(shop: &Shop) -> usize {
 async fn a_deletion_reaches_them(folder: Folder) {
     let shop = migrated(folder).await;
     assert_eq!(copies(&shop).await, 2);
-    shop.0.bucket.delete("a/é", Expect::Anything).await.unwrap();
+    shop.0.bucket.force_delete("a/é", Expect::Anything).await.unwrap();
     assert_eq!(copies(&shop).await, 1);
 
     let by_another_program = vec![Write::delete("b", Expect::Anything)];
@@ -92,7 +92,7 @@ async fn those_of_the_first_release_are_read_by_a_dry_run_and_moved_by_any_other
     assert_eq!(shop.0.keys("").await, keys);
     shop.run("migrate p --apply", 0);
     assert_eq!(copies(&shop).await, 1);
-    shop.0.bucket.delete("a", Expect::Anything).await.unwrap();
+    shop.0.bucket.force_delete("a", Expect::Anything).await.unwrap();
     assert_eq!(copies(&shop).await, 0);
 }
 

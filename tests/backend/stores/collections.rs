@@ -53,7 +53,7 @@ async fn a_schema_named_as_its_bucket_covers_all_that_names_nothing_else(folder:
         json!({"schema": name, "from": "1.0.0", "to": "2.0.0", "steps": steps}),
     );
     assert_eq!(folder.run("migrations add steps.json").status, 0);
-    fixture.bucket.delete("drifted", Expect::Anything).await.unwrap();
+    fixture.bucket.force_delete("drifted", Expect::Anything).await.unwrap();
     let migrated = folder.run(&format!("migrate {name} --apply"));
     assert_eq!(migrated.status, 0, "{}{}", migrated.out, migrated.error);
     let plain = fixture.stored("plain").await;

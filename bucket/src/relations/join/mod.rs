@@ -121,7 +121,7 @@ impl Joining {
                 self.window(if self.scans() { SCANNED_WINDOW } else { INDEXED_WINDOW }).await?;
             self.pending.reverse();
         }
-        self.progress.proceed()?;
+        self.progress.check_cancelled()?;
         let (mut families, mut room) = (Vec::new(), CHILDREN_PER_PAGE);
         while room > 0
             && let Some(mut family) = self.pending.pop()
