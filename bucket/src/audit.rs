@@ -46,7 +46,7 @@ impl Bucket {
         progress: &Progress,
     ) -> Result<Audit> {
         let AuditRequest { kinds, schemas, sample, seed, split, resume } = request;
-        let unusable = |cause: &str| Err(Error::Unusable(cause.to_owned()));
+        let invalid = |cause: &str| Err(Error::InvalidOption(cause.to_owned()));
         let (only, sample) =
             (self.filter(kinds, schemas).await?, sample.map(|size| Sample { size, seed }));
         let scope = Scope { bucket: self.name.to_string(), only: only.clone(), sample, split };
@@ -56,12 +56,12 @@ impl Bucket {
                 AuditReport { scope, remaining: self.ranges().await?, ..Default::default() }
             }
             (None, Some(_)) if split.is_none() => AuditReport { scope, ..Default::default() },
-            (_, Some(_)) => return unusable("a sample can be neither split nor resumed"),
+            (_, Some(_)) => return invalid("a sample can be neither split nor resumed"),
             (Some(earlier), None) if earlier.scope != scope => {
-                return unusable("the audit to resume had another bucket, kinds, schemas or split");
+                return invalid("the audit to resume had another bucket, kinds, schemas or split");
             }
             (Some(earlier), None) if earlier.complete && !earlier.remaining.is_empty() => {
-                return unusable("the report to resume does not say which keys are left");
+                return invalid("the report to resume does not say which keys are left");
             }
             (Some(earlier), None) => *earlier,
         };
@@ -69,7 +69,7 @@ impl Bucket {
         let selection = sample.map_or_else(ranges, Selection::Sample);
         let check = self.reference_check().await?.filter(|_| !report.complete && sole.is_none());
         if resumed && check.is_none() && report.remaining.is_empty() && !report.complete {
-            return unusable("the report to resume does not say which keys are left");
+            return invalid("the report to resume does not say which keys are left");
         }
         let references = ReferenceAudit::new(check, resumed, progress);
         let observer = references.observer();

@@ -27,6 +27,6 @@ impl Bucket {
                 .update_own(keys::AUDITS, |it: &mut AuditHistory| it.add(report, time))
                 .await;
         };
-        Err(Error::Unusable(refusal.to_owned()))
+        Err(Error::Blocked(refusal.to_owned()))
     }
 }

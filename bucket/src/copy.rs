@@ -37,12 +37,6 @@ pub struct Affected {
     pub examples: Vec<String>,
 }
 
-pub(crate) fn unfinished(bucket: &str) -> Error {
-    Error::Unusable(format!(
-        "the bucket {bucket:?} holds only part of a copy; run the same `docschema copy` again to finish it, or delete its documents and run `docschema uninstall`"
-    ))
-}
-
 impl Bucket {
     /// What a copy to `target` would not keep. It writes nothing.
     pub async fn copy_losses(
@@ -75,7 +69,7 @@ impl Bucket {
     /// of documents, docschema's own included.
     pub async fn copy_to(&self, target: &Self, progress: &Progress) -> Result<u64> {
         if self.read(UNFINISHED).await?.is_some() {
-            return Err(unfinished(&self.name));
+            return Err(Error::UnfinishedCopy(self.name.clone()));
         }
         let resumed = target.read(UNFINISHED).await?.is_some();
         self.check_target(target, resumed).await?;
@@ -116,7 +110,7 @@ impl Bucket {
             let own = self.store.revisions(&self.name, &keys).await?;
             if let Some((key, _)) = keys.iter().zip(own).find(|(_, own)| !resumed || own.is_none())
             {
-                return Err(Error::Unusable(match resumed {
+                return Err(Error::Blocked(match resumed {
                     true => format!(
                         "the unfinished copy holds {key:?}, which the source lacks; delete that \
                          document, or drop the unfinished copy"
@@ -208,7 +202,9 @@ fn require_written<'k>(
             _ => continue,
         };
         let advice = "mend that, and the same command goes on";
-        return Err(Error::Unusable(format!("the copy is incomplete: {key:?}: {cause}; {advice}")));
+        return Err(Error::StoreRefused(format!(
+            "the copy is incomplete: {key:?}: {cause}; {advice}"
+        )));
     }
     Ok(())
 }

@@ -101,7 +101,9 @@ impl Database {
         progress: &Progress,
     ) -> Result<ByBucket<Adoption>> {
         if request.name.is_some() {
-            return Err(Error::Unusable("a schema's name can be given for one bucket only".into()));
+            return Err(Error::InvalidOption(
+                "a schema's name can be given for one bucket only".into(),
+            ));
         }
         let mut all = ByBucket::default();
         for bucket in &self.buckets {
@@ -147,7 +149,7 @@ impl Database {
         if all.buckets.is_empty() && all.errors.is_empty() {
             let cause =
                 "no bucket has schemas; publish one, or run `docschema adopt --all-buckets`";
-            return Err(Error::Unusable(cause.to_owned()));
+            return Err(Error::Missing(cause.to_owned()));
         }
         Ok(all)
     }

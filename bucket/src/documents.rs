@@ -157,7 +157,7 @@ fn check_unreserved(key: &str) -> Result<()> {
 pub(crate) fn check_key(key: &str) -> Result<()> {
     if !(1..=MAX_KEY_BYTES).contains(&key.len()) || key.contains(char::is_control) {
         let rule = format!("a key has 1 to {MAX_KEY_BYTES} bytes and no control characters");
-        return Err(Error::Unusable(rule));
+        return Err(Error::InvalidKey(rule));
     }
     check_unreserved(key)
 }

@@ -50,7 +50,7 @@ impl Bucket {
         let enforcer = self.enforcer()?;
         if warn && enforcer.database() != Database::MongoDb {
             let cause = "only MongoDB can log invalid documents and take them; an audit finds them";
-            return Err(Error::Unusable(cause.to_owned()));
+            return Err(Error::Unsupported(cause));
         }
         retry(|| async {
             let snapshot = self.full_snapshot().await?;
@@ -71,9 +71,9 @@ impl Bucket {
     pub(crate) async fn keep_validator_in_step(&self) -> Result<()> {
         let Some(enforcer) = self.store.enforcer() else { return Ok(()) };
         let Some(ours) = enforcer.installed(&self.name).await?.ours else { return Ok(()) };
-        self.install_validator(is_warn_only(&ours)).await.map_err(|error| {
-            Error::Unusable(format!("the database's validator cannot be kept in step: {error}"))
-        })
+        self.install_validator(is_warn_only(&ours))
+            .await
+            .map_err(|error| Error::StaleValidator(Box::new(error)))
     }
 
     /// Called after layouts or short names are added. Only the first of each changes the validator,
@@ -90,7 +90,7 @@ impl Bucket {
 
     pub(crate) fn enforcer(&self) -> Result<&dyn Enforcer> {
         let cause = "only CouchDB and MongoDB can run a validator; docschema checks its own writes";
-        self.store.enforcer().ok_or_else(|| Error::Unusable(cause.to_owned()))
+        self.store.enforcer().ok_or(Error::Unsupported(cause))
     }
 }
 

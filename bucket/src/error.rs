@@ -7,10 +7,14 @@ use docschema_core::evolution::{DraftError, Review};
 use docschema_core::infer::InferError;
 use docschema_core::json::SyntaxError;
 use docschema_core::migrate::MigrationError;
+use docschema_core::relations::JoinError;
 use docschema_core::set::{Unresolved, keys};
+use docschema_core::typescript::TypesError;
 use docschema_core::validate::Issue;
 use docschema_core::version::Version;
-use docschema_store::StoreError;
+use docschema_store::{DocumentError, StoreError};
+
+use crate::MAX_DOCUMENT_BYTES;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -40,9 +44,62 @@ pub enum Error {
     Form(#[from] FormError),
     #[error(transparent)]
     Migration(#[from] MigrationError),
-    /// A key, setting or document that cannot be used as it is.
+    #[error(transparent)]
+    Join(#[from] JoinError),
+    #[error(transparent)]
+    Types(#[from] TypesError),
+
+    /// An option is malformed, out of range, or contradicts another.
     #[error("{0}")]
-    Unusable(String),
+    InvalidOption(String),
+    /// A document's key is missing or cannot be one.
+    #[error("{0}")]
+    InvalidKey(String),
+    /// A file is empty, or does not hold what its options say.
+    #[error("{0}")]
+    InvalidFile(String),
+    #[error("{0}")]
+    InvalidSettings(String),
+    #[error("{0}")]
+    InvalidLayout(String),
+    #[error("{0}")]
+    InvalidMigration(String),
+    /// The bucket lacks the version, originals, schemas or documents to work on.
+    #[error("{0}")]
+    Missing(String),
+    /// What the bucket holds forbids the operation, until someone changes that.
+    #[error("{0}")]
+    Blocked(String),
+    /// This kind of database cannot do it.
+    #[error("{0}")]
+    Unsupported(&'static str),
+    /// In the database's words.
+    #[error("{0}")]
+    StoreRefused(String),
+    #[error(
+        "the bucket {0:?} holds only part of a copy; run the same `docschema copy` again to finish it, or delete its documents and run `docschema uninstall`"
+    )]
+    UnfinishedCopy(String),
+    #[error("{0} has changed since the plan was made; plan again")]
+    StalePlan(String),
+    #[error("the database's validator cannot be kept in step: {0}")]
+    StaleValidator(Box<Error>),
+
+    #[error("the document has {0} bytes; the limit is {MAX_DOCUMENT_BYTES}")]
+    TooLarge(usize),
+    #[error("a deletion stub is not data")]
+    DeletionStub,
+    #[error(transparent)]
+    Unstorable(#[from] DocumentError),
+    #[error("{0}; --plain-json reads it as an object")]
+    ExtendedJson(DocumentError),
+    /// A document may be of several versions, and a person has to say which.
+    #[error("{0}")]
+    AmbiguousVersion(String),
+    /// A document cannot be taken to another version, encoding or format without loss.
+    #[error("{0}")]
+    Inconvertible(String),
+
     #[error("the key {0:?} is reserved for schemas, settings or the database itself")]
     Reserved(String),
     #[error("this reads the bucket {0:?}, for which the token lacks the role read")]

@@ -12,7 +12,7 @@ impl Bucket {
     /// Gives the number of documents moved.
     pub async fn move_home(&self) -> Result<u64> {
         let cause = "only docschema reads the embedded store, so its documents stay in the bucket";
-        let homes = self.store.homes().ok_or_else(|| Error::Unusable(cause.to_owned()))?;
+        let homes = self.store.homes().ok_or(Error::Unsupported(cause))?;
         Ok(homes.move_out(&self.name).await?)
     }
 }

@@ -113,7 +113,7 @@ impl Bucket {
     /// A refusal by the database is an error.
     async fn write(&self, write: Write) -> Result<Outcome> {
         match self.store.write(&self.name, vec![write]).await?.pop() {
-            Some(Outcome::Refused(cause)) => Err(Error::Unusable(cause)),
+            Some(Outcome::Refused(cause)) => Err(Error::StoreRefused(cause)),
             outcome => Ok(outcome.unwrap_or(Outcome::Conflict)),
         }
     }

@@ -18,7 +18,7 @@ pub(crate) struct Lottery<T> {
 impl<T: Ord> Lottery<T> {
     pub fn new(sample: Sample) -> Result<Self> {
         if !(1..=MAX_SAMPLE).contains(&sample.size) {
-            return Err(Error::Unusable(format!("a sample has 1 to {MAX_SAMPLE} documents")));
+            return Err(Error::InvalidOption(format!("a sample has 1 to {MAX_SAMPLE} documents")));
         }
         Ok(Self { sample, drawn: BinaryHeap::new() })
     }

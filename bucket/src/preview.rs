@@ -130,7 +130,7 @@ impl Reading {
 
     fn finish(self) -> Result<FilePreview> {
         if self.preview.documents + self.preview.unreadable == 0 {
-            return Err(Error::Unusable("the file holds no documents".into()));
+            return Err(Error::InvalidFile("the file holds no documents".into()));
         }
         let inferred = self.survey.finish();
         let keys = self.keys.into_iter().map(|(field, _)| field).collect();

@@ -55,10 +55,6 @@ fn absent(enforcer: &dyn Enforcer) -> Enforcing {
     Enforcing { mode: Enforce::Off, is_outdated: false, can_warn }
 }
 
-fn changed(bucket: &Bucket) -> Error {
-    Error::Unusable(format!("{} has changed since the plan was made; plan again", bucket.name))
-}
-
 impl Bucket {
     /// `pulled` holds the [`fingerprint`] of each version that the project has taken in.
     pub async fn published(&self, pulled: &BTreeSet<String>) -> Result<(Published, Basis)> {
@@ -117,7 +113,7 @@ impl Bucket {
         let is_same = Basis::of(&snapshot) == planned.basis
             && self.migrations().await?.migrations == published.migrations
             && mode(self.enforcing().await?) == mode(published.enforcing);
-        is_same.then_some(snapshot).ok_or_else(|| changed(self))
+        is_same.then_some(snapshot).ok_or_else(|| Error::StalePlan(self.name.clone()))
     }
 
     /// Fails if documents written since the plan's scan would now stop one of its versions.
@@ -127,7 +123,7 @@ impl Bucket {
         if planned.plan.versions().any(rests_on_scan)
             && self.plan(&planned.planner, progress).await?.verdict() != Verdict::Yes
         {
-            return Err(changed(self));
+            return Err(Error::StalePlan(self.name.clone()));
         }
         Ok(())
     }
@@ -137,7 +133,7 @@ impl Bucket {
     pub async fn apply(&self, planned: &Planned, message: Option<&str>) -> Result<Option<String>> {
         let Planned { plan, planner, .. } = planned;
         if plan.verdict() != Verdict::Yes {
-            return Err(Error::Unusable("a plan that is refused cannot be applied".to_owned()));
+            return Err(Error::Blocked("a plan that is refused cannot be applied".to_owned()));
         }
         let (snapshot, mut warning) = (self.require_basis(planned).await?, None);
         for review in plan.versions() {
@@ -145,7 +141,7 @@ impl Bucket {
         }
         if plan.versions().next().is_some() {
             if !self.commit(&snapshot, planner.members(plan)).await? {
-                return Err(changed(self));
+                return Err(Error::StalePlan(self.name.clone()));
             }
             let versions = plan.versions().map(|it| (it.name.clone(), it.version)).collect();
             warning = self.follow_commit(&snapshot, versions, message, true).await;
@@ -153,7 +149,7 @@ impl Bucket {
         let now = self.snapshot().await?;
         if now.catalog.settings() != planner.settings() {
             if now.settings_revision() != snapshot.settings_revision() {
-                return Err(changed(self));
+                return Err(Error::StalePlan(self.name.clone()));
             }
             self.put_settings(planner.settings(), Expect::unchanged(now.settings_revision()))
                 .await?;

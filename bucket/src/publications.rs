@@ -95,7 +95,7 @@ impl Bucket {
         let writes = versions.into_iter().map(write).collect();
         self.store.write(&self.name, writes).await?.into_iter().try_for_each(
             |outcome| match outcome {
-                Outcome::Refused(cause) => Err(Error::Unusable(cause)),
+                Outcome::Refused(cause) => Err(Error::StoreRefused(cause)),
                 _ => Ok(()),
             },
         )

@@ -36,12 +36,12 @@ impl Bucket {
             old.as_ref().is_none_or(|old| json::parse::<Map<String, Value>>(&old.text).is_ok());
         if !keys::is_reserved(key) || (is_object && !self.suffers_from(key).await?) {
             let cause = format!("{key:?} is not a damaged document of docschema's own");
-            return Err(Error::Unusable(cause));
+            return Err(Error::InvalidOption(cause));
         }
         let is_state = key == keys::SET || HistoryKey::parse(key).is_some();
         if is_state && !is_set(&mended) {
             let shape = r#"{"NAME": {"title": "NAME | 1.0.0", ...}}"#;
-            return Err(Error::Unusable(format!("{key} takes schemas by name, as in {shape}")));
+            return Err(Error::InvalidFile(format!("{key} takes schemas by name, as in {shape}")));
         }
         let altered = if is_state { self.altered_in(&mended).await? } else { Vec::new() };
         let expect = Expect::unchanged(old.as_ref().map(|old| &old.revision));

@@ -107,7 +107,8 @@ impl Bucket {
     pub(crate) async fn finder(&self, search: Search, progress: &Progress) -> Result<Arc<Finder>> {
         let Search { schema, status, field, .. } = search.clone();
         let matcher =
-            blocking(|| Matcher::new(search).map_err(|it| Error::Unusable(it.to_string()))).await?;
+            blocking(|| Matcher::new(search).map_err(|it| Error::InvalidOption(it.to_string())))
+                .await?;
         // Only that status is about schemas which the bucket lacks.
         let known = schema.filter(|_| status != Some(Status::UnknownVersion));
         let only = self.filter(Vec::new(), known.into_iter().collect()).await?;

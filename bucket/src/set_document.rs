@@ -59,7 +59,7 @@ impl Bucket {
         for (name, schema) in schemas {
             if next.insert(name.clone(), schema).is_some_and(|replaced| !replaced.is_object()) {
                 let cause = format!("{} holds a member {name:?} that is not a schema", keys::SET);
-                return Err(Error::Unusable(cause));
+                return Err(Error::Blocked(cause));
             }
         }
         self.keep_validator_in_step().await?;

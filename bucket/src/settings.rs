@@ -10,7 +10,7 @@ use crate::{Bucket, Error, Result};
 impl Bucket {
     pub async fn put_settings(&self, settings: &Settings, expect: Expect) -> Result<Revision> {
         if settings.kind_field.is_empty() {
-            return Err(Error::Unusable("the kind field needs a name".to_owned()));
+            return Err(Error::InvalidSettings("the kind field needs a name".to_owned()));
         }
         // A misspelt name would refuse every write of a kind, or leave a policy without effect.
         let catalog = &self.snapshot().await?.catalog;
@@ -20,7 +20,9 @@ impl Bucket {
         // A program that knows only the other settings must not reopen a rollout by saving them.
         let retired = catalog.settings().retired.clone();
         if !settings.retired.is_empty() && settings.retired != retired {
-            return Err(Error::Unusable("only retiring a version changes `retired`".to_owned()));
+            return Err(Error::InvalidSettings(
+                "only retiring a version changes `retired`".to_owned(),
+            ));
         }
         self.write_settings(&Settings { retired, ..settings.clone() }, expect).await
     }

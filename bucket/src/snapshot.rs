@@ -90,7 +90,7 @@ impl Bucket {
         let (set, settings) = (watched.next().flatten(), watched.next().flatten());
         let forms = watched.next().flatten();
         if watched.next().flatten().is_some() {
-            return Err(copy::unfinished(&self.name));
+            return Err(Error::UnfinishedCopy(self.name.clone()));
         }
         let storage = self.load_storage(forms.as_ref()).await?;
         let forms_revision = forms.map(|stored| stored.revision);

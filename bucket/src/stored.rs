@@ -7,7 +7,7 @@ use std::sync::Arc;
 use docschema_core::compact::{Encoding, FormError, LayoutId, may_be_compact, named_layout};
 use docschema_core::json::{self, Document};
 use docschema_core::set::{Catalog, Finding, Release, SCHEMA_FIELD};
-use docschema_store::{Entry, Record};
+use docschema_store::{DocumentError, Entry, Record};
 
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
@@ -122,7 +122,7 @@ fn verdict(finding: Finding<'_>) -> Result<Option<&Release>> {
     match finding {
         Finding::Untagged => Ok(None),
         Finding::Valid(release) => Ok(Some(release)),
-        Finding::Deleted => Err(Error::Unusable("a deletion stub is not data".into())),
+        Finding::Deleted => Err(Error::DeletionStub),
         Finding::Unresolved(unresolved) => Err(Error::Unresolved(unresolved)),
         Finding::Invalid(Release { name, version, .. }, issues) => {
             Err(Error::Invalid { name: name.to_string(), version: *version, issues })
@@ -162,12 +162,10 @@ impl Bucket {
 /// Text that is about to be written.
 pub(crate) fn parse(text: &[u8]) -> Result<Document<'_>> {
     if text.len() > MAX_DOCUMENT_BYTES {
-        let size = text.len();
-        let cause = format!("the document has {size} bytes; the limit is {MAX_DOCUMENT_BYTES}");
-        return Err(Error::Unusable(cause));
+        return Err(Error::TooLarge(text.len()));
     }
     let object = Some(Document::parse(text)?).filter(Document::is_object);
-    object.ok_or_else(|| Error::Unusable("a stored document is a JSON object".to_owned()))
+    object.ok_or_else(|| DocumentError::NotObject.into())
 }
 
 /// Valid JSON without the space between its tokens. Parsing and printing would respell numbers

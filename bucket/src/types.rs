@@ -71,9 +71,7 @@ async fn driver(buckets: Vec<Bucket>, is_wanted: bool) -> Result<Option<Driver>>
     let mut keys = Driver::new();
     for bucket in buckets {
         if !bucket.store.has_types() {
-            return Err(Error::Unusable(
-                "only a bucket in MongoDB has types for its driver".into(),
-            ));
+            return Err(Error::Unsupported("only a bucket in MongoDB has types for its driver"));
         }
         keys.insert(bucket.name.clone(), bucket.key_type().await?);
     }
@@ -88,8 +86,7 @@ async fn module(
     blocking(move || {
         let buckets =
             snapshots.iter().map(|(name, snapshot)| (name.as_str(), snapshot.relations()));
-        write(&buckets.collect::<Vec<_>>(), driver.as_ref())
-            .map_err(|it| Error::Unusable(it.to_string()))
+        write(&buckets.collect::<Vec<_>>(), driver.as_ref()).map_err(Error::Types)
     })
     .await
 }

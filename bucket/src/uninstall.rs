@@ -41,7 +41,7 @@ impl Bucket {
                     entry.key
                 ),
             };
-            return Err(Error::Unusable(format!("the bucket {:?} {cause}", self.name)));
+            return Err(Error::Blocked(format!("the bucket {:?} {cause}", self.name)));
         }
         let validator = match self.store.enforcer() {
             Some(enforcer) => enforcer.installed(&self.name).await?.ours.is_some(),

@@ -21,6 +21,9 @@ pub struct SyntaxError {
     /// Counts characters, from 1.
     pub column: usize,
     pub cause: String,
+    /// Whether the text ends too early, so that more of it might mend it.
+    #[serde(skip)]
+    pub is_truncated: bool,
 }
 
 impl SyntaxError {
@@ -51,11 +54,12 @@ impl SyntaxError {
             (_, Some((_, hint))) => format!("{cause}: {hint}"),
             (_, None) => cause.to_owned(),
         };
-        Self { line, column: (Position::START.after(before).column - 1).max(1), cause }
+        let column = (Position::START.after(before).column - 1).max(1);
+        Self { line, column, cause, is_truncated: error.is_eof() }
     }
 
     pub fn at(Position { line, column }: Position, cause: impl Into<String>) -> Self {
-        Self { line, column, cause: cause.into() }
+        Self { line, column, cause: cause.into(), is_truncated: false }
     }
 
     /// The same error in a file where the text that has it begins at `start`.

@@ -70,7 +70,27 @@ fn status(error: &Error) -> StatusCode {
         | Error::Referenced { .. } => StatusCode::CONFLICT,
         Error::Busy => StatusCode::TOO_MANY_REQUESTS,
         Error::Changed(_) => StatusCode::PRECONDITION_FAILED,
-        Error::Unusable(_)
+        Error::InvalidOption(_)
+        | Error::InvalidKey(_)
+        | Error::InvalidFile(_)
+        | Error::InvalidSettings(_)
+        | Error::InvalidLayout(_)
+        | Error::InvalidMigration(_)
+        | Error::Missing(_)
+        | Error::Blocked(_)
+        | Error::StoreRefused(_)
+        | Error::AmbiguousVersion(_)
+        | Error::Inconvertible(_)
+        | Error::Unsupported(_)
+        | Error::UnfinishedCopy(_)
+        | Error::StalePlan(_)
+        | Error::StaleValidator(_)
+        | Error::TooLarge(_)
+        | Error::Unstorable(_)
+        | Error::ExtendedJson(_)
+        | Error::Join(_)
+        | Error::Types(_)
+        | Error::DeletionStub
         | Error::Form(_)
         | Error::Migration(_)
         | Error::Unresolved(_)

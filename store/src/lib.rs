@@ -35,7 +35,7 @@ pub use annex::Annex;
 pub use batch::{Batch, Entry};
 pub use copier::{Copier, Loss, Native, Portable};
 pub use enforcer::{Enforcer, Installed};
-pub use error::StoreError;
+pub use error::{DocumentError, StoreError};
 pub use home::{Homes, is_ours, scans_of_ours};
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
 pub use open::{IfMissing, open};
@@ -46,15 +46,15 @@ pub use write::{Expect, Outcome, Write};
 pub type Result<T> = std::result::Result<T, StoreError>;
 
 #[cfg(not(feature = "drivers"))]
-pub fn plain_json(_: &[u8]) -> std::result::Result<String, String> {
-    Err("this build has no database drivers, and so cannot read Extended JSON".to_owned())
+pub fn plain_json(_: &[u8]) -> std::result::Result<String, DocumentError> {
+    Err(DocumentError::NoDrivers)
 }
 
 #[cfg(not(feature = "drivers"))]
 pub use plain_json as key_of_id;
 
 #[cfg(not(feature = "drivers"))]
-pub fn extended_json(plain: &[u8], _: &Types) -> std::result::Result<String, String> {
+pub fn extended_json(plain: &[u8], _: &Types) -> std::result::Result<String, DocumentError> {
     plain_json(plain)
 }
 

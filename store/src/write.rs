@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::{Record, Revision, Types};
+use crate::{DocumentError, Record, Revision, Types};
 
 /// What must be stored under a key for a write to happen.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -80,7 +80,7 @@ impl Write {
             Value::Number(id) => id.as_str() != key,
             _ => false,
         })?;
-        Some(Outcome::Refused(other_id(&id, key)))
+        Some(DocumentError::other_id(id, key).into())
     }
 }
 
@@ -101,7 +101,8 @@ pub enum Outcome {
     Refused(String),
 }
 
-/// Why a document is refused that gives itself another key.
-pub(crate) fn other_id(id: &Value, key: &str) -> String {
-    format!("its _id {id} is not its key {key:?}")
+impl From<DocumentError> for Outcome {
+    fn from(error: DocumentError) -> Self {
+        Self::Refused(error.to_string())
+    }
 }

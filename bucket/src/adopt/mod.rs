@@ -52,19 +52,19 @@ impl Bucket {
         name.as_deref()
             .map(set::check_name)
             .transpose()
-            .map_err(|it| Error::Unusable(it.to_string()))?;
+            .map_err(|it| Error::InvalidOption(it.to_string()))?;
         let snapshot = self.snapshot().await?;
         let mut settings = snapshot.catalog.settings().clone();
         let kind_field = match kind_field {
             Some(field) if field.is_empty() => {
-                return Err(Error::Unusable("the kind field needs a name".into()));
+                return Err(Error::InvalidSettings("the kind field needs a name".into()));
             }
             Some(field)
                 if field != settings.kind_field && settings.named_kinds().next().is_some() =>
             {
                 let cause =
                     format!("the bucket's kinds are mapped by {:?} already", settings.kind_field);
-                return Err(Error::Unusable(cause));
+                return Err(Error::InvalidSettings(cause));
             }
             None => self.guess_kind_field(progress).await?,
             given => given,

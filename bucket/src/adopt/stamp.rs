@@ -55,7 +55,7 @@ fn stamped(
 
     let told = catalog.tell(&tags, &document);
     if told.as_ref().is_some_and(|told| told.is_ambiguous) {
-        return Err(Error::Unusable("it fits several major versions".to_owned()));
+        return Err(Error::AmbiguousVersion("it fits several major versions".to_owned()));
     }
     let release = told.map_or(release, |told| told.release);
     let plain = reader.plain(entry.text).map_err(corrupt(entry.key))?;

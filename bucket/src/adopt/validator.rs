@@ -33,7 +33,7 @@ impl Bucket {
                 several => json!({"allOf": several}),
             });
         Validator::new(&Schema::new(schema.clone()), OPTIONS).map_err(|error| {
-            Error::Unusable(format!(
+            Error::Blocked(format!(
                 "the $jsonSchema of {} cannot be adopted: {error}; with --kind-field, a schema is \
                  inferred instead",
                 self.name

@@ -29,7 +29,7 @@ impl Bucket {
         if request.format == Some(ExportFormat::Csv) {
             if request.raw || request.with_forms || request.revisions {
                 let cause = "CSV cannot hold every document exactly, so it is neither raw nor with revisions";
-                return Err(Error::Unusable(cause.into()));
+                return Err(Error::InvalidOption(cause.into()));
             }
             let fields = request.fields.clone();
             return table::of(self.export_documents(request, progress).await?, &fields).await;
@@ -38,7 +38,7 @@ impl Bucket {
             return self.export_documents(request, progress).await;
         }
         if !request.raw {
-            return Err(Error::Unusable("only a raw export needs the forms".into()));
+            return Err(Error::InvalidOption("only a raw export needs the forms".into()));
         }
         let preamble = Preamble::line(&self.full_snapshot().await?.storage.forms);
         let documents = self.export_documents(request, progress).await?;
@@ -90,16 +90,16 @@ impl Bucket {
             revisions,
         } = request;
         if raw && (upgrade || key.is_some() || revisions || !fields.is_empty()) {
-            return Err(Error::Unusable(
+            return Err(Error::InvalidOption(
                 "a raw export can neither choose, add nor upgrade fields".into(),
             ));
         }
         if revisions && !fields.is_empty() {
             let cause = "revisions are for replacing whole documents, so no fields can be chosen";
-            return Err(Error::Unusable(cause.into()));
+            return Err(Error::InvalidOption(cause.into()));
         }
         let parse =
-            |text: &String| text.parse().map_err(|error| Error::Unusable(format!("{error}")));
+            |text: &String| text.parse().map_err(|error| Error::InvalidOption(format!("{error}")));
         Ok(Export {
             view: self.view(layout.as_deref(), upgrade).await?,
             only: self.filter(kinds, schemas).await?,
@@ -202,7 +202,7 @@ fn lacks(text: &[u8], key: &str, field: &str, value: &str) -> Result<bool> {
         Some(Value::String(own)) if own == value => Ok(false),
         Some(Value::Number(own)) if own.as_str() == value => Ok(false),
         None if document.is_object() => Ok(true),
-        _ => Err(Error::Unusable(format!(
+        _ => Err(Error::Inconvertible(format!(
             "the document {key:?} has another value in {field:?}; choose a free field for the key"
         ))),
     }

@@ -24,7 +24,7 @@ pub async fn of(pieces: Results<Vec<u8>>, fields: &[String]) -> Result<Results<V
     while let Some((names, lines)) = named.try_next().await? {
         columns.extend(names);
         if columns.len() > MAX_COLUMNS {
-            return Err(Error::Unusable(format!(
+            return Err(Error::Inconvertible(format!(
                 "the documents have more than {MAX_COLUMNS} fields; choose some with --fields"
             )));
         }
@@ -86,7 +86,7 @@ fn names(lines: &[u8]) -> Result<IndexSet<String>> {
         let mut own = IndexSet::with_capacity(cells.len());
         if let Some(name) = cells.into_iter().find_map(|(name, _)| own.replace(name)) {
             let cause = format!("two fields of a document would share the column {name:?}");
-            return Err(Error::Unusable(cause));
+            return Err(Error::Inconvertible(cause));
         }
         all.extend(own);
     }

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 /// `entry` as it is stored.
 pub fn as_stored(entry: Entry<'_>) -> Result<Vec<u8>> {
     let extended = docschema_store::extended_json(entry.text, entry.types);
-    extended.map(String::into_bytes).map_err(Error::Unusable)
+    extended.map(String::into_bytes).map_err(Error::Unstorable)
 }
 
 /// `line` is `entry` as it is exported: perhaps decoded, or a part of it.

@@ -23,7 +23,7 @@ impl Bucket {
         let BatchQuery { form, schema, layout, condition, fields, upgrade, keys, after, limit } =
             query;
         if limit == Some(0) {
-            return Err(crate::Error::Unusable("the limit is at least 1".to_owned()));
+            return Err(crate::Error::InvalidOption("the limit is at least 1".to_owned()));
         }
         let limit = limit.unwrap_or(DEFAULT_DOCUMENTS).min(MAX_DOCUMENTS);
         let export = self.plan_export(ExportRequest {

@@ -37,7 +37,7 @@ impl Bucket {
                 Provision { layouts: vec![], names: vec![], storage: snapshot.storage.clone() }
             }
             Subject::Layout(_) => {
-                return Err(Error::Unusable(format!(
+                return Err(Error::InvalidOption(format!(
                     "without their layout these documents would not say what they are: \
                      tie {name} to a schema, and compact that"
                 )));

@@ -140,7 +140,7 @@ impl Storage {
                 return Ok(Encoded { record: Record { text, types: kept }, form: encoding.form() });
             }
         }
-        Err(Error::Unusable("no stored form keeps the types of all its values".to_owned()))
+        Err(Error::Inconvertible("no stored form keeps the types of all its values".to_owned()))
     }
 }
 

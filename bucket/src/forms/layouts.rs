@@ -39,7 +39,7 @@ impl Snapshot {
                 compact::derive(name, graph(release)?, known, &template, all)
             }
             (None, None) => {
-                return Err(Error::Unusable(
+                return Err(Error::InvalidLayout(
                     "a layout needs `fields`, or a `schema` to derive them from".into(),
                 ));
             }
@@ -76,20 +76,20 @@ type Added = Vec<(LayoutId, Definition)>;
 
 pub(crate) fn unversioned(name: &str) -> Result<()> {
     name.parse::<LayoutId>().map_or(Ok(()), |id| {
-        Err(Error::Unusable(format!("give the layout's name without a version: {}", id.name)))
+        Err(Error::InvalidLayout(format!("give the layout's name without a version: {}", id.name)))
     })
 }
 
 fn check_size(id: &LayoutId, definition: &Definition) -> Result<()> {
     if id.name.is_empty() || id.key().len() > MAX_KEY_BYTES || id.name.contains(char::is_control) {
-        return Err(Error::Unusable(format!(
+        return Err(Error::InvalidLayout(format!(
             "{:?} cannot name a layout: it would be no key",
             id.name
         )));
     }
     match definition.fields.len().max(definition.nested.len()) {
         ..=MAX_FIELDS => Ok(()),
-        _ => Err(Error::Unusable(format!("a layout has at most {MAX_FIELDS} fields"))),
+        _ => Err(Error::InvalidLayout(format!("a layout has at most {MAX_FIELDS} fields"))),
     }
 }
 

@@ -43,7 +43,10 @@ impl View {
         let mut seen = Batch::default();
         for entry in scan::data(batch) {
             self.add(reader, entry, only, &mut seen).map_err(|error| {
-                Error::Unusable(format!("the document {:?} cannot be read: {error}", entry.key))
+                Error::Inconvertible(format!(
+                    "the document {:?} cannot be read: {error}",
+                    entry.key
+                ))
             })?;
         }
         Ok(Some(seen))
@@ -118,7 +121,9 @@ impl Bucket {
             let known = snapshot.storage.forms.layouts.all().into_keys();
             let versions = Vec::from_iter(known.filter(|id| range.holds(id)).map(|id| id.version));
             if range.is_empty() {
-                return Err(Error::Unusable(format!("in {text}, give the lower version first")));
+                return Err(Error::InvalidOption(format!(
+                    "in {text}, give the lower version first"
+                )));
             } else if versions.is_empty() {
                 return Err(FormError::UnknownLayout(text.to_owned()).into());
             }
@@ -134,7 +139,9 @@ impl Bucket {
     pub async fn document_as(&self, key: &str, options: ReadOptions) -> Result<Stored> {
         let ReadOptions { raw, upgrade } = options;
         if raw && upgrade {
-            return Err(Error::Unusable("a document is read either raw or upgraded".to_owned()));
+            return Err(Error::InvalidOption(
+                "a document is read either raw or upgraded".to_owned(),
+            ));
         }
         if !(raw || upgrade) || keys::is_reserved(key) {
             return self.document(key).await;

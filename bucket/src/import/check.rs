@@ -69,7 +69,7 @@ impl Checker {
                 return Ok(parallel::ordered(chunks, move |chunk| self.chunk(&chunk)).boxed());
             }
             Source::Table(_) if keyed => {
-                return Err(Error::Unusable(
+                return Err(Error::InvalidOption(
                     "a table has no keyed documents; name the key's column".into(),
                 ));
             }
@@ -158,7 +158,7 @@ impl Checker {
         let (unmarked, unpacked, moved);
         let (mut text, mut extended) = match plain {
             Some(Ok(plain)) => (plain.text.as_bytes(), written),
-            Some(Err(cause)) => return Err(Error::Unusable(cause.clone())),
+            Some(Err(cause)) => return Err(Error::ExtendedJson(cause.clone())),
             None => (json::without_byte_order_mark(written), &[][..]),
         };
         let mut document = parse(text)?;
@@ -187,7 +187,9 @@ impl Checker {
             let (id, forms) = (named_layout(&document), &self.gate.snapshot.storage.forms);
             if id.is_none() && self.gate.stamp.is_none() {
                 let advice = "export it with --raw --with-forms, or without --raw";
-                return Err(Error::Unusable(format!("it is in a bucket's stored form: {advice}")));
+                return Err(Error::InvalidFile(format!(
+                    "it is in a bucket's stored form: {advice}"
+                )));
             }
             checked.named_layouts.extend(id.filter(|_| forms.layouts.is_empty()));
         }
@@ -247,7 +249,7 @@ impl Checker {
             && let Some(id) = typed_id.or(value.as_ref().filter(|id| !id.is_string()))
         {
             let key = docschema_store::key_of_id(id.to_string().as_bytes());
-            return key.map(Some).map_err(Error::Unusable);
+            return key.map(Some).map_err(Error::Unstorable);
         }
         let checked = |key: String| match LayoutId::of_key(&key) {
             Some(id) => Ok(Some(id.key())),
@@ -275,6 +277,6 @@ impl Checker {
                 )
             }
         };
-        Err(Error::Unusable(format!("the key field {field:?} {problem}")))
+        Err(Error::InvalidKey(format!("the key field {field:?} {problem}")))
     }
 }

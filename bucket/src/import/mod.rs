@@ -90,7 +90,9 @@ impl Bucket {
         ledger: &mut Ledger,
     ) -> Result<()> {
         if options.extended_json && options.plain_json {
-            return Err(Error::Unusable("a file is either Extended JSON or plain JSON".into()));
+            return Err(Error::InvalidOption(
+                "a file is either Extended JSON or plain JSON".into(),
+            ));
         }
         let _permit = self.scan_limit.acquire().await?;
         let gate = Arc::new(Gate::new(self.snapshot_for_writing(true).await?, options)?);
@@ -155,7 +157,7 @@ async fn check_all(
     }
     let missing = named.difference(&given).take(MAX_LISTED_ERRORS);
     ledger.counts.missing_layouts = missing.map(ToString::to_string).collect();
-    if spool.documents == 0 { Err(Error::Unusable(NO_DOCUMENTS.into())) } else { Ok(spool) }
+    if spool.documents == 0 { Err(Error::InvalidFile(NO_DOCUMENTS.into())) } else { Ok(spool) }
 }
 
 /// Lists each document whose key another has too. That is an error unless errors are skipped.

@@ -56,7 +56,7 @@ impl Resume {
         };
         read().ok_or_else(|| {
             let cause = "is not the token of an import of this file with these options";
-            Error::Unusable(format!("{token:?} {cause}"))
+            Error::InvalidOption(format!("{token:?} {cause}"))
         })
     }
 }

@@ -93,7 +93,7 @@ impl Record<'_> {
     /// The document, or why it cannot be read.
     pub(crate) fn document(&self) -> crate::Result<Document<'_>> {
         match self.plain {
-            Some(Err(cause)) => Err(self.locate(Error::Unusable(cause.clone()))),
+            Some(Err(cause)) => Err(self.locate(Error::ExtendedJson(cause.clone()))),
             _ => Ok(self.parse()?),
         }
     }

@@ -2,6 +2,7 @@
 
 use docschema_core::json::{self, Document, SyntaxError};
 use docschema_core::schema::bson::{Types, wrapper};
+use docschema_store::DocumentError;
 use memchr::memmem;
 use serde_json::{Value, json};
 
@@ -27,7 +28,7 @@ pub enum Dialect {
 }
 
 /// A document in Extended JSON as schemas see it, or why it cannot be read.
-pub(crate) type Plain = std::result::Result<Converted, String>;
+pub(crate) type Plain = std::result::Result<Converted, DocumentError>;
 
 pub(crate) struct Converted {
     pub text: String,
@@ -70,16 +71,16 @@ impl Dialect {
             Ok(()) => {
                 differs.map(|differs| Ok(Converted { text: document.to_string(), differs, types }))
             }
-            Err(cause) => Some(Err(format!("{cause}; --plain-json reads it as an object"))),
+            Err(cause) => Some(Err(cause)),
         }
     }
 }
 
 /// Leaves the other values alone, so that numbers keep their digits.
-fn unwrap(value: &mut Value, differs: &mut Option<bool>) -> std::result::Result<(), String> {
+fn unwrap(value: &mut Value, differs: &mut Option<bool>) -> std::result::Result<(), DocumentError> {
     if is_wrapper(value) {
         let plain = docschema_store::plain_json(json!({"value": value}).to_string().as_bytes())?;
-        let plain = plain.parse::<Value>().map_err(|error| error.to_string())?["value"].take();
+        let plain = json::parse::<Value>(plain.as_bytes())?["value"].take();
         *differs.get_or_insert(false) |= plain != *value;
         *value = plain;
         return Ok(());
@@ -114,14 +115,14 @@ pub(crate) fn for_ordinary(
     let types = storage.ordinary_types(stored, &types(extended)?)?;
     docschema_store::extended_json(ordinary, &types)
         .map(String::into_bytes)
-        .map_err(Error::Unusable)
+        .map_err(Error::Unstorable)
 }
 
 /// Says so if malformed `text` is what MongoDB's shell prints.
 pub(super) fn name_shell(mut error: SyntaxError, text: &[u8]) -> SyntaxError {
     let mut unquoted = text[..text.len().min(SHELL_BYTES)].split(|it| *it == b'"').step_by(2);
     let has_call = |part| SHELL_CALLS.iter().any(|it| memmem::find(part, it.as_bytes()).is_some());
-    if !error.cause.starts_with("EOF") && unquoted.any(has_call) {
+    if !error.is_truncated && unquoted.any(has_call) {
         error.cause = "this is the text of MongoDB's shell, not JSON; export the documents with \
             mongoexport, or print them with EJSON.stringify"
             .to_owned();

@@ -24,7 +24,7 @@ impl Input {
             for record in chunk.records() {
                 let object = record.written;
                 if list.is_some() || !object.trim_ascii_start().starts_with(b"{") {
-                    return Err(record.locate(Error::Unusable(NOT_KEYED.into())));
+                    return Err(record.locate(Error::InvalidFile(NOT_KEYED.into())));
                 }
                 let members = serde_json::Deserializer::from_slice(object).deserialize_map(Members);
                 let members =

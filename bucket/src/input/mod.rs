@@ -167,7 +167,7 @@ impl Input {
 
     fn too_large(&self, obstacle: Option<SyntaxError>) -> Error {
         let cause = format!("the document is larger than {} MiB", MAX_RECORD_BYTES >> 20);
-        let real = obstacle.filter(|error| !error.cause.starts_with("EOF"));
+        let real = obstacle.filter(|error| !error.is_truncated);
         real.unwrap_or(SyntaxError::at(Position::START, cause)).counted_from(self.position).into()
     }
 

@@ -107,6 +107,6 @@ impl Splitter {
     }
 }
 
-fn error(Position { line, column }: Position, cause: String) -> crate::Error {
-    SyntaxError { line, column, cause }.into()
+fn error(position: Position, cause: String) -> crate::Error {
+    SyntaxError::at(position, cause).into()
 }

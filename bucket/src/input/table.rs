@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Cursor, Read, Seek, Write};
 
 use csv::ByteRecord;
-use docschema_core::json::SyntaxError;
+use docschema_core::json::{Position, SyntaxError};
 use docschema_core::schema::graph::Graph;
 use docschema_core::table::{Columns, Guesses, Notation, TableError, formula};
 use serde_json::Value;
@@ -52,7 +52,7 @@ impl Row {
     }
 
     fn error(&self, cause: impl ToString) -> Error {
-        SyntaxError { line: self.line, column: 1, cause: cause.to_string() }.into()
+        SyntaxError::at(Position { line: self.line, column: 1 }, cause.to_string()).into()
     }
 
     fn filled(&self) -> impl Iterator<Item = &[u8]> {

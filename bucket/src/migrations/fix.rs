@@ -30,10 +30,10 @@ impl Bucket {
         if *action != FixAction::Fix {
             if steps.is_some() || only.is_some() {
                 let cause = "undoing and forgetting take no steps and no search";
-                return Err(Error::Unusable(cause.to_owned()));
+                return Err(Error::InvalidOption(cause.to_owned()));
             }
             let last = self.indexed_runs().await?.into_iter().rfind(|run| run.is_fix_of(name));
-            let none = || Error::Unusable(format!("no originals are kept of a fix of {name}"));
+            let none = || Error::Missing(format!("no originals are kept of a fix of {name}"));
             let list = vec![last.ok_or_else(none)?];
             if *action == FixAction::Forget {
                 let _permit = self.scan_limit.acquire().await?;
@@ -75,7 +75,7 @@ impl Bucket {
         let mut findings = Findings::default();
         report.documents = self.rewrite(&rewrite, progress, |more| findings.merge(more)).await?;
         if report.documents == Default::default() {
-            return Err(Error::Unusable(format!("no document has the schema {name}")));
+            return Err(Error::Missing(format!("no document has the schema {name}")));
         }
         (report.steps, report.examples) = findings.finish([&*chain]);
         if *apply {
@@ -175,7 +175,7 @@ fn edit(
     if verdict(reader.catalog, name, &fixed)?.is_none_or(|(now, _)| now.version != release.version)
     {
         let cause = format!("the steps would take it out of {name} {}", release.version);
-        return Err(Error::Unusable(cause));
+        return Err(Error::Inconvertible(cause));
     }
     let encoding = storage.encoding(&fixed, Some(release), stored);
     edits.replace(entry, storage.encode(&fixed, || text.clone(), encoding, &unseen)?);

@@ -68,7 +68,7 @@ impl Snapshot {
         let wanted = label.map(|label| subject.version(label)).transpose()?;
         let mut versions = self.versions(subject).into_iter();
         versions.rfind(|it| wanted.is_none_or(|wanted| wanted == *it)).ok_or_else(|| {
-            Error::Unusable(format!("{subject} has no version {}", label.unwrap_or("yet")))
+            Error::Missing(format!("{subject} has no version {}", label.unwrap_or("yet")))
         })
     }
 
@@ -105,7 +105,9 @@ impl Snapshot {
         // A schema judges each result, but nothing would notice that a layout's slot stays empty.
         let Subject::Layout(name) = &subject else { return Ok(()) };
         if migration.reverse.is_some() {
-            return Err(Error::Unusable("only a schema's migration takes `reverse`".to_owned()));
+            return Err(Error::InvalidMigration(
+                "only a schema's migration takes `reverse`".to_owned(),
+            ));
         }
         let (old, new) = (outline_of(self.layout(name, from)?), outline_of(self.layout(name, to)?));
         let after = chain.paths_after(&old, to);
@@ -116,9 +118,9 @@ impl Snapshot {
         let to = subject.label(to);
         match (unfilled, left) {
             (Some(slot), _) => {
-                Err(Error::Unusable(format!("no step gives {slot} of {name}/{to} a value")))
+                Err(Error::InvalidMigration(format!("no step gives {slot} of {name}/{to} a value")))
             }
-            (_, Some(path)) => Err(Error::Unusable(format!(
+            (_, Some(path)) => Err(Error::InvalidMigration(format!(
                 "{name}/{to} has no slot for {path}: remove or rename it"
             ))),
             _ => Ok(()),
@@ -135,7 +137,7 @@ impl Snapshot {
                 let (old, new) =
                     (self.release(name, from)?.schema(), self.release(name, to)?.schema());
                 migrate::propose(&old, &new, set::OPTIONS)
-                    .map_err(|it| Error::Unusable(it.to_string()))
+                    .map_err(|it| Error::InvalidMigration(it.to_string()))
             }
         }
     }
@@ -185,10 +187,7 @@ impl Bucket {
             Some(label) => snapshot.version(&subject, Some(label))?,
             None => {
                 snapshot.versions(&subject).into_iter().rfind(|it| *it < to).ok_or_else(|| {
-                    Error::Unusable(format!(
-                        "{subject} has no version before {}",
-                        subject.label(to)
-                    ))
+                    Error::Missing(format!("{subject} has no version before {}", subject.label(to)))
                 })?
             }
         };

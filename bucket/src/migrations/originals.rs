@@ -310,5 +310,5 @@ enum Doomed {
 }
 
 pub(super) fn none_kept(subject: &Subject) -> Error {
-    Error::Unusable(format!("no originals are kept for {subject}"))
+    Error::Missing(format!("no originals are kept for {subject}"))
 }

@@ -116,7 +116,7 @@ impl<'p, 's> Passage<'p, 's> {
         to: Version,
     ) -> Result<Vec<Move>> {
         if self.runs_left == 0 || place.matches('/').count() > MAX_DEPTH {
-            return Err(Error::Unusable("its steps keep copying nested documents".to_owned()));
+            return Err(Error::Inconvertible("its steps keep copying nested documents".to_owned()));
         }
         self.runs_left -= 1;
         let unknown = || FormError::UnknownLayout(subject.name().to_owned());

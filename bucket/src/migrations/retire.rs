@@ -18,11 +18,13 @@ impl Bucket {
         let current = snapshot.catalog.release(name, None).map_err(Error::NoSchema)?.version;
         let versions = snapshot.versions(&subject);
         if versions.iter().all(|version| version.major != *major) {
-            return Err(Error::Unusable(format!("{subject} has no major version {major}")));
+            return Err(Error::Missing(format!("{subject} has no major version {major}")));
         }
         let next = versions.into_iter().find(|it| it.major > *major && *it <= current);
         let next = next.ok_or_else(|| {
-            Error::Unusable(format!("{name} is at {current}; only an earlier major can be retired"))
+            Error::InvalidOption(format!(
+                "{name} is at {current}; only an earlier major can be retired"
+            ))
         })?;
         let chain = snapshot.chain(subject.clone(), &self.migrations().await?.migrations)?;
         let to = Some(Stages::new(&snapshot.catalog, &chain, false)?.end_of(next).to_string());

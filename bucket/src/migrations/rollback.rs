@@ -189,7 +189,7 @@ fn edit(
     }
     let mut is_changed = is_exact;
     match (reversal, reached) {
-        (None, None) => return Err(Error::Unusable("it has changed since that run".into())),
+        (None, None) => return Err(Error::Inconvertible("it has changed since that run".into())),
         (None, Some(_)) => {}
         (Some(_), None) if !is_own => return Ok(()),
         (Some(reversal), _) => {
@@ -257,7 +257,7 @@ impl Reversal {
         let Some([from, first]) = last else { return Ok(None) };
         if snapshot.catalog.is_retired(name, from) {
             let cause = format!("{name}@{} is retired, so nothing goes back to it", from.major);
-            return Err(Error::Unusable(cause));
+            return Err(Error::Blocked(cause));
         }
         let stages = Stages::new(&snapshot.catalog, &chain, doubts_tags)?;
         chain.derive_reverse(|version| declared(snapshot, name, stages.end_of(version)))?;
@@ -351,7 +351,7 @@ impl Reversal {
         };
         let merged = original.and_then(|original| self.merged(&state, original, to));
         merged.into_iter().chain([state]).find(is_right).ok_or_else(|| {
-            Error::Unusable(format!(
+            Error::Inconvertible(format!(
                 "no derived steps take it back to {to} without loss; give the migration `reverse` steps"
             ))
         })

@@ -108,7 +108,9 @@ impl Upgrader {
         nested: &Nested<'_>,
     ) -> Result<Standing> {
         let leap = self.leap(snapshot, document, encoding)?.map_err(|undecided| {
-            Error::Unusable(format!("{undecided}; `docschema migrate --from VERSION` settles that"))
+            Error::AmbiguousVersion(format!(
+                "{undecided}; `docschema migrate --from VERSION` settles that"
+            ))
         })?;
         Ok(self.standing_at(leap, nested))
     }

@@ -19,14 +19,15 @@ impl Bucket {
         let fields = role.map(|role| relations.by_field(role)).unwrap_or_default();
         let (mut wanted, mut single) = (Vec::new(), Vec::new());
         for field in &include {
-            let unknown =
-                || Error::Unusable(format!("{schema} has no reference in {field:?} to include"));
+            let unknown = || {
+                Error::InvalidOption(format!("{schema} has no reference in {field:?} to include"))
+            };
             let reference = fields.get(field).ok_or_else(unknown)?[0];
             wanted.extend(relations.alike(reference));
             single.extend(relations.references()[reference].is_single().then(|| field.clone()));
         }
         let parse =
-            |text: &String| text.parse().map_err(|error| Error::Unusable(format!("{error}")));
+            |text: &String| text.parse().map_err(|error| Error::InvalidOption(format!("{error}")));
         let conditions: Arc<[Condition]> = conditions.iter().map(parse).collect::<Result<_>>()?;
         let chosen = move |document: &Document<'_>| conditions.iter().all(|it| it.holds(document));
 
@@ -35,7 +36,9 @@ impl Bucket {
                 self.documents_of(&snapshot, Some(&schema), after, page_size(limit), chosen).await?
             }
             Some(keys) if keys.len() > MAX_PAGE => {
-                return Err(Error::Unusable(format!("at most {MAX_PAGE} keys are found at once")));
+                return Err(Error::InvalidOption(format!(
+                    "at most {MAX_PAGE} keys are found at once"
+                )));
             }
             Some(keys) => {
                 let keys: Vec<_> = keys.iter().map(String::as_str).collect();

@@ -46,7 +46,7 @@ impl Selection {
                 (vec![KeyRange { started: true, start, end: None }], split)
             }
             Self::Ranges(ranges, _) if ranges.len() > MAX_RANGES => {
-                return Err(Error::Unusable(format!(
+                return Err(Error::InvalidOption(format!(
                     "at most {MAX_RANGES} ranges are read at once"
                 )));
             }

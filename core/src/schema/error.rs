@@ -26,7 +26,7 @@ impl SchemaError {
 }
 
 impl From<SyntaxError> for SchemaError {
-    fn from(SyntaxError { line, column, cause }: SyntaxError) -> Self {
+    fn from(SyntaxError { line, column, cause, .. }: SyntaxError) -> Self {
         Self { pointer: String::new(), position: Some(Position { line, column }), cause }
     }
 }

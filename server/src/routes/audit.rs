@@ -70,7 +70,7 @@ pub async fn list_failures(
         }
         check_kinds(&audit.report)?;
         // An empty list would read as a clean bill.
-        audit.report.unchecked.map_or(Ok(None), |cause| Err(Error::Unusable(cause)))
+        audit.report.unchecked.map_or(Ok(None), |cause| Err(Error::Missing(cause)))
     };
     let audit = bucket.audit_under(None, Detail::Documents, request, &Progress::default()).await?;
     table(stream::try_unfold(audit, next).boxed()).await
@@ -90,7 +90,7 @@ pub async fn affected(
 }
 
 fn check_kinds(report: &AuditReport) -> docschema_bucket::Result<()> {
-    report.check_kinds().map_err(|error| Error::Unusable(error.to_string()))
+    report.check_kinds().map_err(|error| Error::Missing(error.to_string()))
 }
 
 async fn table(documents: Results<Vec<Failing>>) -> Result {

@@ -74,7 +74,7 @@ pub async fn lineage(
 /// A run that was to write and did not must not look like one that has.
 fn unless_stopped(request: &MigrateRequest, done: Migrated) -> docschema_bucket::Result<Migrated> {
     match done.question().filter(|_| request.apply && done.dry_run) {
-        Some(question) => Err(Error::Unusable(format!("Nothing was written. {question}"))),
+        Some(question) => Err(Error::AmbiguousVersion(format!("Nothing was written. {question}"))),
         None => Ok(done),
     }
 }
@@ -132,7 +132,7 @@ pub async fn retire(runner: Runner, Body(request): Body<RetireRequest>) -> Respo
         .run("retire", |bucket, progress| async move {
             let found = bucket.retire(&request, &progress).await?;
             let refusal = found.refusal().filter(|_| !request.dry_run);
-            refusal.map_or(Ok(found), |refusal| Err(Error::Unusable(refusal)))
+            refusal.map_or(Ok(found), |refusal| Err(Error::Blocked(refusal)))
         })
         .await
 }

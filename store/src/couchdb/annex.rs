@@ -83,7 +83,7 @@ impl Annex for Local<'_> {
         let (mut bodies, mut bytes) = (Vec::new(), 0);
         for (key, text) in documents {
             let mut body = match text {
-                Some(text) => members(&text).map_err(|cause| refused(&cause))?.into(),
+                Some(text) => members(&text).map_err(|cause| refused(&cause.to_string()))?.into(),
                 None => json!({"_deleted": true}),
             };
             body["_id"] = local(&key);

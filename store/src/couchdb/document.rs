@@ -3,14 +3,14 @@
 use serde_json::{Number, Value, json};
 
 use super::rows::Base;
-use crate::Write;
-use crate::remote::{Admitted, is_ours, members, numbers, other_id};
+use crate::remote::{Admitted, is_ours, members, numbers};
+use crate::{DocumentError, Write};
 
 /// The body that carries out `write` on the stored document, if there is one.
 pub fn encode(write: &Write, base: Option<&Base>) -> Admitted<String> {
     let Write { key, text, .. } = write;
     if key.starts_with('_') && !key.starts_with("_design/") {
-        return Err("CouchDB reserves the keys that start with _".to_owned());
+        return Err(DocumentError::ReservedKey);
     }
     let mut body = match text {
         Some(text) => content(key, text, base.is_some())?,
@@ -38,14 +38,14 @@ fn content(key: &str, text: &[u8], exists: bool) -> Admitted<Value> {
     let mut members = members(text)?;
     members.shift_remove("_rev");
     if let Some(id) = members.shift_remove("_id").filter(|id| id != key) {
-        return Err(other_id(&id, key));
+        return Err(DocumentError::other_id(id, key));
     }
     if let Some(name) = members.keys().find(|it| it.starts_with('_') && *it != "_attachments") {
-        return Err(format!("CouchDB reserves top-level fields that start with _, like {name:?}"));
+        return Err(DocumentError::ReservedField(name.clone()));
     }
     let attachments = members.get("_attachments").and_then(Value::as_object).into_iter().flatten();
     if let Some((name, _)) = attachments.into_iter().find(|(_, it)| !exists && it["stub"] == true) {
-        return Err(format!("the attachment {name:?} is a stub, without its data"));
+        return Err(DocumentError::AttachmentStub(name.clone()));
     }
     if is_ours(key) {
         numbers::protect(&mut members, |_| true);
@@ -53,7 +53,7 @@ fn content(key: &str, text: &[u8], exists: bool) -> Admitted<Value> {
     let (mut content, mut rounded) = (Value::Object(members), None);
     numbers::each(&mut content, &mut String::new(), &mut |path, number| {
         if !survives(number) {
-            rounded.get_or_insert_with(|| format!("CouchDB would round the number at {path}"));
+            rounded.get_or_insert_with(|| DocumentError::RoundedAt(path.to_owned()));
         }
     });
     rounded.map_or(Ok(content), Err)

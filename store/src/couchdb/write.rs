@@ -83,7 +83,7 @@ impl CouchDb {
                         sent.push(index);
                         bodies.push(body);
                     }
-                    Err(cause) => outcomes[index] = Some(Outcome::Refused(cause)),
+                    Err(cause) => outcomes[index] = Some(cause.into()),
                 }
             }
         }

@@ -5,9 +5,7 @@ use mongodb::bson::{RawBsonRef, RawDocumentBuf};
 use super::write::Statement;
 use super::{MongoDb, Seeing, from_json, record};
 use crate::remote::{self, is_ours, members};
-use crate::{
-    Batch, Copier, JoinIndexes, Loss, Native, Outcome, Portable, Result, Types, async_trait,
-};
+use crate::{Batch, Copier, Loss, Native, Outcome, Portable, Result, Types, async_trait};
 
 #[async_trait]
 impl Copier for MongoDb {
@@ -37,7 +35,7 @@ impl Copier for MongoDb {
                     let is_own = |old: &RawDocumentBuf| {
                         self.record(old).is_ok_and(|it| it.key == native.key)
                     };
-                    Statement::new(old.filter(is_own), Some(new), false).map_err(Outcome::Refused)
+                    Statement::new(old.filter(is_own), Some(new), false).map_err(Outcome::from)
                 }
             }
         };

@@ -45,7 +45,7 @@ impl Enforcer for MongoDb {
             return Err(StoreError::Invalid(cause.to_owned()));
         }
         let ours = validator.map(|it| extended::document(it.to_string().as_bytes()));
-        let ours = ours.transpose().map_err(StoreError::Invalid)?;
+        let ours = ours.transpose().map_err(|error| StoreError::Invalid(error.to_string()))?;
         all.extend(ours.as_deref());
         let validator = match all[..] {
             [] => rawdoc! {},

@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use docschema_core::json;
 use docschema_core::schema::bson::{Types, wrapper};
 use mongodb::bson::raw::CStr;
 use mongodb::bson::{Bson, RawBson, RawBsonRef, RawDocumentBuf};
@@ -9,20 +10,20 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{from_json, key, to_json, types};
+use crate::DocumentError;
 use crate::remote::{Admitted, Members, members};
 
 /// The document as schemas see it once it is in MongoDB.
 pub fn plain_json(extended: &[u8]) -> Admitted<String> {
-    to_json::text(RawBson::from(document(extended)?).as_raw_bson_ref())
-        .map_err(|error| error.to_string())
+    to_json::text(RawBson::from(document(extended)?).as_raw_bson_ref()).map_err(bson_error)
 }
 
 /// The key of the document that has this `_id`, which is given in Extended JSON.
 pub fn key_of_id(id: &[u8]) -> Admitted<String> {
-    let id = typed(&serde_json::from_slice(id).map_err(|error| error.to_string())?)?;
+    let id = typed(&json::parse(id)?)?;
     match key::is_storable(&id) {
         true => Ok(key::of(id.as_raw_bson_ref()).into_owned()),
-        false => Err("MongoDB takes no such value as an _id".to_owned()),
+        false => Err(DocumentError::InvalidId),
     }
 }
 
@@ -30,7 +31,7 @@ pub fn key_of_id(id: &[u8]) -> Admitted<String> {
 /// form would turn it into an `int`.
 pub fn extended_json(plain: &[u8], types: &Types) -> Admitted<String> {
     let typed = from_json::value_at("", &members(plain)?.into(), types)?;
-    value(typed.as_raw_bson_ref()).map(|it| it.to_string()).map_err(|error| error.to_string())
+    value(typed.as_raw_bson_ref()).map(|it| it.to_string()).map_err(bson_error)
 }
 
 pub(super) fn value(raw: RawBsonRef<'_>) -> mongodb::bson::error::Result<Value> {
@@ -64,7 +65,7 @@ pub fn document(extended: &[u8]) -> Admitted<RawDocumentBuf> {
 fn object(members: &Members) -> Admitted<RawDocumentBuf> {
     let mut document = RawDocumentBuf::new();
     for (name, member) in members {
-        let field = <&CStr>::try_from(name.as_str()).map_err(|error| error.to_string())?;
+        let field = <&CStr>::try_from(name.as_str()).map_err(bson_error)?;
         document.append(field, typed(member)?);
     }
     Ok(document)
@@ -95,12 +96,16 @@ pub(super) fn typed(value: &Value) -> Admitted<RawBson> {
         }
         Value::Object(members) => match Bson::deserialize(value) {
             Ok(Bson::Document(_)) => object(members).map(RawBson::from),
-            Ok(typed) => RawBson::try_from(typed).map_err(|error| error.to_string()),
+            Ok(typed) => RawBson::try_from(typed).map_err(bson_error),
             Err(error) => {
-                let name = members.keys().next().map_or("", String::as_str);
-                Err(format!("a {name} is not Extended JSON: {error}"))
+                let name = members.keys().next().cloned().unwrap_or_default();
+                Err(DocumentError::InvalidWrapper { name, cause: error.to_string() })
             }
         },
         scalar => from_json::value(scalar),
     }
+}
+
+fn bson_error(error: impl ToString) -> DocumentError {
+    DocumentError::Bson(error.to_string())
 }

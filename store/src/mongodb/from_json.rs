@@ -14,6 +14,7 @@ use mongodb::bson::{
 use serde_json::{Number, Value};
 
 use super::{extended, to_json};
+use crate::DocumentError;
 use crate::remote::{Admitted, Members};
 
 /// `members` has no `_id`. `old` is the document that is replaced.
@@ -48,14 +49,17 @@ struct Encoder<'a> {
 impl<'a> Encoder<'a> {
     fn encode(&mut self, value: &Value) -> Admitted<RawBson> {
         let own = self.types.at(&self.place);
-        let unfit = |own: Type| format!("the BSON type {} cannot hold {value:.60}", own.name());
+        let unfit = |own: Type| DocumentError::WrongType {
+            bson_type: own.name(),
+            value: format!("{value:.60}"),
+        };
         Ok(match (value, own) {
             (Value::Null, _) => RawBson::Null,
             (Value::Bool(truth), _) => RawBson::Boolean(*truth),
             (Value::String(text), None) => RawBson::String(text.clone()),
             (Value::String(text), Some(own)) => string_as(own, text).ok_or_else(|| unfit(own))?,
             (Value::Number(number), None) => number_as(Type::of_number(number.as_str()), number)
-                .ok_or_else(|| format!("no MongoDB type holds the number {number} exactly"))?,
+                .ok_or_else(|| DocumentError::InexactNumber(number.to_string()))?,
             (Value::Number(number), Some(own)) => {
                 number_as(own, number).ok_or_else(|| unfit(own))?
             }
@@ -96,7 +100,7 @@ impl<'a> Encoder<'a> {
     ) -> Admitted<RawDocumentBuf> {
         for (name, value) in members {
             let field = <&CStr>::try_from(name.as_str())
-                .map_err(|_| format!("MongoDB takes no NUL in a field name, as in {name:?}"))?;
+                .map_err(|_| DocumentError::NulInName(name.clone()))?;
             document.append(field, self.child(name, value)?);
         }
         Ok(document)

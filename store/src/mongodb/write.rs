@@ -10,8 +10,8 @@ use super::refusal::Refusal;
 use super::{MongoDb, Seeing, from_json, key, to_json};
 use crate::remote::link::{Attempt, Link};
 use crate::remote::rounds::{Optimistic, done};
-use crate::remote::{Admitted, is_ours, members, numbers, other_id};
-use crate::{Expect, Outcome, Result, Store, Stored, Write, async_trait};
+use crate::remote::{Admitted, is_ours, members, numbers};
+use crate::{DocumentError, Expect, Outcome, Result, Store, Stored, Write, async_trait};
 
 /// For a document, and for all the statements of a command.
 const MAX_BYTES: usize = 16 << 20;
@@ -45,7 +45,7 @@ impl Optimistic for MongoDb {
             let old = old.filter(|old| !is_namesake(old, write));
             let revision = old.as_deref().map(|old| record::revision(old).to_string());
             match write.applies_to(revision.as_deref()) {
-                true => Statement::of(write, old).map_err(Outcome::Refused),
+                true => Statement::of(write, old).map_err(Outcome::from),
                 false => Err(Outcome::Conflict),
             }
         };
@@ -166,7 +166,7 @@ impl Statement {
             && keys::is_reserved(&id)
             && id != write.key
         {
-            return Err(format!("its key is another spelling of the reserved key {id:?}"));
+            return Err(DocumentError::RespeltReservedKey(id));
         }
         let old_id = old.as_deref().and_then(Found::new).map(|record| RawBson::from(record.id));
         let new = write.text.as_ref().map(|text| encode(write, text, &old_id, old.as_deref()));
@@ -196,7 +196,7 @@ impl Statement {
         };
         match body.as_bytes().len() {
             ..=MAX_BYTES => Ok(Self { verb, body, revision }),
-            size => Err(format!("the write takes {size} bytes of BSON; the limit is {MAX_BYTES}")),
+            size => Err(DocumentError::TooLarge { size, limit: MAX_BYTES }),
         }
     }
 }
@@ -240,7 +240,7 @@ fn encode(
         None if stated.is_some() => stated,
         None => key::candidates(key).find(agrees),
     };
-    let id = id.ok_or_else(|| other_id(&given.unwrap_or_default(), key))?;
+    let id = id.ok_or_else(|| DocumentError::other_id(given.unwrap_or_default(), key))?;
     if !is_ours(key) {
         return from_json::document(id, &members, types, old);
     }

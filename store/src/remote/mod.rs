@@ -14,16 +14,15 @@ use crate::couchbase::Couchbase;
 use crate::couchdb::CouchDb;
 use crate::home::Homed;
 use crate::mongodb::MongoDb;
-use crate::{Batch, Result, Store};
+use crate::{Batch, DocumentError, Result, Store};
 use location::Location;
 
 pub(crate) use crate::is_ours;
-pub(crate) use crate::write::other_id;
 
 pub type Members = Map<String, Value>;
 
 /// A value, or why the database must not be given the document.
-pub type Admitted<T> = std::result::Result<T, String>;
+pub type Admitted<T> = std::result::Result<T, DocumentError>;
 
 pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
     let location = Location::parse(url, |name| std::env::var(name).ok())?;
@@ -35,9 +34,9 @@ pub async fn open(url: &str) -> Result<Arc<dyn Store>> {
 }
 
 pub fn members(text: &[u8]) -> Admitted<Members> {
-    match Document::parse(text).map_err(|error| error.to_string())?.to_value() {
+    match Document::parse(text)?.to_value() {
         Value::Object(members) => Ok(members),
-        _ => Err("a stored document is a JSON object".to_owned()),
+        _ => Err(DocumentError::NotObject),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::StoreError;
 #[derive(Debug, Clone)]
 pub enum Failure {
     NoBucket(String),
-    Unusable(String),
+    Unavailable(String),
 }
 
 pub type Attempt<T> = Result<T, Failure>;
@@ -34,7 +34,7 @@ impl<E: Error + 'static> From<E> for Failure {
             Some(ErrorCode::DatabaseBusy) => "; another program keeps writing to it, so try again",
             _ => "",
         };
-        Self::Unusable(format!("{error}{advice}"))
+        Self::Unavailable(format!("{error}{advice}"))
     }
 }
 
@@ -42,7 +42,7 @@ impl Failure {
     pub fn at(self, path: &Path) -> StoreError {
         match self {
             Self::NoBucket(name) => StoreError::NoBucket(name),
-            Self::Unusable(cause) => {
+            Self::Unavailable(cause) => {
                 StoreError::Unavailable { store: path.display().to_string(), cause }
             }
         }

@@ -24,11 +24,11 @@ impl File {
     /// Also gives the one connection that writes.
     pub fn open(path: &Path, if_missing: IfMissing) -> Attempt<(Self, Connection)> {
         if if_missing == IfMissing::Fail && !path.exists() {
-            return Err(Failure::Unusable("there is no store at this path".to_owned()));
+            return Err(Failure::Unavailable("there is no store at this path".to_owned()));
         }
         if path.canonicalize().is_ok_and(|path| Watch::has_stale_log(&path)) {
             let cause = "the -wal and -shm files beside it are another store's; move them away";
-            return Err(Failure::Unusable(cause.to_owned()));
+            return Err(Failure::Unavailable(cause.to_owned()));
         }
         let mut flags = OpenFlags::SQLITE_OPEN_READ_WRITE;
         flags.set(OpenFlags::SQLITE_OPEN_CREATE, if_missing == IfMissing::Create);
@@ -66,7 +66,7 @@ impl File {
         match self.loss.get() {
             Some(loss) => Err(loss.clone()),
             None if self.watch.is_unchanged() => Ok(()),
-            None => Err(Failure::Unusable(self.watch.complaint().to_owned())),
+            None => Err(Failure::Unavailable(self.watch.complaint().to_owned())),
         }
     }
 
@@ -81,7 +81,7 @@ impl File {
             },
         };
         let cause = format!("{}: {advice}", self.watch.complaint());
-        self.loss.get_or_init(|| Failure::Unusable(cause)).clone()
+        self.loss.get_or_init(|| Failure::Unavailable(cause)).clone()
     }
 
     fn rescue(&self, connection: &Connection) -> rusqlite::Result<String> {

@@ -70,10 +70,10 @@ fn is_blank(connection: &Connection) -> Attempt<bool> {
     match found {
         (0, 0, 0) => Ok(true),
         (APPLICATION_ID, ..=FORMAT, _) => Ok(false),
-        (APPLICATION_ID, format, _) => Err(Failure::Unusable(format!(
+        (APPLICATION_ID, format, _) => Err(Failure::Unavailable(format!(
             "the store has format {format} and this docschema reads up to {FORMAT}; upgrade docschema"
         ))),
-        _ => Err(Failure::Unusable("this SQLite database is not a docschema store".to_owned())),
+        _ => Err(Failure::Unavailable("this SQLite database is not a docschema store".to_owned())),
     }
 }
 

@@ -94,7 +94,7 @@ fn find(connection: &Connection, bucket: i64, definition: &str) -> Attempt<Optio
 }
 
 fn removed() -> Failure {
-    Failure::Unusable("the join index was just removed".to_owned())
+    Failure::Unavailable("the join index was just removed".to_owned())
 }
 
 /// From here on, writes keep the index in step. `None` if it is complete.

@@ -37,7 +37,9 @@ async fn wait(store: &Path, suffix: &str, sharing: Sharing) -> Attempt<File> {
             Ok(()) => return Ok(file),
             Err(TryLockError::Error(error)) => return Err(error.into()),
             Err(TryLockError::WouldBlock) if start.elapsed() > PATIENCE => {
-                return Err(Failure::Unusable("another process keeps it locked; try again".into()));
+                return Err(Failure::Unavailable(
+                    "another process keeps it locked; try again".into(),
+                ));
             }
             Err(TryLockError::WouldBlock) => tokio::time::sleep(PAUSE).await,
         }

@@ -48,7 +48,7 @@ impl Writer {
         }
         committed
             .await
-            .map_err(|_| Failure::Unusable("the writing thread stopped".to_owned()))??;
+            .map_err(|_| Failure::Unavailable("the writing thread stopped".to_owned()))??;
         Ok(outcome.await?)
     }
 }
@@ -94,7 +94,7 @@ fn commit(connection: &mut Connection, changes: Vec<Change>) -> Attempt<Vec<Atte
     // A deferred transaction could fail, not wait, when another process writes first.
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let answers = changes.into_iter().map(|change| match change(&transaction) {
-        Err(failure @ Failure::Unusable(_)) => Err(failure),
+        Err(failure @ Failure::Unavailable(_)) => Err(failure),
         answer => Ok(answer),
     });
     let answers = answers.collect::<Attempt<_>>()?;

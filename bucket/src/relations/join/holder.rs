@@ -14,10 +14,9 @@ impl Bucket {
         [from, to]: [&str; 2],
         via: Option<&str>,
     ) -> Result<(Self, Arc<Snapshot>, Join)> {
-        let unusable = |error: JoinError| Error::Unusable(error.to_string());
         let mut unrelated = match own.relations().join(from, to, via) {
             Ok(join) => return Ok((self.clone(), own.clone(), join)),
-            Err(error @ JoinError::Ambiguous { .. }) => return Err(unusable(error)),
+            Err(error @ JoinError::Ambiguous { .. }) => return Err(error.into()),
             Err(error) => error,
         };
         let [parents, children] = [from, to].map(|name| {
@@ -32,7 +31,7 @@ impl Bucket {
                         join => join,
                     };
                     bucket.require_readable()?;
-                    return Ok((bucket.clone(), snapshot.clone(), join.map_err(unusable)?));
+                    return Ok((bucket.clone(), snapshot.clone(), join?));
                 }
             }
         }
@@ -44,7 +43,7 @@ impl Bucket {
         if let JoinError::Unrelated { others, .. } = &mut unrelated {
             *others = offered.iter().map(|it| format!("{} (via {})", it.to, it.via)).collect();
         }
-        Err(unusable(unrelated))
+        Err(unrelated.into())
     }
 }
 

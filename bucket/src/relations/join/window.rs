@@ -34,9 +34,9 @@ impl FromStr for Cursor {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let unusable =
-            |_| Error::Unusable("`after` is not the `next` of a page of a join".to_owned());
-        let (parent, child) = serde_json::from_str(text).map_err(unusable)?;
+        let invalid =
+            |_| Error::InvalidOption("`after` is not the `next` of a page of a join".to_owned());
+        let (parent, child) = serde_json::from_str(text).map_err(invalid)?;
         Ok(Self { parent: Some(parent), child })
     }
 }
@@ -136,7 +136,7 @@ impl Joining {
     async fn no_parent(&self, key: &str) -> Result<Error> {
         let fetched = self.parents.know(vec![key], Text::Unwanted).await?;
         Ok(match fetched.get(key).map(|known| known.schema.as_deref()) {
-            Some(found) => Error::Unusable(wrong_kind(key, found, &self.join.summary.from)),
+            Some(found) => Error::InvalidOption(wrong_kind(key, found, &self.join.summary.from)),
             None => Error::NoDocument(key.to_owned()),
         })
     }
