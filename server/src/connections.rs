@@ -22,11 +22,11 @@ pub async fn accept(mut listener: TcpListener, router: Router, app: &App) {
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;
         let (timeout, stopping) = (app.config.client_timeout, app.stopping.subscribe());
-        tokio::spawn(converse(stream, router.clone(), timeout, stopping));
+        tokio::spawn(serve_connection(stream, router.clone(), timeout, stopping));
     }
 }
 
-async fn converse(
+async fn serve_connection(
     stream: TcpStream,
     router: Router,
     timeout: Duration,

@@ -7,7 +7,7 @@ use docschema_bucket::Results;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use tokio::sync::mpsc;
 
-use crate::aside::aside;
+use crate::pool;
 use crate::problem::Result;
 
 /// The status waits for the first piece. A later failure breaks the connection, so that a part never
@@ -16,7 +16,7 @@ pub async fn download(kind: &'static str, head: &[u8], pieces: Results<Vec<u8>>)
     let mut pieces = pieces.fuse();
     let first = [head, &pieces.try_next().await?.unwrap_or_default()].concat();
     let (sender, receiver) = mpsc::channel(1);
-    let scan = aside(async move {
+    let scan = pool::spawn(async move {
         while let Some(piece) = pieces.try_next().await? {
             // Without a receiver, this work is about to be stopped.
             let _ = sender.send(piece).await;

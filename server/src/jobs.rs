@@ -16,9 +16,9 @@ use futures_util::{FutureExt, TryFutureExt};
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::aside::aside;
 use crate::extract::InBucket;
 use crate::partial::PartialResult;
+use crate::pool;
 use crate::problem::{Failure, Result};
 use crate::{App, lock};
 
@@ -196,9 +196,9 @@ impl Start {
         });
         let mut abandoned = CancelOnDrop(Some(job.progress.clone()));
         let (work, tracked) = (work(job.progress.clone()), job.clone());
-        let (thread, tracked) = (aside(work.map(move |it| tracked.end(it))), job.clone());
+        let (running, tracked) = (pool::spawn(work.map(move |it| tracked.end(it))), job.clone());
         let broke_off = move |error: std::io::Error| tracked.end::<()>(Err(error.into()));
-        let mut task = tokio::spawn(thread.unwrap_or_else(broke_off));
+        let mut task = tokio::spawn(running.unwrap_or_else(broke_off));
         loop {
             if let Ok(answer) = tokio::time::timeout(app.config.patience, &mut task).await {
                 return answer.map_err(|_| StatusCode::INTERNAL_SERVER_ERROR).into_response();

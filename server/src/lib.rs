@@ -1,7 +1,7 @@
 //! The REST backend and the editor's files. Apart from running jobs, all state is in the store.
 
 mod access;
-mod aside;
+mod admission;
 mod conditional;
 mod connections;
 mod description;
@@ -9,10 +9,11 @@ mod download;
 mod editor;
 mod extract;
 mod guard;
-mod intake;
 mod jobs;
 mod log;
 mod partial;
+mod policy;
+mod pool;
 mod problem;
 mod query;
 mod routes;
@@ -81,7 +82,7 @@ struct App {
     buckets: Mutex<HashMap<String, Arc<Bucket>>>,
     jobs: jobs::Jobs,
     scan_limit: ScanLimit,
-    room: intake::Room,
+    capacity: admission::Capacity,
     /// Each connection and each job holds a receiver until it has ended.
     stopping: watch::Sender<bool>,
 }
@@ -116,8 +117,8 @@ pub async fn serve(
         .allow_headers([AUTHORIZATION, CONTENT_TYPE, IF_MATCH, IF_NONE_MATCH])
         .expose_headers([ETAG, LOCATION]);
     let scan_limit = ScanLimit::new(config.max_jobs);
-    let (buckets, jobs, room, stopping) = Default::default();
-    let app = Arc::new(App { store, config, buckets, jobs, scan_limit, room, stopping });
+    let (buckets, jobs, capacity, stopping) = Default::default();
+    let app = Arc::new(App { store, config, buckets, jobs, scan_limit, capacity, stopping });
     let router = routes::router(&app)
         .fallback(editor::file)
         // `Upload` has the limits.

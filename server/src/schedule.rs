@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use docschema_bucket::Result;
 
 use crate::App;
-use crate::aside::aside;
+use crate::pool;
 use crate::routes::audit_and_record;
 
 /// How soon a new bucket is noticed, or a failed audit tried again.
@@ -42,7 +42,8 @@ async fn audit_if_due(app: &App, name: &str, interval: Duration) -> Result<Durat
     if age < interval {
         return Ok(interval - age);
     }
-    let report = aside(audit_and_record(bucket, Default::default(), Default::default())).await??;
+    let report =
+        pool::spawn(audit_and_record(bucket, Default::default(), Default::default())).await??;
     tracing::info!(bucket = name, documents = report.scanned, failed = report.failed(), "audited");
     Ok(interval)
 }

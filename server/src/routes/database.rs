@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::extract::{FromRequestParts, MatchedPath, Path, Query, State};
+use axum::extract::{FromRequestParts, Path, Query, State};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::Response;
@@ -18,12 +18,13 @@ use futures_util::TryFutureExt;
 use serde::Serialize;
 
 use super::enforcement::EnforcementQuery;
+use crate::App;
 use crate::extract::{Body, acting_for};
 use crate::jobs::{Start, Tracked};
 use crate::partial::PartialResult;
+use crate::policy::Policy;
 use crate::problem::{Failure, Result};
-use crate::tokens::Caller;
-use crate::{App, access};
+use crate::tokens::{Caller, Role};
 
 pub struct AllBuckets {
     database: Database,
@@ -34,11 +35,8 @@ impl FromRequestParts<Arc<App>> for AllBuckets {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, app: &Arc<App>) -> Result<Self> {
-        let route = parts.extensions.get::<MatchedPath>().map_or("", MatchedPath::as_str);
-        let (role, caller) = (
-            access::needed(&parts.method, &route.replacen("/api", "/api/buckets/{bucket}", 1)),
-            parts.extensions.get::<Caller>(),
-        );
+        let role = parts.extensions.get::<Policy>().map_or(Role::Publish, |policy| policy.role);
+        let caller = parts.extensions.get::<Caller>();
         let adapt = |bucket: Bucket| {
             let bucket = bucket.limited_by(app.scan_limit.clone());
             match caller {
