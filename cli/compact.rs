@@ -8,7 +8,7 @@ use docschema_bucket::Progress;
 use docschema_core::compact::Form;
 use docschema_store::IfMissing;
 
-use crate::output::{Output, Status, count};
+use crate::output::{FirstFew, Output, Status, count};
 use crate::progress::with_progress;
 use crate::target::Target;
 use crate::values::word;
@@ -74,8 +74,8 @@ pub fn failures(documents: &Rewritten) -> Vec<String> {
         by_error.entry(&failure.error).or_default().push(&failure.key);
     }
     let listed = by_error.into_iter().map(|(error, keys)| {
-        let more = if keys.len() > SHOWN_KEYS { " and others" } else { "" };
-        format!("  {}{more}: {error}", keys[..keys.len().min(SHOWN_KEYS)].join(", "))
+        let keys = FirstFew::of(&keys, keys.len() as u64, SHOWN_KEYS);
+        format!("  {}: {error}", keys.joined(" and others"))
     });
     title.into_iter().chain(listed).collect()
 }

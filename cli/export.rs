@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use anyhow::Result;
 use docschema_api::{ExportFormat, ExportRequest};
-use docschema_bucket::Progress;
+use docschema_bucket::{Exporting, Progress};
 use docschema_store::IfMissing;
 use futures_util::TryStreamExt;
 
@@ -76,7 +76,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     let format = (csv.then_some(ExportFormat::Csv))
         .or(extended_json.then_some(ExportFormat::ExtendedJson))
         .or(plain_json.then_some(ExportFormat::PlainJson));
-    let (has_conditions, mut unseen) = (!conditions.is_empty(), fields.clone());
+    let has_conditions = !conditions.is_empty();
     let request = ExportRequest {
         kinds,
         schemas,
@@ -103,19 +103,19 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         eprintln!("note: to import compact documents elsewhere, export them with --with-forms");
     }
     let print = async |progress: &Progress| {
-        let mut pieces = bucket.export(request, progress).await?;
+        let Exporting { mut pieces, fields } = bucket.export(request, progress).await?;
         let mut is_empty = true;
         while let Some(lines) = pieces.try_next().await? {
             if !output::write(&lines)? {
                 return Ok(Status::Fine);
             }
             is_empty &= lines.is_empty();
-            unseen.retain(|field| !mentions(&lines, field, csv));
         }
+        let missing = fields.missing();
         if is_empty && has_conditions {
             eprintln!("note: no document meets the conditions; are their fields spelt right?");
-        } else if !is_empty && !unseen.is_empty() {
-            eprintln!("note: no document has {}", unseen.join(" or "));
+        } else if !is_empty && !missing.is_empty() {
+            eprintln!("note: no document has {}", missing.join(" or "));
         }
         Ok(Status::Fine)
     };
@@ -125,13 +125,4 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
     } else {
         with_progress(print).await
     }
-}
-
-/// Whether the name of some member or column ends as the path `field` does.
-fn mentions(lines: &[u8], field: &str, is_csv: bool) -> bool {
-    let end = field.rsplit(['.', '/']).next().unwrap_or_default();
-    let quoted = serde_json::json!(end.replace("~1", "/").replace("~0", "~")).to_string();
-    let ends: &[&str] = if is_csv { &["\"", "."] } else { &["\":"] };
-    let (lines, name) = (String::from_utf8_lossy(lines), &quoted[1..quoted.len() - 1]);
-    ends.iter().any(|end| lines.contains(&format!("{name}{end}")))
 }

@@ -42,7 +42,7 @@ fn text(path: &Path, most: usize) -> Result<Vec<u8>> {
     source.read_to_end(&mut text).with_context(|| label(path))?;
     ensure!(text.len() <= most, "{}: the file is larger than {} MiB", label(path), most >> 20);
     // Errors count lines by LF.
-    input::feed_lone_returns(&mut text);
+    docschema_core::json::lines::feed_lone_returns(&mut text);
     Ok(text)
 }
 

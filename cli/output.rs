@@ -72,8 +72,24 @@ pub fn describe(issue: &Issue) -> String {
 
 /// One finding of a report, with the first few of its examples.
 pub fn counted_line(count: u64, what: &str, examples: impl Iterator<Item = String>) -> String {
-    const SHOWN: usize = 3;
-    let shown = examples.take(SHOWN).collect::<Vec<_>>().join(", ");
-    let more = if count > SHOWN as u64 { ", ..." } else { "" };
-    format!("{count:>9}  {what} ({shown}{more})")
+    format!("{count:>9}  {what} ({})", FirstFew::of(examples, count, 3).joined(", ..."))
+}
+
+/// The start of a list that may be too long to show.
+pub struct FirstFew {
+    pub shown: Vec<String>,
+    pub more: u64,
+}
+
+impl FirstFew {
+    /// `items` may be only the first of the `total`.
+    pub fn of(items: impl IntoIterator<Item: ToString>, total: u64, most: usize) -> Self {
+        let shown = items.into_iter().take(most).map(|item| item.to_string()).collect();
+        Self { shown, more: total.saturating_sub(most as u64) }
+    }
+
+    /// On one line, which ends with `if_more` if some are left out.
+    pub fn joined(&self, if_more: &str) -> String {
+        self.shown.join(", ") + if self.more > 0 { if_more } else { "" }
+    }
 }

@@ -12,7 +12,7 @@ use docschema_core::set::{Catalog, Release};
 use docschema_store::{IfMissing, Store, StoreError};
 
 use crate::files;
-use crate::output::printable;
+use crate::output::{FirstFew, printable};
 use crate::project::manifest::Environment;
 use crate::project::{Project, location};
 
@@ -184,7 +184,5 @@ pub fn author() -> Option<String> {
 }
 
 fn listed(names: &[String]) -> String {
-    const SHOWN: usize = 20;
-    let more = if names.len() > SHOWN { ", ..." } else { "" };
-    names[..names.len().min(SHOWN)].join(", ") + more
+    FirstFew::of(names, names.len() as u64, 20).joined(", ...")
 }

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use docschema_core::json::{self, Document};
 use docschema_core::set::keys;
 use docschema_store::{
-    Batch, Copier, Expect, Loss, Outcome, Portable, Scan, Store, Write, is_ours,
+    Batch, Copier, Expect, Loss, Metadata, Outcome, Portable, Scan, Store, Write, is_ours,
 };
 use futures_util::{StreamExt, TryStreamExt};
 use serde::Serialize;
-use serde_json::{Map, Value};
 
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Progress, Result, Results};
@@ -166,12 +165,9 @@ impl Bucket {
         if resumed {
             let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
             let mut found = self.store.get(&self.name, &keys).await?.into_iter();
-            let field = self.store.revision_field();
-            let content = |text: &[u8]| {
-                let mut members: Map<String, Value> = json::parse(text).ok()?;
-                members.retain(|name, _| name != "_id" && Some(name.as_str()) != field);
-                Some(members)
-            };
+            let metadata =
+                self.store.revision_field().map_or(Metadata::Key, |_| Metadata::KeyAndRevision);
+            let content = |text: &[u8]| Some(metadata.strip(json::parse(text).ok()?));
             writes.retain_mut(|write| {
                 let Some(old) = found.next().flatten() else { return true };
                 write.expect = Expect::Revision(old.revision);

@@ -52,6 +52,7 @@ pub use database::Database;
 pub use documents::Saved;
 pub use enforce::Enforce;
 pub use error::{Error, Result};
+pub use export::{ChosenFields, Exporting};
 pub use import::{Importer, Ledger};
 pub use preview::preview_file;
 pub use progress::Progress;

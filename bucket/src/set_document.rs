@@ -3,7 +3,7 @@
 use docschema_core::json;
 use docschema_core::schema::Schema;
 use docschema_core::set::keys::{self, HistoryKey};
-use docschema_store::{Expect, Outcome, Write};
+use docschema_store::{Expect, Metadata, Outcome, Write};
 use serde_json::{Map, Value};
 
 use crate::parallel::blocking;
@@ -11,9 +11,6 @@ use crate::snapshot::corrupt;
 use crate::{Bucket, Error, Result, Snapshot};
 
 type Members = Map<String, Value>;
-
-/// What a database adds to a document, and so is no part of a state.
-const DATABASE_MEMBERS: [&str; 3] = ["_id", "_rev", "_attachments"];
 
 impl Snapshot {
     /// Only another program deletes the set.
@@ -78,7 +75,7 @@ impl Bucket {
     /// this, may have written it already. False if the set has moved on.
     async fn archive(&self, snapshot: &Snapshot, state: Members) -> Result<bool> {
         let last = snapshot.earlier.documents.last();
-        let state = without_database_members(state);
+        let state = Metadata::All.strip(state);
         if let Some(last) = last
             && self.holds(&last.key, &state).await?
         {
@@ -101,16 +98,11 @@ impl Bucket {
 
     async fn holds(&self, key: &str, state: &Members) -> Result<bool> {
         let Some(stored) = self.read(key).await? else { return Ok(false) };
-        Ok(without_database_members(parse(key, stored.text).await?) == *state)
+        Ok(Metadata::All.strip(parse(key, stored.text).await?) == *state)
     }
 }
 
 async fn parse(key: &str, text: Vec<u8>) -> Result<Members> {
     let key = key.to_owned();
     blocking(move || json::parse(&text).map_err(corrupt(&key))).await
-}
-
-fn without_database_members(mut members: Members) -> Members {
-    members.retain(|name, _| !DATABASE_MEMBERS.contains(&name.as_str()));
-    members
 }

@@ -167,16 +167,3 @@ pub(crate) fn parse(text: &[u8]) -> Result<Document<'_>> {
     let object = Some(Document::parse(text)?).filter(Document::is_object);
     object.ok_or_else(|| DocumentError::NotObject.into())
 }
-
-/// Valid JSON without the space between its tokens. Parsing and printing would respell numbers
-/// and escapes.
-pub(crate) fn minify(text: &[u8]) -> Vec<u8> {
-    let (mut in_string, mut escaped) = (false, false);
-    let mut minified = text.to_vec();
-    minified.retain(|&byte| {
-        in_string ^= byte == b'"' && !escaped;
-        escaped = byte == b'\\' && !escaped;
-        in_string || !byte.is_ascii_whitespace()
-    });
-    minified
-}

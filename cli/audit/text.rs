@@ -2,7 +2,7 @@
 
 use docschema_core::audit::{AuditReport, Group, MAX_GROUPS, VersionUse};
 
-use crate::output::{count, counted_line};
+use crate::output::{FirstFew, count, counted_line};
 use crate::references;
 
 const SHOWN_GROUPS: usize = 20;
@@ -61,11 +61,10 @@ pub fn summary(report: &AuditReport) -> String {
 }
 
 pub fn group_lines(groups: &[Group]) -> Vec<String> {
-    let mut lines: Vec<_> = groups.iter().take(SHOWN_GROUPS).map(line).collect();
-    if groups.len() > SHOWN_GROUPS {
-        lines.push(format!("{:>9}  and {} more; --json has them", "", groups.len() - SHOWN_GROUPS));
-    }
-    lines
+    let FirstFew { mut shown, more } =
+        FirstFew::of(groups.iter().map(line), groups.len() as u64, SHOWN_GROUPS);
+    shown.extend((more > 0).then(|| format!("{:>9}  and {more} more; --json has them", "")));
+    shown
 }
 
 pub fn line(group: &Group) -> String {

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use docschema_bucket::input::feed_lone_returns;
 use docschema_core::evolution::project::{BucketPlan, Declared, text};
+use docschema_core::json::lines::feed_lone_returns;
 use docschema_core::schema::Schema;
 use docschema_core::version::Version;
 

@@ -13,11 +13,15 @@ mod document;
 mod equality;
 #[cfg(feature = "std")]
 mod error;
+#[cfg(feature = "std")]
+pub mod lines;
 mod node;
 mod number;
 mod owned;
 #[cfg(feature = "std")]
 mod position;
+#[cfg(feature = "std")]
+pub mod raw;
 #[cfg(feature = "std")]
 mod rebuild;
 #[cfg(feature = "std")]
@@ -43,5 +47,5 @@ pub use {
     error::SyntaxError,
     position::Position,
     rebuild::{Builder, Label},
-    renaming::plain_start,
+    renaming::{as_ascii, plain_start},
 };

@@ -49,3 +49,10 @@ pub fn plain_start(text: &[u8]) -> (&str, &[u8]) {
     // SAFETY: the scan stops at the first byte outside ASCII.
     (unsafe { str::from_utf8_unchecked(plain) }, rest)
 }
+
+/// Quicker than checking for UTF-8, on short text.
+#[inline(always)]
+pub fn as_ascii(bytes: &[u8]) -> Option<&str> {
+    // SAFETY: ASCII is UTF-8.
+    bytes.is_ascii().then(|| unsafe { str::from_utf8_unchecked(bytes) })
+}

@@ -14,6 +14,7 @@ mod enforcer;
 mod error;
 mod home;
 mod joins;
+mod metadata;
 #[cfg(feature = "drivers")]
 mod mongodb;
 mod open;
@@ -38,6 +39,7 @@ pub use enforcer::{Enforcer, Installed};
 pub use error::{DocumentError, StoreError};
 pub use home::{Homes, is_ours, scans_of_ours};
 pub use joins::{JoinIndex, JoinIndexes, Lookup, Referrer, Tag};
+pub use metadata::Metadata;
 pub use open::{IfMissing, open};
 pub use record::Record;
 pub use sqlite::Sqlite;

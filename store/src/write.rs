@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use docschema_core::json;
-use memchr::memmem::Finder;
+use docschema_core::json::raw::MemberFinder;
 use serde::Deserialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -62,20 +62,12 @@ impl Write {
     /// The refusal of a document whose `_id` is another key, by a store that keeps keys apart from
     /// documents. An import takes `_id` for the key, so its export would replace that other one.
     pub(crate) fn misnamed(&self) -> Option<Outcome> {
-        const NAME: &str = r#""_id""#;
-        static FINDER: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new(NAME));
-        let (text, key) = (self.text.as_deref()?, self.key.as_str());
-        let is_key = |at: usize| {
-            let value = text[at + NAME.len()..].trim_ascii_start().strip_prefix(b":")?;
-            let rest =
-                value.trim_ascii_start().strip_prefix(b"\"")?.strip_prefix(key.as_bytes())?;
-            (rest.starts_with(b"\"") && !key.contains(['"', '\\'])).then_some(())
-        };
+        static ID: LazyLock<MemberFinder> = LazyLock::new(|| MemberFinder::new("_id"));
+        let key = self.key.as_str();
         // Most documents need no parsing.
-        FINDER.find_iter(text).find(|at| is_key(*at).is_none())?;
+        let text = self.text.as_deref().filter(|text| ID.may_differ(text, key))?;
         let Named { id } = serde_json::from_slice(json::without_byte_order_mark(text)).ok()?;
-        let is_scalar = !id.get().starts_with(['[', '{']);
-        let id = is_scalar.then(|| id.get().parse::<Value>().ok())?.filter(|id| match id {
+        let id = id.get().parse::<Value>().ok().filter(|id| match id {
             Value::String(id) => id != key,
             Value::Number(id) => id.as_str() != key,
             _ => false,

@@ -107,6 +107,7 @@ fn a_likely_slip_is_named() {
         (document, "import - --key sku", "--mode upsert"),
         ("", "export --where ksu=a", "no document meets"),
         ("", "export --fields sku,ksu", "no document has ksu\n"),
+        ("", "export --fields sku,ku,a.sku --csv", "no document has ku or a.sku\n"),
     ] {
         let ran = folder.pipe(input, line);
         assert!((ran.out + &ran.error).contains(expected), "{line}: {}", ran.error);

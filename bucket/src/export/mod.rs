@@ -1,38 +1,48 @@
 //! Writes a bucket's data as JSON Lines or CSV.
 
+mod fields;
 mod table;
 mod typed;
 
+use std::sync::Arc;
+
 use docschema_api::{ExportFormat, ExportRequest};
 use docschema_core::json::Document;
+use docschema_core::json::lines::write_on_one_line;
+use docschema_core::json::raw::prepend_member;
 use docschema_core::select::{Condition, Filter, Projection};
 use docschema_store::{Batch, Entry};
 use futures_util::{StreamExt, stream};
 use memchr::memmem::Finder;
 use serde_json::Value;
 
+pub use fields::ChosenFields;
+
 use crate::forms::{Preamble, View};
 use crate::input::marks;
 use crate::parallel::{self, blocking};
 use crate::scan::{self, Results};
 use crate::snapshot::corrupt;
-use crate::stored::{Reader, minify};
+use crate::stored::Reader;
 use crate::{Bucket, Error, Progress, Result};
 
+/// An export under way.
+pub struct Exporting {
+    /// Of the output, in key order.
+    pub pieces: Results<Vec<u8>>,
+    pub fields: Arc<ChosenFields>,
+}
+
 impl Bucket {
-    /// Pieces of the output, in key order.
-    pub async fn export(
-        &self,
-        request: ExportRequest,
-        progress: &Progress,
-    ) -> Result<Results<Vec<u8>>> {
+    pub async fn export(&self, request: ExportRequest, progress: &Progress) -> Result<Exporting> {
         if request.format == Some(ExportFormat::Csv) {
             if request.raw || request.with_forms || request.revisions {
                 let cause = "CSV cannot hold every document exactly, so it is neither raw nor with revisions";
                 return Err(Error::InvalidOption(cause.into()));
             }
-            let fields = request.fields.clone();
-            return table::of(self.export_documents(request, progress).await?, &fields).await;
+            let columns = request.fields.clone();
+            let Exporting { pieces, fields } = self.export_documents(request, progress).await?;
+            return Ok(Exporting { pieces: table::of(pieces, &columns).await?, fields });
         }
         if !request.with_forms {
             return self.export_documents(request, progress).await;
@@ -41,15 +51,15 @@ impl Bucket {
             return Err(Error::InvalidOption("only a raw export needs the forms".into()));
         }
         let preamble = Preamble::line(&self.full_snapshot().await?.storage.forms);
-        let documents = self.export_documents(request, progress).await?;
-        Ok(stream::iter([Ok(preamble)]).chain(documents).boxed())
+        let Exporting { pieces, fields } = self.export_documents(request, progress).await?;
+        Ok(Exporting { pieces: stream::iter([Ok(preamble)]).chain(pieces).boxed(), fields })
     }
 
     async fn export_documents(
         &self,
         mut request: ExportRequest,
         progress: &Progress,
-    ) -> Result<Results<Vec<u8>>> {
+    ) -> Result<Exporting> {
         let (split, is_by_layout) = (request.split, request.layout.is_some());
         let is_extended = (request.format)
             .map_or(request.fields.is_empty(), |format| format == ExportFormat::ExtendedJson);
@@ -60,17 +70,22 @@ impl Bucket {
         };
         let export = Export { is_extended, ..self.plan_export(request).await? };
         let scan = self.scan(export.view.selection(None, split), progress).await?;
+        let fields = export.fields.clone();
         let is_as_stored = export.raw && export.takes_all() && !is_by_layout;
         if is_as_stored && finder.is_none() {
             // Needs no schemas, so it also rescues the data of a bucket whose set is corrupt.
             let work = move |batch| as_stored(&batch, is_extended);
-            return Ok(parallel::ordered(scan.batches(), work).boxed());
+            return Ok(Exporting {
+                pieces: parallel::ordered(scan.batches(), work).boxed(),
+                fields,
+            });
         }
-        Ok(scan.map(move |reader, batch| {
+        let pieces = scan.map(move |reader, batch| {
             let found = finder.as_ref().map(|finder| finder.found_in(reader, batch));
             let batch = found.as_ref().unwrap_or(batch);
             if is_as_stored { as_stored(batch, is_extended) } else { export.lines(reader, batch) }
-        }))
+        });
+        Ok(Exporting { pieces, fields })
     }
 
     pub(crate) async fn plan_export(&self, request: ExportRequest) -> Result<Export> {
@@ -105,6 +120,7 @@ impl Bucket {
             only: self.filter(kinds, schemas).await?,
             conditions: blocking(move || conditions.iter().map(parse).collect()).await?,
             projection: (!fields.is_empty()).then(|| Projection::new(&fields)),
+            fields: Arc::new(ChosenFields::new(&fields, key.as_ref())),
             key_field: key,
             revisions,
             raw,
@@ -119,6 +135,7 @@ pub(crate) struct Export {
     pub only: Filter,
     conditions: Vec<Condition>,
     projection: Option<Projection>,
+    fields: Arc<ChosenFields>,
     key_field: Option<String>,
     revisions: bool,
     raw: bool,
@@ -150,6 +167,7 @@ impl Export {
             {
                 return Ok(());
             }
+            self.fields.observe(&document);
             self.projection.iter().for_each(|projection| projection.write(&document, lines));
         }
         if self.raw {
@@ -170,7 +188,7 @@ impl Export {
             let extended = typed::as_exported(reader, entry, &lines[start..]).map_err(named)?;
             lines.splice(start.., extended);
         }
-        added.into_iter().for_each(|(field, value)| add_first(field, value, lines, start));
+        added.into_iter().for_each(|(field, value)| prepend_member(lines, start, field, value));
         lines.push(b'\n');
         Ok(())
     }
@@ -188,13 +206,6 @@ fn as_stored(batch: &Batch, is_extended: bool) -> Result<Vec<u8>> {
     Ok(lines)
 }
 
-fn write_on_one_line(text: &[u8], lines: &mut Vec<u8>) {
-    match memchr::memchr2(b'\n', b'\r', text) {
-        Some(_) => lines.extend(minify(text)),
-        None => lines.extend_from_slice(text),
-    }
-}
-
 /// Whether `value` has yet to be put into the field of the document under `key`.
 fn lacks(text: &[u8], key: &str, field: &str, value: &str) -> Result<bool> {
     let document = Document::parse(text).map_err(corrupt(key))?;
@@ -206,12 +217,4 @@ fn lacks(text: &[u8], key: &str, field: &str, value: &str) -> Result<bool> {
             "the document {key:?} has another value in {field:?}; choose a free field for the key"
         ))),
     }
-}
-
-/// Adds a first member to the object that `lines` ends with, from `start`.
-fn add_first(field: &str, value: &str, lines: &mut Vec<u8>, start: usize) {
-    let at = start + memchr::memchr(b'{', &lines[start..]).map_or(0, |brace| brace + 1);
-    let comma = if lines[at..].trim_ascii_start().starts_with(b"}") { "" } else { "," };
-    let member = format!("{}:{}{comma}", Value::from(field), Value::from(value));
-    lines.splice(at..at, member.into_bytes());
 }

@@ -55,7 +55,7 @@ fn reread(mut file: File) -> Result<impl FnMut() -> Result<Option<Vec<u8>>>> {
 
 /// The cells of each line, by column.
 fn documents(lines: &[u8]) -> impl Iterator<Item = Result<Vec<(String, Value)>>> {
-    lines.split_inclusive(|byte| *byte == b'\n').map(|line| {
+    json::lines::split(lines).map(|line| {
         let mut cells = Vec::new();
         for (name, value) in json::parse::<Map<String, Value>>(line)? {
             flatten(name, value, &mut cells);

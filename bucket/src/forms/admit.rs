@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use docschema_core::compact::{Encoding, may_be_compact, named_layout};
+use docschema_core::json::raw::minify;
 use docschema_core::json::{self, Document};
 use docschema_core::schema::bson::Types;
 use docschema_store::Record;
 
 use super::{Storage, Unseen};
-use crate::stored::{Admitted, minify};
+use crate::stored::Admitted;
 use crate::{Bucket, Error, Result, Snapshot};
 
 impl Snapshot {

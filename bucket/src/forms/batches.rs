@@ -2,6 +2,7 @@
 
 use docschema_api::{BatchQuery, ExportRequest};
 use docschema_core::compact::batch::{self, Paging};
+use docschema_core::json;
 use docschema_store::Batch;
 use futures_util::TryStreamExt;
 
@@ -40,7 +41,7 @@ impl Bucket {
 
         let (mut list, mut found, mut next) = (b"[".to_vec(), Vec::<String>::new(), None);
         'reading: while let Some((keys, lines)) = parts.try_next().await? {
-            for (key, line) in keys.into_iter().zip(lines.split(|byte| *byte == b'\n')) {
+            for (key, line) in keys.into_iter().zip(json::lines::split(&lines)) {
                 if found.len() == limit || list.len() >= FULL_BYTES {
                     next = found.last().cloned();
                     break 'reading;

@@ -3,13 +3,13 @@
 use docschema_api::{LayoutPublished, LayoutRequest, Written};
 use docschema_core::compact::{self, Definition, Layout, LayoutId, Targets, Tie};
 use docschema_core::json;
+use docschema_core::json::raw::minify;
 use docschema_core::set::{Release, keys};
 use docschema_store::{Expect, Write};
 
 use super::provide::graph;
 use crate::documents::MAX_KEY_BYTES;
 use crate::retry::retry;
-use crate::stored::minify;
 use crate::{Bucket, Error, Result, Saved, Snapshot};
 
 const MAX_FIELDS: usize = 10_000;

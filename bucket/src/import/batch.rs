@@ -8,7 +8,7 @@ use docschema_core::compact::LayoutId;
 use docschema_core::json;
 use docschema_core::schema::bson::Type;
 use docschema_core::set::VERSION_FIELD;
-use docschema_store::{Expect, Outcome, Record, Write};
+use docschema_store::{Expect, Metadata, Outcome, Record, Write};
 use serde_json::{Map, Value, json};
 
 use super::Ledger;
@@ -262,10 +262,11 @@ fn may_be_typed(key: &str) -> bool {
 /// numbers.
 fn is_same(reader: &Reader<'_>, stored: &[u8], ours: &[u8]) -> bool {
     let data = |text: &[u8]| {
-        let mut members: Map<String, Value> = json::parse(&reader.plain(text).ok()?).ok()?;
-        members
-            .retain(|name, _| !["_id", "_rev", "_attachments", VERSION_FIELD].contains(&&**name));
-        Some(Value::Object(members))
+        let members: Map<String, Value> = json::parse(&reader.plain(text).ok()?).ok()?;
+        let is_deleted = members.get("_deleted").is_some_and(|it| *it == true);
+        let mut members = Metadata::All.strip(members);
+        members.shift_remove(VERSION_FIELD);
+        (!is_deleted).then_some(Value::Object(members))
     };
     stored == ours || data(stored).zip(data(ours)).is_some_and(|(a, b)| json::equal(&a, &b))
 }

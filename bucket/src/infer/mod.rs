@@ -7,7 +7,7 @@ use std::pin::pin;
 
 use docschema_api::{ExportFormat, ExportRequest, InferRequest};
 use docschema_core::infer::{Inferred, Options, Survey};
-use docschema_core::json::Document;
+use docschema_core::json::{self, Document};
 use docschema_core::select::Sample;
 use docschema_core::set::{Settings, Tags};
 use docschema_store::Batch;
@@ -77,14 +77,14 @@ impl Bucket {
         let shared = options.clone();
         let work = move |lines: Vec<u8>| {
             let mut survey = Survey::new(shared.clone());
-            for line in lines.split_inclusive(|byte| *byte == b'\n') {
+            for line in json::lines::split(&lines) {
                 survey.add(&Document::parse(line)?)?;
             }
             Ok(survey)
         };
         let format = Some(ExportFormat::PlainJson);
         let pieces =
-            self.export(ExportRequest { split: None, format, ..request }, progress).await?;
+            self.export(ExportRequest { split: None, format, ..request }, progress).await?.pieces;
         Ok(merged(&options, parallel::ordered(pieces, work)).await?.avro(&self.name))
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use docschema_core::json::{Document, Position, SyntaxError};
+use docschema_core::json::{Document, Position, SyntaxError, lines};
 use docschema_core::schema::bson::{Types, wrapper};
 
 use super::extended::{self, Dialect, Plain};
@@ -63,12 +63,8 @@ impl Chunk {
     }
 
     pub(super) fn spans(&self) -> impl Iterator<Item = Range<usize>> + use<'_> {
-        let lines = self.spans.is_none().then(|| {
-            let ends = memchr::memchr_iter(b'\n', &self.text).chain([self.text.len()]);
-            ends.scan(0, |start, end| Some(std::mem::replace(start, end + 1)..end))
-        });
-        (lines.into_iter().flatten().chain(self.spans.iter().flatten().cloned()))
-            .filter(|span| !self.text[span.clone()].trim_ascii_start().is_empty())
+        let lines = self.spans.is_none().then(|| lines::spans(&self.text));
+        lines.into_iter().flatten().chain(self.spans.iter().flatten().cloned())
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use docschema_core::json::raw::{first_member, first_value};
 use docschema_core::json::{Document, SyntaxError};
 use docschema_core::set::keys;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Chunk, first_value};
+use super::Chunk;
 use crate::Result;
 
 pub const BAD_END: &str = "expected the end of the object that holds the list of documents";
@@ -39,14 +40,6 @@ fn present<'a, D: serde::Deserializer<'a>>(
     Deserialize::deserialize(member).map(Some)
 }
 
-/// The name that `text` starts with, and the text from its value on.
-fn member(text: &[u8]) -> Option<(&str, &[u8])> {
-    let text = text.trim_ascii_start().strip_prefix(b"\"")?;
-    let (name, rest) = text.split_at(memchr::memchr(b'"', text)?);
-    let value = rest[1..].trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
-    Some((str::from_utf8(name).ok()?, value))
-}
-
 fn after_value(text: &[u8]) -> Option<&[u8]> {
     Some(text[first_value(text).ok()?..].trim_ascii_start())
 }
@@ -56,7 +49,7 @@ impl Envelope {
     pub fn starting(text: &[u8]) -> Option<(Self, usize)> {
         let (mut rest, mut is_counted) = (text.trim_ascii_start().strip_prefix(b"{")?, false);
         loop {
-            let (name, value) = member(rest)?;
+            let (name, value) = first_member(rest)?;
             if OTHERS.contains(&name) {
                 is_counted |= name == "total_rows";
                 rest = after_value(value)?.strip_prefix(b",")?;
@@ -90,7 +83,7 @@ impl Envelope {
     pub fn end(text: &[u8]) -> Option<usize> {
         let mut rest = text;
         while let Some(next) = rest.strip_prefix(b",") {
-            rest = after_value(member(next).filter(|(name, _)| OTHERS.contains(name))?.1)?;
+            rest = after_value(first_member(next).filter(|(name, _)| OTHERS.contains(name))?.1)?;
         }
         Some(text.len() - rest.strip_prefix(b"}")?.len())
     }

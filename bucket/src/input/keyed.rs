@@ -3,10 +3,10 @@
 use std::fmt;
 use std::io::Cursor;
 
+use docschema_core::json::raw::prepend_member;
 use docschema_core::json::{Position, SyntaxError};
 use serde::Deserializer;
 use serde::de::{MapAccess, Visitor};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Input, Shape, marks};
@@ -45,12 +45,12 @@ fn as_list(object: &[u8], start: Position, members: Vec<(String, &RawValue)>) ->
         list.extend((read > 0).then_some(b','));
         list.extend(object[read..at].iter().filter(|byte| **byte == b'\n'));
         read = at + text.len();
+        let item = list.len();
+        list.extend(text.bytes());
         // What is no object is left for the import to reject.
-        let marked = text.strip_prefix('{').map(|rest| {
-            let comma = if rest.trim_start().starts_with('}') { "" } else { "," };
-            format!("{{\"{}\":{}{comma}{rest}", marks::KEY, Value::from(key))
-        });
-        list.extend(marked.as_deref().unwrap_or(text).bytes());
+        if text.starts_with('{') {
+            prepend_member(&mut list, item, marks::KEY, &key);
+        }
     }
     list.push(b']');
     list

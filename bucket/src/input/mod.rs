@@ -12,10 +12,11 @@ use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use docschema_core::json::lines::feed_lone_returns;
+use docschema_core::json::raw::first_value;
 use docschema_core::json::{Position, SyntaxError};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use futures_util::Stream;
-use serde::de::IgnoredAny;
 
 pub use chunk::{Chunk, Record};
 use envelope::Envelope;
@@ -255,12 +256,6 @@ impl Input {
     }
 }
 
-/// The length of the JSON value that `text` starts with.
-fn first_value(text: &[u8]) -> serde_json::Result<usize> {
-    let mut values = serde_json::Deserializer::from_slice(text).into_iter::<IgnoredAny>();
-    values.next().transpose().map(|_| values.byte_offset())
-}
-
 fn looks_like_csv(text: &[u8]) -> bool {
     let mut line = text.iter().take_while(|byte| **byte != b'\n');
     line.next().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_')
@@ -269,16 +264,6 @@ fn looks_like_csv(text: &[u8]) -> bool {
 
 fn ends_line(text: &[u8]) -> bool {
     text.iter().find(|byte| !b" \t\r".contains(byte)) == Some(&b'\n')
-}
-
-/// Ends with LF the lines that end with CR alone. JSON has no raw CR but as white space.
-pub fn feed_lone_returns(mut text: &mut [u8]) {
-    while let Some(at) = memchr::memchr(b'\r', text) {
-        if text.get(at + 1).is_some_and(|next| *next != b'\n') {
-            text[at] = b'\n';
-        }
-        text = &mut text[at + 1..];
-    }
 }
 
 #[cfg(test)]

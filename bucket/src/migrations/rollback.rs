@@ -10,10 +10,9 @@ use docschema_core::compact::Encoding;
 use docschema_core::json::{self, Document};
 use docschema_core::migrate::{self, Chain, Declared, Migration, Subject};
 use docschema_core::schema::bson::Type;
-use docschema_core::schema::is_database_field;
 use docschema_core::set::{self, SCHEMA_FIELD, VERSION_FIELD};
 use docschema_core::version::Version;
-use docschema_store::{Batch, Entry, Types};
+use docschema_store::{Batch, Entry, Metadata, Types};
 use serde_json::Value;
 
 use super::originals::none_kept;
@@ -124,9 +123,11 @@ impl<'s> Kept<'s> {
         now: &Value,
     ) -> Result<Self> {
         let renewed = |old: Value| {
-            let own = now.as_object().into_iter().flatten().filter(|it| is_database_field(it.0));
-            let data = old.as_object().into_iter().flatten().filter(|it| !is_database_field(it.0));
-            Value::from_iter(own.chain(data).map(|(name, value)| (name.clone(), value.clone())))
+            let own =
+                now.as_object().into_iter().flatten().filter(|it| Metadata::All.contains(it.0));
+            let own = own.map(|(name, value)| (name.clone(), value.clone()));
+            let old = if let Value::Object(members) = old { members } else { Default::default() };
+            Value::from_iter(own.chain(Metadata::All.strip(old)))
         };
         let text = original.before.as_bytes();
         let (document, encoding) = reader.decode(text)?;

@@ -4,7 +4,7 @@ use minicbor::data::{Tag, Type};
 use minicbor::{Decoder, Encoder};
 
 use super::{FormError, Slot};
-use crate::json::{Builder, Document, Kind, MAX_DEPTH, Node};
+use crate::json::{Builder, Document, Kind, MAX_DEPTH, Node, as_ascii};
 
 /// IANA's tag for a byte string of JSON. It carries numbers that no CBOR number would spell again.
 const EMBEDDED_JSON: Tag = Tag::new(262);
@@ -124,9 +124,7 @@ fn common_scalar<'n>(
         1 => -1 - i64::from(argument),
         3 => {
             let (text, rest) = rest.split_at_checked(argument as usize)?;
-            // SAFETY: ASCII is UTF-8.
-            let text = text.is_ascii().then(|| unsafe { str::from_utf8_unchecked(text) })?;
-            return Some((Kind::String, text, rest));
+            return Some((Kind::String, as_ascii(text)?, rest));
         }
         _ => return None,
     };

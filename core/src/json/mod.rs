@@ -10,8 +10,12 @@ use serde::de::DeserializeOwned;
 /// Whether two values are the same, however their numbers are spelt.
 pub use jsonschema_value::cmp::equal;
 
-pub(crate) use docschema_json::{Builder, Kind, Label, Name, Naming, Node, Text, plain_start};
-pub use docschema_json::{Document, MAX_DEPTH, Position, SyntaxError, without_byte_order_mark};
+pub(crate) use docschema_json::{
+    Builder, Kind, Label, Name, Naming, Node, Text, as_ascii, plain_start,
+};
+pub use docschema_json::{
+    Document, MAX_DEPTH, Position, SyntaxError, lines, raw, without_byte_order_mark,
+};
 pub(crate) use number::whole;
 pub use position::{Locator, Span};
 

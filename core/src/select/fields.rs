@@ -30,6 +30,22 @@ impl Projection {
         root
     }
 
+    /// Whether `document` has any of the fields.
+    pub fn is_in(&self, document: &Document<'_>) -> bool {
+        self.finds(document.root())
+    }
+
+    fn finds(&self, value: Node<'_>) -> bool {
+        let leads_on = |child: Node<'_>| {
+            let named = match value.kind() {
+                Kind::Object => self.members.get(child.name()),
+                _ => Some(self).filter(|it| !it.members.is_empty()),
+            };
+            named.into_iter().chain(self.each.as_deref()).any(|it| it.finds(child))
+        };
+        self.whole || value.children().any(leads_on)
+    }
+
     /// Appends the kept fields as JSON, in the document's order and with its digits.
     pub fn write(&self, document: &Document<'_>, output: &mut Vec<u8>) {
         let mut text = Text(Vec::with_capacity(256));

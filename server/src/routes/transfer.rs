@@ -137,5 +137,5 @@ pub async fn export(
     let request = request.unwrap_or_default();
     let is_csv = request.format == Some(ExportFormat::Csv);
     let kind = if is_csv { "text/csv; charset=utf-8" } else { JSON_LINES };
-    download(kind, &[], bucket.export(request, &Progress::default()).await?).await
+    download(kind, &[], bucket.export(request, &Progress::default()).await?.pieces).await
 }

@@ -8,6 +8,7 @@ use docschema_core::json::pointer;
 use serde_json::{Number, Value, json};
 
 use super::{Members, members};
+use crate::Metadata;
 
 /// At the top of a schema: pairs of a JSON Pointer and the digits of the number there.
 const DIGITS: &str = "x-exact-numbers";
@@ -68,8 +69,8 @@ pub fn protect(document: &mut Members, holds: fn(&Number) -> bool) {
 
 /// One of our documents as it was written. A number that another program has changed since stays.
 pub fn restore(stored: &[u8]) -> Vec<u8> {
-    let Ok(mut document) = members(stored) else { return stored.to_vec() };
-    document.retain(|name, _| name != "_id" && name != "_rev");
+    let Ok(document) = members(stored) else { return stored.to_vec() };
+    let mut document = Metadata::KeyAndRevision.strip(document);
     for schema in document.values_mut() {
         let noted = schema.as_object_mut().and_then(|members| members.shift_remove(DIGITS));
         let noted = noted.and_then(|it| serde_json::from_value::<Vec<(String, String)>>(it).ok());

@@ -6,7 +6,7 @@ use docschema_core::json::Document;
 
 use super::link::{Attempt, Link};
 use super::members;
-use crate::{Expect, Outcome, Result, Store, Stored, Types, Write, async_trait};
+use crate::{Expect, Metadata, Outcome, Result, Store, Stored, Types, Write, async_trait};
 
 const REQUEST_DOCUMENTS: usize = 2000;
 const REQUEST_BYTES: usize = 2 << 20;
@@ -101,11 +101,7 @@ fn has_types_of(write: &Write, now: &Stored) -> bool {
 
 /// A write whose answer was lost has happened if its key now holds what it would have left.
 fn recognise(write: &Write, now: Option<Stored>) -> Option<Outcome> {
-    let content = |text: &[u8]| {
-        let mut members = members(text).ok()?;
-        members.retain(|name, _| name != "_id" && name != "_rev");
-        Some(members)
-    };
+    let content = |text: &[u8]| Some(Metadata::KeyAndRevision.strip(members(text).ok()?));
     let arrived = match (&write.text, &now) {
         (Some(text), Some(now)) => {
             content(text).zip(content(&now.text)).is_some_and(|(sent, mut now)| {

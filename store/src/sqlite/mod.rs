@@ -6,6 +6,7 @@ mod file;
 mod format;
 mod joins;
 mod lock;
+mod paths;
 mod pieces;
 mod watch;
 mod write;

@@ -6,8 +6,8 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-const LOG: &str = "-wal";
-const LOG_INDEX: &str = "-shm";
+use super::paths::{LOG, LOG_INDEX};
+
 /// The "write version" in the header of a file with a rollback journal.
 const WITHOUT_LOG: u8 = 1;
 

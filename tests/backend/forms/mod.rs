@@ -37,7 +37,7 @@ fn data(text: &str) -> Value {
 async fn documents(bucket: &Bucket) -> Documents {
     let (key, format) = (Some("the key".into()), Some(ExportFormat::PlainJson));
     let request = ExportRequest { key, format, ..ExportRequest::default() };
-    let pieces = bucket.export(request, &Progress::default()).await.unwrap();
+    let pieces = bucket.export(request, &Progress::default()).await.unwrap().pieces;
     let lines = String::from_utf8(pieces.try_concat().await.unwrap()).unwrap();
     let keyed = |mut document: Value| {
         let key = document.as_object_mut().unwrap().shift_remove("the key").unwrap();
