@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use docschema_api::{ImportMode, ImportOptions, Imported, OnError};
 use docschema_bucket::input::{Shape, Source};
-use docschema_bucket::{Error, Importer, Ledger};
+use docschema_bucket::{Error, ImportLog, Importer};
 use docschema_core::table::{DateOrder, DecimalMark};
 use docschema_store::IfMissing;
 
@@ -109,15 +109,15 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let if_missing = if options.schema.is_some() { IfMissing::Fail } else { IfMissing::Create };
     let bucket = target.open(if_missing).await?;
     let create = |path: PathBuf| File::create(&path).with_context(|| files::label(&path));
-    let mut ledger =
-        Ledger { error_file: error_file.map(create).transpose()?, ..Ledger::default() };
+    let mut log =
+        ImportLog { error_file: error_file.map(create).transpose()?, ..ImportLog::default() };
     let outcome = with_progress(async |progress| {
-        bucket.import(source, &options, Importer::Publisher, progress, &mut ledger).await
+        bucket.import(source, &options, Importer::Publisher, progress, &mut log).await
     })
     .await;
 
-    output.print(&ledger.counts, || lines(&ledger.counts, mode))?;
-    let is_sound = on_error == OnError::Skip || ledger.counts.relations.is_clean();
+    output.print(&log.counts, || lines(&log.counts, mode))?;
+    let is_sound = on_error == OnError::Skip || log.counts.relations.is_clean();
     let Err(error) = outcome else {
         return Ok(if is_sound { Status::Fine } else { Status::Rejected });
     };

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use docschema_api::InferRequest;
-use docschema_bucket::infer::{Draw, find_targets_in, survey_file};
+use docschema_bucket::infer::{FileSampler, find_targets_in, survey_file};
 use docschema_bucket::input::{Dialect, Input, Shape, Table};
 use docschema_core::infer::{Inferred, InferredKind, Options, Survey, schema_name};
 use docschema_core::select::Sample;
@@ -195,11 +195,12 @@ async fn survey(
     couchbase: bool,
     spelling: Spelling,
 ) -> Result<Survey> {
-    let (mut survey, mut draw) = (Survey::new(options.clone()), sample.map(Draw::new).transpose()?);
+    let (mut survey, mut sampler) =
+        (Survey::new(options.clone()), sample.map(FileSampler::new).transpose()?);
     for path in paths {
         let (input, label) = (|| documents(path, spelling), || files::label(path));
-        match &mut draw {
-            Some(draw) => draw.add(input()?).await.with_context(label)?,
+        match &mut sampler {
+            Some(sampler) => sampler.add(input()?).await.with_context(label)?,
             None if couchbase => {
                 survey.merge(
                     Survey::from_couchbase(&files::json(path)?, options.clone())
@@ -209,7 +210,7 @@ async fn survey(
             None => survey.merge(survey_file(input()?, &options).await.with_context(label)?)?,
         }
     }
-    Ok(draw.map_or(Ok(survey), |draw| draw.survey(&options))?)
+    Ok(sampler.map_or(Ok(survey), |sampler| sampler.survey(&options))?)
 }
 
 /// One that is not `taken`, as close to `wanted` as file systems allow.

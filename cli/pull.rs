@@ -38,7 +38,7 @@ pub struct Arguments {
 
 /// What to do where a file would lose something.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Consent {
+enum OnLoss {
     None,
     Force,
     Keep,
@@ -81,7 +81,7 @@ pub struct Puller<'a> {
     project: &'a Project,
     environment: Option<&'a Environment>,
     names: &'a [String],
-    consent: Consent,
+    on_loss: OnLoss,
     lock: Lock,
     /// Asked before the first edit of it.
     is_manifest_committed: bool,
@@ -93,13 +93,13 @@ pub async fn run(
     output: Output,
 ) -> Result<Status> {
     let project = Project::require()?;
-    let consent = match (force, keep) {
-        (true, _) => Consent::Force,
-        (_, true) => Consent::Keep,
-        _ => Consent::None,
+    let on_loss = match (force, keep) {
+        (true, _) => OnLoss::Force,
+        (_, true) => OnLoss::Keep,
+        _ => OnLoss::None,
     };
     let environment = target.environment()?;
-    let mut puller = Puller { environment, names: &names, consent, ..Puller::new(project)? };
+    let mut puller = Puller { environment, names: &names, on_loss, ..Puller::new(project)? };
     let mut buckets = Vec::new();
     for name in project.buckets(target.bucket.as_deref())? {
         let bucket = target.open_named(&target.stored_name(name)?, IfMissing::Fail).await?;
@@ -123,7 +123,7 @@ impl<'a> Puller<'a> {
             project,
             environment: None,
             names: &[],
-            consent: Consent::None,
+            on_loss: OnLoss::None,
             lock: Lock::read(project)?,
             is_manifest_committed: git::is_committed(&project.path()),
             outcome: Outcome::default(),
@@ -167,7 +167,7 @@ impl<'a> Puller<'a> {
             self.outcome.wrote(&path, format!("{name} {version}"));
             return Ok(true);
         };
-        let is_kept = standing == Standing::Untitled || self.consent == Consent::Keep;
+        let is_kept = standing == Standing::Untitled || self.on_loss == OnLoss::Keep;
         if standing == Standing::UpToDate {
             return Ok(true);
         } else if !is_kept {
@@ -231,7 +231,7 @@ impl<'a> Puller<'a> {
         for (change, replaces) in pull::settings(declared, published) {
             let message = format!("{} in {bucket}", report::setting(&change).heading());
             let is_harmless =
-                !replaces || (self.is_manifest_committed && self.consent != Consent::Keep);
+                !replaces || (self.is_manifest_committed && self.on_loss != OnLoss::Keep);
             if !(is_own_enforcement && change.setting == Setting::Enforcement)
                 && (is_harmless
                     || self.may_overwrite(
@@ -260,7 +260,7 @@ impl<'a> Puller<'a> {
         let path = Path::new(file);
         let cause = || "it is not committed, and the store has other steps".to_owned();
         if own != stored
-            && self.consent != Consent::Keep
+            && self.on_loss != OnLoss::Keep
             && (git::is_committed(path) || self.may_overwrite(path, cause()))
         {
             files::replace_text(path, text::whole(file, &json!(stored)).as_bytes())?;
@@ -271,9 +271,9 @@ impl<'a> Puller<'a> {
 
     /// Notes a conflict unless the user has chosen a side.
     fn may_overwrite(&mut self, path: &Path, message: String) -> bool {
-        if self.consent == Consent::None {
+        if self.on_loss == OnLoss::None {
             self.outcome.conflicts.push(Note { file: files::label(path), message });
         }
-        self.consent == Consent::Force
+        self.on_loss == OnLoss::Force
     }
 }

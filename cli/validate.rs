@@ -101,9 +101,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     };
 
     let mut tally = Tally::default();
-    let room = Arc::new(AtomicUsize::new(limit));
+    let remaining = Arc::new(AtomicUsize::new(limit));
     for path in &files {
-        let (validator, left, file) = (validator.clone(), room.clone(), files::label(path));
+        let (validator, left, file) = (validator.clone(), remaining.clone(), files::label(path));
         let work = move |chunk| Ok(check(&validator, &chunk, &file, left.load(Relaxed)));
         ensure!(
             !files::is_table(path),
@@ -117,15 +117,15 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         while let Some(part) = parts.try_next().await.with_context(|| files::label(path))? {
             tally.valid += part.valid;
             tally.invalid += part.invalid;
-            tally.failures.extend(part.failures.into_iter().take(room.load(Relaxed)));
-            room.store(limit - tally.failures.len(), Relaxed);
+            tally.failures.extend(part.failures.into_iter().take(remaining.load(Relaxed)));
+            remaining.store(limit - tally.failures.len(), Relaxed);
         }
     }
     output.print(&tally, || lines(&tally))?;
     Ok(if tally.invalid == 0 { Status::Fine } else { Status::Rejected })
 }
 
-fn check(validator: &Validator, chunk: &Chunk, file: &str, room: usize) -> Tally {
+fn check(validator: &Validator, chunk: &Chunk, file: &str, remaining: usize) -> Tally {
     let mut tally = Tally::default();
     for record in chunk.records() {
         if record.parse().is_ok_and(|document| validator.accepts(&document)) {
@@ -133,7 +133,7 @@ fn check(validator: &Validator, chunk: &Chunk, file: &str, room: usize) -> Tally
             continue;
         }
         tally.invalid += 1;
-        if tally.failures.len() < room {
+        if tally.failures.len() < remaining {
             let (position, issues) = explain(validator, &record);
             tally.failures.push(Failure { file: file.to_owned(), position, issues });
         }

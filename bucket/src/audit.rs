@@ -117,7 +117,7 @@ fn examine(
     let (report, failing) = tally.finish();
     let report = AuditReport { conflicted, skipped: batch.skipped.len() as u64, ..report };
     if report.unknown > 0 {
-        reader.doubt();
+        reader.mark_stale();
     }
     (report, failing, notes)
 }

@@ -99,8 +99,8 @@ impl Bucket {
             let start = page.next.take().map_or(Bound::Unbounded, Bound::Excluded);
             let read = if only.is_empty() { limit + 1 } else { Scan::ALL.limit };
             let batch = self.page(&Scan { start, limit: read, ..Scan::ALL }).await?;
-            let (only, room) = (only.clone(), limit - page.documents.len());
-            let work = move |reader: &Reader<'_>| page_of(reader, &batch, &only, room);
+            let (only, remaining) = (only.clone(), limit - page.documents.len());
+            let work = move |reader: &Reader<'_>| page_of(reader, &batch, &only, remaining);
             let DocumentPage { documents, next } = self.with_reader(snapshot.clone(), work).await?;
             page.documents.extend(documents);
             page.next = next;
@@ -127,7 +127,12 @@ pub(crate) fn page_size(asked: Option<usize>) -> usize {
     asked.unwrap_or(DEFAULT_PAGE).clamp(1, MAX_PAGE)
 }
 
-fn page_of(reader: &Reader<'_>, batch: &Batch, only: &Filter, room: usize) -> Result<DocumentPage> {
+fn page_of(
+    reader: &Reader<'_>,
+    batch: &Batch,
+    only: &Filter,
+    remaining: usize,
+) -> Result<DocumentPage> {
     let last = batch.iter().next_back().filter(|_| batch.more);
     let mut page = DocumentPage { documents: Vec::new(), next: last.map(|it| it.key.to_owned()) };
     for Entry { key, revision, text, .. } in scan::data(batch) {
@@ -135,7 +140,7 @@ fn page_of(reader: &Reader<'_>, batch: &Batch, only: &Filter, room: usize) -> Re
         if !only.passes(&reader.catalog.tags(&document), reader.catalog.settings()) {
             continue;
         }
-        if page.documents.len() == room {
+        if page.documents.len() == remaining {
             page.next = page.documents.last().map(|last| last.key.clone());
             break;
         }

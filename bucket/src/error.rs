@@ -26,7 +26,7 @@ pub enum Error {
     Io(io::Error),
     /// Only temporary files are written, other than by the store.
     #[error("{0}; make room in {folder}, or set TMPDIR to another folder", folder = std::env::temp_dir().display())]
-    NoRoom(io::Error),
+    DiskFull(io::Error),
     #[error("the stored document {key:?} cannot be read: {error}{}", remedy(.key))]
     Corrupt { key: String, error: FormError },
     #[error("the bucket has history, but its schema set is gone{}", remedy(keys::SET))]
@@ -146,7 +146,7 @@ impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         use ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
         match error.kind() {
-            StorageFull | QuotaExceeded | FileTooLarge => Self::NoRoom(error),
+            StorageFull | QuotaExceeded | FileTooLarge => Self::DiskFull(error),
             _ => Self::Io(error),
         }
     }

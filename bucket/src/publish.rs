@@ -109,7 +109,7 @@ impl Bucket {
         let noted = self.note_source(versions, message, is_applied).await;
         let lost = noted.err().map(|it| format!("the time and message were lost: {it}"));
         // Without digests the bucket only opens more slowly.
-        self.digest(&before.earlier).await.ok();
+        self.digest(&before.archive).await.ok();
         let outdated = self.keep_validator_in_step().await.err();
         outdated.map(|error| error.to_string()).or(lost)
     }

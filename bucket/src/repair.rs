@@ -34,7 +34,7 @@ impl Bucket {
         let old = self.read(key).await?;
         let is_object =
             old.as_ref().is_none_or(|old| json::parse::<Map<String, Value>>(&old.text).is_ok());
-        if !keys::is_reserved(key) || (is_object && !self.suffers_from(key).await?) {
+        if !keys::is_reserved(key) || (is_object && !self.is_damaged(key).await?) {
             let cause = format!("{key:?} is not a damaged document of docschema's own");
             return Err(Error::InvalidOption(cause));
         }
@@ -61,11 +61,11 @@ impl Bucket {
     /// Compares each schema of a state with its note or, failing that, with what history has of it.
     async fn altered_in(&self, state: &Map<String, Value>) -> Result<Vec<(String, Version)>> {
         // History may be what is damaged.
-        let (earlier, mut altered) = (self.load_earlier(Default::default()).await.ok(), Vec::new());
+        let (archive, mut altered) = (self.load_archive(Default::default()).await.ok(), Vec::new());
         for (name, schema) in state {
             let Some(version) = Version::of(schema) else { continue };
             let note: Value = self.read_own(&key_of(name, version)).await.unwrap_or_default();
-            let kept = earlier.as_ref().and_then(|it| it.history.release(name, version));
+            let kept = archive.as_ref().and_then(|it| it.history.release(name, version));
             let published = note[DIGEST].as_str().map(str::to_owned);
             if published
                 .or_else(|| kept.map(|it| digest(&it.value)))
@@ -109,7 +109,7 @@ impl Bucket {
         Ok(published)
     }
 
-    async fn suffers_from(&self, key: &str) -> Result<bool> {
+    async fn is_damaged(&self, key: &str) -> Result<bool> {
         let examine = async {
             self.migrations().await?;
             self.referrer_names().await?;

@@ -15,7 +15,7 @@ type Members = Map<String, Value>;
 impl Snapshot {
     /// Only another program deletes the set.
     pub(crate) fn lacks_set(&self) -> bool {
-        self.set.is_none() && !self.earlier.documents.is_empty()
+        self.set.is_none() && !self.archive.documents.is_empty()
     }
 }
 
@@ -74,7 +74,7 @@ impl Bucket {
     /// Makes sure the last history document holds `state`. A crashed publish, or one racing with
     /// this, may have written it already. False if the set has moved on.
     async fn archive(&self, snapshot: &Snapshot, state: Members) -> Result<bool> {
-        let last = snapshot.earlier.documents.last();
+        let last = snapshot.archive.documents.last();
         let state = Metadata::All.strip(state);
         if let Some(last) = last
             && self.holds(&last.key, &state).await?

@@ -9,7 +9,7 @@ use docschema_core::set::{Catalog, keys};
 use docschema_store::{Revision, Stored};
 use tokio::sync::Mutex;
 
-use crate::earlier::Earlier;
+use crate::archive::Archive;
 use crate::forms::Storage;
 use crate::parallel::blocking;
 use crate::retry::retry;
@@ -24,7 +24,7 @@ pub struct Snapshot {
     settings_revision: Option<Revision>,
     pub(crate) storage: Storage,
     forms_revision: Option<Revision>,
-    pub(crate) earlier: Earlier,
+    pub(crate) archive: Archive,
     relations: OnceLock<Relations>,
 }
 
@@ -66,7 +66,7 @@ impl Bucket {
         {
             return Ok(snapshot);
         }
-        let known = Mutex::new(cached.as_ref().map(|stale| stale.earlier.clone()));
+        let known = Mutex::new(cached.as_ref().map(|stale| stale.archive.clone()));
         let snapshot = retry(|| async {
             let mut known = known.lock().await;
             let snapshot = self.load(known.take()).await?;
@@ -74,7 +74,7 @@ impl Bucket {
             if self.is_current(&snapshot).await? {
                 return Ok(Some(snapshot));
             }
-            *known = Some(snapshot.earlier);
+            *known = Some(snapshot.archive);
             Ok(None)
         })
         .await?;
@@ -85,7 +85,7 @@ impl Bucket {
         Ok(snapshot.has(&self.store.revisions(&self.name, &WATCHED).await?))
     }
 
-    async fn load(&self, known: Option<Earlier>) -> Result<Snapshot> {
+    async fn load(&self, known: Option<Archive>) -> Result<Snapshot> {
         let mut watched = self.store.get(&self.name, &WATCHED).await?.into_iter();
         let (set, settings) = (watched.next().flatten(), watched.next().flatten());
         let forms = watched.next().flatten();
@@ -94,9 +94,9 @@ impl Bucket {
         }
         let storage = self.load_storage(forms.as_ref()).await?;
         let forms_revision = forms.map(|stored| stored.revision);
-        let earlier = self.load_earlier(known.unwrap_or_default()).await?;
+        let archive = self.load_archive(known.unwrap_or_default()).await?;
         blocking(move || {
-            let mut history = earlier.history.clone();
+            let mut history = archive.history.clone();
             let current = set.as_ref().map_or(&b"{}"[..], |set| &set.text);
             history.push(current).map_err(corrupt(keys::SET))?;
             let parsed = settings.as_ref().map(|stored| json::parse(&stored.text)).transpose();
@@ -110,7 +110,7 @@ impl Bucket {
                 settings_revision,
                 storage,
                 forms_revision,
-                earlier,
+                archive,
                 relations: OnceLock::new(),
             })
         })

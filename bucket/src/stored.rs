@@ -20,7 +20,7 @@ type Decoded<T> = std::result::Result<T, FormError>;
 pub(crate) struct Reader<'s> {
     pub catalog: &'s Catalog,
     pub snapshot: &'s Snapshot,
-    doubted: Cell<bool>,
+    is_stale: Cell<bool>,
 }
 
 impl Reader<'_> {
@@ -56,7 +56,7 @@ impl Reader<'_> {
         let mut document = Document::parse(stored)?;
         let encoding = forms.decode(&mut document).or_else(|error| {
             if error.may_be_stale() {
-                self.doubt();
+                self.mark_stale();
             }
             forms.settle(&document, error)
         })?;
@@ -93,8 +93,8 @@ impl Reader<'_> {
     }
 
     /// Notes that a document names something the snapshot lacks, which may be newer than it.
-    pub fn doubt(&self) {
-        self.doubted.set(true);
+    pub fn mark_stale(&self) {
+        self.is_stale.set(true);
     }
 }
 
@@ -131,7 +131,7 @@ fn verdict(finding: Finding<'_>) -> Result<Option<&Release>> {
 }
 
 impl Bucket {
-    /// Runs `work` on text that has been read, off the async threads. If it has doubts and the
+    /// Runs `work` on text that has been read, off the async threads. If it marks that stale and the
     /// bucket has changed since `snapshot`, it runs once more.
     pub(crate) async fn with_reader<T: Send + 'static>(
         &self,
@@ -145,13 +145,13 @@ impl Bucket {
                 let reader = Reader {
                     catalog: &snapshot.catalog,
                     snapshot: &snapshot,
-                    doubted: false.into(),
+                    is_stale: false.into(),
                 };
-                Ok((work(&reader), reader.doubted.get()))
+                Ok((work(&reader), reader.is_stale.get()))
             })
         };
-        let (outcome, doubted) = run(snapshot.clone()).await?;
-        if !doubted {
+        let (outcome, is_stale) = run(snapshot.clone()).await?;
+        if !is_stale {
             return outcome;
         }
         let latest = self.full_snapshot().await?;

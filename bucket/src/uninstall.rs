@@ -28,7 +28,7 @@ impl Bucket {
         let mut batches = self.scan(Selection::IN_ORDER, progress).await?.batches();
         while let Some(batch) = batches.try_next().await? {
             let cause = match scan::data(&batch)
-                .find(|it| is_unfinished || needs_us(&forms, it.text))
+                .find(|it| is_unfinished || is_compact_document(&forms, it.text))
             {
                 None => continue,
                 Some(_) if is_unfinished => {
@@ -98,7 +98,7 @@ impl Bucket {
     }
 }
 
-fn needs_us(forms: &Forms, stored: &[u8]) -> bool {
+fn is_compact_document(forms: &Forms, stored: &[u8]) -> bool {
     let is_compact = |it: Document<'_>| looks_compact(&it) && !forms.merely_looks_compact(&it);
     may_be_compact(stored) && Document::parse(stored).is_ok_and(is_compact)
 }

@@ -8,7 +8,7 @@ use docschema_core::evolution::project::{BucketPlan, Evidence, Planner, Publishe
 use docschema_core::schema::file::{Contents, Schemas};
 use docschema_core::set;
 
-use super::finding::Judge;
+use super::finding::Reporter;
 use super::side::Side;
 use super::{Check, name_of};
 use crate::files::{self, Names, Reading};
@@ -146,7 +146,7 @@ impl Check {
         let report = Report { base: reference, is_commit: true, sections: sections.collect() };
         let mut findings = Vec::new();
         for Compared { sides: [old, new], plan, .. } in compared {
-            let mut judge = Judge::new(self.rule, [old, new]);
+            let mut judge = Reporter::new(self.rule, [old, new]);
             for schema in &plan.schemas {
                 findings.extend(judge.planned(schema, report.advice(schema)));
             }

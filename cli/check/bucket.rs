@@ -6,7 +6,7 @@ use docschema_core::evolution::DraftError;
 use docschema_core::schema::Schema;
 use docschema_store::IfMissing;
 
-use super::finding::Judge;
+use super::finding::Reporter;
 use super::side::Side;
 use super::{Check, summary};
 use crate::output::Status;
@@ -29,7 +29,8 @@ impl Check {
             SetError { name, error: DraftError::Schema(error) } => new.invalid(&name, error),
             invalid => anyhow!(invalid),
         })?;
-        let findings = Judge::new(self.rule, [&old, new]).set_review(&review, catalog.settings());
+        let findings =
+            Reporter::new(self.rule, [&old, new]).set_review(&review, catalog.settings());
         self.print(&review, &findings, summary::of_set_review(&review))?;
         Ok(publish::status(review.verdict))
     }

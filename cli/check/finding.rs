@@ -33,13 +33,13 @@ impl Finding<'_> {
     }
 }
 
-pub struct Judge<'a> {
+pub struct Reporter<'a> {
     rule: Rule,
     old: Index<'a>,
     new: Index<'a>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Reporter<'a> {
     pub fn new(rule: Rule, [old, new]: [&'a Side; 2]) -> Self {
         Self { rule, old: old.index(), new: new.index() }
     }
@@ -143,7 +143,7 @@ impl<'a> Judge<'a> {
         if change.to.is_some() {
             finding.severity = finding.severity.max(Severity::Warning);
         }
-        finding.notes = harms(change, self.rule.strict);
+        finding.notes = breakages(change, self.rule.strict);
         finding.advice = change.advice.clone().filter(|_| change.to.is_some() || !hurts.is_empty());
         finding
     }
@@ -167,7 +167,7 @@ impl<'a> Judge<'a> {
 }
 
 /// What the change breaks, with a document that shows it.
-pub fn harms(change: &Change, strict: bool) -> Vec<String> {
+pub fn breakages(change: &Change, strict: bool) -> Vec<String> {
     let shown = change.hurts_declared.first().or(change.hurts.first());
     let harm = |direction: &Direction| {
         let broken = match direction {

@@ -27,8 +27,8 @@ use crate::progress::with_progress;
 use crate::target::Target;
 use crate::{impact, publish, values};
 use against::Against;
-pub use finding::harms;
-use finding::{Finding, Judge};
+pub use finding::breakages;
+use finding::{Finding, Reporter};
 use side::Side;
 
 #[derive(clap::Args)]
@@ -131,7 +131,7 @@ impl Check {
         let sides = [old, new];
         let comparison = compat::compare(&old.content, &new.content, self.options, self.rule)
             .map_err(|SetError { name, error }| invalid(sides, &name, error))?;
-        let judge = Judge::new(self.rule, sides);
+        let judge = Reporter::new(self.rule, sides);
         let is_raised = match (&old.content, &new.content) {
             (Contents::One(old), Contents::One(new)) => raises_major(old.value(), new.value()),
             _ => false,
@@ -168,7 +168,7 @@ impl Check {
             error => error.into(),
         })?;
         let rule = Rule { policy: review.policy, strict: false };
-        let findings = Judge::new(rule, [&old, new]).review("", &review);
+        let findings = Reporter::new(rule, [&old, new]).review("", &review);
         self.print(&review, &findings, summary::of_review(&review))?;
         Ok(publish::status(review.verdict()))
     }

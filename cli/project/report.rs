@@ -194,7 +194,7 @@ fn evidence(review: &Review) -> Vec<String> {
     let mut lines = Vec::new();
     for change in &review.report.changes {
         lines.push(change.message.clone());
-        lines.extend(check::harms(change, false).iter().map(|harm| format!("  {harm}")));
+        lines.extend(check::breakages(change, false).iter().map(|harm| format!("  {harm}")));
     }
     lines.extend(review.report.lint.iter().map(|lint| format!("Warning: {}", lint.message)));
     match review.impact.as_ref().filter(|_| review.current.is_none()) {

@@ -116,22 +116,22 @@ impl<'n> Builder<'n, '_> {
         });
     }
 
-    /// The bytes that `write` says it has put into a buffer of `room`. They live as long as the
+    /// The bytes that `write` says it has put into a buffer of `capacity`. They live as long as the
     /// document.
     #[inline(always)]
     pub fn keep_bytes<E>(
         &mut self,
-        room: usize,
+        capacity: usize,
         write: impl FnOnce(&mut [u8]) -> Result<usize, E>,
     ) -> Result<&'n [u8], E> {
         let scratch = &mut *self.scratch;
-        if scratch.kept.len() - scratch.used < room {
-            scratch.outgrow(room);
+        if scratch.kept.len() - scratch.used < capacity {
+            scratch.outgrow(capacity);
         }
         // SAFETY: these bytes are in the buffer and have not been given out. The buffer does not
         // move, as a full one is retired whole.
         let free = unsafe {
-            std::slice::from_raw_parts_mut(scratch.kept.as_mut_ptr().add(scratch.used), room)
+            std::slice::from_raw_parts_mut(scratch.kept.as_mut_ptr().add(scratch.used), capacity)
         };
         let length = write(free)?;
         scratch.used += length;

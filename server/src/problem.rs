@@ -106,7 +106,7 @@ fn status(error: &Error) -> StatusCode {
         | Error::NoSet
         | Error::LostVersion { .. }
         | Error::Store(StoreError::Unavailable { .. }) => StatusCode::SERVICE_UNAVAILABLE,
-        Error::NoRoom(_) => StatusCode::INSUFFICIENT_STORAGE,
+        Error::DiskFull(_) => StatusCode::INSUFFICIENT_STORAGE,
         Error::Io(_) => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }

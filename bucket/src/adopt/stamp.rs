@@ -60,8 +60,8 @@ fn stamped(
     let release = told.map_or(release, |told| told.release);
     let plain = reader.plain(entry.text).map_err(corrupt(entry.key))?;
     let text = set::stamp(&plain, &tags, &release.name, release.version);
-    let (unseen, mut document) = (storage.unseen(entry, &document)?, parse(&text)?);
-    unseen.label(&mut document);
+    let (details, mut document) = (storage.details(entry, &document)?, parse(&text)?);
+    details.label(&mut document);
     let encoding = storage.encoding(&document, reader.snapshot.validate(&document)?, previous);
-    storage.encode(&document, || text.clone(), encoding, &unseen).map(Some)
+    storage.encode(&document, || text.clone(), encoding, &details).map(Some)
 }

@@ -8,12 +8,12 @@ use docschema_core::json::{self, Document};
 use docschema_core::schema::bson::Types;
 use docschema_store::Record;
 
-use super::{Storage, Unseen};
+use super::{Storage, StoredDetails};
 use crate::stored::Admitted;
 use crate::{Bucket, Error, Result, Snapshot};
 
 impl Snapshot {
-    /// The gate for every document that is written. `document` is `text`, parsed, and `stated` are
+    /// Checks every document that is written. `document` is `text`, parsed, and `stated` are
     /// the types that its writer gives it. `replaced` is empty unless it takes another's place.
     ///
     /// A writer may give the positional or byte form itself. A document that names its schema is
@@ -55,10 +55,10 @@ impl Snapshot {
         let as_given = || minify(json::without_byte_order_mark(text));
         let ordinary = |document: &mut Document<'_>| {
             let (against, types) = settle(document, stated)?;
-            let unseen = Unseen { nested: forms.nested(&replaced.text), types };
+            let details = StoredDetails { nested: forms.nested(&replaced.text), types };
             let given = previous.unwrap_or(Encoding::Plain);
             let encoding = self.storage.encoding(document, against, given);
-            let record = self.storage.encode(document, as_given, encoding, &unseen)?.record;
+            let record = self.storage.encode(document, as_given, encoding, &details)?.record;
             Result::Ok(Admitted { record, against })
         };
         if named_layout(&document).is_none() || previous == Some(Encoding::Wrapped) {
@@ -72,10 +72,10 @@ impl Snapshot {
             let mut document = Document::parse(&plain)?;
             let (against, types) =
                 settle(&mut document, &self.storage.ordinary_types(text, stated)?)?;
-            let unseen = Unseen { nested: forms.nested(text), types };
+            let details = StoredDetails { nested: forms.nested(text), types };
             let encoding = self.storage.encoding(&document, against, given);
             let record =
-                self.storage.encode(&document, || plain.clone(), encoding, &unseen)?.record;
+                self.storage.encode(&document, || plain.clone(), encoding, &details)?.record;
             Result::Ok(Admitted { record, against })
         };
         if self.catalog.tags(&document).schema_name(self.catalog.settings()).is_some() {

@@ -167,11 +167,13 @@ impl Bucket {
                     && looks_compact(&document)
                     && !coming.forms.merely_looks_compact(&document)
                 {
-                    let (plain, unseen) =
-                        (|| entry.text.to_vec(), reader.snapshot.storage.unseen(entry, &document)?);
+                    let (plain, details) = (
+                        || entry.text.to_vec(),
+                        reader.snapshot.storage.details(entry, &document)?,
+                    );
                     edits.replace(
                         entry,
-                        coming.encode(&document, plain, Encoding::Wrapped, &unseen)?,
+                        coming.encode(&document, plain, Encoding::Wrapped, &details)?,
                     );
                 }
             }

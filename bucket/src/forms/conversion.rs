@@ -93,8 +93,8 @@ impl Conversion {
                 self.storage.encoding(&document, release, stored)
             }
         };
-        let unseen = reader.snapshot.storage.unseen(entry, &document)?;
-        let encoded = self.storage.encode(&document, || document.to_text(), wanted, &unseen)?;
+        let details = reader.snapshot.storage.details(entry, &document)?;
+        let encoded = self.storage.encode(&document, || document.to_text(), wanted, &details)?;
         let is_alike = stored.form() == encoded.form
             && stored.layout().is_none_or(|layout| Some(layout) == wanted.layout());
         // A database may respell what it stores, so the same form is written again only to shrink.

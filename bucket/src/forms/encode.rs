@@ -14,13 +14,13 @@ use crate::{Error, Result, Snapshot};
 
 /// What only the stored document tells of its values, by their places in the ordinary one.
 #[derive(Clone, Default)]
-pub(crate) struct Unseen<'f> {
+pub(crate) struct StoredDetails<'f> {
     pub nested: Nested<'f>,
     /// `None` on a database that has only the types of JSON.
     pub types: Option<Types>,
 }
 
-impl Unseen<'_> {
+impl StoredDetails<'_> {
     pub fn follow(&mut self, moved: &Move) {
         moved.follow(&mut self.nested.0);
         self.types.iter_mut().for_each(|types| moved.follow_types(types));
@@ -50,9 +50,9 @@ impl Snapshot {
         &self,
         release: &Release,
         document: &mut Document<'_>,
-        unseen: &mut Unseen<'_>,
+        details: &mut StoredDetails<'_>,
     ) -> Result<()> {
-        if let Some(types) = &mut unseen.types {
+        if let Some(types) = &mut details.types {
             let validator = self.catalog.validator(release).map_err(Error::Unresolved)?;
             validator.choose_types(document, types, Types::is_of_key);
         }
@@ -63,11 +63,11 @@ impl Snapshot {
     pub(crate) fn conform_to_own(
         &self,
         document: &mut Document<'_>,
-        unseen: &mut Unseen<'_>,
+        details: &mut StoredDetails<'_>,
     ) -> Result<()> {
         let release = self.catalog.release_for(&self.catalog.tags(document), document);
-        match release.ok().flatten().filter(|_| unseen.types.is_some()) {
-            Some(release) => self.conform(release, document, unseen),
+        match release.ok().flatten().filter(|_| details.types.is_some()) {
+            Some(release) => self.conform(release, document, details),
             None => self.validate(document).map(drop),
         }
     }
@@ -84,10 +84,10 @@ impl Storage {
     }
 
     /// `document` is the ordinary one that `entry` holds.
-    pub fn unseen(&self, entry: Entry<'_>, document: &Document<'_>) -> Result<Unseen<'_>> {
+    pub fn details(&self, entry: Entry<'_>, document: &Document<'_>) -> Result<StoredDetails<'_>> {
         let types = self.has_types.then(|| self.ordinary_types(entry.text, entry.types));
         let types = types.transpose()?.map(|types| types.complete(document));
-        Ok(Unseen { nested: self.forms.nested(entry.text), types })
+        Ok(StoredDetails { nested: self.forms.nested(entry.text), types })
     }
 
     /// The `types` of a stored document, at the places that its values have in the ordinary one.
@@ -116,7 +116,7 @@ impl Storage {
         document: &Document<'_>,
         plain: impl FnOnce() -> Vec<u8>,
         encoding: Encoding<'_>,
-        Unseen { nested, types }: &Unseen<'_>,
+        StoredDetails { nested, types }: &StoredDetails<'_>,
     ) -> Result<Encoded> {
         let types = types.as_ref().map(|types| types.needed(document)).unwrap_or_default();
         let asked = encoding.possible_for(document);

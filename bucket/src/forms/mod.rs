@@ -20,7 +20,7 @@ use docschema_store::{Revision, Scan, Stored};
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use encode::{Encoded, Unseen};
+pub(crate) use encode::{Encoded, StoredDetails};
 pub(crate) use layouts::unversioned;
 pub(crate) use preamble::Preamble;
 pub(crate) use provide::graph;

@@ -7,8 +7,8 @@ use docschema_core::select::{Filter, Split};
 use docschema_core::set::keys;
 use docschema_store::{Batch, Entry, Record, Stored};
 
-use super::Unseen;
-use crate::migrations::{Standing, Upgrader};
+use super::StoredDetails;
+use crate::migrations::{UpgradeState, Upgrader};
 use crate::scan::{self, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Result};
@@ -102,14 +102,14 @@ impl View {
     ) -> Result<Option<Record>> {
         let (snapshot, storage) = (reader.snapshot, &reader.snapshot.storage);
         let Some(upgrader) = &self.upgrader else { return Ok(None) };
-        let mut unseen = storage.unseen(entry, document)?;
-        unseen.label(document);
-        let standing = upgrader.standing(snapshot, document, encoding, &unseen.nested)?;
-        let Standing::Outdated(leap) = standing else { return Ok(None) };
-        let plain = upgrader.upgrade(snapshot, document, leap.as_ref(), &mut unseen)?;
+        let mut details = storage.details(entry, document)?;
+        details.label(document);
+        let state = upgrader.upgrade_state(snapshot, document, encoding, &details.nested)?;
+        let UpgradeState::Outdated(change) = state else { return Ok(None) };
+        let plain = upgrader.upgrade(snapshot, document, change.as_ref(), &mut details)?;
         let upgraded = Document::parse(&plain)?;
-        let unseen = Unseen { types: unseen.types, ..Unseen::default() };
-        Ok(Some(storage.encode(&upgraded, || plain.clone(), Encoding::Plain, &unseen)?.record))
+        let details = StoredDetails { types: details.types, ..StoredDetails::default() };
+        Ok(Some(storage.encode(&upgraded, || plain.clone(), Encoding::Plain, &details)?.record))
     }
 }
 

@@ -11,8 +11,8 @@ use docschema_core::set::VERSION_FIELD;
 use docschema_store::{Expect, Metadata, Outcome, Record, Write};
 use serde_json::{Map, Value, json};
 
-use super::Ledger;
-use super::gate::Gate;
+use super::ImportLog;
+use super::admission::Admission;
 use super::item::Item;
 use super::resume::Resume;
 use super::spool::Run;
@@ -58,9 +58,9 @@ impl Writer<'_> {
     pub async fn write(
         &self,
         run: Run,
-        gate: &Arc<Gate>,
+        admission: &Arc<Admission>,
         resume: &Resume,
-        ledger: &mut Ledger,
+        log: &mut ImportLog,
         check: Option<&mut ReferenceCheck>,
     ) -> Result<Option<String>> {
         let write = |(number, item)| self.plan(&item, || resume.made_up_key(number));
@@ -70,7 +70,7 @@ impl Writer<'_> {
         }
         self.add_layouts(&writes).await?;
         self.keep_string_ids(&run, &mut writes).await?;
-        let (run, writes, refusals) = self.keep_stored_types(run, writes, gate).await?;
+        let (run, writes, refusals) = self.keep_stored_types(run, writes, admission).await?;
         let sent = writes.iter().zip(&refusals).filter(|(_, refusal)| refusal.is_none());
         let sent = sent.map(|(write, _)| write.clone()).collect();
         let mut done = self.bucket.store.write(&self.bucket.name, sent).await?.into_iter();
@@ -87,7 +87,7 @@ impl Writer<'_> {
         for (index, (Write { key, expect, .. }, outcome)) in
             writes.into_iter().zip(outcomes).enumerate()
         {
-            let counts = &mut ledger.counts;
+            let counts = &mut log.counts;
             let (count, cause) = match outcome {
                 Outcome::Refused(why) => (&mut counts.rejected, format!("was refused: {why}")),
                 Outcome::Conflict if !stored.contains(&key) => {
@@ -113,7 +113,7 @@ impl Writer<'_> {
         };
         let left_out: Vec<_> = left_out.into_iter().map(listed).collect();
         let first = left_out.first().map(|(first, _)| first.error.clone());
-        ledger.leave_out(left_out).map(|()| first)
+        log.leave_out(left_out).map(|()| first)
     }
 
     pub fn key(&self, item: &Item<'_>, made_up: impl FnOnce() -> String) -> String {
@@ -188,7 +188,7 @@ impl Writer<'_> {
         &self,
         run: Run,
         mut writes: Vec<Write>,
-        gate: &Arc<Gate>,
+        admission: &Arc<Admission>,
     ) -> Result<(Run, Vec<Write>, Vec<Option<String>>)> {
         let (store, typing, mut refusals) =
             (&self.bucket.store, self.typing, vec![None; writes.len()]);
@@ -196,13 +196,13 @@ impl Writer<'_> {
             return Ok((run, writes, refusals));
         }
         let keys: Vec<&str> = writes.iter().map(|write| write.key.as_str()).collect();
-        let (found, gate) = (store.get(&self.bucket.name, &keys).await?, gate.clone());
+        let (found, admission) = (store.get(&self.bucket.name, &keys).await?, admission.clone());
         blocking(move || {
             for (index, ((_, item), old)) in run.items().zip(found).enumerate() {
                 let Some(old) = old.filter(|_| LayoutId::of_key(item.key).is_none()) else {
                     continue;
                 };
-                match gate.record(&item, parse(&item.text)?, &old.into()) {
+                match admission.record(&item, parse(&item.text)?, &old.into()) {
                     Ok((record, _)) => {
                         let Record { text, types } = typing.finish(&item, record)?;
                         (writes[index].text, writes[index].types) = (Some(text), types);

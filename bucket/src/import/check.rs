@@ -12,7 +12,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::gate::{Gate, Rejected};
+use super::admission::{Admission, Rejected};
 use super::item::Item;
 use super::repeats::Holder;
 use super::{Database, Importer};
@@ -45,7 +45,7 @@ pub struct Checked {
 }
 
 pub struct Checker {
-    pub gate: Arc<Gate>,
+    pub admission: Arc<Admission>,
     pub options: ImportOptions,
     pub importer: Importer,
     pub database: Database,
@@ -76,9 +76,9 @@ impl Checker {
             Source::Table(file) => file,
         };
         let graph = |it: &Release| it.graph().cloned().map_err(|error| it.broken(error));
-        let catalog = &self.gate.snapshot.catalog;
+        let catalog = &self.admission.snapshot.catalog;
         let default = || catalog.history().current(catalog.settings().default_schema()?);
-        let schema = self.gate.stamp.as_ref().or_else(default).map(graph);
+        let schema = self.admission.stamp.as_ref().or_else(default).map(graph);
         let schema = schema.transpose().map_err(Error::Unresolved)?;
         let notation = Notation { decimal, dates, ..Notation::default() };
         let (mut table, columns) =
@@ -134,7 +134,7 @@ impl Checker {
     }
 
     fn reject(&self, at: Position, error: Error, text: String, all: &mut Checked) -> Result<()> {
-        all.rejected.push((self.gate.skip(error)?, text));
+        all.rejected.push((self.admission.skip(error)?, text));
         Item::at(at).write(&mut all.items);
         all.count += 1;
         Ok(())
@@ -184,8 +184,8 @@ impl Checker {
 
         let key = &self.key(&document, typed_id.as_ref(), marked_key)?.unwrap_or_default();
         if unpacked.is_none() && looks_compact(&document) && !document.has(set::SCHEMA_FIELD) {
-            let (id, forms) = (named_layout(&document), &self.gate.snapshot.storage.forms);
-            if id.is_none() && self.gate.stamp.is_none() {
+            let (id, forms) = (named_layout(&document), &self.admission.snapshot.storage.forms);
+            if id.is_none() && self.admission.stamp.is_none() {
                 let advice = "export it with --raw --with-forms, or without --raw";
                 return Err(Error::InvalidFile(format!(
                     "it is in a bucket's stored form: {advice}"
@@ -207,13 +207,13 @@ impl Checker {
 
     fn admit(&self, item: &Item<'_>, document: Document<'_>, checked: &mut Checked) -> Result<()> {
         let layout = LayoutId::of_key(item.key);
-        let known = &self.gate.snapshot.storage.forms.layouts;
+        let known = &self.admission.snapshot.storage.forms.layouts;
         if self.importer == Importer::Writer
             && layout.as_ref().is_some_and(|id| known.get(&id.to_string()).is_err())
         {
             return Err(Error::Reserved(item.key.to_owned()));
         }
-        self.gate.admit(item, document, &mut checked.items)?;
+        self.admission.admit(item, document, &mut checked.items)?;
         checked.count += 1;
         checked.given_layouts.extend(layout);
         match item.key {

@@ -1,9 +1,9 @@
 //! Loads a file of documents. All are checked before any is written, so by default a bad one
 //! changes nothing.
 
+mod admission;
 mod batch;
 mod check;
-mod gate;
 mod item;
 mod repeats;
 mod resume;
@@ -23,9 +23,9 @@ use serde_json::json;
 use crate::input::Source;
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Progress, Result, ScanLimit};
+use admission::{Admission, Rejected};
 use batch::{Typing, Writer};
 use check::Checker;
-use gate::{Gate, Rejected};
 use spool::Spool;
 use write::Import;
 
@@ -53,7 +53,7 @@ struct Database {
 
 /// Keeps count of an import, exactly, so that the counts hold after an error too.
 #[derive(Default)]
-pub struct Ledger {
+pub struct ImportLog {
     pub counts: Imported,
     /// Gets a JSON line for every document that is left out, with its text.
     pub error_file: Option<std::fs::File>,
@@ -63,7 +63,7 @@ pub struct Ledger {
 
 type CountsObserver = Box<dyn Fn(&Imported) + Send + Sync>;
 
-impl Ledger {
+impl ImportLog {
     fn leave_out(&mut self, documents: Rejected) -> Result<()> {
         let mut lines = Vec::new();
         for (left_out, text) in documents {
@@ -87,7 +87,7 @@ impl Bucket {
         options: &ImportOptions,
         importer: Importer,
         progress: &Progress,
-        ledger: &mut Ledger,
+        log: &mut ImportLog,
     ) -> Result<()> {
         if options.extended_json && options.plain_json {
             return Err(Error::InvalidOption(
@@ -95,19 +95,19 @@ impl Bucket {
             ));
         }
         let _permit = self.scan_limit.acquire().await?;
-        let gate = Arc::new(Gate::new(self.snapshot_for_writing(true).await?, options)?);
+        let admission = Arc::new(Admission::new(self.snapshot_for_writing(true).await?, options)?);
         let has_types = self.store.has_types();
         let database = Database { has_types, revision_field: self.store.revision_field() };
         let checker = Checker {
-            gate: gate.clone(),
+            admission: admission.clone(),
             options: options.clone(),
             importer,
             database,
             preamble: None,
         };
         let is_table = matches!(source, Source::Table(_));
-        let spool = check_all(checker, source, progress, ledger).await?;
-        let spool = leave_out_repeats(spool, options, ledger).await?;
+        let spool = check_all(checker, source, progress, log).await?;
+        let spool = leave_out_repeats(spool, options, log).await?;
 
         let typing = if spool.is_extended || options.extended_json {
             Typing::Extended
@@ -122,7 +122,8 @@ impl Bucket {
         let bucket = &self.clone().limited_by(ScanLimit::default());
         let writer = Writer { bucket, mode: options.mode, typing };
         let size = options.batch_size.map_or(DEFAULT_BATCH, NonZeroUsize::get);
-        let mut import = Import { bucket, writer, spool, size, first: gate.clone(), gate, ledger };
+        let mut import =
+            Import { bucket, writer, spool, size, first: admission.clone(), admission, log };
         import.run(options, progress).await
     }
 }
@@ -131,7 +132,7 @@ async fn check_all(
     checker: Checker,
     source: Source,
     progress: &Progress,
-    ledger: &mut Ledger,
+    log: &mut ImportLog,
 ) -> Result<Spool> {
     let ImportOptions { key, schema, decimal, dates, plain_json, .. } = &checker.options;
     let mut spool = Spool::new(&json!([key, schema, decimal, dates, plain_json]).to_string())?;
@@ -139,8 +140,8 @@ async fn check_all(
     let (mut given, mut named, mut passed_over) = (BTreeSet::new(), BTreeSet::new(), (0, None));
     while let Some(mut part) = parts.try_next().await? {
         progress.advance(part.count)?;
-        ledger.counts.rejected += part.rejected.len() as u64;
-        ledger.leave_out(std::mem::take(&mut part.rejected))?;
+        log.counts.rejected += part.rejected.len() as u64;
+        log.leave_out(std::mem::take(&mut part.rejected))?;
         given.append(&mut part.given_layouts);
         if named.len() < MAX_LISTED_ERRORS {
             named.append(&mut part.named_layouts);
@@ -150,13 +151,13 @@ async fn check_all(
         spool = blocking(move || spool.append(&part)).await?;
     }
     if let (count, Some(key)) = passed_over {
-        ledger.counts.warnings.push(format!(
+        log.counts.warnings.push(format!(
             "left out {count} of the dump's documents, such as {key:?}: they are design documents, \
              schemas or settings, and not data"
         ));
     }
     let missing = named.difference(&given).take(MAX_LISTED_ERRORS);
-    ledger.counts.missing_layouts = missing.map(ToString::to_string).collect();
+    log.counts.missing_layouts = missing.map(ToString::to_string).collect();
     if spool.documents == 0 { Err(Error::InvalidFile(NO_DOCUMENTS.into())) } else { Ok(spool) }
 }
 
@@ -164,15 +165,15 @@ async fn check_all(
 async fn leave_out_repeats(
     spool: Spool,
     options: &ImportOptions,
-    ledger: &mut Ledger,
+    log: &mut ImportLog,
 ) -> Result<Spool> {
     let mode = options.mode;
     let (repeats, mut spool) = blocking(move || Ok((spool.keys.repeats(mode)?, spool))).await?;
     if repeats.is_empty() {
         return Ok(spool);
     }
-    ledger.counts.repeated = repeats.len() as u64;
-    ledger.counts.conflicts += ledger.counts.repeated;
+    log.counts.repeated = repeats.len() as u64;
+    log.counts.conflicts += log.counts.repeated;
     let mut runs = spool.runs(0, DEFAULT_BATCH)?;
     let mut first = None;
     while let Some(run) = runs.try_next().await? {
@@ -187,7 +188,7 @@ async fn leave_out_repeats(
             left_out.push((listed, item.shown()));
             first.get_or_insert(error);
         }
-        ledger.leave_out(left_out)?;
+        log.leave_out(left_out)?;
     }
     spool.repeated = repeats.iter().map(|repeat| repeat.number).collect();
     first.filter(|_| options.on_error == OnError::Fail).map_or(Ok(spool), Err)

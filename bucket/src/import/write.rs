@@ -7,9 +7,9 @@ use docschema_core::select::Filter;
 use docschema_core::set::Finding;
 use futures_util::TryStreamExt;
 
-use super::Ledger;
+use super::ImportLog;
+use super::admission::Admission;
 use super::batch::Writer;
-use super::gate::Gate;
 use super::resume::Resume;
 use super::spool::Spool;
 use crate::parallel::{self, blocking};
@@ -29,18 +29,18 @@ pub struct Import<'a> {
     pub spool: Spool,
     pub size: usize,
     /// What admitted the spool, and what is current.
-    pub first: Arc<Gate>,
-    pub gate: Arc<Gate>,
-    pub ledger: &'a mut Ledger,
+    pub first: Arc<Admission>,
+    pub admission: Arc<Admission>,
+    pub log: &'a mut ImportLog,
 }
 
 impl Import<'_> {
     pub async fn run(&mut self, options: &ImportOptions, progress: &Progress) -> Result<()> {
-        if self.renew_gate().await? && options.on_error == OnError::Fail {
+        if self.renew_admission().await? && options.on_error == OnError::Fail {
             // Nothing is written yet, so a bad document can still change nothing.
-            let gate = self.gate.clone();
+            let admission = self.admission.clone();
             let runs = self.spool.runs(0, scan::KEYS_PER_GET)?;
-            let checks = parallel::ordered(runs, move |run| gate.readmit(&run).map(drop));
+            let checks = parallel::ordered(runs, move |run| admission.readmit(&run).map(drop));
             checks.try_collect::<()>().await?;
         }
         let is_long = self.spool.documents > self.size.min(ONE_REQUEST.0) as u64
@@ -51,7 +51,7 @@ impl Import<'_> {
         progress.begin(self.spool.documents - resume.position);
 
         let (before, mut check) =
-            (self.gate.snapshot.clone(), self.bucket.reference_check().await?);
+            (self.admission.snapshot.clone(), self.bucket.reference_check().await?);
         let written = self.write_all(&mut resume, options.on_error, check.as_mut(), progress).await;
         let outdated = match &written {
             Ok(()) | Err(Error::Record { .. } | Error::NotWritten(_)) => {
@@ -60,16 +60,16 @@ impl Import<'_> {
             Err(_) => None,
         };
         if written.is_err() {
-            self.ledger.counts.warnings.extend(outdated);
+            self.log.counts.warnings.extend(outdated);
             return written;
         }
         self.bucket.end_import(&resume).await?;
-        self.ledger.counts.resume = None;
+        self.log.counts.resume = None;
         if let Some(mut check) = check {
             if resume.is_repeat {
                 check.add_bucket(Filter::default(), None, &Progress::default()).await?;
             }
-            self.ledger.counts.relations = check.report(progress).await?;
+            self.log.counts.relations = check.report(progress).await?;
         }
         outdated.map_or(Ok(()), |cause| Err(Error::NotWritten(cause)))
     }
@@ -84,25 +84,25 @@ impl Import<'_> {
         let mut runs = self.spool.runs(resume.position, self.size)?;
         let mut next = runs.try_next().await?;
         while let Some(mut run) = next {
-            self.ledger.counts.resume = Some(resume.to_string());
-            self.ledger.observer.iter().for_each(|tell| tell(&self.ledger.counts));
-            if self.renew_gate().await? {
-                let (gate, rejected) = (self.gate.clone(), &mut self.ledger.counts.rejected);
-                let (admitted, left_out) = blocking(move || gate.readmit(&run)).await?;
+            self.log.counts.resume = Some(resume.to_string());
+            self.log.observer.iter().for_each(|tell| tell(&self.log.counts));
+            if self.renew_admission().await? {
+                let (admission, rejected) = (self.admission.clone(), &mut self.log.counts.rejected);
+                let (admitted, left_out) = blocking(move || admission.readmit(&run)).await?;
                 *rejected += left_out.len() as u64;
-                self.ledger.leave_out(left_out)?;
+                self.log.leave_out(left_out)?;
                 run = admitted;
             }
             let count = run.count;
             // The next run is read while this one is written.
             let (written, following) = tokio::join!(
-                self.writer.write(run, &self.gate, resume, self.ledger, check.as_deref_mut()),
+                self.writer.write(run, &self.admission, resume, self.log, check.as_deref_mut()),
                 runs.try_next()
             );
             let first_error = written?;
-            self.bucket.keep_targets(&self.gate.snapshot).await?;
+            self.bucket.keep_targets(&self.admission.snapshot).await?;
             resume.position += count as u64;
-            self.ledger.counts.resume = Some(resume.to_string());
+            self.log.counts.resume = Some(resume.to_string());
             if let Some(error) = first_error.filter(|_| on_error == OnError::Fail) {
                 // A second run must still make up the same keys.
                 if !self.spool.lacks_keys {
@@ -119,14 +119,15 @@ impl Import<'_> {
     }
 
     /// Whether the spool was admitted under other schemas or forms than the bucket has now.
-    async fn renew_gate(&mut self) -> Result<bool> {
-        if !self.bucket.is_current(&self.gate.snapshot).await? {
-            if Arc::ptr_eq(&self.first, &self.gate) {
-                self.ledger.counts.warnings.push(SCHEMAS_CHANGED.to_owned());
+    async fn renew_admission(&mut self) -> Result<bool> {
+        if !self.bucket.is_current(&self.admission.snapshot).await? {
+            if Arc::ptr_eq(&self.first, &self.admission) {
+                self.log.counts.warnings.push(SCHEMAS_CHANGED.to_owned());
             }
-            self.gate = Arc::new(self.first.under(self.bucket.snapshot_for_writing(true).await?));
+            self.admission =
+                Arc::new(self.first.under(self.bucket.snapshot_for_writing(true).await?));
         }
-        Ok(!Arc::ptr_eq(&self.first, &self.gate))
+        Ok(!Arc::ptr_eq(&self.first, &self.admission))
     }
 
     /// Says so if a publish since `before` has made written documents invalid. Its scan cannot

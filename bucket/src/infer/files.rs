@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::merged;
 use crate::input::{Chunk, Input};
-use crate::lottery::Lottery;
+use crate::sampler::HashSampler;
 use crate::{Result, parallel};
 
 /// Each survey meets every field anew, which for varied documents costs as much as reading a chunk.
@@ -54,16 +54,16 @@ pub async fn find_targets_in(input: Input, field: &str, survey: &mut Survey) -> 
     Ok(())
 }
 
-/// Draws documents at random from files of unknown length.
-pub struct Draw {
+/// Samples documents at random from files of unknown length.
+pub struct FileSampler {
     read: u64,
     /// Each document with its place.
-    lottery: Lottery<(u64, Vec<u8>, Option<Types>)>,
+    sampler: HashSampler<(u64, Vec<u8>, Option<Types>)>,
 }
 
-impl Draw {
+impl FileSampler {
     pub fn new(sample: Sample) -> Result<Self> {
-        Ok(Self { read: 0, lottery: Lottery::new(sample)? })
+        Ok(Self { read: 0, sampler: HashSampler::new(sample)? })
     }
 
     pub async fn add(&mut self, input: Input) -> Result<()> {
@@ -71,7 +71,7 @@ impl Draw {
         while let Some(chunk) = chunks.try_next().await? {
             for record in chunk.records() {
                 self.read += 1;
-                self.lottery.offer(&self.read.to_le_bytes(), || {
+                self.sampler.offer(&self.read.to_le_bytes(), || {
                     record.document()?;
                     Ok((self.read, record.text.to_vec(), record.types().cloned()))
                 })?;
@@ -82,7 +82,7 @@ impl Draw {
 
     pub fn survey(self, options: &Options) -> Result<Survey> {
         let mut survey = Survey::new(options.clone());
-        for (_, text, types) in self.lottery.into_sorted() {
+        for (_, text, types) in self.sampler.into_sorted() {
             let mut document = Document::parse(&text)?;
             types.iter().for_each(|types| types.label_as_exported(&mut document));
             survey.add(&document)?;

@@ -14,7 +14,7 @@ use docschema_store::Batch;
 use futures_util::{Stream, TryStreamExt};
 use serde_json::Value;
 
-pub use files::{Draw, find_targets_in, survey_file};
+pub use files::{FileSampler, find_targets_in, survey_file};
 
 use crate::scan::{self, Selection};
 use crate::snapshot::corrupt;

@@ -87,6 +87,6 @@ fn add<'k>(
 ) {
     step.values += values;
     step.mismatched += mismatched;
-    let room = EXAMPLES.saturating_sub(step.examples.len());
-    step.examples.extend(keys.into_iter().take(room).map(str::to_owned));
+    let remaining = EXAMPLES.saturating_sub(step.examples.len());
+    step.examples.extend(keys.into_iter().take(remaining).map(str::to_owned));
 }

@@ -55,7 +55,7 @@ impl Bucket {
             None => None,
         };
         if steps.is_none() {
-            report.proposed = self.propose_cures(name, finder.clone(), progress).await?;
+            report.proposed = self.propose_steps(name, finder.clone(), progress).await?;
             report.proposed.extend(finder.iter().flat_map(|it| unlinking(&snapshot, name, it)));
         }
         let steps = steps.clone().unwrap_or_else(|| report.proposed.clone());
@@ -84,7 +84,7 @@ impl Bucket {
         Ok(report)
     }
 
-    async fn propose_cures(
+    async fn propose_steps(
         &self,
         name: &str,
         finder: Option<Arc<Finder>>,
@@ -152,8 +152,8 @@ fn edit(
     let Some((mut document, stored)) = reader.decode_for(&[name], entry.text)? else {
         return Ok(());
     };
-    let mut unseen = storage.unseen(entry, &document)?;
-    unseen.label(&mut document);
+    let mut details = storage.details(entry, &document)?;
+    details.label(&mut document);
     let Some((release, is_valid)) = verdict(reader.catalog, name, &document)? else {
         return Ok(());
     };
@@ -161,16 +161,16 @@ fn edit(
         edits.counts.unchanged += 1;
         return Ok(());
     }
-    let (mut value, types) = (document.to_value(), unseen.types.clone());
+    let (mut value, types) = (document.to_value(), details.types.clone());
     let effects = chain.run_all(&mut value)?;
     if is_valid && value == document.to_value() {
         edits.counts.unchanged += 1;
         return Ok(());
     }
-    effects.moves.iter().for_each(|moved| unseen.follow(moved));
+    effects.moves.iter().for_each(|moved| details.follow(moved));
     let text = value.to_string().into_bytes();
     let mut fixed = parse(&text)?;
-    reader.snapshot.conform(release, &mut fixed, &mut unseen)?;
+    reader.snapshot.conform(release, &mut fixed, &mut details)?;
     // Otherwise it would skip that version's migration.
     if verdict(reader.catalog, name, &fixed)?.is_none_or(|(now, _)| now.version != release.version)
     {
@@ -178,7 +178,7 @@ fn edit(
         return Err(Error::Inconvertible(cause));
     }
     let encoding = storage.encoding(&fixed, Some(release), stored);
-    edits.replace(entry, storage.encode(&fixed, || text.clone(), encoding, &unseen)?);
+    edits.replace(entry, storage.encode(&fixed, || text.clone(), encoding, &details)?);
     edits.originals.push(Original::new(entry, &text, types, None));
     let steps = vec![(chain.subject.clone(), effects.steps)];
     findings.note(entry.key, steps, Some([&document, &fixed]));

@@ -3,12 +3,12 @@
 mod findings;
 mod fix;
 mod originals;
-mod passage;
 mod preview;
 mod retire;
 mod rollback;
 mod run;
 mod stages;
+mod traversal;
 mod upgrader;
 
 use docschema_api::{Migrations, ProposalQuery, Proposed};
@@ -19,7 +19,7 @@ use docschema_core::set::{self, Release, Unresolved, keys};
 use docschema_core::version::Version;
 
 pub(crate) use originals::{Original, Originals, OriginalsByKey};
-pub(crate) use upgrader::{Standing, Upgrader};
+pub(crate) use upgrader::{UpgradeState, Upgrader};
 
 use crate::forms::{graph, unversioned};
 use crate::parallel::blocking;

@@ -144,8 +144,10 @@ fn distinct(runs: &[Run]) -> Vec<&Run> {
     BTreeMap::from_iter(runs.iter().map(|run| (run.prefix(), run))).into_values().collect()
 }
 
-fn owns(runs: &[Run], shelf: &Run, original: &Original) -> bool {
-    runs.iter().any(|run| (&run.name, &run.to, &run.id) == (&shelf.name, &shelf.to, &original.run))
+fn owns(runs: &[Run], found_under: &Run, original: &Original) -> bool {
+    runs.iter().any(|run| {
+        (&run.name, &run.to, &run.id) == (&found_under.name, &found_under.to, &original.run)
+    })
 }
 
 impl Bucket {
@@ -224,8 +226,8 @@ impl Bucket {
         Ok(())
     }
 
-    /// Goes through the originals of `runs`, deletes those that `doomed` names, and counts them.
-    async fn sweep(&self, runs: &[Run], doomed: Doomed, progress: &Progress) -> Result<u64> {
+    /// Goes through the originals of `runs`, deletes those that `deletion` names, and counts them.
+    async fn sweep(&self, runs: &[Run], deletion: Deletion, progress: &Progress) -> Result<u64> {
         let (annex, mut count) = (self.store.annex(&self.name), 0);
         for run in distinct(runs) {
             let mut next = Some(Scan::prefix(&run.prefix()));
@@ -236,13 +238,13 @@ impl Bucket {
                     let original: Original = json::parse(text).map_err(corrupt(key))?;
                     own.extend(owns(runs, run, &original).then(|| (key.to_owned(), original.key)));
                 }
-                if doomed == Doomed::Orphans && !own.is_empty() {
+                if deletion == Deletion::Orphans && !own.is_empty() {
                     let keys = Vec::from_iter(own.iter().map(|(_, key)| key.as_str()));
                     let mut revisions = self.store.revisions(&self.name, &keys).await?.into_iter();
                     own.retain(|_| revisions.next().flatten().is_none());
                 }
                 count += own.len() as u64;
-                if doomed != Doomed::None && !own.is_empty() {
+                if deletion != Deletion::None && !own.is_empty() {
                     annex.write(own.into_iter().map(|(key, _)| (key, None)).collect()).await?;
                 }
                 progress.check_cancelled()?;
@@ -254,12 +256,12 @@ impl Bucket {
 
     /// Deletes the originals of the documents that another program has deleted.
     pub(super) async fn delete_orphans(&self, progress: &Progress) -> Result<()> {
-        self.sweep(&self.indexed_runs().await?, Doomed::Orphans, progress).await.map(drop)
+        self.sweep(&self.indexed_runs().await?, Deletion::Orphans, progress).await.map(drop)
     }
 
     /// Gives the number of originals that they had.
     pub(super) async fn delete_runs(&self, runs: &[Run], progress: &Progress) -> Result<u64> {
-        let count = self.sweep(runs, Doomed::All, progress).await?;
+        let count = self.sweep(runs, Deletion::All, progress).await?;
         let remove = |index: &mut Index| index.runs.retain(|run| !runs.contains(run));
         self.update_own(keys::RUNS, remove).await.map(|()| count)
     }
@@ -273,7 +275,7 @@ impl Bucket {
     ) -> Result<u64> {
         match apply {
             true => self.delete_runs(runs, progress).await,
-            false => self.sweep(runs, Doomed::None, progress).await,
+            false => self.sweep(runs, Deletion::None, progress).await,
         }
     }
 
@@ -301,7 +303,7 @@ impl Bucket {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Doomed {
+enum Deletion {
     /// All are counted, and none deleted.
     None,
     /// Those whose documents are gone.

@@ -10,8 +10,8 @@ use docschema_core::validate::{Messages, Validator};
 use docschema_store::{Batch, Entry, Types};
 use futures_util::TryStreamExt;
 
-use super::upgrader::Leap;
-use super::{Standing, Upgrader, put};
+use super::upgrader::VersionChange;
+use super::{UpgradeState, Upgrader, put};
 use crate::parallel::blocking;
 use crate::scan::{self, Selection};
 use crate::stored::Reader;
@@ -71,34 +71,35 @@ impl Upgrader {
         draft: Option<&Validator>,
     ) -> Option<Previewed> {
         let (document, stored) = reader.decode_typed(entry).ok()?;
-        let mut unseen = reader.snapshot.storage.unseen(entry, &document).ok()?;
-        let standing = self.standing(reader.snapshot, &document, stored, &unseen.nested);
-        let Ok(Standing::Outdated(leap)) = standing else { return None };
+        let mut details = reader.snapshot.storage.details(entry, &document).ok()?;
+        let state = self.upgrade_state(reader.snapshot, &document, stored, &details.nested);
+        let Ok(UpgradeState::Outdated(change)) = state else { return None };
         let (key, before) = (entry.key.to_owned(), document.to_value());
         let mut previewed = Previewed { key, before, after: None, error: None, issues: Vec::new() };
-        let after = self.run(reader.snapshot, previewed.before.clone(), leap.as_ref(), &mut unseen);
+        let after =
+            self.run(reader.snapshot, previewed.before.clone(), change.as_ref(), &mut details);
         let judged = after.and_then(|(mut after, _)| {
-            let schema = leap.filter(|leap| matches!(leap.subject, Subject::Schema(_)));
-            if let Some(Leap { subject, to, named: Some(_), .. }) = &schema {
+            let schema = change.filter(|change| matches!(change.subject, Subject::Schema(_)));
+            if let Some(VersionChange { subject, to, named: Some(_), .. }) = &schema {
                 set::set_tags(&mut after, subject.name(), *to);
             }
             let text = previewed.after.insert(after).to_string();
             let (snapshot, mut result) = (reader.snapshot, Document::parse(text.as_bytes())?);
             match (draft, schema) {
                 (Some(draft), _) => {
-                    if let Some(types) = &mut unseen.types {
+                    if let Some(types) = &mut details.types {
                         draft.choose_types(&mut result, types, Types::is_of_key);
                     }
                     return Ok(draft.explain(&result, &Messages::default()));
                 }
-                (None, Some(Leap { subject, to, .. })) => {
+                (None, Some(VersionChange { subject, to, .. })) => {
                     snapshot.conform(
                         snapshot.release(subject.name(), to)?,
                         &mut result,
-                        &mut unseen,
+                        &mut details,
                     )?;
                 }
-                (None, None) => snapshot.conform_to_own(&mut result, &mut unseen)?,
+                (None, None) => snapshot.conform_to_own(&mut result, &mut details)?,
             }
             Ok(Vec::new())
         });

@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::originals::none_kept;
 use super::stages::{Outcome, Stages, Undecided};
 use super::{Original, Originals};
-use crate::forms::{Unseen, graph};
+use crate::forms::{StoredDetails, graph};
 use crate::parallel::blocking;
 use crate::rewrite::{Edits, Rewrite};
 use crate::stored::{Reader, parse};
@@ -38,7 +38,7 @@ impl Bucket {
         let answer = snapshot.version_if_given(&subject, request.from.as_deref())?;
         let (mut runs, stored) =
             (self.runs(&subject, request.apply).await?, self.migrations().await?);
-        let doubts_tags = !runs.list.is_empty();
+        let tags_may_be_stale = !runs.list.is_empty();
         if request.last_run {
             let is_wanted = |to| wanted.is_none() || wanted == to;
             let last = runs.list.into_iter().rfind(|run| is_wanted(run.version(&subject)));
@@ -49,7 +49,7 @@ impl Bucket {
 
         let (known, own, last_run) = (snapshot.clone(), subject.clone(), request.last_run);
         let reversal = blocking(move || {
-            let reversal = Reversal::new(&known, own, &stored.migrations, to, doubts_tags)?;
+            let reversal = Reversal::new(&known, own, &stored.migrations, to, tags_may_be_stale)?;
             Ok(reversal.map(|it| Reversal { answer, needs_original: last_run, ..it }))
         });
         let reversal = reversal.await?;
@@ -105,7 +105,7 @@ fn editing(
 struct State<'s> {
     value: Value,
     encoding: Encoding<'s>,
-    unseen: Unseen<'s>,
+    details: StoredDetails<'s>,
 }
 
 /// An original and its result, both with the database's own fields of today.
@@ -132,11 +132,11 @@ impl<'s> Kept<'s> {
         let text = original.before.as_bytes();
         let (document, encoding) = reader.decode(text)?;
         let types = original.types.as_ref().map(|it| json::parse::<Types>(it.as_bytes()));
-        let unseen = Unseen {
+        let details = StoredDetails {
             nested: reader.snapshot.storage.forms.nested(text),
             types: types.transpose()?.map(|types| types.complete(&document)),
         };
-        let before = State { value: renewed(document.to_value()), encoding, unseen };
+        let before = State { value: renewed(document.to_value()), encoding, details };
         let from = original.from.or_else(|| named(&before.value));
         Ok(Self { before, after: renewed(json::parse(original.after.as_bytes())?), from, to: *to })
     }
@@ -166,8 +166,8 @@ fn edit(
     let Some((mut document, encoding)) = reader.decode_for(&[name], entry.text)? else {
         return Ok(());
     };
-    let unseen = storage.unseen(entry, &document)?;
-    unseen.label(&mut document);
+    let details = storage.details(entry, &document)?;
+    details.label(&mut document);
     let tags = catalog.tags(&document);
     let is_own = !tags.deleted && tags.schema_name(catalog.settings()) == Some(name);
     if originals.is_empty() && !reversal.is_some_and(|it| is_own && !it.needs_original) {
@@ -178,7 +178,7 @@ fn edit(
     let mut kept = kept.collect::<Result<Vec<_>>>()?;
     kept.retain(|it| !reversal.and(it.from).is_some_and(|from| catalog.is_retired(name, from)));
 
-    let mut state = State { value: now.clone(), encoding, unseen: unseen.clone() };
+    let mut state = State { value: now.clone(), encoding, details: details.clone() };
     let (mut reached, mut is_exact) = (None, false);
     for original in &kept {
         if json::equal(&state.value, &original.after) {
@@ -209,7 +209,7 @@ fn edit(
                 }
             };
             if let Some(back) = reversal.take_back(reader.snapshot, &state, version, &kept)? {
-                let differs = back.value != now || back.unseen.has_retyped(&unseen, &document);
+                let differs = back.value != now || back.details.has_retyped(&details, &document);
                 (is_changed, is_exact) = (is_changed || differs, false);
                 state = back;
             }
@@ -226,7 +226,7 @@ fn edit(
         Some(own) if is_exact && !own.is_derived() => state.encoding,
         _ => storage.encoding(&restored, release, state.encoding),
     };
-    edits.replace(entry, storage.encode(&restored, || text.clone(), encoding, &state.unseen)?);
+    edits.replace(entry, storage.encode(&restored, || text.clone(), encoding, &state.details)?);
     Ok(())
 }
 
@@ -250,7 +250,7 @@ impl Reversal {
         subject: Subject,
         migrations: &[Migration],
         to: Version,
-        doubts_tags: bool,
+        tags_may_be_stale: bool,
     ) -> Result<Option<Self>> {
         let Subject::Schema(name) = &subject else { return Ok(None) };
         let mut chain = snapshot.chain(subject.clone(), migrations)?;
@@ -260,7 +260,7 @@ impl Reversal {
             let cause = format!("{name}@{} is retired, so nothing goes back to it", from.major);
             return Err(Error::Blocked(cause));
         }
-        let stages = Stages::new(&snapshot.catalog, &chain, doubts_tags)?;
+        let stages = Stages::new(&snapshot.catalog, &chain, tags_may_be_stale)?;
         chain.derive_reverse(|version| declared(snapshot, name, stages.end_of(version)))?;
         let target = stages.end_of(from);
         Ok(Some(Self { chain, stages, first, target, answer: None, needs_original: false }))
@@ -296,7 +296,7 @@ impl Reversal {
         let name = self.chain.subject.name();
         let text = back.value.to_string();
         let (mut document, release) = (parse(text.as_bytes())?, snapshot.release(name, version)?);
-        let is_valid = snapshot.conform(release, &mut document, &mut back.unseen).is_ok();
+        let is_valid = snapshot.conform(release, &mut document, &mut back.details).is_ok();
         // Without a tag it must be sure to stay, or a second run would take it back again.
         let stays = || {
             let told = self.tell(snapshot, &document, &back, &[], None);
@@ -305,7 +305,7 @@ impl Reversal {
         if is_named || !is_valid || !stays() {
             set::set_tags(&mut back.value, name, version);
             let text = back.value.to_string();
-            snapshot.conform(release, &mut parse(text.as_bytes())?, &mut back.unseen)?;
+            snapshot.conform(release, &mut parse(text.as_bytes())?, &mut back.details)?;
         }
         Ok(Some(back))
     }
@@ -343,7 +343,7 @@ impl Reversal {
     ) -> Result<State<'s>> {
         let now = without(state.value.clone(), &[SCHEMA_FIELD]);
         let moves = self.chain.run_back(&mut state.value, from, to)?.moves;
-        moves.iter().for_each(|moved| state.unseen.follow(moved));
+        moves.iter().for_each(|moved| state.details.follow(moved));
         let is_right = |state: &State<'_>| {
             let mut again = state.value.clone();
             self.chain.is_reverse_written(from, to)
@@ -364,12 +364,12 @@ impl Reversal {
             [&kept.before.value, &kept.after].map(|it| without(it.clone(), &[VERSION_FIELD]));
         self.chain.run_back(&mut base, kept.to, to).ok()?;
         let value = migrate::merge(&before, &base, &edited.value);
-        let mut unseen = edited.unseen.clone();
-        if let (Some(types), Some(old)) = (&mut unseen.types, &kept.before.unseen.types) {
+        let mut details = edited.details.clone();
+        if let (Some(types), Some(old)) = (&mut details.types, &kept.before.details.types) {
             let is_back = |place: &String| value.pointer(place) == before.pointer(place);
             types.0.extend(old.0.clone().into_iter().filter(|(place, _)| is_back(place)));
         }
-        Some(State { value, encoding: edited.encoding, unseen })
+        Some(State { value, encoding: edited.encoding, details })
     }
 }
 

@@ -11,8 +11,8 @@ use futures_util::TryStreamExt;
 
 use super::findings::Findings;
 use super::originals::Run;
-use super::upgrader::{Leap, Upgraded};
-use super::{Original, Originals, Standing, Upgrader};
+use super::upgrader::{Upgraded, VersionChange};
+use super::{Original, Originals, UpgradeState, Upgrader};
 use crate::parallel::blocking;
 use crate::rewrite::{Edits, Rewrite};
 use crate::scan::{self, Selection};
@@ -83,7 +83,7 @@ impl Bucket {
         let work = move |reader: &Reader<'_>, batch: &Batch| {
             Ok(scan::data(batch).any(|entry| {
                 let Ok((document, encoding)) = reader.decode_typed(entry) else { return false };
-                matches!(upgrader.leap(reader.snapshot, &document, encoding), Ok(Err(_)))
+                matches!(upgrader.version_change(reader.snapshot, &document, encoding), Ok(Err(_)))
             }))
         };
         let found = self.scan(Selection::ALL, progress).await?.map(work);
@@ -104,40 +104,41 @@ impl Upgrader {
         let Some((mut document, stored)) = reader.decode_for(&[name], entry.text)? else {
             return Ok(());
         };
-        let mut unseen = storage.unseen(entry, &document)?;
-        unseen.label(&mut document);
-        let leap = match self.leap(snapshot, &document, stored)? {
-            Ok(leap) => leap,
+        let mut details = storage.details(entry, &document)?;
+        details.label(&mut document);
+        let change = match self.version_change(snapshot, &document, stored)? {
+            Ok(change) => change,
             Err(undecided) => {
                 edits.undecided(entry.key, undecided);
                 return Ok(());
             }
         };
-        let of_schema = leap.as_ref().filter(|leap| matches!(leap.subject, Subject::Schema(_)));
-        if let Some(Leap { from, named: None, .. }) = of_schema {
+        let of_schema =
+            change.as_ref().filter(|change| matches!(change.subject, Subject::Schema(_)));
+        if let Some(VersionChange { from, named: None, .. }) = of_schema {
             *findings.unversioned.entry(*from).or_default() += 1;
         }
-        let from = of_schema.map(|leap| leap.from);
-        let standing = self.standing_at(leap, &unseen.nested);
-        let Standing::Outdated(leap) = standing else {
-            edits.counts.unchanged += u64::from(matches!(standing, Standing::Current));
+        let from = of_schema.map(|change| change.from);
+        let state = self.upgrade_state_of(change, &details.nested);
+        let UpgradeState::Outdated(change) = state else {
+            edits.counts.unchanged += u64::from(matches!(state, UpgradeState::Current));
             return Ok(());
         };
-        let types = unseen.types.clone();
+        let types = details.types.clone();
         let Upgraded { text, is_changed, steps } =
-            self.upgraded(snapshot, &document, leap.as_ref(), &mut unseen)?;
+            self.upgraded(snapshot, &document, change.as_ref(), &mut details)?;
         let upgraded = Document::parse(&text)?;
-        let encoding = match leap {
+        let encoding = match change {
             None => stored,
-            Some(Leap { subject: Subject::Layout(_), to, .. }) => {
+            Some(VersionChange { subject: Subject::Layout(_), to, .. }) => {
                 Encoding::new(stored.form(), Some(snapshot.layout(name, to)?))
             }
-            Some(Leap { to, .. }) => {
+            Some(VersionChange { to, .. }) => {
                 storage.encoding(&upgraded, Some(snapshot.release(name, to)?), stored)
             }
         };
         if is_changed {
-            edits.replace(entry, storage.encode(&upgraded, || text.clone(), encoding, &unseen)?);
+            edits.replace(entry, storage.encode(&upgraded, || text.clone(), encoding, &details)?);
             edits.originals.push(Original::new(entry, &text, types, from));
         } else {
             edits.counts.unchanged += 1;

@@ -15,7 +15,7 @@ pub(super) struct Stages {
     all: Vec<Stage>,
     /// A run leaves the old tag on a document that it does not change, and a program that knows
     /// nothing of tags may have edited that document since.
-    doubts_tags: bool,
+    tags_may_be_stale: bool,
 }
 
 struct Stage {
@@ -34,7 +34,7 @@ pub(super) enum Outcome {
     Becomes(Value),
     Fails,
     /// No migration starts there.
-    Stranded,
+    NoMigration,
 }
 
 impl Outcome {
@@ -60,7 +60,7 @@ impl Outcome {
 pub(super) struct Undecided(Vec<Version>);
 
 impl Stages {
-    pub fn new(catalog: &Catalog, chain: &Chain, doubts_tags: bool) -> Result<Self> {
+    pub fn new(catalog: &Catalog, chain: &Chain, tags_may_be_stale: bool) -> Result<Self> {
         let name = chain.subject.name();
         let latest = catalog.latest(name).map_err(Error::NoSchema)?.version;
         let releases = catalog.history().releases(name).filter(|it| it.version <= latest);
@@ -79,7 +79,7 @@ impl Stages {
             }
             all.push(Stage { release: release.clone(), fields });
         }
-        Ok(Self { all, doubts_tags })
+        Ok(Self { all, tags_may_be_stale })
     }
 
     pub fn are_several(&self) -> bool {
@@ -134,7 +134,7 @@ impl Stages {
             Outcome::Stays | Outcome::Unchanged => *is_valid || may_change,
             Outcome::Fails => *is_valid || has_left_over(*version),
             // Without a migration, nothing says that the versions mean different things.
-            Outcome::Stranded => *is_valid && !may_stay,
+            Outcome::NoMigration => *is_valid && !may_stay,
         });
         let Some((first, _, result)) = each.first() else {
             return Ok(named.unwrap_or_else(|| self.closest(catalog, document)));
@@ -178,7 +178,7 @@ impl Stages {
         fits
     }
 
-    /// `None` where there is no reason to doubt the tag.
+    /// `None` where there is no reason to think the tag stale.
     fn despite_tag<'s>(
         &'s self,
         catalog: &'s Catalog,
@@ -189,7 +189,7 @@ impl Stages {
         let is_retired = catalog.is_retired(&own.name, named);
         let end = self.end_of(named);
         let mut later = self.releases(catalog, false).filter(|it| it.version > end).peekable();
-        later.peek().filter(|_| self.doubts_tags || is_retired)?;
+        later.peek().filter(|_| self.tags_may_be_stale || is_retired)?;
         let mut fits = self.fits(catalog, std::iter::once(own).chain(later), document);
         let own = fits.remove(0);
         fits.retain(Fit::is_exact);

@@ -11,9 +11,9 @@ use serde_json::Value;
 
 use super::findings::Steps;
 use super::originals::Run;
-use super::passage::Passage;
 use super::stages::{Outcome, Stages, Undecided};
-use crate::forms::Unseen;
+use super::traversal::Traversal;
+use crate::forms::StoredDetails;
 use crate::parallel::blocking;
 use crate::stored::parse;
 use crate::{Bucket, Error, Result, Snapshot};
@@ -33,7 +33,7 @@ pub(crate) struct Upgrader {
 }
 
 /// From a document's version to its goal.
-pub(crate) struct Leap {
+pub(crate) struct VersionChange {
     pub subject: Subject,
     pub from: Version,
     pub to: Version,
@@ -51,12 +51,12 @@ pub(super) struct Upgraded {
 /// An inner error where the bucket is in order, and a person has to decide.
 type Decided<T> = Result<std::result::Result<T, Undecided>>;
 
-pub(crate) enum Standing {
+pub(crate) enum UpgradeState {
     /// Neither it nor a document inside it has a goal.
     Unconcerned,
     Current,
-    /// Without a leap, only documents inside it are.
-    Outdated(Option<Leap>),
+    /// Without a version change, only documents inside it are.
+    Outdated(Option<VersionChange>),
 }
 
 impl Snapshot {
@@ -100,46 +100,50 @@ impl Upgrader {
         self.goals.get(&subject_of(layout)).copied()
     }
 
-    pub fn standing(
+    pub fn upgrade_state(
         &self,
         snapshot: &Snapshot,
         document: &Document<'_>,
         encoding: Encoding<'_>,
         nested: &Nested<'_>,
-    ) -> Result<Standing> {
-        let leap = self.leap(snapshot, document, encoding)?.map_err(|undecided| {
+    ) -> Result<UpgradeState> {
+        let change = self.version_change(snapshot, document, encoding)?.map_err(|undecided| {
             Error::AmbiguousVersion(format!(
                 "{undecided}; `docschema migrate --from VERSION` settles that"
             ))
         })?;
-        Ok(self.standing_at(leap, nested))
+        Ok(self.upgrade_state_of(change, nested))
     }
 
-    pub(super) fn standing_at(&self, leap: Option<Leap>, nested: &Nested<'_>) -> Standing {
+    pub(super) fn upgrade_state_of(
+        &self,
+        change: Option<VersionChange>,
+        nested: &Nested<'_>,
+    ) -> UpgradeState {
         let inner = nested.0.values().map(|it| it.layout);
         let inner = inner.filter_map(|layout| Some(layout.id.as_version() < self.goal(layout)?));
-        match (leap, inner.max()) {
-            (Some(leap), _) if leap.from < leap.to => Standing::Outdated(Some(leap)),
+        match (change, inner.max()) {
+            (Some(change), _) if change.from < change.to => UpgradeState::Outdated(Some(change)),
             // Only its tag is behind.
-            (Some(leap), _)
-                if leap.from.major == leap.to.major
-                    && leap.named.is_some_and(|it| it < leap.to) =>
+            (Some(change), _)
+                if change.from.major == change.to.major
+                    && change.named.is_some_and(|it| it < change.to) =>
             {
-                Standing::Outdated(Some(Leap { from: leap.to, ..leap }))
+                UpgradeState::Outdated(Some(VersionChange { from: change.to, ..change }))
             }
-            (_, Some(true)) => Standing::Outdated(None),
-            (None, None) => Standing::Unconcerned,
-            _ => Standing::Current,
+            (_, Some(true)) => UpgradeState::Outdated(None),
+            (None, None) => UpgradeState::Unconcerned,
+            _ => UpgradeState::Current,
         }
     }
 
     /// A team's own layout has its own versions, which come first if it has migrations.
-    pub(super) fn leap(
+    pub(super) fn version_change(
         &self,
         snapshot: &Snapshot,
         document: &Document<'_>,
         encoding: Encoding<'_>,
-    ) -> Decided<Option<Leap>> {
+    ) -> Decided<Option<VersionChange>> {
         let (catalog, tags) = (&snapshot.catalog, snapshot.catalog.tags(document));
         let schema = tags.schema_name(catalog.settings()).filter(|_| !tags.deleted);
         let schema = schema.and_then(|it| self.goals.get_key_value(&Subject::Schema(it.into())));
@@ -148,14 +152,14 @@ impl Upgrader {
             && (schema.is_none() || self.with_migrations.contains(subject))
         {
             let (subject, from) = (subject.clone(), layout.id.as_version());
-            return Ok(Ok(Some(Leap { subject, from, to, named: None })));
+            return Ok(Ok(Some(VersionChange { subject, from, to, named: None })));
         }
         let Some((subject, &to)) = schema else { return Ok(Ok(None)) };
         let release = catalog.release(subject.name(), tags.version.as_deref());
         let named =
             Some(release.map_err(Error::Unresolved)?.version).filter(|_| tags.version.is_some());
         let from = self.tell(snapshot, document, subject, [named, self.answer]);
-        Ok(from.map(|from| Some(Leap { subject: subject.clone(), from, to, named })))
+        Ok(from.map(|from| Some(VersionChange { subject: subject.clone(), from, to, named })))
     }
 
     /// `said` is the version that the document names, and the one that a person has given.
@@ -169,7 +173,7 @@ impl Upgrader {
         let (to, chain) = (self.goals[subject], &self.chains[subject]);
         let outcome = |from| match from < to {
             false => Outcome::Stays,
-            true if !chain.leads(from, to) => Outcome::Stranded,
+            true if !chain.leads(from, to) => Outcome::NoMigration,
             true => {
                 let (before, mut after) = (document.to_value(), document.to_value());
                 let ran = chain.run(&mut after, "", from, to);
@@ -179,15 +183,15 @@ impl Upgrader {
         self.stages[subject].choose(&snapshot.catalog, document, said, outcome)
     }
 
-    /// Runs the steps. Afterwards `unseen` is about the result.
+    /// Runs the steps. Afterwards `details` is about the result.
     pub(super) fn run<'s>(
         &self,
         snapshot: &'s Snapshot,
         mut document: Value,
-        leap: Option<&Leap>,
-        unseen: &mut Unseen<'s>,
+        change: Option<&VersionChange>,
+        details: &mut StoredDetails<'s>,
     ) -> Result<(Value, Steps)> {
-        let steps = Passage::new(self, snapshot, &mut document, unseen).run(leap)?;
+        let steps = Traversal::new(self, snapshot, &mut document, details).run(change)?;
         Ok((document, steps))
     }
 
@@ -196,10 +200,10 @@ impl Upgrader {
         &self,
         snapshot: &'s Snapshot,
         document: &Document<'_>,
-        leap: Option<&Leap>,
-        unseen: &mut Unseen<'s>,
+        change: Option<&VersionChange>,
+        details: &mut StoredDetails<'s>,
     ) -> Result<Vec<u8>> {
-        Ok(self.upgraded(snapshot, document, leap, unseen)?.text)
+        Ok(self.upgraded(snapshot, document, change, details)?.text)
     }
 
     /// A document that names no version gets no tag while it needs none: its application would
@@ -208,22 +212,24 @@ impl Upgrader {
         &self,
         snapshot: &'s Snapshot,
         document: &Document<'_>,
-        leap: Option<&Leap>,
-        unseen: &mut Unseen<'s>,
+        change: Option<&VersionChange>,
+        details: &mut StoredDetails<'s>,
     ) -> Result<Upgraded> {
-        let (before, was) = (document.to_value(), unseen.clone());
-        let (mut after, steps) = self.run(snapshot, before.clone(), leap, unseen)?;
-        let Some(Leap { subject: subject @ Subject::Schema(name), to, named, .. }) = leap else {
+        let (before, was) = (document.to_value(), details.clone());
+        let (mut after, steps) = self.run(snapshot, before.clone(), change, details)?;
+        let Some(VersionChange { subject: subject @ Subject::Schema(name), to, named, .. }) =
+            change
+        else {
             let text = after.to_string().into_bytes();
-            snapshot.conform_to_own(&mut parse(&text)?, unseen)?;
+            snapshot.conform_to_own(&mut parse(&text)?, details)?;
             return Ok(Upgraded { text, is_changed: true, steps });
         };
         let (release, is_changed) = (snapshot.release(name, *to)?, after != before);
         if named.is_none() || !(is_changed || self.retags) {
             let text = after.to_string().into_bytes();
             let mut result = parse(&text)?;
-            let is_valid = snapshot.conform(release, &mut result, unseen).is_ok();
-            let is_changed = is_changed || unseen.has_retyped(&was, &result);
+            let is_valid = snapshot.conform(release, &mut result, details).is_ok();
+            let is_changed = is_changed || details.has_retyped(&was, &result);
             let is_sure_to_stay = || {
                 let (catalog, tags) = (&snapshot.catalog, snapshot.catalog.tags(&result));
                 tags.schema_name(catalog.settings()) == Some(name)
@@ -236,7 +242,7 @@ impl Upgrader {
         }
         set::set_tags(&mut after, name, *to);
         let text = after.to_string().into_bytes();
-        snapshot.conform(release, &mut parse(&text)?, unseen)?;
+        snapshot.conform(release, &mut parse(&text)?, details)?;
         Ok(Upgraded { text, is_changed: true, steps })
     }
 }

@@ -1,7 +1,7 @@
 //! Checks the references of many documents without a request for each, in bounded memory.
 //!
 //! While documents are read, a hash of each possible target and each link is spilled. A link whose
-//! hash no target has is only a suspect: its target may lie outside what was read, be in another bucket, or be
+//! hash no target has is only a candidate: its target may lie outside what was read, be in another bucket, or be
 //! late. So both ends are read again before anything is reported.
 
 use std::collections::{HashMap, HashSet};
@@ -20,7 +20,7 @@ use crate::scan::{self, Results, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, Snapshot};
 
-const SUSPECTS_PER_RECHECK: usize = 2000;
+const CANDIDATES_PER_RECHECK: usize = 2000;
 
 /// What one batch of documents adds to a check.
 #[derive(Default)]
@@ -85,7 +85,7 @@ pub(crate) struct ReferenceCheck {
     pub references: u64,
 }
 
-enum Suspect {
+enum Candidate {
     Link {
         key: String,
         holder: String,
@@ -154,14 +154,14 @@ impl ReferenceCheck {
     /// Every fault, each with one example.
     pub fn faults(self, progress: &Progress) -> Results<Vec<Broken>> {
         let (observer, check, progress) = (self.observer.clone(), Arc::new(self), progress.clone());
-        let work = move |bin| progress.check_cancelled().and_then(|()| check.suspects(bin));
+        let work = move |bin| progress.check_cancelled().and_then(|()| check.candidates(bin));
         let bins = parallel::ordered(stream::iter(0..BINS).map(Ok), work);
-        let suspects = bins.map_ok(|suspects| stream::iter(suspects).map(Ok)).try_flatten();
-        let recheck = move |suspects: Vec<Result<Suspect>>| {
+        let candidates = bins.map_ok(|candidates| stream::iter(candidates).map(Ok)).try_flatten();
+        let recheck = move |candidates: Vec<Result<Candidate>>| {
             let observer = observer.clone();
-            async move { observer.recheck(suspects.into_iter().collect::<Result<_>>()?).await }
+            async move { observer.recheck(candidates.into_iter().collect::<Result<_>>()?).await }
         };
-        suspects.chunks(SUSPECTS_PER_RECHECK).then(recheck).boxed()
+        candidates.chunks(CANDIDATES_PER_RECHECK).then(recheck).boxed()
     }
 
     pub async fn report(self, progress: &Progress) -> Result<ReferenceReport> {
@@ -173,7 +173,7 @@ impl ReferenceCheck {
         Ok(report)
     }
 
-    fn suspects(&self, bin: usize) -> Result<Vec<Suspect>> {
+    fn candidates(&self, bin: usize) -> Result<Vec<Candidate>> {
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (mut targets, mut links) = (HashSet::<_, ahash::RandomState>::default(), Vec::new());
         self.targets.read(bin, |record| _ = targets.insert(record.hash))?;
@@ -182,8 +182,8 @@ impl ReferenceCheck {
         })?;
         // Those with the same target are then rechecked by one read.
         links.sort_unstable();
-        let link = |(key, holder, reference)| Suspect::Link { key, holder, reference };
-        let mut suspects: Vec<_> = links.into_iter().map(link).collect();
+        let link = |(key, holder, reference)| Candidate::Link { key, holder, reference };
+        let mut candidates: Vec<_> = links.into_iter().map(link).collect();
 
         let (mut seen, mut repeated) = (targets, HashMap::<_, Vec<String>>::new());
         seen.clear();
@@ -200,57 +200,57 @@ impl ReferenceCheck {
         for mut keys in repeated.into_values() {
             keys.sort_unstable();
             keys.dedup();
-            let repeat = |holder: &String| Suspect::Repeat {
+            let repeat = |holder: &String| Candidate::Repeat {
                 holder: holder.clone(),
                 original: keys[0].clone(),
             };
-            suspects.extend(keys[1..].iter().map(repeat));
+            candidates.extend(keys[1..].iter().map(repeat));
         }
-        Ok(suspects)
+        Ok(candidates)
     }
 }
 
 impl Observer {
-    async fn recheck(&self, mut suspects: Vec<Suspect>) -> Result<Vec<Broken>> {
+    async fn recheck(&self, mut candidates: Vec<Candidate>) -> Result<Vec<Broken>> {
         let Self { bucket, snapshot } = self;
         let references = snapshot.relations().references();
         let (mut links, mut originals) = (Vec::new(), Vec::new());
-        for suspect in &suspects {
-            match suspect {
-                Suspect::Link { key, reference, .. } => links.push((*reference, key.as_str())),
-                Suspect::Repeat { original, .. } => originals.push(original.as_str()),
+        for candidate in &candidates {
+            match candidate {
+                Candidate::Link { key, reference, .. } => links.push((*reference, key.as_str())),
+                Candidate::Repeat { original, .. } => originals.push(original.as_str()),
             }
         }
         let targets = bucket.follow(snapshot, links, Text::Unwanted).await?;
-        let others = bucket.know(snapshot, originals, Text::Unwanted).await?;
-        let fault = |suspect: &Suspect| match suspect {
-            Suspect::Link { key, holder, reference } => {
+        let others = bucket.load_keys(snapshot, originals, Text::Unwanted).await?;
+        let fault = |candidate: &Candidate| match candidate {
+            Candidate::Link { key, holder, reference } => {
                 let reference = &references[*reference];
                 Broken::link(reference, holder, key, targets.schema_under(reference, key))
             }
-            Suspect::Repeat { holder, original } => {
+            Candidate::Repeat { holder, original } => {
                 Some(Broken::duplicate(others.get(original)?.schema.as_deref()?, holder, original))
             }
         };
-        suspects.retain(|suspect| fault(suspect).is_some());
+        candidates.retain(|candidate| fault(candidate).is_some());
 
-        let holders: Vec<_> = suspects.iter().map(Suspect::holder).collect();
-        let holders = bucket.know(snapshot, holders, Text::Unwanted).await?;
-        let still_holds = |suspect: &&Suspect| {
-            holders.get(suspect.holder()).is_some_and(|now| match suspect {
-                Suspect::Link { key, reference, .. } => {
+        let holders: Vec<_> = candidates.iter().map(Candidate::holder).collect();
+        let holders = bucket.load_keys(snapshot, holders, Text::Unwanted).await?;
+        let still_holds = |candidate: &&Candidate| {
+            holders.get(candidate.holder()).is_some_and(|now| match candidate {
+                Candidate::Link { key, reference, .. } => {
                     now.keys(&[*reference]).any(|own| own == key)
                 }
-                Suspect::Repeat { original, .. } => {
+                Candidate::Repeat { original, .. } => {
                     now.fingerprint.is_some() && now.fingerprint == others[original].fingerprint
                 }
             })
         };
-        Ok(suspects.iter().filter(still_holds).filter_map(fault).collect())
+        Ok(candidates.iter().filter(still_holds).filter_map(fault).collect())
     }
 }
 
-impl Suspect {
+impl Candidate {
     /// The document at fault.
     fn holder(&self) -> &str {
         match self {

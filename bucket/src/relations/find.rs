@@ -6,7 +6,7 @@ use docschema_api::{FindRequest, Found, FoundPage};
 use docschema_core::json::Document;
 use docschema_core::select::Condition;
 
-use super::{Known, Text};
+use super::{Loaded, Text};
 use crate::documents::{MAX_PAGE, page_size};
 use crate::{Bucket, Error, Result};
 
@@ -42,27 +42,28 @@ impl Bucket {
             }
             Some(keys) => {
                 let keys: Vec<_> = keys.iter().map(String::as_str).collect();
-                let mut known = self.know(&snapshot, keys.clone(), Text::Wanted).await?;
-                let passes = |known: &Known| {
-                    let text = known.text.as_ref().filter(|_| known.is_of(&schema));
+                let mut loaded = self.load_keys(&snapshot, keys.clone(), Text::Wanted).await?;
+                let passes = |loaded: &Loaded| {
+                    let text = loaded.text.as_ref().filter(|_| loaded.is_of(&schema));
                     text.is_some_and(|it| {
                         Document::parse(it.get().as_bytes()).is_ok_and(|it| chosen(&it))
                     })
                 };
-                (keys.iter().filter_map(|key| known.remove(*key)).filter(passes).collect(), false)
+                (keys.iter().filter_map(|key| loaded.remove(*key)).filter(passes).collect(), false)
             }
         };
-        let links = found.iter().flat_map(Known::links);
+        let links = found.iter().flat_map(Loaded::links);
         let held: Vec<_> = links.filter(|(index, _)| wanted.contains(index)).collect();
         let targets = self.follow(&snapshot, held, Text::Wanted).await?;
         let next = found.last().filter(|_| more).map(|last| last.key.clone());
-        let complete = |known: Known| {
-            let mut included = known.included(relations, &targets, |index| wanted.contains(&index));
+        let complete = |loaded: Loaded| {
+            let mut included =
+                loaded.included(relations, &targets, |index| wanted.contains(&index));
             include.iter().for_each(|field| _ = included.entry(field.clone()).or_default());
             Some(Found {
-                key: known.key,
-                revision: known.revision,
-                document: known.text?,
+                key: loaded.key,
+                revision: loaded.revision,
+                document: loaded.text?,
                 included,
             })
         };

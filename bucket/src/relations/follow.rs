@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use docschema_core::relations::Reference;
 
-use super::{Fetched, Known, Text};
+use super::{Fetched, Loaded, Text};
 use crate::neighbours::if_there;
 use crate::{Bucket, Result, Snapshot};
 
@@ -19,13 +19,13 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub fn accepts(&self, known: &Known) -> bool {
-        self.schema.as_deref().is_none_or(|schema| known.is_of(schema))
+    pub fn accepts(&self, loaded: &Loaded) -> bool {
+        self.schema.as_deref().is_none_or(|schema| loaded.is_of(schema))
     }
 
     /// Whether it accepts them or not.
-    pub async fn know(&self, keys: Vec<&str>, text: Text) -> Result<Fetched> {
-        self.bucket.know(&self.snapshot, keys, text).await
+    pub async fn load_keys(&self, keys: Vec<&str>, text: Text) -> Result<Fetched> {
+        self.bucket.load_keys(&self.snapshot, keys, text).await
     }
 }
 
@@ -38,15 +38,15 @@ pub(super) struct Followed {
 
 impl Followed {
     /// The document that `reference` accepts under `key`, or else any that is there.
-    pub fn get(&self, reference: &Reference, key: &str) -> Option<&Known> {
+    pub fn get(&self, reference: &Reference, key: &str) -> Option<&Loaded> {
         let places = reference.targets.iter().map(|it| self.far.get(it).unwrap_or(&self.near));
         let found = places.filter_map(|fetched| fetched.get(key));
-        found.max_by_key(|known| known.suits(reference))
+        found.max_by_key(|loaded| loaded.suits(reference))
     }
 
     /// The schema of that document, if there is a document.
     pub fn schema_under(&self, reference: &Reference, key: &str) -> Option<Option<&str>> {
-        self.get(reference, key).map(|known| known.schema.as_deref())
+        self.get(reference, key).map(|loaded| loaded.schema.as_deref())
     }
 }
 
@@ -78,19 +78,19 @@ impl Bucket {
             }
         }
         let mut followed =
-            Followed { near: self.know(snapshot, near, text).await?, ..Default::default() };
+            Followed { near: self.load_keys(snapshot, near, text).await?, ..Default::default() };
         for (target, keys) in far {
             let mut fetched = Fetched::new();
             if let Some(source) = if_there(self.source(snapshot, target).await)? {
                 if text == Text::Wanted {
                     source.bucket.require_readable()?;
                 }
-                fetched = source.know(keys, text).await?;
-                for known in fetched.values_mut() {
+                fetched = source.load_keys(keys, text).await?;
+                for loaded in fetched.values_mut() {
                     let own =
-                        known.schema.as_ref().map(|it| format!("{}/{it}", source.bucket.name));
-                    let name = if source.accepts(known) { Some(target.to_owned()) } else { own };
-                    known.schema = name.map(Arc::from);
+                        loaded.schema.as_ref().map(|it| format!("{}/{it}", source.bucket.name));
+                    let name = if source.accepts(loaded) { Some(target.to_owned()) } else { own };
+                    loaded.schema = name.map(Arc::from);
                 }
             }
             followed.far.insert(target.to_owned(), fetched);

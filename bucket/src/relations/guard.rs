@@ -9,7 +9,7 @@ use docschema_core::validate::MAX_ISSUES;
 use docschema_store::{Expect, Lock, Lookup, Sharing};
 
 use super::indexes::places;
-use super::{Known, Text};
+use super::{Loaded, Text};
 use crate::{Bucket, Error, Progress, Result, Snapshot, scan};
 
 const CANDIDATES_PER_LOOKUP: usize = 100;
@@ -143,13 +143,14 @@ impl Bucket {
             return Ok(Vec::new());
         }
         let own = self.full_snapshot().await?;
-        let Some(known) = self.know(&own, vec![key], Text::Unwanted).await?.remove(key) else {
+        let Some(loaded) = self.load_keys(&own, vec![key], Text::Unwanted).await?.remove(key)
+        else {
             return Ok(Vec::new());
         };
         let held = self.targets(&[key]).await?.swap_remove(0);
         holders.insert(0, (self.clone(), own));
         let target = |(bucket, snapshot): (Self, Arc<Snapshot>)| {
-            let (relations, schema) = (snapshot.relations(), known.schema.as_deref());
+            let (relations, schema) = (snapshot.relations(), loaded.schema.as_deref());
             let leading = |place| {
                 let mut alike = relations.alike(place);
                 alike.retain(|it| relations.reaches(*it, &bucket.name, &self.name, schema));
@@ -194,12 +195,12 @@ impl Bucket {
 
     /// Those of `keys` whose documents refer to the target, and are not the target.
     async fn referring(&self, target: &Target, keys: Vec<&str>) -> Result<Vec<String>> {
-        let holds = |known: &Known| {
-            let mut held = target.places.iter().flat_map(|(_, references)| known.keys(references));
-            let is_itself = target.is_near && self.held_as(&known.key) == target.held;
+        let holds = |loaded: &Loaded| {
+            let mut held = target.places.iter().flat_map(|(_, references)| loaded.keys(references));
+            let is_itself = target.is_near && self.held_as(&loaded.key) == target.held;
             held.any(|key| key == target.held) && !is_itself
         };
-        let known = self.know(&target.snapshot, keys, Text::Unwanted).await?;
-        Ok(known.into_values().filter(holds).map(|known| known.key).collect())
+        let loaded = self.load_keys(&target.snapshot, keys, Text::Unwanted).await?;
+        Ok(loaded.into_values().filter(holds).map(|loaded| loaded.key).collect())
     }
 }

@@ -35,7 +35,7 @@ use crate::{Bucket, Result, Snapshot, scan};
 
 /// A stored document, with what it means for relations.
 #[derive(Clone)]
-struct Known {
+struct Loaded {
     key: String,
     revision: String,
     schema: Option<Arc<str>>,
@@ -47,7 +47,7 @@ struct Known {
 }
 
 /// By the key that was asked for.
-type Fetched = HashMap<String, Known>;
+type Fetched = HashMap<String, Loaded>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Text {
@@ -55,7 +55,7 @@ enum Text {
     Unwanted,
 }
 
-impl Known {
+impl Loaded {
     fn new(
         reader: &Reader<'_>,
         entry: Entry<'_>,
@@ -109,7 +109,7 @@ impl Known {
     }
 }
 
-fn linked(key: &str, found: Option<&Known>) -> Linked {
+fn linked(key: &str, found: Option<&Loaded>) -> Linked {
     let (revision, document) =
         (found.map(|it| it.revision.clone()), found.and_then(|it| it.text.clone()));
     Linked { key: key.to_owned(), revision, document }
@@ -138,7 +138,7 @@ impl Bucket {
     }
 
     /// Those of the documents that exist and are data, in a few requests.
-    async fn know(
+    async fn load_keys(
         &self,
         snapshot: &Arc<Snapshot>,
         mut keys: Vec<&str>,
@@ -151,16 +151,16 @@ impl Bucket {
         for keys in keys.chunks(scan::KEYS_PER_GET) {
             let (batch, shared) = (self.fetch(keys).await?, snapshot.clone());
             let work = move |reader: &Reader<'_>| {
-                let know = |entry: Entry<'_>| {
+                let load_keys = |entry: Entry<'_>| {
                     let document = reader.open(entry.text).ok();
                     let tags =
                         document.as_ref().map(|it| shared.catalog.tags(it)).unwrap_or_default();
                     let opened = (document.as_ref())
                         .and_then(|it| Some((shared.relations().role_for(&tags, it)?, it)));
                     (!tags.deleted)
-                        .then(|| (entry.key.to_owned(), Known::new(reader, entry, opened, text)))
+                        .then(|| (entry.key.to_owned(), Loaded::new(reader, entry, opened, text)))
                 };
-                Ok(batch.iter().filter_map(know).collect::<Vec<_>>())
+                Ok(batch.iter().filter_map(load_keys).collect::<Vec<_>>())
             };
             fetched.extend(self.with_reader(snapshot.clone(), work).await?);
         }
@@ -176,25 +176,25 @@ impl Bucket {
         after: Option<String>,
         limit: usize,
         chosen: impl Fn(&Document<'_>) -> bool + Clone + Send + Sync + 'static,
-    ) -> Result<(Vec<Known>, bool)> {
+    ) -> Result<(Vec<Loaded>, bool)> {
         let start = after.map_or(Bound::Unbounded, Bound::Excluded);
         let (mut batches, mut found, mut bytes) =
             (self.pages(Scan { start, ..Scan::ALL }), Vec::new(), 0);
         while let Some(batch) = batches.try_next().await? {
             let (shared, chosen) = (snapshot.clone(), chosen.clone());
             let schema = schema.map(str::to_owned);
-            let (more, room) = (batch.more, limit + 1 - found.len());
+            let (more, remaining) = (batch.more, limit + 1 - found.len());
             let work = move |reader: &Reader<'_>| {
-                let know = |entry: Entry<'_>| {
+                let load_keys = |entry: Entry<'_>| {
                     let document = reader.open(entry.text).ok()?;
                     let tags = Some(shared.catalog.tags(&document)).filter(|it| !it.deleted)?;
                     let role = shared.relations().role_for(&tags, &document);
                     let is_of = |schema: &str| role.is_some_and(|role| *role.schema == *schema);
                     let wanted = schema.as_deref().is_none_or(is_of) && chosen(&document);
                     let opened = role.map(|role| (role, &document));
-                    wanted.then(|| Known::new(reader, entry, opened, Text::Wanted))
+                    wanted.then(|| Loaded::new(reader, entry, opened, Text::Wanted))
                 };
-                Ok(scan::data(&batch).filter_map(know).take(room).collect::<Vec<_>>())
+                Ok(scan::data(&batch).filter_map(load_keys).take(remaining).collect::<Vec<_>>())
             };
             let part = self.with_reader(snapshot.clone(), work).await?;
             bytes +=

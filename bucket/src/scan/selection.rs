@@ -12,7 +12,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{KEYS_PER_GET, Results, data};
-use crate::lottery::Lottery;
+use crate::sampler::HashSampler;
 use crate::{Bucket, Error, Progress, Result};
 
 const MAX_RANGES: usize = 64;
@@ -162,15 +162,15 @@ impl Bucket {
     }
 
     async fn sample(&self, sample: Sample, progress: &Progress) -> Result<Results<Read>> {
-        let mut lottery = Lottery::new(sample)?;
+        let mut sampler = HashSampler::new(sample)?;
         let mut batches = self.pages(Scan { keys_only: true, ..Scan::ALL });
         while let Some(batch) = batches.try_next().await? {
             for Entry { key, .. } in data(&batch) {
-                lottery.offer(key.as_bytes(), || Ok(key.to_owned()))?;
+                sampler.offer(key.as_bytes(), || Ok(key.to_owned()))?;
             }
             progress.advance(batch.iter().len())?;
         }
-        let keys = lottery.into_sorted();
+        let keys = sampler.into_sorted();
         progress.begin(keys.len() as u64);
         let (bucket, progress) = (self.clone(), progress.clone());
         let read = move |keys: Vec<String>| {

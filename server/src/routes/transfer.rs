@@ -13,7 +13,7 @@ use docschema_api::{
     PreviewOptions, Problem,
 };
 use docschema_bucket::input::{Input, Shape, Source};
-use docschema_bucket::{Bucket, Importer, Ledger, Progress, preview_file};
+use docschema_bucket::{Bucket, ImportLog, Importer, Progress, preview_file};
 use tokio::io::AsyncWriteExt;
 
 use super::error_files::ErrorFiles;
@@ -52,14 +52,14 @@ pub async fn import(
     let may_publish = caller.is_none_or(|caller| caller.has(Role::Publish, &name));
     let importer = if may_publish { Importer::Publisher } else { Importer::Writer };
     let (partial, observed) = (runner.partial.clone(), runner.partial.clone());
-    let mut ledger = Ledger { error_file, ..Ledger::default() };
-    ledger.observer = Some(Box::new(move |counts| observed.set_import(counts)));
+    let mut log = ImportLog { error_file, ..ImportLog::default() };
+    log.observer = Some(Box::new(move |counts| observed.set_import(counts)));
     let work = move |bucket: Arc<Bucket>, progress: Progress| async move {
-        let outcome = bucket.import(source, &options, importer, &progress, &mut ledger).await;
-        let error_file = ledger.error_file.filter(|_| !ledger.counts.errors.is_empty());
-        ledger.counts.error_file = error_file.map(|file| error_files.keep(&name, file));
-        partial.set_import(&ledger.counts);
-        outcome.map(|()| ledger.counts)
+        let outcome = bucket.import(source, &options, importer, &progress, &mut log).await;
+        let error_file = log.error_file.filter(|_| !log.counts.errors.is_empty());
+        log.counts.error_file = error_file.map(|file| error_files.keep(&name, file));
+        partial.set_import(&log.counts);
+        outcome.map(|()| log.counts)
     };
     Ok(runner.run("import", work).await)
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::http::{Answer, Complaint, Request};
+use super::http::{Answer, ErrorBody, Request};
 use super::{CouchDb, database};
 use crate::annex::refused;
 use crate::remote::members;
@@ -57,9 +57,9 @@ impl Local<'_> {
     async fn send(&self, bodies: &[String]) -> Result<()> {
         let body = format!(r#"{{"docs":[{}]}}"#, bodies.join(","));
         let request = Request::post(database(self.bucket)?, &["_bulk_docs"], body);
-        let rows: Vec<Complaint> = self.couch.http.parse(&self.couch.http.read(request).await?)?;
-        let complaint = rows.iter().find(|row| !row.error.is_empty());
-        complaint.map_or(Ok(()), |complaint| Err(refused(&complaint.to_string())))
+        let rows: Vec<ErrorBody> = self.couch.http.parse(&self.couch.http.read(request).await?)?;
+        let error_body = rows.iter().find(|row| !row.error.is_empty());
+        error_body.map_or(Ok(()), |error_body| Err(refused(&error_body.to_string())))
     }
 }
 

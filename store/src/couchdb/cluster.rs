@@ -42,7 +42,7 @@ impl Leaf {
 
 impl CouchDb {
     /// Whether an undecided write won, or was built upon. One that lost is withdrawn.
-    pub(super) async fn prevails(
+    pub(super) async fn has_won(
         &self,
         bucket: &str,
         key: &str,

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::http::{Complaint, Request};
+use super::http::{ErrorBody, Request};
 use super::rows::Base;
 use super::write::REJECTIONS;
 use super::{CouchDb, database};
@@ -31,14 +31,14 @@ struct Revisions<'a> {
 struct Leaf<'a> {
     #[serde(borrow)]
     ok: Option<&'a RawValue>,
-    error: Option<Complaint>,
+    error: Option<ErrorBody>,
 }
 
 #[derive(Deserialize)]
 struct Failed {
     id: String,
     #[serde(flatten)]
-    complaint: Complaint,
+    error_body: ErrorBody,
 }
 
 fn attachment_bytes(base: &Base) -> u64 {
@@ -91,16 +91,17 @@ impl Copier for CouchDb {
         let request = Request::post(database(bucket)?, &["_bulk_docs"], body);
         let request = request.with("w", self.shape(bucket).await?.copies).tolerating(&REJECTIONS);
         let answer = self.http.read(request).await?;
-        let refused = |complaint: &Complaint| Outcome::Refused(format!("CouchDB says {complaint}"));
+        let refused =
+            |error_body: &ErrorBody| Outcome::Refused(format!("CouchDB says {error_body}"));
         if !answer.status.is_success() {
-            let [_, _, ..] = documents else { return Ok(vec![refused(&answer.complaint())]) };
+            let [_, _, ..] = documents else { return Ok(vec![refused(&answer.error_body())]) };
             let (first, second) = documents.split_at(documents.len() / 2);
             return Ok([self.load(bucket, first).await?, self.load(bucket, second).await?].concat());
         }
         // Only failures are listed.
         let failures: Vec<Failed> = self.http.parse(&answer)?;
         let outcome = |native: &Native| match failures.iter().find(|it| it.id == native.key) {
-            Some(failed) => refused(&failed.complaint),
+            Some(failed) => refused(&failed.error_body),
             None => Outcome::Created(String::new()),
         };
         Ok(documents.iter().map(outcome).collect())

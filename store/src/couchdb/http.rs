@@ -43,12 +43,12 @@ pub struct Answer {
 /// The body of a failed request, or a failed row of a bulk one.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Complaint {
+pub struct ErrorBody {
     pub error: String,
     pub reason: Value,
 }
 
-impl Display for Complaint {
+impl Display for ErrorBody {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.reason {
             Value::String(reason) => write!(formatter, "{}: {reason}", self.error),
@@ -101,7 +101,7 @@ impl<'a> Request<'a> {
 }
 
 impl Answer {
-    pub fn complaint(&self) -> Complaint {
+    pub fn error_body(&self) -> ErrorBody {
         serde_json::from_slice(&self.body).unwrap_or_default()
     }
 }
@@ -138,14 +138,14 @@ impl Http {
         if answer.status.is_success() || request.tolerated.contains(&answer.status) {
             return Ok(answer);
         }
-        let (status, complaint) = (answer.status, answer.complaint());
-        let cause = match complaint.error.is_empty() {
+        let (status, error_body) = (answer.status, answer.error_body());
+        let cause = match error_body.error.is_empty() {
             true => status.to_string(),
-            false => format!("{complaint} ({})", status.as_u16()),
+            false => format!("{error_body} ({})", status.as_u16()),
         };
         Err(match status.as_u16() {
-            400 if complaint.error == "illegal_database_name" => no_bucket(request.bucket),
-            404 if complaint.reason == "Database does not exist." => no_bucket(request.bucket),
+            400 if error_body.error == "illegal_database_name" => no_bucket(request.bucket),
+            404 if error_body.reason == "Database does not exist." => no_bucket(request.bucket),
             408 | 429 | 500.. => Failure::Transient(cause),
             _ => self.link.unavailable(cause).into(),
         })

@@ -79,12 +79,13 @@ impl Row<'_> {
     pub fn base(&self) -> Option<Base> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
-        struct Beside {
+        struct DatabaseFields {
             _attachments: Option<Value>,
             _conflicts: Vec<Revision>,
         }
         let (revision, text) = (self.revision()?.to_owned(), self.doc.map_or("", RawValue::get));
-        let Beside { _attachments, _conflicts } = serde_json::from_str(text).unwrap_or_default();
+        let DatabaseFields { _attachments, _conflicts } =
+            serde_json::from_str(text).unwrap_or_default();
         Some(Base { revision, attachments: _attachments, conflicts: _conflicts })
     }
 }

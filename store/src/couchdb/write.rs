@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use reqwest::StatusCode;
 use serde::Deserialize;
 
-use super::http::{Complaint, Request};
+use super::http::{ErrorBody, Request};
 use super::rows::Base;
 use super::{CouchDb, document};
 use crate::remote::is_ours;
@@ -93,7 +93,7 @@ impl CouchDb {
             outcomes[index] = match reply {
                 Reply::Written(revision) => Some(written(revision)),
                 Reply::Undecided(revision) => {
-                    self.prevails(bucket, key, &revision, copies).await?.then(|| written(revision))
+                    self.has_won(bucket, key, &revision, copies).await?.then(|| written(revision))
                 }
                 Reply::Conflict => (*expect == Expect::Absent).then_some(Outcome::Conflict),
                 Reply::Refused(cause) => Some(Outcome::Refused(cause)),
@@ -131,7 +131,7 @@ impl CouchDb {
         struct Row {
             rev: Option<Revision>,
             #[serde(flatten)]
-            complaint: Complaint,
+            error_body: ErrorBody,
         }
         let mut replies = Vec::with_capacity(bodies.len());
         let mut parts: VecDeque<_> = Some(bodies).filter(|it| !it.is_empty()).into_iter().collect();
@@ -140,11 +140,11 @@ impl CouchDb {
             let request = Request::post(bucket, &["_bulk_docs"], body).with("w", quorum);
             let answer = self.http.send(&request.tolerating(&REJECTIONS)).await?;
             if answer.status.is_success() {
-                for Row { rev, complaint } in self.http.parse::<Vec<Row>>(&answer)? {
-                    replies.push(reply(answer.status, rev, &complaint)?);
+                for Row { rev, error_body } in self.http.parse::<Vec<Row>>(&answer)? {
+                    replies.push(reply(answer.status, rev, &error_body)?);
                 }
             } else if part.len() == 1 {
-                replies.push(Reply::Refused(format!("CouchDB says {}", answer.complaint())));
+                replies.push(Reply::Refused(format!("CouchDB says {}", answer.error_body())));
             } else {
                 let (first, second) = part.split_at(part.len() / 2);
                 parts.push_front(second);
@@ -158,12 +158,12 @@ impl CouchDb {
     }
 }
 
-fn reply(status: StatusCode, revision: Option<Revision>, complaint: &Complaint) -> Attempt<Reply> {
-    Ok(match (complaint.error.as_str(), revision) {
+fn reply(status: StatusCode, revision: Option<Revision>, error_body: &ErrorBody) -> Attempt<Reply> {
+    Ok(match (error_body.error.as_str(), revision) {
         ("", Some(revision)) if status == StatusCode::ACCEPTED => Reply::Undecided(revision),
         ("", Some(revision)) => Reply::Written(revision),
         ("conflict", _) => Reply::Conflict,
-        ("forbidden" | "unauthorized", _) => Reply::Refused(format!("CouchDB says {complaint}")),
-        _ => return Err(Failure::Transient(complaint.to_string())),
+        ("forbidden" | "unauthorized", _) => Reply::Refused(format!("CouchDB says {error_body}")),
+        _ => return Err(Failure::Transient(error_body.to_string())),
     })
 }

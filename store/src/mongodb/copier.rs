@@ -3,9 +3,11 @@
 use mongodb::bson::{RawBsonRef, RawDocumentBuf};
 
 use super::write::Statement;
-use super::{MongoDb, Seeing, from_json, record};
+use super::{MongoDb, Visibility, from_json, record};
 use crate::remote::{self, is_ours, members};
-use crate::{Batch, Copier, Loss, Native, Outcome, Portable, Result, Types, async_trait};
+use crate::{
+    Batch, Copier, JoinIndexes, Loss, Native, Outcome, Portable, Result, Types, async_trait,
+};
 
 #[async_trait]
 impl Copier for MongoDb {
@@ -40,7 +42,7 @@ impl Copier for MongoDb {
             }
         };
         let attempt = || async {
-            let found = self.find_seeing(Seeing::Latest, bucket, &keys).await?;
+            let found = self.find_with(Visibility::Latest, bucket, &keys).await?;
             let steps = documents.iter().zip(found).map(step).collect();
             self.execute(bucket, &keys, steps).await
         };

@@ -55,7 +55,7 @@ impl<'a> Encoder<'a> {
         };
         Ok(match (value, own) {
             (Value::Null, _) => RawBson::Null,
-            (Value::Bool(truth), _) => RawBson::Boolean(*truth),
+            (Value::Bool(flag), _) => RawBson::Boolean(*flag),
             (Value::String(text), None) => RawBson::String(text.clone()),
             (Value::String(text), Some(own)) => string_as(own, text).ok_or_else(|| unfit(own))?,
             (Value::Number(number), None) => number_as(Type::of_number(number.as_str()), number)

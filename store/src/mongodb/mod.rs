@@ -35,7 +35,7 @@ const KEYS_PER_COMMAND: usize = 5000;
 
 /// What a read may see on a replica set, where a failover undoes the writes that no majority has.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Seeing {
+enum Visibility {
     /// Whatever the primary has.
     Latest,
     /// The last state that a majority has.
@@ -67,16 +67,17 @@ impl MongoDb {
     /// The document of each key, in order. A version that a failover could undo is not published.
     async fn find(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<RawDocumentBuf>>> {
         let ours = keys.iter().all(|key| is_ours(key));
-        self.find_seeing(if ours { Seeing::Committed } else { Seeing::Latest }, bucket, keys).await
+        self.find_with(if ours { Visibility::Committed } else { Visibility::Latest }, bucket, keys)
+            .await
     }
 
-    async fn find_seeing(
+    async fn find_with(
         &self,
-        seeing: Seeing,
+        visibility: Visibility,
         bucket: &str,
         keys: &[&str],
     ) -> Result<Vec<Option<RawDocumentBuf>>> {
-        let seeing = if self.replicated { seeing } else { Seeing::Latest };
+        let visibility = if self.replicated { visibility } else { Visibility::Latest };
         let mut found = HashMap::new();
         for keys in keys.chunks(KEYS_PER_COMMAND) {
             let ids = keys.iter().flat_map(|key| key::candidates(key));
@@ -86,18 +87,18 @@ impl MongoDb {
                 "find": collection(bucket)?, "filter": {"_id": {"$in": ids}},
                 "batchSize": KEYS_PER_COMMAND as i64 * 2,
             };
-            match seeing {
-                Seeing::Latest => {}
-                Seeing::Committed => {
+            match visibility {
+                Visibility::Latest => {}
+                Visibility::Committed => {
                     command.append(cstr!("readConcern"), rawdoc! {"level": "majority"});
                 }
-                Seeing::Confirmed => {
+                Visibility::Confirmed => {
                     command.append(cstr!("readConcern"), rawdoc! {"level": "linearizable"});
                     command.append(cstr!("maxTimeMS"), self.commands.majority_millis());
                 }
             }
             let listed = self.commands.list(command).await.map_err(|error| match error {
-                StoreError::Unavailable { cause, .. } if seeing == Seeing::Confirmed => {
+                StoreError::Unavailable { cause, .. } if visibility == Visibility::Confirmed => {
                     self.commands.unconfirmed(cause)
                 }
                 error => error,

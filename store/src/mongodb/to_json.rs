@@ -56,7 +56,7 @@ pub fn write(value: RawBsonRef<'_>, out: &mut Vec<u8>) -> Result<()> {
             }
             name => put(json!({"$numberDecimal": name}), out),
         },
-        RawBsonRef::Boolean(truth) => put(truth, out),
+        RawBsonRef::Boolean(flag) => put(flag, out),
         RawBsonRef::Null => put((), out),
         RawBsonRef::ObjectId(id) => put(id.to_hex(), out),
         RawBsonRef::DateTime(time) => {

@@ -7,7 +7,7 @@ use serde_json::Number;
 
 use super::record::{self, Found};
 use super::refusal::Refusal;
-use super::{MongoDb, Seeing, from_json, key, to_json};
+use super::{MongoDb, Visibility, from_json, key, to_json};
 use crate::remote::link::{Attempt, Link};
 use crate::remote::rounds::{Optimistic, done};
 use crate::remote::{Admitted, is_ours, members, numbers};
@@ -49,20 +49,20 @@ impl Optimistic for MongoDb {
                 false => Err(Outcome::Conflict),
             }
         };
-        let found = self.find_seeing(Seeing::Latest, bucket, &keys).await?;
+        let found = self.find_with(Visibility::Latest, bucket, &keys).await?;
         let outcomes =
             self.execute(bucket, &keys, writes.iter().zip(found).map(step).collect()).await?;
         // A caller may take what is in the way for its own earlier write, and so for a success.
         let lost = keys.iter().zip(&outcomes).filter(|(_, it)| **it == Some(Outcome::Conflict));
         let lost: Vec<&str> = lost.map(|(key, _)| *key).collect();
         if self.replicated && !lost.is_empty() {
-            self.find_seeing(Seeing::Confirmed, bucket, &lost).await?;
+            self.find_with(Visibility::Confirmed, bucket, &lost).await?;
         }
         Ok(outcomes)
     }
 
     async fn confirmed(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
-        self.stored(self.find_seeing(Seeing::Confirmed, bucket, keys).await?)
+        self.stored(self.find_with(Visibility::Confirmed, bucket, keys).await?)
     }
 }
 
@@ -126,7 +126,7 @@ impl MongoDb {
                 Refusal::Other(cause) => Some(cause),
                 Refusal::Taken => None,
                 Refusal::TakenUnderCollation => {
-                    let own = self.find_seeing(Seeing::Latest, bucket, &[keys[place]]).await?;
+                    let own = self.find_with(Visibility::Latest, bucket, &[keys[place]]).await?;
                     let cause = "the collection's collation takes its key for another document's";
                     own.iter().all(Option::is_none).then(|| cause.to_owned())
                 }

@@ -66,7 +66,7 @@ impl File {
         match self.loss.get() {
             Some(loss) => Err(loss.clone()),
             None if self.watch.is_unchanged() => Ok(()),
-            None => Err(Failure::Unavailable(self.watch.complaint().to_owned())),
+            None => Err(Failure::Unavailable(self.watch.problem().to_owned())),
         }
     }
 
@@ -80,7 +80,7 @@ impl File {
                 Err(error) => format!("what it held cannot be saved ({error}); restore a backup"),
             },
         };
-        let cause = format!("{}: {advice}", self.watch.complaint());
+        let cause = format!("{}: {advice}", self.watch.problem());
         self.loss.get_or_init(|| Failure::Unavailable(cause)).clone()
     }
 

@@ -1,11 +1,11 @@
 //! The embedded store: one SQLite file, which several processes may use at once.
 
-mod bulky;
 mod failure;
 mod file;
 mod format;
 mod joins;
 mod lock;
+mod overflow;
 mod paths;
 mod pieces;
 mod watch;
@@ -145,7 +145,7 @@ impl Store for Sqlite {
     async fn get(&self, bucket: &str, keys: &[&str]) -> Result<Vec<Option<Stored>>> {
         let sql = "SELECT revision, body FROM documents WHERE bucket = ?1 AND key = ?2";
         let read = |connection: &Connection, bucket, key: &str, row: &Row<'_>| {
-            let text = bulky::read(connection, bucket, key, row.get_ref(1)?.as_bytes()?)?;
+            let text = overflow::read(connection, bucket, key, row.get_ref(1)?.as_bytes()?)?;
             Ok(Stored::of_json(revision(row)?, text.into_owned()))
         };
         self.each_key(bucket, keys, sql, read).await
@@ -245,7 +245,7 @@ fn fill(connection: &Connection, bucket: i64, mut rows: Rows<'_>, limit: usize) 
         }
         let (key, revision) = (row.get_ref(0)?.as_str()?, row.get_ref(1)?.as_i64()?);
         let text = match row.get_ref(2)?.as_bytes_or_null()? {
-            Some(inline) => bulky::read(connection, bucket, key, inline)?,
+            Some(inline) => overflow::read(connection, bucket, key, inline)?,
             None => Cow::default(),
         };
         batch.push(key, digits.format(revision), &text);

@@ -80,7 +80,7 @@ impl Watch {
         self.holds(&self.file) && self.holds(&self.log)
     }
 
-    pub fn complaint(&self) -> &'static str {
+    pub fn problem(&self) -> &'static str {
         match self.frozen {
             true => "another program changed the store while it was open read-only",
             false => "the store was deleted, moved or replaced while in use",

@@ -3,7 +3,7 @@
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::failure::Attempt;
-use super::{BucketRow, bulky};
+use super::{BucketRow, overflow};
 use crate::{Expect, Outcome, Write};
 
 pub fn apply(
@@ -25,7 +25,7 @@ pub fn apply(
             continue;
         }
         bucket.revision += 1;
-        let body = text.as_ref().map(|text| bulky::inline(key, text));
+        let body = text.as_ref().map(|text| overflow::inline(key, text));
         let row = params![bucket.id, key, bucket.revision, body];
         if text.is_some() && expect.holds(None) && insert.execute(row)? == 1 {
             bucket.documents += 1;
@@ -47,7 +47,7 @@ pub fn apply(
     }
     for (Write { key, text, .. }, outcome) in writes.iter().zip(&outcomes) {
         if matches!(outcome, Outcome::Created(_) | Outcome::Replaced(_) | Outcome::Deleted) {
-            bulky::write(connection, bucket.id, key, text.as_deref())?;
+            overflow::write(connection, bucket.id, key, text.as_deref())?;
         }
     }
     prepare("UPDATE buckets SET revision = ?2, documents = ?3 WHERE id = ?1")?.execute([

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use docschema_api::{ImportOptions, Imported, OnError};
 use docschema_bucket::input::{Input, Shape, Source};
-use docschema_bucket::{Bucket, Error, Importer, Ledger, Progress};
+use docschema_bucket::{Bucket, Error, ImportLog, Importer, Progress};
 use docschema_store::{Batch, IfMissing, Outcome, Result, Scan, Store, Write, async_trait};
 use serde_json::json;
 
@@ -58,10 +58,9 @@ async fn import(
     let bucket = Bucket::open(store, folder.bucket(), IfMissing::Fail).await.unwrap();
     let source = Source::Documents(Input::new(Cursor::new(folder.read("in.jsonl")), Shape::Lines));
     let options = ImportOptions { batch_size: 10.try_into().ok(), ..options };
-    let (mut ledger, progress) = (Ledger::default(), Progress::default());
-    let outcome =
-        bucket.import(source, &options, Importer::Publisher, &progress, &mut ledger).await;
-    (ledger.counts, outcome.err())
+    let (mut log, progress) = (ImportLog::default(), Progress::default());
+    let outcome = bucket.import(source, &options, Importer::Publisher, &progress, &mut log).await;
+    (log.counts, outcome.err())
 }
 
 /// With `a` for the kind `a`, and a narrower version of it in `narrow.json`.

@@ -7,7 +7,7 @@ use serde_json::value::to_raw_value;
 
 use super::{Family, Joining};
 use crate::Result;
-use crate::relations::{Fetched, Known, Text, linked};
+use crate::relations::{Fetched, Loaded, Text, linked};
 
 /// A child whose key is known, before its document is put in.
 struct Child<'a> {
@@ -22,8 +22,8 @@ impl Joining {
         let keys: Vec<_> =
             families.iter().flat_map(|family| &family.children).map(String::as_str).collect();
         let first = match self.looks_up() {
-            true => bucket.know(snapshot, keys, Text::Wanted).await?,
-            false => source.know(keys, Text::Wanted).await?,
+            true => bucket.load_keys(snapshot, keys, Text::Wanted).await?,
+            false => source.load_keys(keys, Text::Wanted).await?,
         };
         let far_side = |route: &Route| match route {
             Route::Through { far, .. } => Some(relations.leading_to(*far, to)),
@@ -37,29 +37,29 @@ impl Joining {
         let second;
         let documents = match beyond {
             Some(_) => {
-                second = source.know(keys.clone(), Text::Wanted).await?;
+                second = source.load_keys(keys.clone(), Text::Wanted).await?;
                 &second
             }
             None => &first,
         };
 
-        let document = |key: &str| documents.get(key).filter(|known| source.accepts(known));
+        let document = |key: &str| documents.get(key).filter(|loaded| source.accepts(loaded));
         // The reference that led here would only lead back.
         let leads_on = |index| {
             self.far
                 && !(matches!(self.join.route, Route::Incoming(_))
                     && self.references.contains(&index))
         };
-        let links = keys.iter().filter_map(|key| document(key)).flat_map(Known::links);
+        let links = keys.iter().filter_map(|key| document(key)).flat_map(Loaded::links);
         let far: Vec<_> = links.filter(|(index, _)| leads_on(*index)).collect();
         let far = source.bucket.follow(&source.snapshot, far, Text::Wanted).await?;
 
         let complete = |Child { key, link }| JoinChild {
             key: Some(key.to_owned()),
-            document: document(key).and_then(|known| known.text.clone()),
+            document: document(key).and_then(|loaded| loaded.text.clone()),
             link,
             far: document(key)
-                .map(|known| known.included(source.snapshot.relations(), &far, leads_on))
+                .map(|loaded| loaded.included(source.snapshot.relations(), &far, leads_on))
                 .unwrap_or_default(),
         };
         let group = |(family, children): (&Family, Vec<_>)| JoinGroup {
@@ -86,7 +86,7 @@ impl Joining {
             return keys.map(|key| Child { key, link: None }).collect();
         }
         let holders = keys.filter_map(|key| fetched.get(key));
-        let child = |holder: &'a Known| match beyond {
+        let child = |holder: &'a Loaded| match beyond {
             None => Some(Child { key: &holder.key, link: None }),
             Some(far) => Some(Child {
                 key: holder.keys(far).next()?,
@@ -100,7 +100,7 @@ impl Joining {
     }
 }
 
-fn embedded(list: &Embedded, parent: &Known) -> Vec<JoinChild> {
+fn embedded(list: &Embedded, parent: &Loaded) -> Vec<JoinChild> {
     let document =
         parent.text.as_ref().and_then(|text| Document::parse(text.get().as_bytes()).ok());
     let child = |item| JoinChild {

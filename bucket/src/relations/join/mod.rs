@@ -122,12 +122,12 @@ impl Joining {
             self.pending.reverse();
         }
         self.progress.check_cancelled()?;
-        let (mut families, mut room) = (Vec::new(), CHILDREN_PER_PAGE);
-        while room > 0
+        let (mut families, mut remaining) = (Vec::new(), CHILDREN_PER_PAGE);
+        while remaining > 0
             && let Some(mut family) = self.pending.pop()
         {
-            self.pending.extend(family.split_off(room));
-            room -= family.children.len().max(1);
+            self.pending.extend(family.split_off(remaining));
+            remaining -= family.children.len().max(1);
             families.push(family);
         }
         self.groups(families).await.map(Some)

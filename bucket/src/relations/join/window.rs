@@ -8,7 +8,7 @@ use docschema_store::Lookup;
 
 use super::Joining;
 use crate::relations::follow::Source;
-use crate::relations::{Known, Text};
+use crate::relations::{Loaded, Text};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
@@ -45,14 +45,14 @@ pub struct Family {
     pub key: String,
     /// The key as children hold it.
     pub target: String,
-    pub(in crate::relations) parent: Option<Known>,
+    pub(in crate::relations) parent: Option<Loaded>,
     /// The keys that the parent holds, or those of the documents that may hold the parent's.
     pub children: Vec<String>,
     pub continued: bool,
 }
 
 impl Family {
-    fn new(key: String, parent: Option<Known>) -> Self {
+    fn new(key: String, parent: Option<Loaded>) -> Self {
         Self { target: key.clone(), key, parent, children: Vec::new(), continued: false }
     }
 
@@ -93,9 +93,10 @@ impl Joining {
         let Source { bucket, snapshot, schema } = &self.parents;
         let (after, continued) = (cursor.parent.clone(), cursor.child.is_some());
         if let Some(key) = self.key.as_ref().or(after.as_ref().filter(|_| continued)) {
-            let found = bucket.know(snapshot, vec![key.as_str()], Text::Wanted).await?.remove(key);
+            let found =
+                bucket.load_keys(snapshot, vec![key.as_str()], Text::Wanted).await?.remove(key);
             let family =
-                Family::new(key.clone(), found.filter(|known| self.parents.accepts(known)));
+                Family::new(key.clone(), found.filter(|loaded| self.parents.accepts(loaded)));
             return Ok((vec![Family { continued, ..family }], self.key.is_none()));
         }
         let (parents, more) =
@@ -134,8 +135,8 @@ impl Joining {
 
     /// Why `key` is no parent.
     async fn no_parent(&self, key: &str) -> Result<Error> {
-        let fetched = self.parents.know(vec![key], Text::Unwanted).await?;
-        Ok(match fetched.get(key).map(|known| known.schema.as_deref()) {
+        let fetched = self.parents.load_keys(vec![key], Text::Unwanted).await?;
+        Ok(match fetched.get(key).map(|loaded| loaded.schema.as_deref()) {
             Some(found) => Error::InvalidOption(wrong_kind(key, found, &self.join.summary.from)),
             None => Error::NoDocument(key.to_owned()),
         })

@@ -1,4 +1,4 @@
-//! Keeps the large bodies of docschema's own documents in a table apart, leaving their rows empty.
+//! Keeps the large bodies of docschema's own documents in the table `bulky`, leaving their rows empty.
 //!
 //! `documents` is one tree of whole rows, and a search loads each row that it compares a key with.
 //! History documents, which each hold every schema, would so slow every read and write.

@@ -11,43 +11,45 @@ use docschema_core::version::Version;
 use serde_json::Value;
 
 use super::findings::Steps;
-use super::upgrader::{Leap, Upgrader, subject_of};
-use crate::forms::Unseen;
+use super::upgrader::{Upgrader, VersionChange, subject_of};
+use crate::forms::StoredDetails;
 use crate::{Error, Result, Snapshot};
 
 /// Steps can copy nested documents, and each copy is migrated in its turn.
 const MAX_RUNS_PER_NESTED: usize = 16;
 
-pub(super) struct Passage<'p, 's> {
+pub(super) struct Traversal<'p, 's> {
     upgrader: &'p Upgrader,
     snapshot: &'s Snapshot,
     document: &'p mut Value,
-    unseen: &'p mut Unseen<'s>,
+    details: &'p mut StoredDetails<'s>,
     runs_left: usize,
     steps: Steps,
 }
 
-impl<'p, 's> Passage<'p, 's> {
+impl<'p, 's> Traversal<'p, 's> {
     pub fn new(
         upgrader: &'p Upgrader,
         snapshot: &'s Snapshot,
         document: &'p mut Value,
-        unseen: &'p mut Unseen<'s>,
+        details: &'p mut StoredDetails<'s>,
     ) -> Self {
-        let runs_left = 1 + MAX_RUNS_PER_NESTED * unseen.nested.0.len();
-        Self { upgrader, snapshot, document, unseen, runs_left, steps: Steps::new() }
+        let runs_left = 1 + MAX_RUNS_PER_NESTED * details.nested.0.len();
+        Self { upgrader, snapshot, document, details, runs_left, steps: Steps::new() }
     }
 
     /// Outer documents go first, as their steps were written for what they then held.
-    pub fn run(mut self, leap: Option<&Leap>) -> Result<Steps> {
-        match leap {
-            Some(&Leap { subject: Subject::Layout(ref name), from, to, .. }) => {
+    pub fn run(mut self, change: Option<&VersionChange>) -> Result<Steps> {
+        match change {
+            Some(&VersionChange { subject: Subject::Layout(ref name), from, to, .. }) => {
                 let (old, new) =
                     (self.snapshot.layout(name, from)?, self.snapshot.layout(name, to)?);
                 self.change_layout("", old, new)?;
                 retag(self.document, old, new);
             }
-            Some(Leap { subject, from, to, .. }) => drop(self.steps("", subject, *from, *to)?),
+            Some(VersionChange { subject, from, to, .. }) => {
+                drop(self.steps("", subject, *from, *to)?)
+            }
             None => {}
         }
         let mut last = String::new();
@@ -62,20 +64,20 @@ impl<'p, 's> Passage<'p, 's> {
 
     fn nested_after(&self, place: &str) -> Option<(String, &'s Layout)> {
         let mut later =
-            self.unseen.nested.0.range::<str, _>((Bound::Excluded(place), Bound::Unbounded));
+            self.details.nested.0.range::<str, _>((Bound::Excluded(place), Bound::Unbounded));
         later.next().map(|(place, nested)| (place.clone(), nested.layout))
     }
 
     fn change_layout(&mut self, place: &str, old: &Layout, new: &'s Layout) -> Result<()> {
-        let inside = self.unseen.nested.0.range(pointer::inside(place));
+        let inside = self.details.nested.0.range(pointer::inside(place));
         let value = |(at, _): (&String, _)| Some((at.clone(), self.document.pointer(at)?.clone()));
         let mut before: BTreeMap<String, Value> = inside.filter_map(value).collect();
-        let own = self.unseen.nested.0.remove(place);
+        let own = self.details.nested.0.remove(place);
         let moves =
             self.steps(place, &subject_of(old), old.id.as_version(), new.id.as_version())?;
         moves.iter().for_each(|moved| moved.follow(&mut before));
         let own = own.map(|own| (place.to_owned(), NestedDocument { layout: new, ..own }));
-        self.unseen.nested.0.extend(own);
+        self.details.nested.0.extend(own);
         for (inner, was) in &before {
             if let Some(declared) = pointer::within(inner, place).and_then(|it| new.declared(it)) {
                 self.conform(inner, was, self.snapshot.storage.forms.layouts.get(declared)?)?;
@@ -87,7 +89,7 @@ impl<'p, 's> Passage<'p, 's> {
     /// Brings a nested document to the layout that its outer one now declares for it.
     fn conform(&mut self, place: &str, was: &Value, declared: &'s Layout) -> Result<()> {
         let (Some(nested), Some(now)) =
-            (self.unseen.nested.0.get_mut(place), self.document.pointer(place))
+            (self.details.nested.0.get_mut(place), self.document.pointer(place))
         else {
             return Ok(());
         };
@@ -127,7 +129,7 @@ impl<'p, 's> Passage<'p, 's> {
         };
         let Effects { moves, steps } = chain.run(value, place, from, to)?;
         self.steps.push((subject.clone(), steps));
-        moves.iter().for_each(|moved| self.unseen.follow(moved));
+        moves.iter().for_each(|moved| self.details.follow(moved));
         Ok(moves)
     }
 }

@@ -17,13 +17,13 @@ use crate::{Error, Result, Snapshot};
 /// Documents that are left out, with their text.
 pub type Rejected = Vec<(LeftOut, String)>;
 
-pub struct Gate {
+pub struct Admission {
     pub snapshot: Arc<Snapshot>,
     pub stamp: Option<Release>,
     on_error: OnError,
 }
 
-impl Gate {
+impl Admission {
     pub fn new(snapshot: Arc<Snapshot>, options: &ImportOptions) -> Result<Self> {
         let stamp = options.schema.as_deref().map(|schema| stamp_for(&snapshot.catalog, schema));
         let stamp = stamp.transpose().map_err(Error::NoSchema)?.cloned();
@@ -81,7 +81,7 @@ impl Gate {
         Ok((admitted.record, stamped.is_some()))
     }
 
-    /// Admits documents that an earlier gate has.
+    /// Admits documents that were admitted under an earlier snapshot.
     pub fn readmit(&self, run: &Run) -> Result<(Run, Rejected)> {
         let (mut bytes, mut rejected) = (Vec::with_capacity(run.bytes.len()), Rejected::new());
         for item in items(&run.bytes) {

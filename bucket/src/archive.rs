@@ -24,7 +24,7 @@ const MAX_DIGEST_BYTES: usize = 4_000_000;
 
 /// The history documents, which never change and so are read once.
 #[derive(Clone, Default)]
-pub(crate) struct Earlier {
+pub(crate) struct Archive {
     pub documents: Vec<Listed>,
     pub history: History,
     /// For each whole run, the steps of the history that it made.
@@ -51,7 +51,7 @@ fn digest_keys(documents: &[Listed]) -> Vec<String> {
     documents.chunks_exact(STATES_PER_RUN).map(key).collect()
 }
 
-impl Earlier {
+impl Archive {
     /// False if the digest is damaged, which only means that the states have to be read.
     fn replay(&mut self, run: &[Listed], digest: &Stored) -> bool {
         let digest: Value = json::parse(&digest.text).unwrap_or_default();
@@ -82,11 +82,11 @@ impl Earlier {
 
 impl Bucket {
     /// Reads only what `known` lacks.
-    pub(crate) async fn load_earlier(&self, known: Earlier) -> Result<Earlier> {
+    pub(crate) async fn load_archive(&self, known: Archive) -> Result<Archive> {
         let listed = self.list_history().await?;
-        let mut earlier =
-            if listed.starts_with(&known.documents) { known } else { Earlier::default() };
-        let first = earlier.documents.len().div_ceil(STATES_PER_RUN);
+        let mut archive =
+            if listed.starts_with(&known.documents) { known } else { Archive::default() };
+        let first = archive.documents.len().div_ceil(STATES_PER_RUN);
         let keys = digest_keys(&listed);
         let wanted: Vec<&str> = keys.iter().skip(first).map(String::as_str).collect();
         let mut digests = Vec::new();
@@ -95,8 +95,8 @@ impl Bucket {
         }
 
         let mut digests = digests.into_iter();
-        while earlier.documents.len() < listed.len() {
-            let start = earlier.documents.len();
+        while archive.documents.len() < listed.len() {
+            let start = archive.documents.len();
             let run = listed[start..listed.len().min((start + 1).next_multiple_of(STATES_PER_RUN))]
                 .to_vec();
             if run.len() == STATES_PER_RUN
@@ -104,32 +104,32 @@ impl Bucket {
             {
                 let run = run.clone();
                 let replayed;
-                (replayed, earlier) =
-                    blocking(move || Ok((earlier.replay(&run, &digest), earlier))).await?;
+                (replayed, archive) =
+                    blocking(move || Ok((archive.replay(&run, &digest), archive))).await?;
                 if replayed {
                     continue;
                 }
             }
             let keys: Vec<&str> = run.iter().map(|listed| listed.key.as_str()).collect();
             let states = self.store.get(&self.name, &keys).await?;
-            earlier = blocking(move || earlier.push(&run, states).map(|()| earlier)).await?;
+            archive = blocking(move || archive.push(&run, states).map(|()| archive)).await?;
         }
-        Ok(earlier)
+        Ok(archive)
     }
 
     /// Writes the digests that the bucket lacks.
-    pub(crate) async fn digest(&self, earlier: &Earlier) -> Result<()> {
-        let keys = digest_keys(&earlier.documents);
+    pub(crate) async fn digest(&self, archive: &Archive) -> Result<()> {
+        let keys = digest_keys(&archive.documents);
         if keys.is_empty() {
             return Ok(());
         }
         let asked: Vec<&str> = keys.iter().map(String::as_str).collect();
         let present = self.store.revisions(&self.name, &asked).await?;
         for ((key, steps), _) in
-            keys.iter().zip(&earlier.runs).zip(present).filter(|(_, present)| present.is_none())
+            keys.iter().zip(&archive.runs).zip(present).filter(|(_, present)| present.is_none())
         {
             // As a string, which no database respells.
-            let text = json!({ "steps": earlier.history.digest(steps.clone()) }).to_string();
+            let text = json!({ "steps": archive.history.digest(steps.clone()) }).to_string();
             if text.len() <= MAX_DIGEST_BYTES {
                 self.store.write(&self.name, vec![Write::put(key, text, Expect::Absent)]).await?;
             }
