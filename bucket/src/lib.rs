@@ -1,20 +1,19 @@
 //! Everything docschema does to a bucket. The command line and the REST backend both call this.
+//!
+//! The functions of [`Bucket`] are grouped by subject, with a folder for each: `schemas`,
+//! `documents`, `audit`, `infer`, `adopt`, `import`, `export`, `migrations`, `relations`, `forms`
+//! and `admin`. They share one way to read a bucket, in `scan`, and one to repeat a
+//! compare-and-swap, in `retry`.
 
+mod admin;
 mod adopt;
-mod archive;
 mod audit;
-mod audit_history;
-mod copy;
 mod database;
 pub mod demo;
 mod documents;
-mod enforce;
 mod error;
 mod export;
-pub mod failures;
 mod forms;
-mod home;
-mod impact;
 mod import;
 pub mod infer;
 pub mod input;
@@ -22,48 +21,38 @@ mod migrations;
 mod neighbours;
 mod own_documents;
 pub mod parallel;
-mod preview;
 mod progress;
-pub mod project;
-mod publications;
-mod publish;
 mod relations;
-mod repair;
 mod retry;
-mod rewrite;
-mod sampler;
 mod scan;
 mod scan_limit;
-mod search;
-mod set_document;
-mod settings;
+mod schemas;
 mod snapshot;
 mod stored;
-mod types;
-mod uninstall;
 
 use std::sync::Arc;
 
 use docschema_store::{IfMissing, Outcome, Store, Stored, Write};
 use neighbours::{Cache, Neighbours};
 
-pub use audit::{Audit, SoleSchema};
+pub use admin::uninstall::Additions;
+pub use audit::{Audit, SoleSchema, failures};
 pub use database::Database;
 pub use documents::Saved;
-pub use enforce::Enforce;
 pub use error::{Error, Result};
 pub use export::{ChosenFields, Exporting};
+pub use import::preview::preview_file;
 pub use import::{ImportLog, Importer};
-pub use preview::preview_file;
 pub use progress::Progress;
-pub use publish::{Draft, Publish};
 pub use relations::Joining;
-pub use repair::Repaired;
 pub use scan::Results;
 pub use scan_limit::ScanLimit;
+pub use schemas::enforce::Enforce;
+pub use schemas::project;
+pub use schemas::publish::{Draft, Publish};
+pub use schemas::repair::Repaired;
 pub use snapshot::Snapshot;
 pub use stored::MAX_DOCUMENT_BYTES;
-pub use uninstall::Additions;
 
 /// One bucket of a store. Keep it: it caches the history and the compiled validators, and notices
 /// when any process changes them. Clones share that cache.

@@ -9,11 +9,12 @@ use docschema_core::set::{Catalog, keys};
 use docschema_store::{Revision, Stored};
 use tokio::sync::Mutex;
 
-use crate::archive::Archive;
+use crate::admin::copy;
 use crate::forms::Storage;
 use crate::parallel::blocking;
 use crate::retry::retry;
-use crate::{Bucket, Error, Result, copy};
+use crate::schemas::archive::Archive;
+use crate::{Bucket, Error, Result};
 
 const WATCHED: [&str; 4] = [keys::SET, keys::SETTINGS, keys::FORMS, copy::UNFINISHED];
 

@@ -7,7 +7,7 @@ use docschema_core::set;
 use docschema_store::{Batch, Entry};
 
 use crate::forms::Encoded;
-use crate::rewrite::{Edits, Rewrite};
+use crate::scan::rewrite::{Edits, Rewrite};
 use crate::snapshot::corrupt;
 use crate::stored::{Reader, parse};
 use crate::{Bucket, Error, Progress, Result, scan};

@@ -17,7 +17,7 @@ use super::Storage;
 use super::conversion::{Conversion, Measures, release_in};
 use super::provide::{Provision, Surveys, graph};
 use crate::retry::retry;
-use crate::rewrite::{Edits, Rewrite};
+use crate::scan::rewrite::{Edits, Rewrite};
 use crate::scan::{self, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Error, Progress, Result, Snapshot};

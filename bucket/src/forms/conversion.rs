@@ -11,7 +11,7 @@ use docschema_core::set::{Catalog, Release};
 use docschema_store::{Batch, Entry};
 
 use super::{Encoded, Storage};
-use crate::rewrite::Edits;
+use crate::scan::rewrite::Edits;
 use crate::stored::Reader;
 use crate::{Result, scan};
 

@@ -5,6 +5,7 @@ mod admission;
 mod batch;
 mod check;
 mod item;
+pub(crate) mod preview;
 mod repeats;
 mod resume;
 mod spool;

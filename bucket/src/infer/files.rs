@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::merged;
 use crate::input::{Chunk, Input};
-use crate::sampler::HashSampler;
+use crate::scan::sampler::HashSampler;
 use crate::{Result, parallel};
 
 /// Each survey meets every field anew, which for varied documents costs as much as reading a chunk.

@@ -13,10 +13,10 @@ use futures_util::TryStreamExt;
 use super::findings::Findings;
 use super::originals::{Run, Runs};
 use super::{Original, Originals, rollback};
+use crate::documents::search::Finder;
 use crate::parallel::blocking;
-use crate::rewrite::{Edits, Rewrite};
+use crate::scan::rewrite::{Edits, Rewrite};
 use crate::scan::{self, Selection};
-use crate::search::Finder;
 use crate::stored::{Reader, parse};
 use crate::{Bucket, Error, Progress, Result, Snapshot};
 

@@ -20,7 +20,7 @@ use super::stages::{Outcome, Stages, Undecided};
 use super::{Original, Originals};
 use crate::forms::{StoredDetails, graph};
 use crate::parallel::blocking;
-use crate::rewrite::{Edits, Rewrite};
+use crate::scan::rewrite::{Edits, Rewrite};
 use crate::stored::{Reader, parse};
 use crate::{Bucket, Error, Progress, Result, Snapshot, scan};
 

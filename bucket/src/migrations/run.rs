@@ -14,7 +14,7 @@ use super::originals::Run;
 use super::upgrader::{Upgraded, VersionChange};
 use super::{Original, Originals, UpgradeState, Upgrader};
 use crate::parallel::blocking;
-use crate::rewrite::{Edits, Rewrite};
+use crate::scan::rewrite::{Edits, Rewrite};
 use crate::scan::{self, Selection};
 use crate::stored::Reader;
 use crate::{Bucket, Progress, Result, Snapshot};

@@ -1,6 +1,8 @@
 //! Reads a whole bucket, or a selection of it, on all cores and in bounded memory.
 
 mod pages;
+pub(crate) mod rewrite;
+pub(crate) mod sampler;
 mod selection;
 
 use std::sync::Arc;

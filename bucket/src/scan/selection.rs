@@ -12,7 +12,7 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{KEYS_PER_GET, Results, data};
-use crate::sampler::HashSampler;
+use crate::scan::sampler::HashSampler;
 use crate::{Bucket, Error, Progress, Result};
 
 const MAX_RANGES: usize = 64;

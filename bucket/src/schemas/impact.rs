@@ -7,8 +7,8 @@ use docschema_core::evolution::{Impacts, Probe, Probed, Review};
 use docschema_store::Batch;
 use futures_util::TryStreamExt;
 
-use crate::publish::plan;
 use crate::scan::{self, Results, Selection};
+use crate::schemas::publish::plan;
 use crate::stored::Reader;
 use crate::{Bucket, Draft, Error, Progress, Result};
 

@@ -7,7 +7,7 @@ use docschema_store::{Expect, Outcome, Scan, Write};
 use futures_util::TryStreamExt;
 use serde::Serialize;
 
-use crate::copy::UNFINISHED;
+use crate::admin::copy::UNFINISHED;
 use crate::scan::{self, Selection};
 use crate::{Bucket, Error, Progress, Result};
 

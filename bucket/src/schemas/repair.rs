@@ -8,7 +8,7 @@ use docschema_core::version::{Version, titled_name};
 use docschema_store::{Expect, Outcome, Stored, Write};
 use serde_json::{Map, Value, json};
 
-use crate::publications::{DIGEST, digest, key_of};
+use crate::schemas::publications::{DIGEST, digest, key_of};
 use crate::{Bucket, Error, Result, Snapshot};
 
 pub struct Repaired {

@@ -17,7 +17,7 @@ use docschema_store::{Enforcer, Expect, Revision, Store};
 use serde_json::Value;
 
 use crate::parallel::blocking;
-use crate::publications::{APPLIED, digest, key_of};
+use crate::schemas::publications::{APPLIED, digest, key_of};
 use crate::{Bucket, Error, Progress, Result, Snapshot};
 
 const DIGEST_CHARACTERS: usize = 16;

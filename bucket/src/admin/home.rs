@@ -1,4 +1,4 @@
-//! Finds docschema's own documents, in the bucket or beside it, and moves them out.
+//! Says where docschema's own documents are kept, and moves them out of the bucket.
 
 use crate::{Bucket, Error, Result};
 

@@ -1,5 +1,8 @@
 //! Validates a bucket's documents against the versions they name.
 
+pub mod failures;
+mod history;
+
 use std::sync::Arc;
 
 use docschema_api::AuditRequest;

@@ -1,5 +1,7 @@
 //! Reads and validated writes of single documents.
 
+pub(crate) mod search;
+
 use std::ops::Bound;
 
 use docschema_api::{DocumentPage, DocumentQuery, ListedDocument, Written};
