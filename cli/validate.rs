@@ -79,9 +79,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
         reading,
         target,
     } = arguments;
-    let schema = match target.is_given() && !files::split(name.as_ref()).0.is_file() {
-        true => target.release(&name).await?.schema(),
-        false => reading.schema(name.as_ref())?,
+    let schema = match target.named_schema(name.as_ref()).await? {
+        Some((_, schema)) => schema,
+        None => reading.schema(name.as_ref())?,
     };
     let compiled = Validator::with_graph(&schema, reading.options());
     let (validator, graph) = compiled.map_err(|error| match schema.origins() {

@@ -61,9 +61,9 @@ impl FieldPath {
         })
     }
 
-    /// The innermost field's name.
-    pub fn last_field(&self) -> Option<&str> {
-        self.0.iter().rev().find_map(|step| match step {
+    /// Those of its fields, from the outermost.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().filter_map(|step| match step {
             Step::Field(name) => Some(name.as_str()),
             _ => None,
         })

@@ -209,12 +209,13 @@ test(
   }),
 );
 
+const keyOf = (target) => ({ type: "string", "x-references": target });
+
 test(
   "a form offers and checks the keys of another bucket, and reads numbers as any form does",
   visit(async ({ page, errors, api, button, see }) => {
     await api("PUT", "desks");
-    const key = (target) => ({ type: "string", "x-references": target });
-    const properties = { user: key("demo/hr-person"), owner: key("demo"), floor: { type: "integer" } };
+    const properties = { user: keyOf("demo/hr-person"), owner: keyOf("demo"), floor: { type: "integer" } };
     await api("POST", "desks/schemas/desk", { schema: { properties }, base: null });
     await page.goto("/buckets/desks/schemas/desk/form");
     const input = (name) => page.getByLabel(name, { exact: true });

@@ -124,7 +124,7 @@ impl Writer<'_> {
     fn is_kind(&self, shape: &Shape, path: &FieldPath) -> bool {
         let values = &shape.strings.values;
         path.0.len() == 1
-            && path.last_field() == self.options.kind_field.as_deref()
+            && path.names().last() == self.options.kind_field.as_deref()
             && !self.kind.is_empty()
             && !values.partial
             && values.texts().eq([self.kind])
@@ -149,7 +149,7 @@ impl Writer<'_> {
             && total >= MIN_MEAN_OCCURRENCES * distinct as u64
             && values.iter().all(|(text, count)| count >= MIN_OCCURRENCES && is_word(text))
             && !numbered
-            && !path.last_field().is_some_and(is_open_ended);
+            && !path.names().last().is_some_and(is_open_ended);
         let mut words: Vec<_> = closed.then(|| values.texts())?.collect();
         words.sort_unstable();
         Some(

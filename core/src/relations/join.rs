@@ -156,17 +156,13 @@ impl Relations {
     pub fn join(&self, from: &str, to: &str, via: Option<&str>) -> Result<Join, JoinError> {
         let release = self.catalog.history().current(from);
         let mut all = self.current_joins(release.map(Embedded::all_of).unwrap_or_default());
-        let bare = |text: &str| FieldPath::read(text).field();
+        let bare = |text: &str| Vec::from_iter(FieldPath::read(text).names()).join(".");
         let closeness = |join: &Join| {
             let is_field = matches!(join.route, Route::Embedded(_)) && join.summary.via == to;
             let indirect = u8::from(matches!(join.route, Route::Through { .. }));
             let (own, wanted) = (bare(&join.summary.via), via.map(bare));
-            let part = |it: &str| {
-                [own.as_str(), own.trim_end_matches(".*")]
-                    .iter()
-                    .any(|name| name.ends_with(&format!(".{it}")))
-                    || own.starts_with(&format!("{it}."))
-            };
+            let part =
+                |it: &str| own.ends_with(&format!(".{it}")) || own.starts_with(&format!("{it}."));
             match wanted {
                 _ if join.summary.from != from || (join.summary.to != to && !is_field) => None,
                 Some(wanted) if wanted != own => part(&wanted).then_some(2 + indirect),

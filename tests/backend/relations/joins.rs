@@ -404,7 +404,7 @@ async fn via_names_a_map_by_its_field() {
     fixture.publish("book", object(json!({"editor": key_of("author"), "roles": roles}))).await;
     let book = entry("book", "b", json!({"roles": {"cover": "a"}}));
     fixture.plant_all([entry("author", "a", json!({})), book]).await;
-    for via in ["roles", "roles.*", "book.roles"] {
+    for via in ["roles", "roles.*", "/roles/*", "book.roles"] {
         assert_eq!(children(&fixture.folder, &format!("join author book --via {via}")), ["b"]);
     }
 }
