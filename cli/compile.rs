@@ -40,7 +40,10 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     let (mut names, mut written) = (Vec::<String>::new(), Vec::new());
     for (label, name, schema) in named_schemas(&schemas, &reading, &target).await? {
         let is_taken = names.iter().any(|other| other.eq_ignore_ascii_case(&name));
-        ensure!(!is_taken, "{label}: another schema is also named {name}");
+        ensure!(
+            !is_taken,
+            "{label}: another schema is also named {name}; compile them into separate folders"
+        );
         let module = ValidatorModule::new(&name, &schema, options);
         let module = module.map_err(|error| files::blame(&schema, error))?;
         reading.warnings(&schema).iter().for_each(|warning| eprintln!("{warning}"));

@@ -55,7 +55,7 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
     };
     let steps = steps.as_deref().map(read_steps).transpose()?;
     let (bucket, request) = (
-        target.open(IfMissing::Fail).await?,
+        target.open_for(Some(&name), IfMissing::Fail).await?,
         FixRequest { name, steps, only: None, action, apply },
     );
     let done =

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use docschema_api::{AdoptAction, AdoptRequest, AdoptedKind, Adoption};
 use docschema_bucket::Bucket;
 use docschema_core::evolution::project::{Setting, SettingChange, text};
-use docschema_core::set::Settings;
+use docschema_core::set::{ANY_KIND, Settings};
 use docschema_core::version::Version;
 use docschema_store::IfMissing;
 
@@ -15,7 +15,7 @@ use crate::infer::Choices;
 use crate::output::{Output, Status, count};
 use crate::progress::with_progress;
 use crate::project::manifest::{self, FILE};
-use crate::project::{Project, location};
+use crate::project::{Project, SCHEMAS, location};
 use crate::pull::{Outcome, Puller};
 use crate::target::{DEFAULT_BUCKET, DEFAULT_STORE, Target, open_bucket};
 
@@ -45,11 +45,29 @@ pub async fn run(Arguments { choices, target }: Arguments, output: Output) -> Re
         false => survey(store, target.bucket.as_deref(), &choices).await?,
     };
     let mut names: Vec<_> = found.iter().map(|it| it.bucket.name().to_owned()).collect();
+    let (folders, has_loose_files) = existing_folders()?;
+    if names.is_empty() && target.bucket.is_none() {
+        names = folders;
+    }
     if names.is_empty() {
         names.push(target.bucket.unwrap_or(DEFAULT_BUCKET.to_owned()));
     }
+    if given.is_some() && found.is_empty() {
+        eprintln!(
+            "note: {} holds nothing; is its name spelt right?",
+            location::without_secrets(store)
+        );
+    }
+    let mut text = manifest::template(store, &names);
+    match (has_loose_files, &names[..]) {
+        (false, _) => {}
+        (true, [_]) => text += &format!("schemas = \"{SCHEMAS}\"\n"),
+        (true, _) => {
+            eprintln!("note: move each file that lies in {SCHEMAS} into its bucket's folder")
+        }
+    }
 
-    files::create(path, &manifest::template(store, &names))?;
+    files::create(path, &text)?;
     let project = Project::read(PathBuf::new())?;
     let mut puller = Puller::new(&project)?;
     puller.outcome.wrote(path, count(names.len() as u64, "bucket"));
@@ -57,7 +75,9 @@ pub async fn run(Arguments { choices, target }: Arguments, output: Output) -> Re
         std::fs::create_dir_all(project.schemas_folder(name))?;
     }
     for Found { bucket, suggested } in &found {
-        let (declared, published) = puller.read(bucket.name(), bucket).await?;
+        let (declared, mut published) = puller.read(bucket.name(), bucket).await?;
+        // Whatever was applied to the store came from the files of another project.
+        published.needs_pull.clone_from(&published.unpulled);
         puller.pull(bucket.name(), &declared, &published)?;
         if let Some(suggested) = suggested {
             let has_file = |name: &str| declared.schemas.contains_key(name);
@@ -68,12 +88,26 @@ pub async fn run(Arguments { choices, target }: Arguments, output: Output) -> Re
         eprintln!("note: {FILE} leaves out the password; set DOCSCHEMA_PASSWORD");
     }
     let ending = match found.is_empty() {
+        true if !files::data_files(Path::new(SCHEMAS))?.is_empty() => {
+            "Next: run `docschema plan --create`."
+        }
         true => {
             "Next: write a schema as schemas/BUCKET/NAME.json, and run `docschema plan --create`."
         }
         false => "Next: commit these files. `docschema plan` compares them with the store.",
     };
     puller.outcome.print(output, ending)
+}
+
+/// The folders in [`SCHEMAS`] that hold files already, and whether it holds any itself.
+fn existing_folders() -> Result<(Vec<String>, bool)> {
+    let paths = files::data_files(Path::new(SCHEMAS))?;
+    let (loose, inner): (Vec<_>, Vec<_>) = paths.iter().partition(|it| it.iter().count() == 2);
+    let folders =
+        inner.iter().filter(|_| loose.is_empty()).filter_map(|it| it.iter().nth(1)?.to_str());
+    let mut folders = Vec::from_iter(folders.map(str::to_owned));
+    folders.dedup();
+    Ok((folders, !loose.is_empty()))
 }
 
 async fn survey(location: &str, only: Option<&str>, choices: &Choices) -> Result<Vec<Found>> {
@@ -120,9 +154,10 @@ fn suggest(
         settings.push(set(Setting::KindField, None, kind_field));
     }
     for AdoptedKind { kind, name, documents, action, schema, .. } in kinds {
-        if *action != AdoptAction::Skip {
-            settings.push(set(Setting::Kinds, Some(kind.clone().unwrap_or("*".to_owned())), name));
+        if *action == AdoptAction::Skip {
+            continue;
         }
+        settings.push(set(Setting::Kinds, Some(kind.clone().unwrap_or(ANY_KIND.to_owned())), name));
         if !has_file(name) {
             let path = project.schemas_folder(bucket).join(files::file_name(name) + ".json");
             let mut schema = schema.clone();

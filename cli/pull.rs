@@ -141,7 +141,12 @@ impl<'a> Puller<'a> {
                 self.names.is_empty() || self.names.iter().any(|it| **it == *release.name);
             let file = declared.schemas.get(&*release.name);
             if is_wanted && self.schema(bucket, file, release, standing)? {
-                self.lock.take_in(bucket, published, &release.name);
+                match standing {
+                    Standing::Diverged | Standing::Behind => {
+                        self.lock.record(bucket, published, &release.name)
+                    }
+                    _ => self.lock.take_in(bucket, published, &release.name),
+                }
             }
         }
         self.lock.save()?;

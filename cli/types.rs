@@ -89,7 +89,7 @@ fn of_project(project: &Project, chosen: Option<&str>, reading: &Reading) -> Res
 
 /// Files hold no document to take the type of `_id` from, so it is the driver's own.
 fn written(buckets: &Buckets, is_whole: bool, for_driver: bool) -> Result<String> {
-    let keys = buckets.iter().map(|(name, _)| (name.clone(), Some(bson::Type::ObjectId)));
+    let keys = buckets.iter().map(|(name, _)| (name.clone(), bson::Type::ObjectId));
     let driver = for_driver.then(|| Driver::from_iter(keys));
     let named: Vec<NamedBucket<'_>> =
         buckets.iter().map(|(name, it)| (name.as_str(), it)).collect();

@@ -117,9 +117,17 @@ impl Check {
             compared.push(Compared { bucket, sides, plan });
         }
         for gone in earlier.buckets(None)?.into_iter().filter(|it| !project.has_bucket(it)) {
-            plan::tell(&[format!(
-                "warning: the bucket {gone} has left the project, and is not checked"
-            )]);
+            let folder = earlier.schemas_folder(gone);
+            let is_taken_over =
+                project.buckets(None)?.iter().any(|it| project.schemas_folder(it) == folder);
+            ensure!(
+                is_taken_over || files::data_files(&folder)?.is_empty(),
+                "{} no longer has the bucket {gone}, so the files in {} would go unchecked; put \
+                 its table back, or delete them",
+                project.label(),
+                files::label(&folder)
+            );
+            plan::tell(&[format!("warning: the bucket {gone} has left the project")]);
         }
         self.print_project(reference, &compared, options.markdown)
     }

@@ -25,8 +25,9 @@ impl Folder {
         Ok(Self { path: path.to_owned(), finder })
     }
 
-    /// As they would be published. Files in inner folders are only there to be referred to.
-    pub fn schemas(&self) -> Result<Schemas> {
+    /// As they would be published. Files in inner folders are only there to be referred to, so
+    /// this also names those that are not.
+    pub fn schemas(&self) -> Result<(Schemas, Vec<String>)> {
         let (own, inner): (Vec<_>, Vec<_>) =
             data_files(&self.path)?.into_iter().partition(|it| it.parent() == Some(&self.path));
         let mut schemas = Schemas::new();
@@ -37,15 +38,8 @@ impl Folder {
                 bail!("{}: another file of this folder is also named {name}", label(&path));
             }
         }
-        for path in inner.iter().filter(|path| !self.finder.has_reached(path)) {
-            let warning = format!(
-                "warning: {} is not published: nothing refers to it, and a schema's file lies directly in {}",
-                label(path),
-                label(&self.path)
-            );
-            eprintln!("{}", crate::output::printable(&warning));
-        }
-        Ok(schemas)
+        let unused = inner.iter().filter(|path| !self.finder.has_reached(path));
+        Ok((schemas, unused.map(|path| label(path)).collect()))
     }
 
     /// The schema that `file` would hold if it had this text.

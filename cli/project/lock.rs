@@ -34,14 +34,18 @@ impl Lock {
         self.pulled.get(bucket).cloned().unwrap_or_default()
     }
 
-    /// Notes that the file of `schema` holds all that the bucket has. The earlier versions count
-    /// too, as another store may still be at one of them.
+    /// Notes that the file of `schema` holds all that was published elsewhere.
     pub fn take_in(&mut self, bucket: &str, published: &Published, schema: &str) {
         if published.needs_pull.contains(schema) {
-            let versions = published.catalog.history().releases(schema).map(fingerprint);
-            self.pulled.entry(bucket.to_owned()).or_default().extend(versions);
-            self.is_changed = true;
+            self.record(bucket, published, schema);
         }
+    }
+
+    /// The earlier versions count too, as another store may still be at one of them.
+    pub fn record(&mut self, bucket: &str, published: &Published, schema: &str) {
+        let versions = published.catalog.history().releases(schema).map(fingerprint);
+        self.pulled.entry(bucket.to_owned()).or_default().extend(versions);
+        self.is_changed = true;
     }
 
     pub fn save(&self) -> Result<()> {

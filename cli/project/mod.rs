@@ -26,6 +26,9 @@ use url::Url;
 use crate::files::{self, Folder};
 use manifest::{BucketEntry, Environment, FILE, Manifest};
 
+/// The folder that has one for each bucket, unless the project names others.
+pub const SCHEMAS: &str = "schemas";
+
 #[derive(Clone)]
 pub struct Project {
     /// The way from the working folder to that of `docschema.toml`.
@@ -146,7 +149,7 @@ impl Project {
     }
 
     pub fn schemas_folder(&self, bucket: &str) -> PathBuf {
-        self.folder(bucket, |entry| &entry.schemas, "schemas")
+        self.folder(bucket, |entry| &entry.schemas, SCHEMAS)
     }
 
     pub fn migrations_folder(&self, bucket: &str) -> PathBuf {
@@ -164,9 +167,16 @@ impl Project {
             self.manifest.buckets.get(bucket).cloned().unwrap_or_default();
         let enforcement = environment.and_then(|it| it.enforcement).or(enforcement);
         let choices = Choices { kind_field, kinds, policies, enforcement };
-        let schemas = self.open_folder(bucket)?.schemas()?.into_iter();
-        let schemas = schemas.map(|(name, schema)| (name, self.as_member(schema))).collect();
-        Ok(Declared { schemas, choices, migrations: self.migrations(bucket)? })
+        let (schemas, unused) = self.open_folder(bucket)?.schemas()?;
+        let schemas =
+            schemas.into_iter().map(|(name, schema)| (name, self.as_member(schema))).collect();
+        Ok(Declared {
+            bucket: bucket.to_owned(),
+            unused,
+            schemas,
+            choices,
+            migrations: self.migrations(bucket)?,
+        })
     }
 
     pub fn as_member(&self, schema: Schema) -> Schema {
@@ -191,6 +201,13 @@ impl Project {
         declared: Declared,
         published: Published,
     ) -> Result<Planner> {
+        if let Some(file) = declared.unused.first() {
+            bail!(
+                "{file} would be neither published nor checked, as nothing refers to it; move it \
+                 directly into {}, or into a `shared` folder",
+                files::label(&self.schemas_folder(bucket))
+            );
+        }
         let schemas = declared.schemas.clone();
         Planner::new(declared, published).map_err(|error| match error {
             PlanError::Schema(invalid) => match (schemas.get(&invalid.name), invalid.error) {

@@ -1,6 +1,6 @@
 //! A plan in words, and as JSON.
 
-use docschema_core::compat::Verdict;
+use docschema_core::compat::{Policy, Rule, Verdict};
 use docschema_core::evolution::Review;
 use docschema_core::evolution::project::{
     Action, BucketPlan, MigrationPlan, SchemaPlan, Setting, SettingChange,
@@ -111,6 +111,12 @@ impl Report<'_> {
         let counts = [
             (self.sections.iter().filter(|it| !it.exists).count() as u64, "new bucket"),
             (total(|plan| plan.versions().count()), "new version"),
+            (
+                total(|plan| {
+                    plan.schemas.iter().filter(|it| it.action == Action::Unchanged).count()
+                }),
+                "changed title",
+            ),
             (total(|plan| plan.settings.len()), "changed setting"),
             (total(|plan| plan.migrations.len()), "migration"),
         ];
@@ -139,7 +145,7 @@ impl Report<'_> {
             Action::Publish if review.opens_rollout() => {
                 Item::new('~', step, "a new major version, which opens a rollout")
             }
-            Action::Publish => Item::new('~', step, "compatible"),
+            Action::Publish => Item::new('~', step, why_it_passes(review)),
             Action::Refuse if schema.verdict == Verdict::Unknown => {
                 Item::new('!', standing, "refused, for lack of a proof")
             }
@@ -186,6 +192,15 @@ impl Report<'_> {
                 format!("The title of {file} becomes {title:?}, by --write or `docschema apply`.")
             }
         })
+    }
+}
+
+fn why_it_passes(Review { report, policy, .. }: &Review) -> &'static str {
+    let passes = |policy| report.verdict(Rule { policy, strict: false }) == Verdict::Yes;
+    match (passes(Policy::Both), passes(*policy)) {
+        (true, _) => "compatible",
+        (false, true) => "not compatible, but its policy allows that",
+        (false, false) => "stricter, but it breaks no stored document",
     }
 }
 

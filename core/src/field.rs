@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::json::pointer;
 
+/// Shorter names that differ in one letter are often different words.
+const MIN_MISSPELT_LETTERS: usize = 5;
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Step {
     Field(String),
@@ -81,6 +84,15 @@ impl fmt::Display for FieldPath {
             }
         })
     }
+}
+
+pub(crate) fn is_misspelling(wrong: &str, right: &str) -> bool {
+    let [wrong, right] =
+        [wrong, right].map(|name| name.replace(['_', '-', ' '], "").to_lowercase());
+    let digits = |name: &str| String::from_iter(name.chars().filter(char::is_ascii_digit));
+    let allowed = usize::from(right.chars().count() >= MIN_MISSPELT_LETTERS);
+    // `line1` and `line2` are two fields.
+    digits(&wrong) == digits(&right) && strsim::osa_distance(&wrong, &right) <= allowed
 }
 
 #[test]

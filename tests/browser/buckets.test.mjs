@@ -48,9 +48,11 @@ test(
     await see(/^No schema52$/);
     await button("Infer schemas").click();
     await see("Publish book 1.0.0", dialog);
+    await see("title has 1 number among 39 strings", dialog);
     await inspect("adoption");
     await button("Adopt").click();
-    await see(/^Valid52$/);
+    // Where values have BSON types, the one title that is a number stays out of the schema.
+    await see(process.env.TEST_STORE === "mongodb" ? /^Valid51$/ : /^Valid52$/);
     assert.deepEqual((await api("GET", "library/settings")).kinds, { author: "author", book: "book" });
     await page.getByRole("link", { name: "Fields" }).click();
     await see("75%", page.getByRole("row", { name: "printed" }));
@@ -197,6 +199,7 @@ test(
     assert.equal(await field.inputValue(), "species");
 
     await api("POST", "zoo/schemas/zoo", { schema: {}, base: null });
+    await api("PUT", "zoo/settings", { kind_field: "species", kinds: { cat: "cat" } });
     await api("PUT", "zoo/docs/d", { note: "No kind" });
     await page.reload();
     await see(/^No schema1$/);

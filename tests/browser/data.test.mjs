@@ -29,7 +29,7 @@ test(
     await inspect("all-documents");
 
     await page.getByRole("searchbox").fill("tamPERE");
-    await page.getByLabel("Schema").selectOption("hr-person");
+    await page.getByLabel(/^Schema/).selectOption("hr-person");
     await see(/^45 documents$/);
     await button("Filter by field").click();
     await page.getByLabel("Field", { exact: true }).fill("grade");

@@ -155,7 +155,8 @@ impl Writer<'_> {
         self.bucket.let_forms_pass().await
     }
 
-    /// A string `_id` stays a string, unless it shows the `_id` of a stored document of another type.
+    /// A string `_id` stays a string, unless it shows the `_id` of a stored document of another type,
+    /// or is that of a new document among ObjectIds.
     async fn keep_string_ids(&self, run: &Run, writes: &mut [Write]) -> Result<()> {
         if self.typing != Typing::Unstated {
             return Ok(());
@@ -172,10 +173,12 @@ impl Writer<'_> {
         }
         let keys = Vec::from_iter(unsure.iter().flat_map(|(own, write)| [&**own, &*write.key]));
         let revisions = self.bucket.store.revisions(&self.bucket.name, &keys).await?;
+        let has_object_ids = self.bucket.usual_key_type().await? == Some(Type::ObjectId);
         for ((own, write), [as_string, as_any]) in
             unsure.into_iter().zip(revisions.as_chunks::<2>().0)
         {
-            if as_string.is_some() || as_any.is_none() {
+            let is_object_id = has_object_ids && !write.key.ends_with(')');
+            if as_string.is_some() || (as_any.is_none() && !is_object_id) {
                 write.key = own;
             }
         }

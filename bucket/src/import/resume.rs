@@ -26,6 +26,8 @@ pub struct Resume {
     /// Whether an earlier run may have written some of the rest.
     pub is_repeat: bool,
     is_noted: bool,
+    /// An application on MongoDB expects those.
+    makes_object_ids: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -35,11 +37,21 @@ struct Note {
 
 impl Resume {
     pub fn made_up_key(&self, number: u64) -> String {
-        format!("{}-{number:010}", self.prefix)
+        match self.object_id_prefix() {
+            Some(prefix) => format!("{prefix}{number:08x}"),
+            None => format!("{}-{number:010}", self.prefix),
+        }
+    }
+
+    /// The first eight bytes of an ObjectId: the second, then the millisecond and random digits.
+    fn object_id_prefix(&self) -> Option<String> {
+        let (time, random) = self.prefix.split_at_checked(12).filter(|_| self.makes_object_ids)?;
+        let time = u64::from_str_radix(time, 16).ok()?;
+        Some(format!("{:08x}{:03x}{}", time / 1000, time % 1000, random.get(3..)?))
     }
 
     pub fn has_made_up(&self, key: &str) -> bool {
-        key.starts_with(&self.prefix)
+        key.starts_with(self.object_id_prefix().as_ref().unwrap_or(&self.prefix))
     }
 
     fn note_key(&self) -> String {
@@ -77,7 +89,14 @@ impl Bucket {
         let mut prefix = uuid::Uuid::now_v7().simple().to_string();
         prefix.truncate(PREFIX_LENGTH);
         let (fingerprint, position, is_repeat, is_noted) = (spool.fingerprint(), 0, false, false);
-        let mut resume = Resume { prefix, fingerprint, position, is_repeat, is_noted };
+        let mut resume = Resume {
+            prefix,
+            fingerprint,
+            position,
+            is_repeat,
+            is_noted,
+            makes_object_ids: self.store.has_types(),
+        };
         if let Some(prefix) = self.read_own::<Note>(&resume.note_key()).await?.prefix {
             (resume.prefix, resume.is_repeat, resume.is_noted) = (prefix, true, true);
         }

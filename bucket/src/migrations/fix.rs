@@ -154,13 +154,12 @@ fn edit(
     };
     let mut details = storage.details(entry, &document)?;
     details.label(&mut document);
-    let Some((release, is_valid)) = verdict(reader.catalog, name, &document)? else {
-        return Ok(());
-    };
-    if only.map_or(is_valid, |only| !only.finds(reader, entry)) {
+    let Some(found) = verdict(reader.catalog, name, &document).transpose() else { return Ok(()) };
+    if only.map_or(matches!(found, Ok((_, true))), |only| !only.finds(reader, entry)) {
         edits.counts.unchanged += 1;
         return Ok(());
     }
+    let (release, is_valid) = found?;
     let (mut value, types) = (document.to_value(), details.types.clone());
     let effects = chain.run_all(&mut value)?;
     if is_valid && value == document.to_value() {

@@ -27,17 +27,27 @@ impl Bucket {
         snapshot: &Snapshot,
         schemas: Vec<(String, Value)>,
     ) -> Result<bool> {
-        let names: Vec<_> = schemas.iter().map(|(name, _)| name.as_str()).collect();
-        for (_, schema) in &schemas {
-            self.check_targets(snapshot, &names, &Schema::new(schema.clone())).await?;
-        }
-        let is_namesake =
-            names.contains(&self.name()) && snapshot.catalog.history().latest(&self.name).is_none();
+        self.require_targets(snapshot, &schemas).await?;
+        let is_namesake = schemas.iter().any(|(name, _)| *name == self.name)
+            && snapshot.catalog.history().latest(&self.name).is_none();
         let committed = self.swap_set(snapshot, schemas).await?;
         if committed && is_namesake {
             self.cover_rest_with(&self.name).await?;
         }
         Ok(committed)
+    }
+
+    /// Fails if one of `schemas` holds the keys of something that does not exist.
+    pub(crate) async fn require_targets(
+        &self,
+        snapshot: &Snapshot,
+        schemas: &[(String, Value)],
+    ) -> Result<()> {
+        let names: Vec<_> = schemas.iter().map(|(name, _)| name.as_str()).collect();
+        for (_, schema) in schemas {
+            self.check_targets(snapshot, &names, &Schema::new(schema.clone())).await?;
+        }
+        Ok(())
     }
 
     /// Like [`Bucket::commit`], for one who knows the targets and writes the settings.

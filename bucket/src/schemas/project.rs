@@ -74,10 +74,14 @@ impl Bucket {
         let needs_pull =
             needs_pull.filter(|(_, note)| !note.as_ref().is_some_and(|it| is_applied(&it.text)));
         let needs_pull = needs_pull.map(|(release, _)| release.name.to_string()).collect();
+        let unpulled = unpulled.iter().map(|release| release.name.to_string()).collect();
         let (migrations, enforcing) =
             (self.migrations().await?.migrations, self.enforcing().await?);
         let catalog = snapshot.catalog.clone();
-        Ok((Published { catalog, migrations, enforcing, needs_pull }, Basis::of(&snapshot)))
+        Ok((
+            Published { catalog, migrations, enforcing, unpulled, needs_pull },
+            Basis::of(&snapshot),
+        ))
     }
 
     async fn enforcing(&self) -> Result<Option<Enforcing>> {
@@ -140,7 +144,9 @@ impl Bucket {
             self.require_unused(&snapshot, review).await?;
         }
         if plan.versions().next().is_some() {
-            if !self.commit(&snapshot, planner.members(plan)).await? {
+            let members = planner.members(plan);
+            self.require_targets(&snapshot, &members).await?;
+            if !self.swap_set(&snapshot, members).await? {
                 return Err(Error::StalePlan(self.name.clone()));
             }
             let versions = plan.versions().map(|it| (it.name.clone(), it.version)).collect();

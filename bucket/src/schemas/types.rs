@@ -1,6 +1,6 @@
 //! TypeScript types for the schemas of a bucket, or of all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use docschema_core::json::Document;
@@ -12,8 +12,8 @@ use crate::neighbours::if_there;
 use crate::parallel::blocking;
 use crate::{Bucket, Database, Error, Result, Snapshot, scan};
 
-/// Enough to get past the documents of docschema that a collection may hold.
-const SAMPLED_KEYS: usize = 100;
+/// Enough to get past stray strings, which sort before ObjectIds.
+const SAMPLED_KEYS: usize = 500;
 
 type Writer = fn(&[NamedBucket<'_>], Option<&Driver>) -> std::result::Result<String, TypesError>;
 
@@ -38,11 +38,16 @@ impl Bucket {
         module(snapshots, driver(buckets, for_driver).await?, typescript::module_among).await
     }
 
-    /// The type of the first `_id`. An empty collection will get the driver's own ObjectIds.
-    async fn key_type(&self) -> Result<Option<Type>> {
+    /// The commonest type among the first `_id`s, where one that is no string or number counts as
+    /// wrapped. `None` in an empty collection.
+    pub(crate) async fn usual_key_type(&self) -> Result<Option<Type>> {
         let batch = self.page(&Scan { limit: SAMPLED_KEYS, ..Scan::ALL }).await?;
-        let Some(first) = scan::data(&batch).next() else { return Ok(Some(Type::ObjectId)) };
-        Ok(first.types.complete(&Document::parse(first.text)?).at("/_id"))
+        let mut counts = BTreeMap::<Type, usize>::new();
+        for entry in scan::data(&batch) {
+            let own = entry.types.complete(&Document::parse(entry.text)?).at("/_id");
+            *counts.entry(own.unwrap_or(Type::Wrapped)).or_default() += 1;
+        }
+        Ok(counts.into_iter().max_by_key(|(_, count)| *count).map(|(own, _)| own))
     }
 }
 
@@ -73,7 +78,8 @@ async fn driver(buckets: Vec<Bucket>, is_wanted: bool) -> Result<Option<Driver>>
         if !bucket.store.has_types() {
             return Err(Error::Unsupported("only a bucket in MongoDB has types for its driver"));
         }
-        keys.insert(bucket.name.clone(), bucket.key_type().await?);
+        // An empty collection will get the driver's own ObjectIds.
+        keys.insert(bucket.name.clone(), bucket.usual_key_type().await?.unwrap_or(Type::ObjectId));
     }
     Ok(Some(keys))
 }

@@ -7,6 +7,7 @@ mod avro;
 mod couchbase;
 mod kind_fields;
 mod maps;
+mod misspellings;
 mod numbers;
 mod objects;
 mod references;
@@ -24,7 +25,7 @@ pub use kind_fields::KindFields;
 use references::Targets;
 pub use report::{FieldReport, Inferred, InferredKind};
 use shape::Shape;
-pub use variants::Variant;
+pub use variants::{Aspect, Variant};
 
 use crate::field::FieldPath;
 use crate::json::{Document, Kind, Node};

@@ -46,6 +46,10 @@ impl Values {
         self.partial |= later.partial;
     }
 
+    pub fn remove(&mut self, text: &str) {
+        self.seen.retain(|seen| *seen.text != *text);
+    }
+
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, u64)> {
         self.seen.iter().map(|seen| (&*seen.text, seen.count))
     }

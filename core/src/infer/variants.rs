@@ -12,34 +12,77 @@ use crate::schema::bson;
 /// Types are rare if at most one value in this many has another than the usual one.
 const RARE: u64 = 10;
 
-/// Values whose type is not the usual one of their field.
+/// A null or a spelling is a stray if the usual one comes this many times as often.
+const STRAY: u64 = 50;
+
+pub(super) fn is_stray(count: u64, usual_count: u64) -> bool {
+    count > 0 && count * STRAY <= usual_count
+}
+
+/// What is unusual about a [`Variant`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = VariantAspect))]
+#[serde(rename_all = "snake_case")]
+pub enum Aspect {
+    Type,
+    /// The spelling of a field's name, in the objects at the path.
+    Name,
+    /// The spelling of a text.
+    Value,
+}
+
+/// Values that differ from the usual ones of their field.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = TypeVariant))]
 pub struct Variant {
     /// Written like the path of a field's report.
     pub path: String,
-    /// A JSON type or, for what MongoDB tells apart, a BSON type.
-    #[serde(rename = "type")]
+    pub aspect: Aspect,
+    /// A spelling, a JSON type or, for what MongoDB tells apart, a BSON type.
     pub name: String,
     pub count: u64,
-    pub usual_type: String,
+    pub usual_name: String,
     pub usual_count: u64,
     /// Whether the schema accepts these values.
     pub allowed: bool,
 }
 
+impl Variant {
+    /// Takes its own name and count, and then the usual ones.
+    pub(super) fn new(
+        aspect: Aspect,
+        path: &FieldPath,
+        both: [(&str, u64); 2],
+        allowed: bool,
+    ) -> Self {
+        let [(name, count), (usual_name, usual_count)] =
+            both.map(|(name, count)| (name.to_owned(), count));
+        Self { path: path.to_string(), aspect, name, count, usual_name, usual_count, allowed }
+    }
+}
+
 impl fmt::Display for Variant {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { path, name, count, usual_type, usual_count, allowed } = self;
+        let Self { path, aspect, name, count, usual_name, usual_count, allowed } = self;
         let [own, usual] = [count, usual_count].map(|count| if *count == 1 { "" } else { "s" });
         let fate = match allowed {
             true => "the schema allows both",
             false => "the schema does not allow that, so an audit lists them",
         };
-        write!(
-            out,
-            "{path} has {count} {name}{own} among {usual_count} {usual_type}{usual}; {fate}"
-        )
+        let path = if path.is_empty() { "the document" } else { path };
+        match aspect {
+            Aspect::Type => write!(
+                out,
+                "{path} has {count} {name}{own} among {usual_count} {usual_name}{usual}; {fate}"
+            ),
+            Aspect::Name | Aspect::Value => {
+                let what = if *aspect == Aspect::Name { "the field " } else { "" };
+                write!(
+                    out,
+                    "{path} has {what}{name:?} {count} time{own}, and {usual_name:?} {usual_count} time{usual}; {fate}"
+                )
+            }
+        }
     }
 }
 
@@ -90,14 +133,9 @@ impl Shape {
         classes
     }
 
-    /// Whether its objects are only how NaN, an infinity or a far date appears. To MongoDB those
-    /// are numbers and dates like any other.
-    fn has_odd_scalars(&self) -> bool {
-        let is_odd =
-            |name: &str| bson::wrapper::named(name).is_some_and(|it| it != bson::Type::Wrapped);
-        self.objects.as_ref().is_some_and(|objects| {
-            !objects.fields.is_empty() && objects.fields.keys().all(|name| is_odd(name))
-        })
+    fn has_special_values(&self) -> bool {
+        let names = self.objects.iter().flat_map(|objects| objects.fields.keys());
+        bson::wrapper::are_special_values(names.map(|name| &**name))
     }
 
     pub(super) fn is_mixed(&self) -> bool {
@@ -156,15 +194,31 @@ pub(super) fn settle(
     for &(class, count) in &classes {
         let (usual, usual_count) = classes[0];
         let is_rare = class != usual && (total - usual_count) * RARE <= total;
-        let allowed =
-            !(is_typed && is_rare) || (class.json == Type::Object && shape.has_odd_scalars());
+        let is_special = class.json == Type::Object && shape.has_special_values();
+        let allowed = !(is_typed && is_rare) || is_special;
         if class != usual && (is_typed || is_rare) {
-            let [name, usual_type] = [class, usual].map(|it| it.name().to_owned());
-            let path = path.to_string();
-            found.push(Variant { path, name, count, usual_type, usual_count, allowed });
+            let name = if is_special { "NaN or other special value" } else { class.name() };
+            found.push(Variant::new(
+                Aspect::Type,
+                path,
+                [(name, count), (usual.name(), usual_count)],
+                allowed,
+            ));
         }
         kept.extend(allowed.then_some(class));
     }
+    // An application may well write a null now and then, so none is refused.
+    if let Some((usual, count)) =
+        classes.first().filter(|_| is_typed && is_stray(shape.nulls, total))
+    {
+        found.push(Variant::new(
+            Aspect::Type,
+            path,
+            [("null", shape.nulls), (usual.name(), *count)],
+            true,
+        ));
+    }
+    super::misspellings::settle(shape, path, is_typed, found);
     let all = Vec::from_iter(classes.iter().map(|(class, _)| *class));
     shape.bson_types = shape.bson_names(&kept, &all);
     for class in all.iter().filter(|it| kept.iter().all(|own| own.json != it.json)) {

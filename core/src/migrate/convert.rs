@@ -36,6 +36,15 @@ impl Type {
             _ => None,
         }
     }
+
+    /// The BSON types that a program gets as this kind of number.
+    pub fn number_types(self) -> Option<&'static [bson::Type]> {
+        match self {
+            Self::Integer => Some(&[bson::Type::Int, bson::Type::Long]),
+            Self::Number => Some(&[bson::Type::Int, bson::Type::Long, bson::Type::Double]),
+            _ => None,
+        }
+    }
 }
 
 /// Null stays null. A decimal's point moves `scale` places to the left.

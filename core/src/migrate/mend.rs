@@ -10,6 +10,7 @@ use super::path::Path;
 use super::propose::Side;
 use super::steps::Compiled;
 use super::{Op, Step};
+use crate::field::is_misspelling;
 use crate::json::{Document, pointer};
 use crate::schema::graph::Node;
 use crate::schema::{ENVELOPE_FIELDS, bson};
@@ -18,8 +19,6 @@ use crate::validate::{Issue, Messages};
 use crate::version::Version;
 
 const MAX_CURES_PER_DOCUMENT: usize = 50;
-/// Shorter names that differ in one letter are often different words.
-const MIN_MISSPELT_LETTERS: usize = 5;
 
 /// Gathers the cures for documents of one schema.
 pub struct Mender<'c> {
@@ -131,7 +130,10 @@ fn cures(side: &Side, document: &Value, issue: &Issue, field: &str) -> Option<Ve
                 _ => return None,
             };
             let when = Some(format!("type({own}) {test}"));
-            let targets = targets.iter().filter(|target| side.has_type(field, target));
+            // A number's text is no date and no ObjectId.
+            let is_wanted =
+                |to: &str| to != "string" || side.conversion_at(field).is_none_or(|it| it == to);
+            let targets = targets.iter().filter(|to| side.has_type(field, to) && is_wanted(to));
             targets
                 .map(|to| Step { when: when.clone(), ..Step::towards(Op::Convert, field, to) })
                 .collect()
@@ -181,15 +183,6 @@ fn respelling(side: &Side, document: &Value, place: &str, field: &str) -> Option
     let holder = spell(Path::parse(&path).ok()?.fields.split_last()?.1);
     let when = Some(format!("!({} in {holder})", Value::from(right.as_ref())));
     Some(Step { when, ..Step::towards(Op::Rename, &path, right) })
-}
-
-fn is_misspelling(wrong: &str, right: &str) -> bool {
-    let [wrong, right] =
-        [wrong, right].map(|name| name.replace(['_', '-', ' '], "").to_lowercase());
-    let digits = |name: &str| String::from_iter(name.chars().filter(char::is_ascii_digit));
-    let allowed = usize::from(right.chars().count() >= MIN_MISSPELT_LETTERS);
-    // `line1` and `line2` are two fields.
-    digits(&wrong) == digits(&right) && strsim::osa_distance(&wrong, &right) <= allowed
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

@@ -17,16 +17,22 @@ pub enum Move {
         to: String,
     },
     Removed(String),
-    /// To a BSON type or, with none, to whichever its new JSON gives it.
-    Converted(String, Option<Type>),
+    /// To a BSON type.
+    Converted(String, Type),
+    /// To a number, which keeps its type only if that is one of these. Otherwise its JSON decides.
+    ConvertedToNumber(String, &'static [Type]),
 }
 
 impl Move {
     /// Like [`Move::follow`], and a converted value gets its new type.
     pub fn follow_types(&self, types: &mut Types) {
         match self {
-            Self::Converted(place, Some(own)) => drop(types.0.insert(place.clone(), *own)),
-            Self::Converted(place, None) => drop(types.0.remove(place)),
+            Self::Converted(place, own) => drop(types.0.insert(place.clone(), *own)),
+            Self::ConvertedToNumber(place, kept) => {
+                if types.at(place).is_some_and(|own| !kept.contains(&own)) {
+                    types.0.remove(place);
+                }
+            }
             _ => self.follow(&mut types.0),
         }
     }
@@ -36,7 +42,7 @@ impl Move {
         let (from, to) = match self {
             Self::Moved { from, to } | Self::Copied { from, to } => (from, to),
             Self::Removed(place) => return drop(take(known, place)),
-            Self::Converted(..) => return,
+            Self::Converted(..) | Self::ConvertedToNumber(..) => return,
         };
         let taken = take(known, from);
         if let Self::Copied { .. } = self {

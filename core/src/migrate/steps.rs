@@ -156,12 +156,13 @@ impl Compiled {
                     _ => None,
                 });
                 let typed = to.in_bson().filter(|_| !value.is_null());
-                // `5.0` is a double, and `5` need not be.
-                let is_retyped =
-                    typed.is_some() || (old.is_number() && value.is_number() && old != *value);
                 // Whether a value had such a type before cannot be seen here.
                 let changed = old != *value || (typed.is_some() && *to != Type::String);
-                (changed, is_retyped.then_some(Move::Converted(own, typed)))
+                let retyped = match (typed, to.number_types()) {
+                    (Some(typed), _) => Some(Move::Converted(own, typed)),
+                    (None, kept) => kept.map(|kept| Move::ConvertedToNumber(own, kept)),
+                };
+                (changed, retyped)
             }
             Action::Compute(expression) => {
                 let (value, source) = expression.evaluate(document.unwrap_or(scope), scope)?;

@@ -174,7 +174,7 @@ impl Matcher {
 
     fn stands_so(&self, catalog: &Catalog, tags: &Tags<'_>, document: &Document<'_>) -> bool {
         let Search { version, status, field, keyword, .. } = &self.search;
-        if version.is_none() && status.is_none() {
+        if version.is_none() && status.is_none_or(|status| status.fault().is_some()) {
             return true;
         }
         let compiled =

@@ -83,7 +83,8 @@ impl History {
     /// With just one state.
     pub(crate) fn of(set: &SchemaSet) -> Self {
         let mut history = Self::default();
-        history.apply(set.iter().map(|(name, it)| (name.to_owned(), Some(it.clone()))).collect());
+        history
+            .extend([set.iter().map(|(name, it)| (name.to_owned(), Some(it.clone()))).collect()]);
         history
     }
 

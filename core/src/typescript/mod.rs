@@ -32,9 +32,8 @@ pub struct TypesError {
 /// A bucket's name and relations.
 pub type NamedBucket<'a> = (&'a str, &'a Relations);
 
-/// Asks for values as MongoDB's driver gives them. By bucket, the type of its `_id`s, if that is a
-/// string or a number to a schema.
-pub type Driver = BTreeMap<String, Option<bson::Type>>;
+/// Asks for values as MongoDB's driver gives them. By bucket, the type of its `_id`s.
+pub type Driver = BTreeMap<String, bson::Type>;
 
 /// A module with a type for each schema of the first bucket, their tagged union, and an index for
 /// `openBucket`. The other buckets are those that it refers to.
@@ -116,7 +115,7 @@ impl<'a> Module<'a> {
                     ),
                 ];
                 let key = driver.map(|keys| {
-                    let own = keys.get(bucket).copied().flatten();
+                    let own = keys.get(bucket);
                     (
                         "_id",
                         own.and_then(|it| driver_type(it.name())).unwrap_or("unknown").to_owned(),

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::spelling::{Names, comment, grouped, intersection, literal, member_name, union};
 use crate::json::pointer;
 use crate::relations::KEYWORD;
+use crate::schema::bson::wrapper;
 use crate::schema::graph::{Edge, Graph, Keyword, Node, NodeId, Type};
 
 /// Optional members of the root that the schema need not declare, with their types.
@@ -113,7 +114,9 @@ impl<'a> Writer<'a> {
             let spell = |name| match driver_type(name) {
                 Some(own) => Some(own.to_owned()),
                 None if name == "array" => Some(self.list(node, indent)),
-                None if name == "object" => Some(self.object(node, indent, tags)),
+                None if name == "object" && !self.is_special_value(node) => {
+                    Some(self.object(node, indent, tags))
+                }
                 None => None,
             };
             // Its other keywords describe the JSON of such a value.
@@ -138,12 +141,13 @@ impl<'a> Writer<'a> {
         }
         let has_members =
             node.fields().next().is_some() || self.other_values(node).next().is_some();
-        let kinds: Vec<_> = match node.named_types() {
+        let mut kinds: Vec<_> = match node.named_types() {
             Some(types) if !types.is_empty() => types.iter().collect(),
             None if has_members || !tags.is_empty() => vec![Type::Object],
             None if node.types().has(Type::Array) => vec![Type::Array],
             _ => return "unknown".to_owned(),
         };
+        kinds.retain(|kind| *kind != Type::Object || !self.is_special_value(node));
         let spell = |kind| match kind {
             Type::Object => self.object(node, indent, tags),
             Type::Array => self.list(node, indent),
@@ -153,6 +157,15 @@ impl<'a> Writer<'a> {
             Type::Null => "null".to_owned(),
         };
         union(kinds.into_iter().map(spell).collect())
+    }
+
+    /// Whether its objects are only how NaN or a far date appears, which the driver gives as it
+    /// does any other number or date.
+    fn is_special_value(&self, node: &Node) -> bool {
+        let is_one_of_several = node.named_types().is_some_and(|it| it.iter().count() > 1);
+        self.for_driver
+            && is_one_of_several
+            && wrapper::are_special_values(node.properties().map(|it| it.0))
     }
 
     fn list(&mut self, node: &Node, indent: &str) -> String {

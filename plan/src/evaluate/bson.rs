@@ -17,6 +17,12 @@ impl Plan {
         value.label() == 0 || self.list(labels).contains(&value.label().into())
     }
 
+    /// Whether the `bsonType` of a subschema fails, which then says more than its `type` does.
+    pub(crate) fn refuses_label(&self, id: Id, value: Node<'_>) -> bool {
+        let at = self.operand(id, Keyword::BsonType);
+        at != 0 && !self.allows_label(at, value)
+    }
+
     /// Gives `found` each `bsonType` that applies to a value of `document`. Of a union, that of the
     /// first branch which accepts the value applies.
     pub fn each_bson_type(&self, document: &Document<'_>, found: &mut Found<'_>) {

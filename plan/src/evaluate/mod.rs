@@ -54,6 +54,14 @@ pub(crate) fn key(id: u32, value: Node<'_>) -> u64 {
     u64::from(id) << 32 | u64::from((value.address() / 8) as u32)
 }
 
+#[cfg(not(feature = "bson"))]
+impl Plan {
+    /// No value has a label.
+    pub(crate) fn refuses_label(&self, _: u32, _: Node<'_>) -> bool {
+        false
+    }
+}
+
 impl Header {
     #[inline(always)]
     pub(crate) fn admits_type(self, value: Node<'_>) -> bool {

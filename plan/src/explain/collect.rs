@@ -121,7 +121,7 @@ impl<'a> Explanation<'a> {
         let header = plan.header(id);
         if header.has(Header::FALSE) {
             self.add(step, Keyword::FalseSchema, 0);
-        } else if !header.admits_type(value) {
+        } else if !header.admits_type(value) && !plan.refuses_label(id, value) {
             self.add(step, Keyword::Type, 0);
             for allowed in Type::ALL.into_iter().filter(|it| header.allows(*it)) {
                 self.expect(Expected::Type(allowed));

@@ -93,3 +93,27 @@ fn two_files_or_folders_pass_where_the_title_raises_the_major() {
     folder.put("new/b.json", schema("b | 1.4.0", "object"));
     assert_eq!(folder.fine("check old new --json").json()["bump"], "major");
 }
+
+#[test]
+fn a_schema_that_refers_to_another_by_name_is_compared() {
+    let folder = Folder::shop();
+    folder.put("schemas/default/cart.json", json!({"properties": {"last": {"$ref": "order"}}}));
+    folder.fine("plan --write");
+    folder.commit();
+    folder.add_field(ORDER, "note");
+    folder.ends(0, "check --against HEAD", "cart 1.0.0 -> 1.1.0: compatible");
+}
+
+#[test]
+fn no_file_goes_unchecked() {
+    let folder = Folder::shop();
+    folder.put("schemas/default/billing/invoice.json", json!({"type": "object"}));
+    folder.commit();
+    for line in ["plan", "check --against HEAD"] {
+        folder.ends(2, line, "invoice.json would be neither published nor checked");
+    }
+    std::fs::remove_dir_all(folder.0.path().join("schemas/default/billing")).unwrap();
+    folder.fine("check --against HEAD");
+    folder.file("docschema.toml", "[buckets.defualt]");
+    folder.ends(2, "check --against HEAD", "would go unchecked");
+}

@@ -235,3 +235,30 @@ fn faults_of_the_files_are_named() {
     folder.file("docschema.toml", format!("\u{feff}{}", manifest.replace('\n', "\r\n\r\n")));
     folder.ends(0, "plan", "No changes");
 }
+
+#[test]
+fn a_schema_named_as_its_bucket_gets_just_the_kinds_that_the_plan_shows() {
+    for (table, kinds) in
+        [("", json!({"*": "shop"})), ("kinds = {a = \"shop\"}", json!({"a": "shop"}))]
+    {
+        let folder = Folder::new();
+        folder.put("docschema.toml", format!("[buckets.shop]\n{table}"));
+        folder.put("schemas/shop/shop.json", order());
+        let shown = folder.fine("apply --yes --create").out;
+        assert_eq!(shown.contains("+ kind *: shop"), table.is_empty(), "{shown}");
+        assert_eq!(folder.fine("settings --json").json()["kinds"], kinds);
+        folder.ends(0, "plan", "No changes");
+    }
+}
+
+#[test]
+fn a_break_that_passes_is_not_called_compatible() {
+    let folder = Folder::shop();
+    folder.edit(ORDER, |schema| schema["required"] = json!(["total"]));
+    folder.ends(0, "plan", "stricter, but it breaks no stored document");
+    folder.file(
+        "docschema.toml",
+        folder.read("docschema.toml") + "[buckets.default.policies]\norder = \"none\"",
+    );
+    folder.ends(0, "plan", "not compatible, but its policy allows that");
+}

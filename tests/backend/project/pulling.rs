@@ -127,3 +127,37 @@ fn settings_and_migrations_are_pulled_without_losing_edits() {
     assert!(folder.read("docschema.toml").ends_with("order = \"forward\" # For now.\n"));
     folder.ends(0, "plan", "No changes");
 }
+
+#[test]
+fn a_branch_that_gave_the_same_number_does_not_undo_the_other() {
+    let folder = Folder::shop();
+    let start = folder.read(ORDER);
+    folder.add_field(ORDER, "mine");
+    folder.fine("plan --write");
+    let branch = folder.read(ORDER);
+    folder.put(ORDER, start);
+    folder.add_field(ORDER, "theirs");
+    folder.fine("apply --yes");
+    folder.add_field(ORDER, "later");
+    folder.ends(0, "plan", "1.1.0 -> 1.2.0");
+
+    folder.put(ORDER, branch);
+    folder.ends(1, "apply --yes", "its file is behind");
+    folder.fine("pull --keep");
+    folder.ends(0, "plan", "`theirs` is gone");
+}
+
+#[test]
+fn init_uses_the_files_that_are_there_and_reports_one_that_differs() {
+    let folder = Folder::new();
+    folder.put("schemas/shop/order.json", order());
+    folder.fine("init");
+    folder.ends(0, "apply --yes --create", "Applied the plan to shop");
+
+    let other = Folder::new();
+    let mine = object(json!({"mine": {}})).to_string();
+    other.put("schemas/order.json", &mine);
+    let store = folder.0.path().join("docschema.db");
+    other.ends(1, &format!("init --store {}", store.display()), "Left schemas/order.json");
+    assert_eq!(other.read("schemas/order.json"), mine);
+}

@@ -18,6 +18,7 @@ pub use plan::{Action, BucketPlan, MigrationPlan, SchemaPlan};
 pub use planner::{Evidence, PlanError, Planner, SettingError};
 pub use settings::{Choices, Enforce, Setting, SettingChange};
 
+use super::candidate::with_title;
 use super::differ_in_title_at_most;
 use crate::migrate::Migration;
 use crate::schema::Schema;
@@ -28,6 +29,10 @@ use crate::version::Version;
 /// What the files say of one bucket.
 #[derive(Debug, Clone, Default)]
 pub struct Declared {
+    /// In the project.
+    pub bucket: String,
+    /// The files in inner folders that no schema refers to.
+    pub unused: Vec<String>,
     pub schemas: Schemas,
     pub choices: Choices,
     /// By the name of its file.
@@ -58,7 +63,9 @@ pub struct Published {
     pub migrations: Vec<Migration>,
     /// `None` in a store that runs no validator.
     pub enforcing: Option<Enforcing>,
-    /// The schemas whose current version neither came from the files nor was pulled into them.
+    /// The schemas whose current version was never pulled into the files.
+    pub unpulled: BTreeSet<String>,
+    /// Those of them whose current version did not come from a project's files either.
     pub needs_pull: BTreeSet<String>,
 }
 
@@ -70,6 +77,7 @@ impl Published {
             catalog: Arc::new(declared.catalog()),
             migrations: declared.migrations.values().cloned().collect(),
             enforcing: Some(Enforcing { mode, is_outdated: false, can_warn: true }),
+            unpulled: BTreeSet::new(),
             needs_pull: BTreeSet::new(),
         }
     }
@@ -87,10 +95,25 @@ impl Published {
             Some(titled) if titled < current.version => {
                 !history.release(name, titled).is_some_and(|base| is_like_current(&base.value))
             }
+            Some(titled) if titled == current.version => {
+                self.needs_pull.contains(name) || self.misses(current, file)
+            }
             Some(_) => self.needs_pull.contains(name),
             None => self.needs_pull.contains(name) || self.holds(name, file),
         };
         is_ahead.then_some(current)
+    }
+
+    /// Whether the file has none of the changes that made `current`, as when two branches gave
+    /// their own changes the same number.
+    fn misses(&self, current: &Release, file: &Schema) -> bool {
+        let mut earlier = self.catalog.history().releases(&current.name);
+        let Some(previous) = earlier.rfind(|it| it.version < current.version) else { return false };
+        let [before, after, own] =
+            [&previous.value, &current.value, file.value()].map(|it| with_title(it, None));
+        self.unpulled.contains(&*current.name)
+            && before != after
+            && !has_a_change([&before, &after], &own)
     }
 
     /// Whether the file is, unedited, the version that it names, or else any version.
@@ -100,6 +123,15 @@ impl Published {
             titled.is_none_or(|titled| titled == release.version)
                 && differ_in_title_at_most(&release.value, file.value())
         })
+    }
+}
+
+/// Whether `file` departs from `before` in some place where `after` does.
+fn has_a_change([before, after]: [&Value; 2], file: &Value) -> bool {
+    match (before, after) {
+        (Value::Object(old), Value::Object(new)) => (old.keys().chain(new.keys()))
+            .any(|name| has_a_change([&before[name], &after[name]], &file[name])),
+        _ => before != after && file != before,
     }
 }
 

@@ -9,7 +9,7 @@ use super::{Action, BucketPlan, Declared, MigrationPlan, Published, SchemaPlan};
 use crate::compat::{Bump, Direction, Rule, SetError, Verdict};
 use crate::evolution::{Decision, DraftError, Impacts, Probe, Review, SetPlan, set};
 use crate::migrate::{Chain, Migration, MigrationError, Subject};
-use crate::set::{Catalog, Settings};
+use crate::set::{ANY_KIND, Catalog, Settings};
 use crate::version::Version;
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -56,7 +56,15 @@ pub struct Planner {
 impl Planner {
     pub fn new(declared: Declared, published: Published) -> Result<Self, PlanError> {
         let has_file = |name: &str| declared.schemas.contains_key(name);
-        let settings = declared.choices.over(published.catalog.settings(), has_file);
+        let mut settings = declared.choices.over(published.catalog.settings(), has_file);
+        // As in a publish, unless the project lists the kinds itself.
+        let Declared { bucket, choices, .. } = &declared;
+        if choices.kinds.is_none()
+            && has_file(bucket)
+            && published.catalog.history().latest(bucket).is_none()
+        {
+            settings.kinds.entry(ANY_KIND.to_owned()).or_insert_with(|| bucket.clone());
+        }
         let catalog = Arc::new(Catalog::new(published.catalog.history().clone(), settings));
         let exists = |name: &str| has_file(name) || catalog.history().latest(name).is_some();
         check_settings(&declared, &published, &exists)?;

@@ -66,3 +66,11 @@ pub fn wrap(value: Value, own: Type) -> Value {
         name => json!({name: text}),
     }
 }
+
+/// Whether objects with just these members are how NaN, an infinity or a far date appears. To
+/// MongoDB those are numbers and dates like any other.
+pub(crate) fn are_special_values<'a>(members: impl Iterator<Item = &'a str>) -> bool {
+    let mut members = members.peekable();
+    members.peek().is_some()
+        && members.all(|name| named(name).is_some_and(|it| it != Type::Wrapped))
+}

@@ -325,3 +325,56 @@ async fn types_for_the_driver_have_its_classes_and_the_key() {
     assert!(lines.iter().all(|line| module.contains(line)), "{module}");
     assert!(succeeds(&orders.folder, "types").contains("at?: string;"));
 }
+
+#[tokio::test]
+async fn a_rollback_makes_integers_of_decimals_that_were_written_since() {
+    let cents = object(json!({"price": {"type": "integer"}}));
+    let orders = Orders::under(cents, &[order("old", doc! {"price": 100})]).await;
+    let mut decimals = typed(&[("price", "decimal")]);
+    decimals["required"] = json!(["price"]);
+    orders.publish(" --major", decimals);
+    orders.migration(json!([{"op": "convert", "path": "/price", "to": "decimal", "scale": 2}]));
+    succeeds(&orders.folder, "migrate order --apply");
+    orders.collection.insert_one(order("new", doc! {"price": decimal("12.34")})).await.unwrap();
+    succeeds(&orders.folder, "migrate order --undo --apply");
+    orders.assert_holds(&order("new", doc! {"price": 1234})).await;
+}
+
+#[tokio::test]
+async fn imported_documents_get_object_ids_among_object_ids() {
+    let strays = [doc! {"_id": "stray", "n": f64::NAN}];
+    let documents = Vec::from_iter((0..20).map(|n| doc! {"n": n}).chain(strays));
+    let orders = Orders::holding(&documents).await;
+    let lines = format!("{{\"n\": 20}}\n{{\"n\": 21}}\n{}", json!({"_id": HEX, "n": 22}));
+    assert_eq!(orders.folder.pipe(&lines, "import -").error, "");
+    let sound = doc! {"_id": {"$type": "objectId"}, "n": {"$gte": 20}};
+    assert_eq!(orders.collection.count_documents(sound).await.unwrap(), 3);
+    assert!(orders.folder.run("adopt").out.contains("n has 1 NaN or other special value"));
+    let types = orders.folder.run("types --driver").out;
+    assert!(types.contains(": mongodb.ObjectId;") && types.contains("n: number;"), "{types}");
+}
+
+#[tokio::test]
+async fn adoption_keeps_slips_out_of_the_schema() {
+    let sound =
+        |n: usize| doc! {"email": "a", "status": if n < 60 { "paid" } else { "new" }, "at": day()};
+    let slips = [
+        doc! {"emial": "a", "status": "paid", "at": day()},
+        doc! {"email": "a", "status": "Paid", "at": day()},
+        doc! {"email": "a", "status": "paid", "at": null},
+        doc! {"email": "a", "status": "paid", "at": 1_700_000_000_000_i64},
+    ];
+    let orders = Orders::holding(&Vec::from_iter((0..100).map(sound).chain(slips))).await;
+    let said = orders.folder.run("adopt").out;
+    for line in
+        [r#"the field "emial" 1 time"#, r#"status has "Paid" 1 time"#, "at has 1 null among"]
+    {
+        assert!(said.contains(line), "{said}");
+    }
+    let causes = Vec::from_iter(
+        orders.failures().iter().map(|it| it.rsplit_once(' ').unwrap().0.to_owned()),
+    );
+    assert_eq!(causes, ["/at bsonType", "/email required", "/status enum"]);
+    let fixed = orders.folder.run(&format!("fix {} --apply --json", orders.folder.bucket())).json();
+    assert_eq!(json!([fixed["documents"]["changed"], fixed["documents"]["failed"]]), json!([2, 1]));
+}

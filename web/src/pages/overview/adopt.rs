@@ -68,7 +68,7 @@ fn Adopting(bucket: Bucket, open: RwSignal<bool>, task: Task, changed: Trigger) 
     view! {
         <div class="stack">
             <p class="muted">
-                "Each kind gets a schema that all its documents match. Refine it afterwards."
+                "Each kind gets a schema that describes its documents. Refine it afterwards."
             </p>
             <label class="inline">
                 "The kind is in the field"
@@ -110,25 +110,29 @@ pub fn plan_table(plan: &Adoption) -> AnyView {
     if plan.kinds.is_empty() {
         return notice(Tone::Good, "Nothing to adopt", "Every document has a schema.");
     }
-    let row = |AdoptedKind { kind, covers_rest, name, documents, action, .. }: &AdoptedKind| {
-        let step = match action {
-            AdoptAction::Publish => format!("Publish {name} 1.0.0"),
-            AdoptAction::Map => format!("Use the existing {name}"),
-            AdoptAction::Skip => "Needs stamping".to_owned(),
+    let row =
+        |AdoptedKind { kind, covers_rest, name, documents, action, variants, .. }: &AdoptedKind| {
+            let step = match action {
+                AdoptAction::Publish => format!("Publish {name} 1.0.0"),
+                AdoptAction::Map => format!("Use the existing {name}"),
+                AdoptAction::Skip => "Needs stamping".to_owned(),
+            };
+            let rest = match covers_rest {
+                true if plan.kinds.len() == 1 => "All documents",
+                true => OTHER_DOCUMENTS,
+                false => "(none)",
+            };
+            let variants = variants.iter().filter(|_| *action == AdoptAction::Publish);
+            let variants =
+                variants.map(|it| view! { <p class="muted">{it.to_string()}</p> }).collect_view();
+            view! {
+                <tr>
+                    <th scope="row">{kind.as_deref().unwrap_or(rest).to_owned()}</th>
+                    <td>{digits(*documents)}</td>
+                    <td>{step}{variants}</td>
+                </tr>
+            }
         };
-        let rest = match covers_rest {
-            true if plan.kinds.len() == 1 => "All documents",
-            true => OTHER_DOCUMENTS,
-            false => "(none)",
-        };
-        view! {
-            <tr>
-                <th scope="row">{kind.as_deref().unwrap_or(rest).to_owned()}</th>
-                <td>{digits(*documents)}</td>
-                <td>{step}</td>
-            </tr>
-        }
-    };
     let has_kinds = plan.kinds.iter().any(|it| it.kind.is_some());
     let field = has_kinds.then(|| view! { ", by "<code>{plan.kind_field.clone()}</code> });
     view! {
