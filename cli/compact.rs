@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use docschema_api::{CompactRequest, Compaction, OtherForm, Rewritten};
+use docschema_api::{CompactRequest, Compaction, OtherEncoding, Rewritten};
 use docschema_bucket::Progress;
-use docschema_core::compact::Form;
+use docschema_core::compact::EncodingKind;
 use docschema_store::IfMissing;
 
 use crate::output::{FirstFew, Output, Status, count};
@@ -20,8 +20,8 @@ pub struct Arguments {
     /// A schema, or else a layout without its version
     name: String,
     /// positional, bytes, short-names or plain
-    #[arg(long = "as", value_name = "FORM", value_parser = word::<Form>)]
-    form: Form,
+    #[arg(long = "as", value_name = "FORM", value_parser = word::<EncodingKind>)]
+    encoding: EncodingKind,
     /// Only report the bytes that it would save, raw and compressed
     #[arg(long)]
     dry_run: bool,
@@ -30,9 +30,9 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
-    let Arguments { name, form, dry_run, target } = arguments;
+    let Arguments { name, encoding, dry_run, target } = arguments;
     let (bucket, request) =
-        (target.open(IfMissing::Fail).await?, CompactRequest { name, form, dry_run });
+        (target.open(IfMissing::Fail).await?, CompactRequest { name, encoding, dry_run });
     let done =
         with_progress(async |progress: &Progress| bucket.compact(&request, progress).await).await?;
     output.print(&done, || lines(&done))?;
@@ -40,13 +40,15 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 }
 
 fn lines(done: &Compaction) -> Vec<String> {
-    let Compaction { form, dry_run, documents, before, after, layouts, names, overhead, .. } = done;
+    let Compaction {
+        encoding, dry_run, documents, before, after, layouts, names, overhead, ..
+    } = done;
     let verb = if *dry_run { "Would convert" } else { "Converted" };
     let (changed, unchanged) = (count(documents.changed, "document"), documents.unchanged);
     let mut lines =
-        vec![format!("{verb} {changed} to the {form} form; {unchanged} had it already.")];
-    for OtherForm { form, documents, cause } in &done.other_forms {
-        lines.push(format!("  the {form} form instead for {documents} of them: {cause}"));
+        vec![format!("{verb} {changed} to the {encoding} form; {unchanged} had it already.")];
+    for OtherEncoding { encoding, documents, cause } in &done.other_encodings {
+        lines.push(format!("  the {encoding} form instead for {documents} of them: {cause}"));
     }
     lines.push(saving("raw:       ", before.raw, after.raw));
     lines.extend(before.compressed.zip(after.compressed).map(|(a, b)| saving("compressed:", a, b)));

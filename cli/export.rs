@@ -35,8 +35,8 @@ pub struct Arguments {
     #[arg(long)]
     raw: bool,
     /// Start with a line of the layouts and short names, so that import can read the output
-    #[arg(long, requires = "raw")]
-    with_forms: bool,
+    #[arg(long = "with-forms", requires = "raw")]
+    with_encodings: bool,
     /// Add each document's key and revision, so that import --mode replace overwrites no later write
     #[arg(long)]
     revisions: bool,
@@ -65,7 +65,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         upgrade,
         key,
         raw,
-        with_forms,
+        with_encodings,
         revisions,
         csv,
         extended_json,
@@ -88,7 +88,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         key,
         split,
         raw,
-        with_forms,
+        with_encodings,
         format,
         revisions,
     };
@@ -99,7 +99,7 @@ pub async fn run(arguments: Arguments) -> Result<Status> {
         return Output { json: true }.print(&schema, Vec::new).map(|()| Status::Fine);
     }
     // A raw export also rescues the data of a bucket whose own documents are corrupt.
-    if raw && !with_forms && bucket.snapshot().await.is_ok_and(|it| it.may_hold_compact()) {
+    if raw && !with_encodings && bucket.snapshot().await.is_ok_and(|it| it.may_hold_compact()) {
         eprintln!("note: to import compact documents elsewhere, export them with --with-forms");
     }
     let print = async |progress: &Progress| {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use docschema_api::{BucketForms, LayoutRequest};
+use docschema_api::{BucketEncodings, LayoutRequest};
 use docschema_core::compact::{self, Definition, Layout, LayoutId, LayoutReport, Misread};
 use docschema_store::IfMissing;
 
@@ -49,8 +49,8 @@ enum Action {
 pub async fn run(Arguments { action, target }: Arguments, output: Output) -> Result<Status> {
     match action.unwrap_or(Action::List) {
         Action::List => {
-            let forms = target.open(IfMissing::Fail).await?.forms().await?;
-            output.print(&forms, || listing(&forms))?;
+            let encodings = target.open(IfMissing::Fail).await?.encodings().await?;
+            output.print(&encodings, || listing(&encodings))?;
         }
         Action::Publish { name, file, schema, dry_run } => {
             let given: LayoutRequest =
@@ -88,7 +88,7 @@ pub async fn run(Arguments { action, target }: Arguments, output: Output) -> Res
 
 async fn definition(given: &str, target: &Target) -> Result<Definition> {
     if let Some(id) = given.parse::<LayoutId>().ok().filter(|_| !Path::new(given).exists()) {
-        let mut layouts = target.open(IfMissing::Fail).await?.forms().await?.layouts;
+        let mut layouts = target.open(IfMissing::Fail).await?.encodings().await?.layouts;
         return layouts
             .remove(&id)
             .with_context(|| format!("the bucket has no usable layout {id}"));
@@ -108,12 +108,14 @@ fn describe(id: &LayoutId, definition: &Definition) -> String {
     format!("{id} {}{}", serde_json::json!(definition.fields), tie.unwrap_or_default())
 }
 
-fn listing(BucketForms { layouts, broken, names, schemas }: &BucketForms) -> Vec<String> {
+fn listing(BucketEncodings { layouts, broken, names, schemas }: &BucketEncodings) -> Vec<String> {
     (layouts.iter().map(|(id, definition)| describe(id, definition)))
         .chain(broken.iter().map(|(id, why)| format!("{id} is unusable: {why}")))
         .chain((!names.is_empty()).then(|| count(names.len() as u64, "short name")))
         .chain(
-            schemas.iter().map(|(name, it)| format!("{name} is written in the {} form", it.form)),
+            schemas
+                .iter()
+                .map(|(name, it)| format!("{name} is written in the {} form", it.encoding)),
         )
         .collect()
 }

@@ -1,22 +1,22 @@
-//! Stored forms: layouts, converting a bucket, and batches.
+//! Stored encodings: layouts, converting a bucket, and batches.
 
 use std::collections::BTreeMap;
 
-use docschema_core::compact::batch::BatchForm;
-use docschema_core::compact::{Definitions, Field, Form, LayoutId, LayoutReport, Target};
+use docschema_core::compact::batch::BatchEncoding;
+use docschema_core::compact::{Definitions, EncodingKind, Field, LayoutId, LayoutReport, Target};
 use serde::{Deserialize, Serialize};
 
-/// Answers `GET /forms`: all that a client needs to read and write stored forms itself.
+/// Answers `GET /forms`: all that a client needs to read and write stored encodings itself.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct BucketForms {
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = BucketForms))]
+pub struct BucketEncodings {
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, docschema_core::compact::Definition>))]
     pub layouts: Definitions,
     /// Layouts that cannot be used, and why.
     pub broken: BTreeMap<String, String>,
     /// The long names, in the order of their ids.
     pub names: Vec<String>,
-    /// The form in which each schema's documents are written. Others are written plain.
+    /// The encoding in which each schema's documents are written. Others are written plain.
     pub schemas: BTreeMap<String, Target>,
 }
 
@@ -62,7 +62,8 @@ pub struct TieRequest {
 pub struct CompactRequest {
     /// A schema, or else a layout without its version.
     pub name: String,
-    pub form: Form,
+    #[serde(rename = "form")]
+    pub encoding: EncodingKind,
     #[serde(default)]
     pub dry_run: bool,
 }
@@ -103,11 +104,13 @@ pub struct Sizes {
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Compaction {
     pub name: String,
-    pub form: Form,
+    #[serde(rename = "form")]
+    pub encoding: EncodingKind,
     pub dry_run: bool,
     pub documents: Rewritten,
-    /// Those of the changed and unchanged documents that cannot have the form.
-    pub other_forms: Vec<OtherForm>,
+    /// Those of the changed and unchanged documents that cannot have the encoding.
+    #[serde(rename = "other_forms")]
+    pub other_encodings: Vec<OtherEncoding>,
     pub before: Sizes,
     pub after: Sizes,
     /// The layouts that are added.
@@ -119,10 +122,11 @@ pub struct Compaction {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct OtherForm {
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = OtherForm))]
+pub struct OtherEncoding {
     /// The one that they have instead.
-    pub form: Form,
+    #[serde(rename = "form")]
+    pub encoding: EncodingKind,
     pub documents: u64,
     pub cause: String,
 }
@@ -144,7 +148,8 @@ pub struct ReadOptions {
 #[serde(default, deny_unknown_fields)]
 pub struct BatchQuery {
     #[cfg_attr(feature = "openapi", param(inline))]
-    pub form: BatchForm,
+    #[serde(rename = "form")]
+    pub encoding: BatchEncoding,
     /// Only documents of this schema.
     pub schema: Option<String>,
     /// Only documents in this layout: `triangle`, `triangle/v2` or `triangle/v2..v10`.

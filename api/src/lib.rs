@@ -19,8 +19,8 @@ mod transfer;
 
 pub use audit::AuditRequest;
 pub use compact::{
-    BatchQuery, BucketForms, CompactRequest, Compaction, LayoutPublished, LayoutRequest,
-    NotRewritten, OtherForm, ReadOptions, Rewritten, Sizes, TieRequest,
+    BatchQuery, BucketEncodings, CompactRequest, Compaction, LayoutPublished, LayoutRequest,
+    NotRewritten, OtherEncoding, ReadOptions, Rewritten, Sizes, TieRequest,
 };
 pub use database::{ByBucket, DatabaseAudit, DatabaseAuditRequest, DatabaseRelations};
 pub use documents::{DeleteQuery, DocumentPage, DocumentQuery, ListedDocument, Written};

@@ -188,7 +188,8 @@ pub struct ExportRequest {
     /// Documents as they are stored, deletion stubs included.
     pub raw: bool,
     /// Start a raw export with a line of the layouts and short names, so that it can be imported.
-    pub with_forms: bool,
+    #[serde(rename = "with_forms")]
+    pub with_encodings: bool,
     /// By default Extended JSON, or plain JSON when `fields` are chosen.
     pub format: Option<ExportFormat>,
     /// Add each document's key and revision, which an import in the mode `replace` honours.

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use docschema_core::compact::FormError;
+use docschema_core::compact::EncodingError;
 use docschema_core::evolution::{DraftError, Review};
 use docschema_core::infer::InferError;
 use docschema_core::json::SyntaxError;
@@ -28,7 +28,7 @@ pub enum Error {
     #[error("{0}; make room in {folder}, or set TMPDIR to another folder", folder = std::env::temp_dir().display())]
     DiskFull(io::Error),
     #[error("the stored document {key:?} cannot be read: {error}{}", remedy(.key))]
-    Corrupt { key: String, error: FormError },
+    Corrupt { key: String, error: EncodingError },
     #[error("the bucket has history, but its schema set is gone{}", remedy(keys::SET))]
     NoSet,
     #[error("{name} {version} was published, but the schema set has lost it{}", remedy(keys::SET))]
@@ -41,7 +41,7 @@ pub enum Error {
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
     #[error(transparent)]
-    Form(#[from] FormError),
+    Encoding(#[from] EncodingError),
     #[error(transparent)]
     Migration(#[from] MigrationError),
     #[error(transparent)]

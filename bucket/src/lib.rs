@@ -1,7 +1,7 @@
 //! Everything docschema does to a bucket. The command line and the REST backend both call this.
 //!
 //! The functions of [`Bucket`] are grouped by subject, with a folder for each: `schemas`,
-//! `documents`, `audit`, `infer`, `adopt`, `import`, `export`, `migrations`, `relations`, `forms`
+//! `documents`, `audit`, `infer`, `adopt`, `import`, `export`, `migrations`, `relations`, `encodings`
 //! and `admin`. They share one way to read a bucket, in `scan`, and one to repeat a
 //! compare-and-swap, in `retry`.
 
@@ -11,9 +11,9 @@ mod audit;
 mod database;
 pub mod demo;
 mod documents;
+mod encodings;
 mod error;
 mod export;
-mod forms;
 mod import;
 pub mod infer;
 pub mod input;
@@ -95,7 +95,7 @@ impl Bucket {
         &self.name
     }
 
-    /// A document in its stored form, whether it is data or not.
+    /// A document in its stored encoding, whether it is data or not.
     async fn read(&self, key: &str) -> Result<Option<Stored>> {
         Ok(self.store.get(&self.name, &[key]).await?.pop().flatten())
     }

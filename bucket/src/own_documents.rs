@@ -55,7 +55,7 @@ impl Bucket {
             }
             None | Some(Outcome::Conflict) => Ok(false),
             Some(_) if key == keys::NAMES || LayoutId::of_key(&key).is_some() => {
-                self.let_forms_pass().await.map(|()| true)
+                self.let_encodings_pass().await.map(|()| true)
             }
             Some(_) => Ok(true),
         }

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use docschema_core::compact::FormError;
+use docschema_core::compact::EncodingError;
 use docschema_core::json;
 use docschema_core::relations::Relations;
 use docschema_core::set::{Catalog, keys};
@@ -10,13 +10,13 @@ use docschema_store::{Revision, Stored};
 use tokio::sync::Mutex;
 
 use crate::admin::copy;
-use crate::forms::Storage;
+use crate::encodings::Storage;
 use crate::parallel::blocking;
 use crate::retry::retry;
 use crate::schemas::archive::Archive;
 use crate::{Bucket, Error, Result};
 
-const WATCHED: [&str; 4] = [keys::SET, keys::SETTINGS, keys::FORMS, copy::UNFINISHED];
+const WATCHED: [&str; 4] = [keys::SET, keys::SETTINGS, keys::ENCODINGS, copy::UNFINISHED];
 
 /// A bucket's schemas and settings at one moment.
 pub struct Snapshot {
@@ -24,7 +24,7 @@ pub struct Snapshot {
     pub(crate) set: Option<Stored>,
     settings_revision: Option<Revision>,
     pub(crate) storage: Storage,
-    forms_revision: Option<Revision>,
+    encodings_revision: Option<Revision>,
     pub(crate) archive: Archive,
     relations: OnceLock<Relations>,
 }
@@ -44,12 +44,12 @@ impl Snapshot {
 
     fn has(&self, revisions: &[Option<Revision>]) -> bool {
         let own =
-            [self.set_revision(), self.settings_revision(), self.forms_revision.as_ref(), None];
+            [self.set_revision(), self.settings_revision(), self.encodings_revision.as_ref(), None];
         revisions.iter().map(Option::as_ref).eq(own)
     }
 }
 
-pub(crate) fn corrupt<E: Into<FormError>>(key: &str) -> impl FnOnce(E) -> Error {
+pub(crate) fn corrupt<E: Into<EncodingError>>(key: &str) -> impl FnOnce(E) -> Error {
     move |error| Error::Corrupt { key: key.to_owned(), error: error.into() }
 }
 
@@ -89,12 +89,12 @@ impl Bucket {
     async fn load(&self, known: Option<Archive>) -> Result<Snapshot> {
         let mut watched = self.store.get(&self.name, &WATCHED).await?.into_iter();
         let (set, settings) = (watched.next().flatten(), watched.next().flatten());
-        let forms = watched.next().flatten();
+        let encodings = watched.next().flatten();
         if watched.next().flatten().is_some() {
             return Err(Error::UnfinishedCopy(self.name.clone()));
         }
-        let storage = self.load_storage(forms.as_ref()).await?;
-        let forms_revision = forms.map(|stored| stored.revision);
+        let storage = self.load_storage(encodings.as_ref()).await?;
+        let encodings_revision = encodings.map(|stored| stored.revision);
         let archive = self.load_archive(known.unwrap_or_default()).await?;
         blocking(move || {
             let mut history = archive.history.clone();
@@ -110,7 +110,7 @@ impl Bucket {
                 set,
                 settings_revision,
                 storage,
-                forms_revision,
+                encodings_revision,
                 archive,
                 relations: OnceLock::new(),
             })

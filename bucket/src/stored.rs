@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use docschema_core::compact::{Encoding, FormError, LayoutId, may_be_compact, named_layout};
+use docschema_core::compact::{Encoding, EncodingError, LayoutId, may_be_compact, named_layout};
 use docschema_core::json::{self, Document};
 use docschema_core::set::{Catalog, Finding, Release, SCHEMA_FIELD};
 use docschema_store::{DocumentError, Entry, Record};
@@ -14,7 +14,7 @@ use crate::{Bucket, Error, Result, Snapshot};
 
 pub const MAX_DOCUMENT_BYTES: usize = 16 << 20;
 
-type Decoded<T> = std::result::Result<T, FormError>;
+type Decoded<T> = std::result::Result<T, EncodingError>;
 
 /// Gives stored text as ordinary documents.
 pub(crate) struct Reader<'s> {
@@ -49,16 +49,16 @@ impl Reader<'_> {
     /// Also tells how the document is stored.
     #[inline]
     pub fn decode<'a>(&'a self, stored: &'a [u8]) -> Decoded<(Document<'a>, Encoding<'a>)> {
-        let forms = &self.snapshot.storage.forms;
-        if let Some(decoded) = forms.shortcut(stored) {
+        let encodings = &self.snapshot.storage.encodings;
+        if let Some(decoded) = encodings.shortcut(stored) {
             return Ok(decoded);
         }
         let mut document = Document::parse(stored)?;
-        let encoding = forms.decode(&mut document).or_else(|error| {
+        let encoding = encodings.decode(&mut document).or_else(|error| {
             if error.may_be_stale() {
                 self.mark_stale();
             }
-            forms.settle(&document, error)
+            encodings.settle(&document, error)
         })?;
         Ok((document, encoding))
     }
@@ -75,7 +75,7 @@ impl Reader<'_> {
             let is_other = |id: &LayoutId| {
                 !names.iter().map(AsRef::as_ref).any(|name| {
                     document.text(SCHEMA_FIELD) == Some(name)
-                        || self.snapshot.storage.forms.layouts.may_hold(&id.name, name)
+                        || self.snapshot.storage.encodings.layouts.may_hold(&id.name, name)
                 })
             };
             let other = named_layout(&document).filter(|id| !names.is_empty() && is_other(id));
@@ -100,7 +100,7 @@ impl Reader<'_> {
 
 /// A document that may be written.
 pub(crate) struct Admitted<'s> {
-    /// In its stored form.
+    /// In its stored encoding.
     pub record: Record,
     /// The version it was validated against.
     pub against: Option<&'s Release>,

@@ -18,9 +18,9 @@ impl Report<'_> {
             let (bucket, base) = (code(section.bucket), code(self.base));
             let mut heading = Some(format!("\n#### Bucket {bucket} in {base}\n\n"));
             for item in &items {
-                let forms = [line(item) + &block(&item.details), line(item)];
-                match forms.into_iter().find(|form| text.len() + form.len() < MAX_BYTES) {
-                    Some(form) => text.extend(heading.take().into_iter().chain([form])),
+                let entries = [line(item) + &block(&item.details), line(item)];
+                match entries.into_iter().find(|entry| text.len() + entry.len() < MAX_BYTES) {
+                    Some(entry) => text.extend(heading.take().into_iter().chain([entry])),
                     None => left_out += 1,
                 }
             }

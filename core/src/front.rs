@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::compact::{FormError, Forms};
+use crate::compact::{EncodingError, Encodings};
 use crate::compat::{self, CheckError, Direction, Report, Rule, Verdict};
 use crate::infer::{self, InferError, Survey};
 use crate::json::{Document, SyntaxError};
@@ -66,12 +66,12 @@ pub fn infer<'a>(documents: impl IntoIterator<Item = &'a Value>) -> Result<Value
     }
 }
 
-/// Turns a stored document, compact or not, into the ordinary one. `forms` are those of its bucket.
-pub fn decode(stored: &Value, forms: &Forms) -> Result<Value, FormError> {
+/// Turns a stored document, compact or not, into the ordinary one. `encodings` are those of its bucket.
+pub fn decode(stored: &Value, encodings: &Encodings) -> Result<Value, EncodingError> {
     let text = stored.to_string();
     let mut document = Document::parse(text.as_bytes())?;
-    if let Err(error) = forms.decode(&mut document) {
-        forms.settle(&document, error)?;
+    if let Err(error) = encodings.decode(&mut document) {
+        encodings.settle(&document, error)?;
     }
     Ok(document.to_value())
 }

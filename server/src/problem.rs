@@ -91,7 +91,7 @@ fn status(error: &Error) -> StatusCode {
         | Error::Join(_)
         | Error::Types(_)
         | Error::DeletionStub
-        | Error::Form(_)
+        | Error::Encoding(_)
         | Error::Migration(_)
         | Error::Unresolved(_)
         | Error::Invalid { .. }

@@ -1,6 +1,6 @@
 //! Prints the JSON Schema of what `docschema/tools` returns. Its TypeScript types are made from it.
 
-use docschema_core::compact::{Definition, Form, LayoutReport};
+use docschema_core::compact::{Definition, EncodingKind, LayoutReport};
 use docschema_core::compat::{Policy, Report};
 use docschema_core::migrate::{Migration, Proposal};
 use serde_json::{Value, json};
@@ -11,7 +11,7 @@ use utoipa::OpenApi;
     Report,
     Policy,
     Definition,
-    Form,
+    EncodingKind,
     LayoutReport,
     Migration,
     Proposal

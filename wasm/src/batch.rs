@@ -1,7 +1,7 @@
 //! The exports behind `docschema/compact`: batches.
 
 use docschema_core::compact::batch::{
-    self, Batch, BatchForm, Column, Labels, Lines, Member, Paging,
+    self, Batch, BatchEncoding, Column, Labels, Lines, Member, Paging,
 };
 use serde_json::json;
 use serde_wasm_bindgen::from_value;
@@ -12,9 +12,9 @@ use crate::failure::Failure;
 use crate::input;
 
 #[wasm_bindgen(js_name = encodeBatch)]
-pub fn encode_batch(length: usize, form: JsValue) -> Result<Vec<u8>, Failure> {
-    let form: BatchForm = from_value(form)?;
-    Ok(input::read(length, |documents| batch::encode(documents, &Paging::default(), form))?)
+pub fn encode_batch(length: usize, encoding: JsValue) -> Result<Vec<u8>, Failure> {
+    let encoding: BatchEncoding = from_value(encoding)?;
+    Ok(input::read(length, |documents| batch::encode(documents, &Paging::default(), encoding))?)
 }
 
 #[wasm_bindgen]

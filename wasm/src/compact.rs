@@ -1,6 +1,6 @@
-//! The exports behind `docschema/compact`: stored forms.
+//! The exports behind `docschema/compact`: stored encodings.
 
-use docschema_core::compact::{self, Encoding, Form, FormError, Nested};
+use docschema_core::compact::{self, Encoding, EncodingError, EncodingKind, Nested};
 use docschema_core::json::{self, Document};
 use serde_json::json;
 use serde_wasm_bindgen::from_value;
@@ -14,10 +14,10 @@ pub fn text(bytes: Vec<u8>) -> Result<String, Failure> {
 }
 
 #[wasm_bindgen]
-pub struct Forms(compact::Forms);
+pub struct Encodings(compact::Encodings);
 
 #[wasm_bindgen]
-impl Forms {
+impl Encodings {
     #[wasm_bindgen(constructor)]
     pub fn new(text: &str) -> Result<Self, Failure> {
         Ok(Self(json::parse(text.as_bytes())?))
@@ -26,23 +26,23 @@ impl Forms {
     pub fn encode(
         &self,
         length: usize,
-        form: JsValue,
+        encoding: JsValue,
         layout: Option<String>,
     ) -> Result<String, Failure> {
-        let (form, layout): (Form, _) =
-            (from_value(form)?, layout.map(|id| self.0.layouts.get(&id)));
-        if form.has_layout() && layout.is_none() {
-            return Err(Failure::input(format!("the {form} form needs a layout")));
+        let (encoding, layout): (EncodingKind, _) =
+            (from_value(encoding)?, layout.map(|id| self.0.layouts.get(&id)));
+        if encoding.has_layout() && layout.is_none() {
+            return Err(Failure::input(format!("the {encoding} form needs a layout")));
         }
         input::read(length, |given| {
             let document = Document::parse(given)?;
-            let encoding = Encoding::new(form, layout.transpose()?);
+            let encoding = Encoding::new(encoding, layout.transpose()?);
             let stored = self.0.encode(&document, encoding, &Nested::default())?;
             text(stored.unwrap_or_else(|| document.to_text()))
         })
     }
 
-    /// Unless these forms are known to be `current`, what they lack gives nothing, not an error.
+    /// Unless these encodings are known to be `current`, what they lack gives nothing, not an error.
     pub fn decode(&self, length: usize, current: bool) -> Result<Option<String>, Failure> {
         input::read(length, |stored| {
             let mut document = Document::parse(stored)?;
@@ -61,10 +61,10 @@ pub fn check_layout(old: &str, new: &str) -> Result<String, Failure> {
     Ok(json!(report).to_string())
 }
 
-impl From<FormError> for Failure {
-    fn from(error: FormError) -> Self {
+impl From<EncodingError> for Failure {
+    fn from(error: EncodingError) -> Self {
         match error {
-            FormError::Syntax(error) => error.into(),
+            EncodingError::Syntax(error) => error.into(),
             _ => Self::input(error.to_string()),
         }
     }

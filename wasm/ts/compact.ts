@@ -36,7 +36,7 @@ export async function openForms(source: FormsSource | (() => Promise<FormsSource
   const load = async () => {
     const [{ layouts, names }] = await Promise.all([isFixed ? source : source(), ready()]);
     const text = stringify({ layouts, names });
-    return guarded(() => hold(() => new wasm.Forms(text)));
+    return guarded(() => hold(() => new wasm.Encodings(text)));
   };
   let forms = await load();
   const decode = (text: string, current: boolean) =>

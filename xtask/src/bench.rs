@@ -20,7 +20,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("rest", |project| with_program(project, "backend/rest")?.run()),
     ("infer", infer),
     ("relations", |project| with_program(project, "backend/relations")?.run()),
-    ("forms", |project| with_program(project, "backend/forms")?.run()),
+    ("encodings", |project| with_program(project, "backend/encodings")?.run()),
     ("stores", stores),
     // The npm package
     ("npm", |project| with_package(project, "npm/main")?.run()),
@@ -28,6 +28,7 @@ const BENCHMARKS: &[Benchmark] = &[
     ("batches", batches),
     // The editor
     ("editor", editor),
+    ("search", |project| with_program(project, "search")?.run()),
     // Every feature through every interface
     ("breadth", breadth),
 ];

@@ -1,4 +1,4 @@
-//! Copies a whole bucket as it is stored: schemas, history, settings, forms and documents.
+//! Copies a whole bucket as it is stored: schemas, history, settings, encodings and documents.
 
 use std::collections::BTreeMap;
 

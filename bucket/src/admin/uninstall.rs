@@ -1,6 +1,6 @@
 //! Removes all that docschema has added to a bucket, and leaves its data as it is.
 
-use docschema_core::compact::{Forms, looks_compact, may_be_compact};
+use docschema_core::compact::{Encodings, looks_compact, may_be_compact};
 use docschema_core::json::Document;
 use docschema_core::set::keys;
 use docschema_store::{Expect, Outcome, Scan, Write};
@@ -24,11 +24,11 @@ impl Bucket {
     pub async fn additions(&self, progress: &Progress) -> Result<Additions> {
         let is_unfinished = self.read(UNFINISHED).await?.is_some();
         // The schemas are not read, so that a bucket whose set is damaged can be left too.
-        let forms = self.load_storage(None).await?.forms;
+        let encodings = self.load_storage(None).await?.encodings;
         let mut batches = self.scan(Selection::IN_ORDER, progress).await?.batches();
         while let Some(batch) = batches.try_next().await? {
             let cause = match scan::data(&batch)
-                .find(|it| is_unfinished || is_compact_document(&forms, it.text))
+                .find(|it| is_unfinished || is_compact_document(&encodings, it.text))
             {
                 None => continue,
                 Some(_) if is_unfinished => {
@@ -98,7 +98,7 @@ impl Bucket {
     }
 }
 
-fn is_compact_document(forms: &Forms, stored: &[u8]) -> bool {
-    let is_compact = |it: Document<'_>| looks_compact(&it) && !forms.merely_looks_compact(&it);
+fn is_compact_document(encodings: &Encodings, stored: &[u8]) -> bool {
+    let is_compact = |it: Document<'_>| looks_compact(&it) && !encodings.merely_looks_compact(&it);
     may_be_compact(stored) && Document::parse(stored).is_ok_and(is_compact)
 }

@@ -6,7 +6,7 @@ use docschema_api::Adoption;
 use docschema_core::set;
 use docschema_store::{Batch, Entry};
 
-use crate::forms::Encoded;
+use crate::encodings::Encoded;
 use crate::scan::rewrite::{Edits, Rewrite};
 use crate::snapshot::corrupt;
 use crate::stored::{Reader, parse};

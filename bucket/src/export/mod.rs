@@ -18,7 +18,7 @@ use serde_json::Value;
 
 pub use fields::ChosenFields;
 
-use crate::forms::{Preamble, View};
+use crate::encodings::{Preamble, View};
 use crate::input::marks;
 use crate::parallel::{self, blocking};
 use crate::scan::{self, Results};
@@ -36,7 +36,7 @@ pub struct Exporting {
 impl Bucket {
     pub async fn export(&self, request: ExportRequest, progress: &Progress) -> Result<Exporting> {
         if request.format == Some(ExportFormat::Csv) {
-            if request.raw || request.with_forms || request.revisions {
+            if request.raw || request.with_encodings || request.revisions {
                 let cause = "CSV cannot hold every document exactly, so it is neither raw nor with revisions";
                 return Err(Error::InvalidOption(cause.into()));
             }
@@ -44,13 +44,13 @@ impl Bucket {
             let Exporting { pieces, fields } = self.export_documents(request, progress).await?;
             return Ok(Exporting { pieces: table::of(pieces, &columns).await?, fields });
         }
-        if !request.with_forms {
+        if !request.with_encodings {
             return self.export_documents(request, progress).await;
         }
         if !request.raw {
             return Err(Error::InvalidOption("only a raw export needs the forms".into()));
         }
-        let preamble = Preamble::line(&self.full_snapshot().await?.storage.forms);
+        let preamble = Preamble::line(&self.full_snapshot().await?.storage.encodings);
         let Exporting { pieces, fields } = self.export_documents(request, progress).await?;
         Ok(Exporting { pieces: stream::iter([Ok(preamble)]).chain(pieces).boxed(), fields })
     }
@@ -100,7 +100,7 @@ impl Bucket {
             key,
             split: _,
             raw,
-            with_forms: _,
+            with_encodings: _,
             format: _,
             revisions,
         } = request;

@@ -1,4 +1,4 @@
-//! Admits an import's documents under the bucket's schemas and forms of one moment.
+//! Admits an import's documents under the bucket's schemas and encodings of one moment.
 
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ impl Admission {
         Self { snapshot, stamp, on_error: self.on_error }
     }
 
-    /// Writes `item` to `out` with its stored form. `document` is its text, parsed.
+    /// Writes `item` to `out` with its stored encoding. `document` is its text, parsed.
     pub fn admit(&self, item: &Item<'_>, document: Document<'_>, out: &mut Vec<u8>) -> Result<()> {
         let (text, snapshot) = (&*item.text, &self.snapshot);
         if let Some(id) = LayoutId::of_key(item.key) {

@@ -152,7 +152,7 @@ impl Writer<'_> {
             return Ok(());
         }
         self.bucket.store.write(&self.bucket.name, layouts).await?;
-        self.bucket.let_forms_pass().await
+        self.bucket.let_encodings_pass().await
     }
 
     /// A string `_id` stays a string, unless it shows the `_id` of a stored document of another type,
@@ -261,7 +261,7 @@ fn may_be_typed(key: &str) -> bool {
     key.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-') || key.ends_with(')')
 }
 
-/// But for the stored form, the version that was current, what the database adds and how it spells
+/// But for the stored encoding, the version that was current, what the database adds and how it spells
 /// numbers.
 fn is_same(reader: &Reader<'_>, stored: &[u8], ours: &[u8]) -> bool {
     let data = |text: &[u8]| {

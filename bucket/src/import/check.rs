@@ -17,7 +17,7 @@ use super::item::Item;
 use super::repeats::Holder;
 use super::{Database, Importer};
 use crate::documents::check_key;
-use crate::forms::Preamble;
+use crate::encodings::Preamble;
 use crate::input::extended::{self, Plain, is_wrapper};
 use crate::input::{Chunk, Dialect, Record, Row, Source, Table, marks};
 use crate::parallel::{self, blocking};
@@ -184,14 +184,15 @@ impl Checker {
 
         let key = &self.key(&document, typed_id.as_ref(), marked_key)?.unwrap_or_default();
         if unpacked.is_none() && looks_compact(&document) && !document.has(set::SCHEMA_FIELD) {
-            let (id, forms) = (named_layout(&document), &self.admission.snapshot.storage.forms);
+            let (id, encodings) =
+                (named_layout(&document), &self.admission.snapshot.storage.encodings);
             if id.is_none() && self.admission.stamp.is_none() {
                 let advice = "export it with --raw --with-forms, or without --raw";
                 return Err(Error::InvalidFile(format!(
                     "it is in a bucket's stored form: {advice}"
                 )));
             }
-            checked.named_layouts.extend(id.filter(|_| forms.layouts.is_empty()));
+            checked.named_layouts.extend(id.filter(|_| encodings.layouts.is_empty()));
         }
         let has_types = self.database.has_types;
         let item = Item {
@@ -207,7 +208,7 @@ impl Checker {
 
     fn admit(&self, item: &Item<'_>, document: Document<'_>, checked: &mut Checked) -> Result<()> {
         let layout = LayoutId::of_key(item.key);
-        let known = &self.admission.snapshot.storage.forms.layouts;
+        let known = &self.admission.snapshot.storage.encodings.layouts;
         if self.importer == Importer::Writer
             && layout.as_ref().is_some_and(|id| known.get(&id.to_string()).is_err())
         {

@@ -118,7 +118,7 @@ impl Import<'_> {
         Ok(())
     }
 
-    /// Whether the spool was admitted under other schemas or forms than the bucket has now.
+    /// Whether the spool was admitted under other schemas or encodings than the bucket has now.
     async fn renew_admission(&mut self) -> Result<bool> {
         if !self.bucket.is_current(&self.admission.snapshot).await? {
             if Arc::ptr_eq(&self.first, &self.admission) {

@@ -6,7 +6,7 @@ use docschema_store::DocumentError;
 use memchr::memmem;
 use serde_json::{Value, json};
 
-use crate::forms::Storage;
+use crate::encodings::Storage;
 use crate::{Error, Result};
 
 #[rustfmt::skip]

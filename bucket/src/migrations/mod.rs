@@ -12,7 +12,7 @@ mod traversal;
 mod upgrader;
 
 use docschema_api::{Migrations, ProposalQuery, Proposed};
-use docschema_core::compact::{FormError, Layout};
+use docschema_core::compact::{EncodingError, Layout};
 use docschema_core::json::pointer;
 use docschema_core::migrate::{self, Chain, Lineage, Migration, Outline, Proposal, Subject};
 use docschema_core::set::{self, Release, Unresolved, keys};
@@ -21,7 +21,7 @@ use docschema_core::version::Version;
 pub(crate) use originals::{Original, Originals, OriginalsByKey};
 pub(crate) use upgrader::{UpgradeState, Upgrader};
 
-use crate::forms::{graph, unversioned};
+use crate::encodings::{graph, unversioned};
 use crate::parallel::blocking;
 use crate::{Bucket, Error, Result, Snapshot};
 
@@ -32,7 +32,7 @@ fn outline_of(layout: &Layout) -> Outline {
 impl Snapshot {
     /// A name is a schema's, unless there is none such or it is said to be a layout's.
     pub(crate) fn subject(&self, name: &str, is_layout: bool) -> Result<Subject> {
-        let layouts = self.storage.forms.layouts.versions(name);
+        let layouts = self.storage.encodings.layouts.versions(name);
         if !is_layout && self.catalog.history().latest(name).is_some() {
             Ok(Subject::Schema(name.to_owned()))
         } else if layouts.iter().any(|layout| !layout.is_derived()) {
@@ -40,7 +40,7 @@ impl Snapshot {
         } else if let Err(error) = unversioned(name) {
             Err(error)
         } else if is_layout {
-            Err(FormError::UnknownLayout(name.to_owned()).into())
+            Err(EncodingError::UnknownLayout(name.to_owned()).into())
         } else {
             Err(Error::NoSchema(Unresolved::Schema(name.to_owned())))
         }
@@ -54,7 +54,7 @@ impl Snapshot {
             }
             Subject::Layout(name) => self
                 .storage
-                .forms
+                .encodings
                 .layouts
                 .versions(name)
                 .into_iter()
@@ -77,7 +77,7 @@ impl Snapshot {
     }
 
     fn layout(&self, name: &str, version: Version) -> Result<&Layout> {
-        Ok(self.storage.forms.layouts.get(&format!("{name}/v{}", version.major))?)
+        Ok(self.storage.encodings.layouts.get(&format!("{name}/v{}", version.major))?)
     }
 
     fn release(&self, name: &str, version: Version) -> Result<&Release> {
@@ -88,7 +88,7 @@ impl Snapshot {
     fn chain(&self, subject: Subject, migrations: &[Migration]) -> Result<Chain> {
         let mut chain = Chain::new(subject.clone(), migrations)?;
         if let Subject::Layout(name) = &subject {
-            for [old, new] in self.storage.forms.layouts.versions(name).array_windows() {
+            for [old, new] in self.storage.encodings.layouts.versions(name).array_windows() {
                 if old.slots().iter().all(|slot| new.slot(&slot.name).is_some()) {
                     chain.allow(old.id.as_version(), new.id.as_version());
                 }
@@ -147,9 +147,14 @@ impl Snapshot {
             |it: &Release| Ok((it.version, graph(it)?.declared_paths().into_keys().collect()));
         match subject {
             Subject::Schema(name) => self.catalog.history().releases(name).map(outline).collect(),
-            Subject::Layout(name) => {
-                Ok(self.storage.forms.layouts.versions(name).into_iter().map(outline_of).collect())
-            }
+            Subject::Layout(name) => Ok(self
+                .storage
+                .encodings
+                .layouts
+                .versions(name)
+                .into_iter()
+                .map(outline_of)
+                .collect()),
         }
     }
 }

@@ -26,7 +26,7 @@ const FIX: &str = "fix";
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Original {
     key: String,
-    /// In its stored form.
+    /// In its stored encoding.
     pub(super) before: String,
     /// As an ordinary document.
     pub(super) after: String,
@@ -98,7 +98,7 @@ impl Run {
         format!("{}{:032x}", self.prefix(), xxhash_rust::xxh3::xxh3_128(document.as_bytes()))
     }
 
-    /// The run that a key of the earlier, chunked form belongs to.
+    /// The run that a key of the earlier, chunked format belongs to.
     fn of_chunk(key: &str) -> Option<Self> {
         let (name, to) =
             key.strip_prefix(keys::ORIGINALS_PREFIX)?.rsplit_once('@')?.0.rsplit_once('@')?;

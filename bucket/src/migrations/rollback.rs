@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::originals::none_kept;
 use super::stages::{Outcome, Stages, Undecided};
 use super::{Original, Originals};
-use crate::forms::{StoredDetails, graph};
+use crate::encodings::{StoredDetails, graph};
 use crate::parallel::blocking;
 use crate::scan::rewrite::{Edits, Rewrite};
 use crate::stored::{Reader, parse};
@@ -100,7 +100,7 @@ fn editing(
     }
 }
 
-/// An ordinary document, with what its stored form tells besides.
+/// An ordinary document, with what its stored encoding tells besides.
 #[derive(Clone)]
 struct State<'s> {
     value: Value,
@@ -133,7 +133,7 @@ impl<'s> Kept<'s> {
         let (document, encoding) = reader.decode(text)?;
         let types = original.types.as_ref().map(|it| json::parse::<Types>(it.as_bytes()));
         let details = StoredDetails {
-            nested: reader.snapshot.storage.forms.nested(text),
+            nested: reader.snapshot.storage.encodings.nested(text),
             types: types.transpose()?.map(|types| types.complete(&document)),
         };
         let before = State { value: renewed(document.to_value()), encoding, details };

@@ -131,7 +131,7 @@ impl Upgrader {
         let encoding = match change {
             None => stored,
             Some(VersionChange { subject: Subject::Layout(_), to, .. }) => {
-                Encoding::new(stored.form(), Some(snapshot.layout(name, to)?))
+                Encoding::new(stored.kind(), Some(snapshot.layout(name, to)?))
             }
             Some(VersionChange { to, .. }) => {
                 storage.encoding(&upgraded, Some(snapshot.release(name, to)?), stored)

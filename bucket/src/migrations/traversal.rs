@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Bound;
 
-use docschema_core::compact::{FormError, Layout, NestedDocument};
+use docschema_core::compact::{EncodingError, Layout, NestedDocument};
 use docschema_core::json::{MAX_DEPTH, pointer};
 use docschema_core::migrate::{Effects, Move, Subject};
 use docschema_core::set::{SCHEMA_FIELD, VERSION_FIELD};
@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::findings::Steps;
 use super::upgrader::{Upgrader, VersionChange, subject_of};
-use crate::forms::StoredDetails;
+use crate::encodings::StoredDetails;
 use crate::{Error, Result, Snapshot};
 
 /// Steps can copy nested documents, and each copy is migrated in its turn.
@@ -80,7 +80,7 @@ impl<'p, 's> Traversal<'p, 's> {
         self.details.nested.0.extend(own);
         for (inner, was) in &before {
             if let Some(declared) = pointer::within(inner, place).and_then(|it| new.declared(it)) {
-                self.conform(inner, was, self.snapshot.storage.forms.layouts.get(declared)?)?;
+                self.conform(inner, was, self.snapshot.storage.encodings.layouts.get(declared)?)?;
             }
         }
         Ok(())
@@ -121,7 +121,7 @@ impl<'p, 's> Traversal<'p, 's> {
             return Err(Error::Inconvertible("its steps keep copying nested documents".to_owned()));
         }
         self.runs_left -= 1;
-        let unknown = || FormError::UnknownLayout(subject.name().to_owned());
+        let unknown = || EncodingError::UnknownLayout(subject.name().to_owned());
         let chain = self.upgrader.chains.get(subject).ok_or_else(unknown)?;
         // A step may have put something else there.
         let Some(value) = self.document.pointer_mut(place).filter(|it| it.is_object()) else {

@@ -13,7 +13,7 @@ use super::findings::Steps;
 use super::originals::Run;
 use super::stages::{Outcome, Stages, Undecided};
 use super::traversal::Traversal;
-use crate::forms::StoredDetails;
+use crate::encodings::StoredDetails;
 use crate::parallel::blocking;
 use crate::stored::parse;
 use crate::{Bucket, Error, Result, Snapshot};
@@ -42,7 +42,7 @@ pub(crate) struct VersionChange {
 }
 
 pub(super) struct Upgraded {
-    /// In the plain form, and valid.
+    /// In the plain encoding, and valid.
     pub text: Vec<u8>,
     pub is_changed: bool,
     pub steps: Steps,
@@ -61,7 +61,7 @@ pub(crate) enum UpgradeState {
 
 impl Snapshot {
     fn own_layouts(&self) -> BTreeSet<Subject> {
-        let own = self.storage.forms.layouts.iter().filter(|layout| !layout.is_derived());
+        let own = self.storage.encodings.layouts.iter().filter(|layout| !layout.is_derived());
         own.map(subject_of).collect()
     }
 }

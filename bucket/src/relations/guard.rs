@@ -31,7 +31,7 @@ struct Target {
 /// A document in a layout that is not there yet stays as it is, and so has no schema.
 fn opened<'a>(snapshot: &'a Snapshot, stored: &'a [u8]) -> Result<Document<'a>> {
     let mut document = Document::parse(stored)?;
-    match snapshot.storage.forms.decode(&mut document) {
+    match snapshot.storage.encodings.decode(&mut document) {
         Ok(_) => Ok(document),
         Err(_) => Ok(Document::parse(stored)?),
     }

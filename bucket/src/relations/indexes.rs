@@ -39,14 +39,14 @@ fn index_of(relations: &Relations, reference: usize) -> Option<JoinIndex> {
 }
 
 /// A database cannot see the fields of compact documents. A team's own layouts can hold a document
-/// of any schema. The other forms hold only those of schemas that are compacted.
+/// of any schema. The other encodings hold only those of schemas that are compacted.
 fn may_be_compact(snapshot: &Snapshot, schema: &str) -> bool {
-    let (forms, targets) = (&snapshot.storage.forms, &snapshot.storage.targets);
+    let (encodings, targets) = (&snapshot.storage.encodings, &snapshot.storage.targets);
     let may_hold = |layout: &Layout| {
         !layout.is_derived()
             || layout.definition.tied_to.as_ref().is_some_and(|tie| tie.schema == schema)
     };
-    targets.schemas.contains_key(schema) || forms.layouts.iter().any(may_hold)
+    targets.schemas.contains_key(schema) || encodings.layouts.iter().any(may_hold)
 }
 
 /// One reference for each place.

@@ -10,7 +10,7 @@ use docschema_core::version::Version;
 use docschema_store::{Batch, Entry, Expect, Outcome, Write};
 use futures_util::{StreamExt, TryStreamExt};
 
-use crate::forms::Encoded;
+use crate::encodings::Encoded;
 use crate::migrations::{Original, Originals, OriginalsByKey};
 use crate::retry::back_off;
 use crate::scan::{self, Selection};

@@ -27,7 +27,7 @@ impl Bucket {
         snapshot: &Snapshot,
         schemas: Vec<(String, Value)>,
     ) -> Result<bool> {
-        self.require_targets(snapshot, &schemas).await?;
+        self.require_referenced_schemas(snapshot, &schemas).await?;
         let is_namesake = schemas.iter().any(|(name, _)| *name == self.name)
             && snapshot.catalog.history().latest(&self.name).is_none();
         let committed = self.swap_set(snapshot, schemas).await?;
@@ -38,7 +38,7 @@ impl Bucket {
     }
 
     /// Fails if one of `schemas` holds the keys of something that does not exist.
-    pub(crate) async fn require_targets(
+    pub(crate) async fn require_referenced_schemas(
         &self,
         snapshot: &Snapshot,
         schemas: &[(String, Value)],

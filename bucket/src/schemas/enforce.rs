@@ -78,7 +78,7 @@ impl Bucket {
 
     /// Called after layouts or short names are added. Only the first of each changes the validator,
     /// so later ones need no right to it.
-    pub(crate) async fn let_forms_pass(&self) -> Result<()> {
+    pub(crate) async fn let_encodings_pass(&self) -> Result<()> {
         let Some(enforcer) = self.store.enforcer() else { return Ok(()) };
         if enforcer.installed(&self.name).await?.ours.is_some()
             && self.enforcement().await?.state == EnforcementState::Outdated
@@ -101,7 +101,7 @@ async fn generate(
 ) -> Result<Generated> {
     let database = enforcer.database();
     blocking(move || {
-        let generated = Generated::new(&snapshot.catalog, &snapshot.storage.forms, database);
+        let generated = Generated::new(&snapshot.catalog, &snapshot.storage.encodings, database);
         Ok(if warn { generated.warn_only() } else { generated })
     })
     .await

@@ -145,7 +145,7 @@ impl Bucket {
         }
         if plan.versions().next().is_some() {
             let members = planner.members(plan);
-            self.require_targets(&snapshot, &members).await?;
+            self.require_referenced_schemas(&snapshot, &members).await?;
             if !self.swap_set(&snapshot, members).await? {
                 return Err(Error::StalePlan(self.name.clone()));
             }

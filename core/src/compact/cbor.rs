@@ -3,7 +3,7 @@
 use minicbor::data::{Tag, Type};
 use minicbor::{Decoder, Encoder};
 
-use super::{FormError, Slot};
+use super::{EncodingError, Slot};
 use crate::json::{Builder, Document, Kind, MAX_DEPTH, Node, as_ascii};
 
 /// IANA's tag for a byte string of JSON. It carries numbers that no CBOR number would spell again.
@@ -11,7 +11,7 @@ const EMBEDDED_JSON: Tag = Tag::new(262);
 
 pub(super) type Bytes = Encoder<Vec<u8>>;
 
-pub(super) fn write(value: Node<'_>, out: &mut Bytes) -> Result<(), FormError> {
+pub(super) fn write(value: Node<'_>, out: &mut Bytes) -> Result<(), EncodingError> {
     let (text, children) = (value.text(), value.children());
     match value.kind() {
         Kind::Null => out.null()?,
@@ -51,13 +51,13 @@ pub(super) fn read_list<'n>(
     bytes: &'n [u8],
     name: &'n str,
     out: &mut Builder<'n, '_>,
-) -> Result<(), FormError> {
+) -> Result<(), EncodingError> {
     let mut input = Decoder::new(bytes);
     input.probe().array()?;
     read(&mut input, name, out)?;
     match bytes.len() - input.position() {
         0 => Ok(()),
-        left => Err(FormError::Bytes(format!("{left} bytes follow the values"))),
+        left => Err(EncodingError::Bytes(format!("{left} bytes follow the values"))),
     }
 }
 
@@ -69,8 +69,8 @@ pub(super) fn read_scalars<'n>(
     slots: &'n [Slot],
     mut is_absent: impl FnMut(usize) -> bool,
     out: &mut Builder<'n, '_>,
-) -> Result<(), FormError> {
-    let (mut input, other) = (Decoder::new(bytes), || FormError::Bytes(String::new()));
+) -> Result<(), EncodingError> {
+    let (mut input, other) = (Decoder::new(bytes), || EncodingError::Bytes(String::new()));
     if input.array()? != Some(slots.len() as u64) {
         return Err(other());
     }
@@ -135,7 +135,7 @@ fn read<'n>(
     input: &mut Decoder<'n>,
     name: &'n str,
     out: &mut Builder<'n, '_>,
-) -> Result<(), FormError> {
+) -> Result<(), EncodingError> {
     if let Some((kind, text)) = scalar(input, out)? {
         out.scalar(name, kind, text);
         return Ok(());
@@ -145,7 +145,7 @@ fn read<'n>(
             read_children(input.array()?, input, name, Kind::Array, out)
         }
         Type::Map | Type::MapIndef => read_children(input.map()?, input, name, Kind::Object, out),
-        other => Err(FormError::Bytes(format!("JSON has no value of the type {other}"))),
+        other => Err(EncodingError::Bytes(format!("JSON has no value of the type {other}"))),
     }
 }
 
@@ -153,7 +153,7 @@ fn read<'n>(
 fn scalar<'n>(
     input: &mut Decoder<'n>,
     out: &mut Builder<'n, '_>,
-) -> Result<Option<(Kind, &'n str)>, FormError> {
+) -> Result<Option<(Kind, &'n str)>, EncodingError> {
     Ok(Some(match input.datatype()? {
         Type::String => (Kind::String, input.str()?),
         Type::U8 | Type::U16 | Type::U32 | Type::I8 | Type::I16 | Type::I32 | Type::I64 => {
@@ -163,7 +163,7 @@ fn scalar<'n>(
             float if float.is_finite() => {
                 (Kind::Decimal, out.keep(zmij::Buffer::new().format_finite(float)))
             }
-            float => return Err(FormError::Bytes(format!("JSON has no number {float}"))),
+            float => return Err(EncodingError::Bytes(format!("JSON has no number {float}"))),
         },
         Type::Null => input.null().map(|()| (Kind::Null, "null"))?,
         Type::Bool if input.bool()? => (Kind::True, "true"),
@@ -172,7 +172,7 @@ fn scalar<'n>(
             input.tag()?;
             let number = Document::parse(input.bytes()?)?;
             if !matches!(number.root().kind(), Kind::Integer | Kind::Decimal) {
-                return Err(FormError::Bytes("embedded JSON must be a number".to_owned()));
+                return Err(EncodingError::Bytes("embedded JSON must be a number".to_owned()));
             }
             (number.root().kind(), out.keep(number.root().text()))
         }
@@ -189,9 +189,9 @@ fn read_children<'n>(
     name: &'n str,
     kind: Kind,
     out: &mut Builder<'n, '_>,
-) -> Result<(), FormError> {
+) -> Result<(), EncodingError> {
     if out.depth() >= MAX_DEPTH {
-        return Err(FormError::TooDeep);
+        return Err(EncodingError::TooDeep);
     }
     out.container(name, kind, |out| {
         for _ in 0..length.unwrap_or(u64::MAX) {

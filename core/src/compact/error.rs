@@ -1,9 +1,9 @@
-//! Why a layout cannot be used, or a document cannot be read or written in a form.
+//! Why a layout cannot be used, or a document cannot be read or written in an encoding.
 
 use crate::json::{MAX_DEPTH, SyntaxError};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum FormError {
+pub enum EncodingError {
     #[error(transparent)]
     Syntax(#[from] SyntaxError),
     #[error("{0:?} is not the name of a layout, such as triangle/v1")]
@@ -30,20 +30,20 @@ pub enum FormError {
     TooDeep,
 }
 
-impl FormError {
+impl EncodingError {
     /// Whether newer layouts or names could make it go away.
     pub fn may_be_stale(&self) -> bool {
         matches!(self, Self::UnknownLayout(_) | Self::UnknownName(_))
     }
 }
 
-impl From<minicbor::decode::Error> for FormError {
+impl From<minicbor::decode::Error> for EncodingError {
     fn from(error: minicbor::decode::Error) -> Self {
         Self::Bytes(error.to_string())
     }
 }
 
-impl From<minicbor::encode::Error<std::convert::Infallible>> for FormError {
+impl From<minicbor::encode::Error<std::convert::Infallible>> for EncodingError {
     fn from(error: minicbor::encode::Error<std::convert::Infallible>) -> Self {
         Self::Bytes(error.to_string())
     }

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::{FormError, LayoutId};
+use super::{EncodingError, LayoutId};
 use crate::json::{Label, Node};
 use crate::version::Version;
 
@@ -83,14 +83,14 @@ impl PartialEq for Layout {
 }
 
 impl Layout {
-    pub fn new(id: LayoutId, definition: Definition) -> Result<Self, FormError> {
+    pub fn new(id: LayoutId, definition: Definition) -> Result<Self, EncodingError> {
         let datatype = id.to_string();
         let slots = definition.slots();
         let mut positions = AHashMap::with_capacity(slots.len());
         for (position, Slot { name, .. }) in slots.iter().enumerate() {
             if positions.insert(name.clone(), position).is_some() {
                 let cause = format!("it has the field {name:?} twice");
-                return Err(FormError::BrokenLayout { layout: datatype, cause });
+                return Err(EncodingError::BrokenLayout { layout: datatype, cause });
             }
         }
         let tie = definition.tied_to.as_ref();

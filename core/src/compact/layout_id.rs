@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::FormError;
+use super::EncodingError;
 use crate::version::Version;
 
 /// A name and a version, written `triangle/v1`. Ordered by number, so `v10` is after `v2`.
@@ -56,11 +56,11 @@ impl utoipa::PartialSchema for LayoutId {
 impl utoipa::ToSchema for LayoutId {}
 
 impl FromStr for LayoutId {
-    type Err = FormError;
+    type Err = EncodingError;
 
-    fn from_str(text: &str) -> Result<Self, FormError> {
+    fn from_str(text: &str) -> Result<Self, EncodingError> {
         let (name, version) =
-            Self::split(text).ok_or_else(|| FormError::NotALayoutId(text.into()))?;
+            Self::split(text).ok_or_else(|| EncodingError::NotALayoutId(text.into()))?;
         Ok(Self { name: name.to_owned(), version })
     }
 }
@@ -72,9 +72,9 @@ impl fmt::Display for LayoutId {
 }
 
 impl TryFrom<String> for LayoutId {
-    type Error = FormError;
+    type Error = EncodingError;
 
-    fn try_from(text: String) -> Result<Self, FormError> {
+    fn try_from(text: String) -> Result<Self, EncodingError> {
         text.parse()
     }
 }

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use ahash::{AHashMap, AHashSet};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Definition, FormError, Layout, LayoutId};
+use super::{Definition, EncodingError, Layout, LayoutId};
 use crate::set::SCHEMA_FIELD;
 
 /// How deeply layouts may declare lists of each other.
@@ -17,7 +17,7 @@ pub type Definitions = BTreeMap<LayoutId, Definition>;
 
 /// Serialises as the [`Definitions`] of those that can be used.
 #[derive(Debug, Clone, Default)]
-pub struct Layouts(AHashMap<String, Result<Layout, FormError>>);
+pub struct Layouts(AHashMap<String, Result<Layout, EncodingError>>);
 
 impl Layouts {
     /// Takes each layout's definition, or the reason why its document is none.
@@ -28,7 +28,7 @@ impl Layouts {
             let layout = id.to_string();
             let compiled = match definition {
                 Ok(read) => Layout::new(id, read),
-                Err(cause) => Err(FormError::BrokenLayout {
+                Err(cause) => Err(EncodingError::BrokenLayout {
                     layout: layout.clone(),
                     cause: format!("{cause}"),
                 }),
@@ -50,14 +50,14 @@ impl Layouts {
         id: &'l str,
         path: &mut Vec<&'l str>,
         sound: &mut AHashSet<(&'l str, usize)>,
-    ) -> Result<(), FormError> {
+    ) -> Result<(), EncodingError> {
         if let Some(start) = path.iter().position(|outer| *outer == id) {
             let cycle = path[start..].iter().chain([&id]);
-            return Err(FormError::Cycle(cycle.map(ToString::to_string).collect()));
+            return Err(EncodingError::Cycle(cycle.map(ToString::to_string).collect()));
         }
         if path.len() > MAX_NESTING {
             let cause = format!("its lists nest more than {MAX_NESTING} layouts deep");
-            return Err(FormError::BrokenLayout { layout: path[0].to_owned(), cause });
+            return Err(EncodingError::BrokenLayout { layout: path[0].to_owned(), cause });
         }
         if !sound.contains(&(id, path.len())) {
             path.push(id);
@@ -71,15 +71,15 @@ impl Layouts {
     }
 
     #[inline(always)]
-    pub fn get(&self, id: &str) -> Result<&Layout, FormError> {
+    pub fn get(&self, id: &str) -> Result<&Layout, EncodingError> {
         match self.0.get(id) {
             Some(Ok(layout)) => Ok(layout),
             Some(Err(error)) => Err(error.clone()),
-            None => Err(FormError::UnknownLayout(id.to_owned())),
+            None => Err(EncodingError::UnknownLayout(id.to_owned())),
         }
     }
 
-    pub fn by_id(&self, id: &LayoutId) -> Result<&Layout, FormError> {
+    pub fn by_id(&self, id: &LayoutId) -> Result<&Layout, EncodingError> {
         self.get(&id.to_string())
     }
 
@@ -88,7 +88,7 @@ impl Layouts {
     }
 
     /// Broken ones too, by name and then by version.
-    pub fn all(&self) -> BTreeMap<LayoutId, Result<&Layout, &FormError>> {
+    pub fn all(&self) -> BTreeMap<LayoutId, Result<&Layout, &EncodingError>> {
         self.0.iter().filter_map(|(id, layout)| Some((id.parse().ok()?, layout.as_ref()))).collect()
     }
 
@@ -133,12 +133,12 @@ impl Layouts {
     }
 
     /// Whether `layout` could be used if it were added.
-    pub fn admit(&self, layout: &Layout) -> Result<(), FormError> {
+    pub fn admit(&self, layout: &Layout) -> Result<(), EncodingError> {
         let (own, mut sound) = (&layout.datatype, AHashSet::new());
         for items in layout.slots().iter().filter_map(|slot| slot.items.as_deref()) {
             self.follow(items, &mut vec![own], &mut sound).map_err(|error| match error {
-                FormError::UnknownLayout(awaited) if awaited == *own => {
-                    FormError::Cycle(vec![own.clone(), items.to_owned(), awaited])
+                EncodingError::UnknownLayout(awaited) if awaited == *own => {
+                    EncodingError::Cycle(vec![own.clone(), items.to_owned(), awaited])
                 }
                 other => other,
             })?;

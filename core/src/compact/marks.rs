@@ -1,10 +1,10 @@
-//! The members by which a stored document tells its form, and the wrapper that hides them.
+//! The members by which a stored document tells its encoding, and the wrapper that hides them.
 
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
 
-use super::{FormError, LayoutId};
+use super::{EncodingError, LayoutId};
 use crate::json::{Document, Kind, Node, Text};
 use crate::set::SCHEMA_FIELD;
 
@@ -65,19 +65,19 @@ fn is_one(value: Node<'_>) -> bool {
     value.kind() == Kind::Integer && value.text() == "1"
 }
 
-/// Top-level members such as `_id` are the database's own, and stay where they are in every form.
+/// Top-level members such as `_id` are the database's own, and stay where they are in every encoding.
 #[inline(always)]
 pub(super) fn is_own_field(member: Node<'_>) -> bool {
     member.name().starts_with('_')
 }
 
-/// Whether the document, stored as it is, would be read as one of the other forms.
+/// Whether the document, stored as it is, would be read as one of the other encodings.
 #[inline]
 pub fn looks_compact(document: &Document<'_>) -> bool {
     Mark::well_formed(document.root()).is_some()
 }
 
-/// The layout that it names, if it has a `datatype` and `data` as the positional and byte forms do.
+/// The layout that it names, if it has a `datatype` and `data` as the positional and byte encodings do.
 pub fn named_layout(document: &Document<'_>) -> Option<LayoutId> {
     let Mark::Layout(envelope) = Mark::of(document.root())? else { return None };
     envelope.datatype.parse().ok()
@@ -91,7 +91,7 @@ pub fn may_be_compact(text: &[u8]) -> bool {
     SIGNS.iter().any(|sign| sign.find(text).is_some())
 }
 
-pub(super) fn wrap(root: Node<'_>, out: &mut Text) -> Result<(), FormError> {
+pub(super) fn wrap(root: Node<'_>, out: &mut Text) -> Result<(), EncodingError> {
     out.object(|out| {
         root.children().filter(|each| is_own_field(*each)).for_each(|own| out.member(own));
         out.name(PLAIN).object(|out| {
@@ -101,7 +101,7 @@ pub(super) fn wrap(root: Node<'_>, out: &mut Text) -> Result<(), FormError> {
     Ok(())
 }
 
-pub(super) fn unwrap(document: &mut Document<'_>) -> Result<(), FormError> {
+pub(super) fn unwrap(document: &mut Document<'_>) -> Result<(), EncodingError> {
     document.rebuild(|root, out| {
         out.container("", Kind::Object, |out| {
             let own = root.children().filter(|each| is_own_field(*each));

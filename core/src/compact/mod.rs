@@ -1,6 +1,6 @@
-//! The forms in which a document can be stored, and the way between each and the ordinary one.
+//! The encodings in which a document can be stored, and the way between each and the ordinary one.
 //!
-//! A stored document says by itself which form it is in, so a bucket may hold any mixture. An
+//! A stored document says by itself which encoding it is in, so a bucket may hold any mixture. An
 //! ordinary document that could be taken for a compact one is stored inside a wrapper.
 
 pub mod batch;
@@ -24,7 +24,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use derive::derive;
-pub use error::FormError;
+pub use error::EncodingError;
 pub use evolution::{LayoutReport, Misread, SlotChange, SlotChangeKind, check};
 pub use layout::{Definition, Field, Layout, Slot, Tie};
 pub use layout_id::{LayoutId, LayoutRange};
@@ -39,26 +39,26 @@ use crate::json::{Document, Kind, MAX_DEPTH, Text};
 use crate::set::SCHEMA_FIELD;
 use marks::{Envelope, Mark};
 
-/// Compact forms add levels, at worst doubling them, so deeper documents stay plain.
+/// Compact encodings add levels, at worst doubling them, so deeper documents stay plain.
 pub const MAX_COMPACT_DEPTH: usize = MAX_DEPTH / 2 - 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = Form))]
 #[serde(rename_all = "kebab-case")]
-pub enum Form {
+pub enum EncodingKind {
     Plain,
     Positional,
     Bytes,
     ShortNames,
 }
 
-impl Form {
+impl EncodingKind {
     pub fn has_layout(self) -> bool {
         matches!(self, Self::Positional | Self::Bytes)
     }
 }
 
-impl fmt::Display for Form {
+impl fmt::Display for EncodingKind {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(formatter)
     }
@@ -76,28 +76,28 @@ pub enum Encoding<'f> {
 }
 
 impl<'f> Encoding<'f> {
-    /// Plain for a form that needs a layout and has none.
-    pub fn new(form: Form, layout: Option<&'f Layout>) -> Self {
-        match (form, layout) {
-            (Form::Positional, Some(layout)) => Self::Positional(layout),
-            (Form::Bytes, Some(layout)) => Self::Bytes(layout),
-            (Form::ShortNames, _) => Self::ShortNames,
+    /// Plain for an encoding that needs a layout and has none.
+    pub fn new(kind: EncodingKind, layout: Option<&'f Layout>) -> Self {
+        match (kind, layout) {
+            (EncodingKind::Positional, Some(layout)) => Self::Positional(layout),
+            (EncodingKind::Bytes, Some(layout)) => Self::Bytes(layout),
+            (EncodingKind::ShortNames, _) => Self::ShortNames,
             _ => Self::Plain,
         }
     }
 
-    /// Itself, or plain for a document that is nested too deeply for the compact forms.
+    /// Itself, or plain for a document that is nested too deeply for the compact encodings.
     #[must_use]
     pub fn possible_for(self, document: &Document<'_>) -> Self {
         if document.depth() <= MAX_COMPACT_DEPTH { self } else { Self::Plain }
     }
 
-    pub fn form(self) -> Form {
+    pub fn kind(self) -> EncodingKind {
         match self {
-            Self::Plain | Self::Wrapped => Form::Plain,
-            Self::Positional(_) => Form::Positional,
-            Self::Bytes(_) => Form::Bytes,
-            Self::ShortNames => Form::ShortNames,
+            Self::Plain | Self::Wrapped => EncodingKind::Plain,
+            Self::Positional(_) => EncodingKind::Positional,
+            Self::Bytes(_) => EncodingKind::Bytes,
+            Self::ShortNames => EncodingKind::ShortNames,
         }
     }
 
@@ -112,16 +112,19 @@ impl<'f> Encoding<'f> {
 /// What is needed to read and write a bucket's documents: its layouts and its short names.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Forms {
+pub struct Encodings {
     pub layouts: Layouts,
     pub names: Names,
 }
 
-impl Forms {
+impl Encodings {
     /// Turns a stored document into the ordinary one, and tells how it was stored. After an error
-    /// that [`FormError::may_be_stale`], load the forms again, and if it stays call [`Forms::settle`].
+    /// that [`EncodingError::may_be_stale`], load the encodings again, and if it stays call [`Encodings::settle`].
     #[inline]
-    pub fn decode<'a>(&'a self, document: &mut Document<'a>) -> Result<Encoding<'a>, FormError> {
+    pub fn decode<'a>(
+        &'a self,
+        document: &mut Document<'a>,
+    ) -> Result<Encoding<'a>, EncodingError> {
         self.decode_noting(document, None)
     }
 
@@ -130,7 +133,7 @@ impl Forms {
         &'a self,
         document: &mut Document<'a>,
         notes: Option<&positional::Notes>,
-    ) -> Result<Encoding<'a>, FormError> {
+    ) -> Result<Encoding<'a>, EncodingError> {
         let envelope = match Mark::of(document.root()) {
             None => return Ok(Encoding::Plain),
             Some(Mark::Wrapper) => return marks::unwrap(document).map(|()| Encoding::Wrapped),
@@ -152,18 +155,18 @@ impl Forms {
         }
     }
 
-    /// Decides on a document that [`Forms::decode`] refused, for forms that were loaded after the
+    /// Decides on a document that [`Encodings::decode`] refused, for encodings that were loaded after the
     /// document was read: what they lack does not exist.
     pub fn settle(
         &self,
         stored: &Document<'_>,
-        error: FormError,
-    ) -> Result<Encoding<'_>, FormError> {
+        error: EncodingError,
+    ) -> Result<Encoding<'_>, EncodingError> {
         self.merely_looks_compact(stored).then_some(Encoding::Plain).ok_or(error)
     }
 
-    /// Whether a stored document has the marks of a compact form and yet cannot be in it: the
-    /// bucket does not use that form, or the document names its schema where that form would not.
+    /// Whether a stored document has the marks of a compact encoding and yet cannot be in it: the
+    /// bucket does not use that encoding, or the document names its schema where that encoding would not.
     pub fn merely_looks_compact(&self, stored: &Document<'_>) -> bool {
         match Mark::well_formed(stored.root()) {
             None | Some(Mark::Wrapper) => false,
@@ -183,10 +186,10 @@ impl Forms {
         document: &Document<'_>,
         encoding: Encoding<'_>,
         nested: &Nested<'_>,
-    ) -> Result<Option<Vec<u8>>, FormError> {
+    ) -> Result<Option<Vec<u8>>, EncodingError> {
         let root = document.root();
         if root.kind() != Kind::Object {
-            return Err(FormError::NotAnObject);
+            return Err(EncodingError::NotAnObject);
         }
         let mut out = Text::default();
         let writer =
@@ -196,7 +199,7 @@ impl Forms {
             Encoding::Bytes(layout) => writer().write_bytes(layout, root, &mut out),
             Encoding::ShortNames if !self.names.is_empty() => self.names.shorten(root, &mut out),
             _ if !looks_compact(document) => return Ok(None),
-            _ if document.depth() == MAX_DEPTH => Err(FormError::TooDeep),
+            _ if document.depth() == MAX_DEPTH => Err(EncodingError::TooDeep),
             _ => marks::wrap(root, &mut out),
         }?;
         Ok(Some(out.0))

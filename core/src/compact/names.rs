@@ -7,7 +7,7 @@
 use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use super::FormError;
+use super::EncodingError;
 use super::marks::{SHORT, is_own_field};
 use crate::json::{Builder, Document, Kind, Label, Name, Naming, Node, Text};
 use crate::schema::bson::wrapper::is_kept_whole;
@@ -91,7 +91,7 @@ impl Names {
         self.labels.extend(new.map(Label::new));
     }
 
-    pub(super) fn shorten(&self, root: Node<'_>, out: &mut Text) -> Result<(), FormError> {
+    pub(super) fn shorten(&self, root: Node<'_>, out: &mut Text) -> Result<(), EncodingError> {
         out.object(|out| {
             out.name(SHORT).raw("1");
             for member in root.children() {
@@ -126,9 +126,9 @@ impl Names {
         }
     }
 
-    pub(super) fn expand<'a>(&'a self, document: &mut Document<'a>) -> Result<(), FormError> {
+    pub(super) fn expand<'a>(&'a self, document: &mut Document<'a>) -> Result<(), EncodingError> {
         if self.is_empty() {
-            return Err(FormError::UnknownName(SHORT.to_owned()));
+            return Err(EncodingError::UnknownName(SHORT.to_owned()));
         }
         let may_repeat =
             document.root().children().any(|it| it.name() != SHORT && self.may_repeat(it));
@@ -140,7 +140,7 @@ impl Names {
                         false => self.expand_value(member, out)?,
                     }
                 }
-                Ok::<_, FormError>(())
+                Ok::<_, EncodingError>(())
             })
         })?;
         if may_repeat { document.rebuild(|root, out| copy_once(root, out)) } else { Ok(()) }
@@ -165,9 +165,10 @@ impl Names {
         &'n self,
         value: Node<'n>,
         out: &mut Builder<'n, '_>,
-    ) -> Result<(), FormError> {
+    ) -> Result<(), EncodingError> {
         let stored = value.name();
-        let name = self.long(stored).ok_or_else(|| FormError::UnknownName(stored.to_owned()))?;
+        let name =
+            self.long(stored).ok_or_else(|| EncodingError::UnknownName(stored.to_owned()))?;
         if value.is_container() && !is_kept_whole(value) {
             return self.expand_container(name, value, out);
         }
@@ -188,7 +189,7 @@ impl Names {
         name: Name<'n>,
         value: Node<'n>,
         out: &mut Builder<'n, '_>,
-    ) -> Result<(), FormError> {
+    ) -> Result<(), EncodingError> {
         out.container(name, value.kind(), |out| {
             for child in value.children() {
                 self.expand_value(child, out)?;
@@ -199,7 +200,7 @@ impl Names {
 }
 
 /// A repeated name keeps its first place and its last value, as in parsing.
-fn copy_once<'n>(value: Node<'n>, out: &mut Builder<'n, '_>) -> Result<(), FormError> {
+fn copy_once<'n>(value: Node<'n>, out: &mut Builder<'n, '_>) -> Result<(), EncodingError> {
     if !value.is_container() {
         out.copy(value.name(), value);
         return Ok(());

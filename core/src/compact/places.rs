@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use ahash::AHashMap;
 
 use super::positional::Notes;
-use super::{FormError, Forms, Layout, may_be_compact};
+use super::{EncodingError, Encodings, Layout, may_be_compact};
 use crate::json::pointer::walk;
 use crate::json::{Document, Kind, Node};
 use crate::schema::bson::wrapper::is_kept_whole;
@@ -37,7 +37,7 @@ impl<'f> Nested<'f> {
     }
 }
 
-impl Forms {
+impl Encodings {
     /// None for text that cannot be read.
     pub fn nested(&self, stored: &[u8]) -> Nested<'_> {
         let (mut nested, notes) = (Nested::default(), Notes::default());
@@ -62,7 +62,7 @@ impl Forms {
 
     /// The pointer that each string, number and Extended JSON object of a stored document has in
     /// the ordinary one, by the pointer that it is stored at.
-    pub fn places(&self, stored: &[u8]) -> Result<HashMap<String, String>, FormError> {
+    pub fn places(&self, stored: &[u8]) -> Result<HashMap<String, String>, EncodingError> {
         // Decoding leaves texts where they are in memory, so their addresses identify the values.
         let identified = |document: &Document<'_>| {
             let mut found = AHashMap::new();

@@ -1,11 +1,11 @@
 //! Reads a document that is spelt as we write it in one pass, where decoding takes two.
 
 use super::positional::{absent_among, has_special, unpack};
-use super::{Encoding, FormError, Forms, Layout, cbor};
+use super::{Encoding, EncodingError, Encodings, Layout, cbor};
 use crate::json::{Builder, Document, Kind, plain_start};
 
-impl Forms {
-    /// What parsing and [`Forms::decode`] would give. `None` says nothing about the document.
+impl Encodings {
+    /// What parsing and [`Encodings::decode`] would give. `None` says nothing about the document.
     #[inline]
     pub fn shortcut<'a>(&'a self, stored: &'a [u8]) -> Option<(Document<'a>, Encoding<'a>)> {
         const SHORT_NAMES: &[u8] = br#"{"~":1,""#;
@@ -54,7 +54,7 @@ fn bytes<'a>(
     layout: &'a Layout,
     base64: &'a [u8],
     is_absent: impl FnMut(usize) -> bool,
-) -> Result<Document<'a>, FormError> {
+) -> Result<Document<'a>, EncodingError> {
     let mut document = Document::blank();
     document.rebuild(|_, out: &mut Builder<'_, 'a>| {
         out.container("", Kind::Object, |out| {

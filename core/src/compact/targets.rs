@@ -1,10 +1,10 @@
-//! The form in which each schema's documents are to be written.
+//! The encoding in which each schema's documents are to be written.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Encoding, Form, Forms, Layout, LayoutId, Tie};
+use super::{Encoding, EncodingKind, Encodings, Layout, LayoutId, Tie};
 use crate::json::Document;
 use crate::set::Release;
 use crate::version::Version;
@@ -12,8 +12,9 @@ use crate::version::Version;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = FormTarget))]
 pub struct Target {
-    pub form: Form,
-    /// For each version of the schema that has been provided for, its layout if the form has one.
+    #[serde(rename = "form")]
+    pub encoding: EncodingKind,
+    /// For each version of the schema that has been provided for, its layout if the encoding has one.
     #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Option<String>>))]
     pub versions: BTreeMap<Version, Option<LayoutId>>,
 }
@@ -35,26 +36,27 @@ impl Targets {
     /// stored as `previous`.
     pub fn encoding<'f>(
         &self,
-        forms: &'f Forms,
+        encodings: &'f Encodings,
         document: &Document<'_>,
         release: Option<&Release>,
         previous: Encoding<'f>,
     ) -> Encoding<'f> {
         let target = release.and_then(|release| self.schemas.get(&*release.name));
         // Joins count on it that only a schema with a target has documents with short names.
-        let kept = Some(previous.form()).filter(|form| form.has_layout()).unwrap_or(Form::Plain);
-        let form = target.map_or(kept, |target| target.form);
-        if !form.has_layout() {
-            return Encoding::new(form, None);
+        let kept =
+            Some(previous.kind()).filter(|kind| kind.has_layout()).unwrap_or(EncodingKind::Plain);
+        let kind = target.map_or(kept, |target| target.encoding);
+        if !kind.has_layout() {
+            return Encoding::new(kind, None);
         }
         // Other programs know a team's own layouts, so a document stays in one while it suits.
         let own =
             previous.layout().filter(|own| !own.is_derived() && suits(own, document, release));
         let provided = || {
             let id = target?.versions.get(&release?.version)?.as_ref()?;
-            forms.layouts.by_id(id).ok()
+            encodings.layouts.by_id(id).ok()
         };
-        Encoding::new(form, own.or_else(provided).or_else(|| forms.tied_layout(release?)))
+        Encoding::new(kind, own.or_else(provided).or_else(|| encodings.tied_layout(release?)))
     }
 }
 
@@ -77,7 +79,7 @@ impl Tie {
     }
 }
 
-impl Forms {
+impl Encodings {
     /// The newest layout that is tied to `release`.
     pub fn tied_layout(&self, release: &Release) -> Option<&Layout> {
         let is_tied = |it: &&Layout| it.definition.tied_to.as_ref().is_some_and(|t| t.is(release));

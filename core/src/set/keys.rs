@@ -9,8 +9,8 @@ pub const SETTINGS: &str = "docschema:settings";
 pub const PUBLICATION_PREFIX: &str = "docschema:publication:";
 /// Followed by a hash: what a run of history documents changed.
 pub const DIGEST_PREFIX: &str = "docschema:digest:";
-/// The form that each schema's documents are written in.
-pub const FORMS: &str = "docschema:forms";
+/// The encoding that each schema's documents are written in.
+pub const ENCODINGS: &str = "docschema:forms";
 /// The table of short names.
 pub const NAMES: &str = "docschema:names";
 pub const MIGRATIONS: &str = "docschema:migrations";

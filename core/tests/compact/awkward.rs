@@ -1,4 +1,4 @@
-//! Documents made to be misread: their names and values are those that the forms use themselves.
+//! Documents made to be misread: their names and values are those that the encodings use themselves.
 
 use proptest::prelude::*;
 use proptest::sample::select;

@@ -1,8 +1,8 @@
-//! Batches give back their documents, and the same columns in either form.
+//! Batches give back their documents, and the same columns in either encoding.
 
-use docschema_core::compact::FormError;
+use docschema_core::compact::EncodingError;
 use docschema_core::compact::batch::{
-    self, Batch, BatchForm, Column, Labels, Lines, Member, Paging,
+    self, Batch, BatchEncoding, Column, Labels, Lines, Member, Paging,
 };
 use docschema_core::json::equal;
 use proptest::prelude::*;
@@ -11,10 +11,10 @@ use serde_json::{Value, json};
 use crate::awkward::{document, seeded};
 use crate::json;
 
-const BOTH: [BatchForm; 2] = [BatchForm::Positional, BatchForm::Bytes];
+const BOTH: [BatchEncoding; 2] = [BatchEncoding::Positional, BatchEncoding::Bytes];
 
-fn encode(documents: &Value, form: BatchForm) -> Vec<u8> {
-    batch::encode(documents.to_string().as_bytes(), &Paging::default(), form).unwrap()
+fn encode(documents: &Value, encoding: BatchEncoding) -> Vec<u8> {
+    batch::encode(documents.to_string().as_bytes(), &Paging::default(), encoding).unwrap()
 }
 
 fn items(column: &Column<'_>) -> Vec<Option<Value>> {
@@ -32,7 +32,7 @@ fn items(column: &Column<'_>) -> Vec<Option<Value>> {
     codes.iter().map(|code| Some(labels[usize::try_from(*code).ok()?].clone())).collect()
 }
 
-fn documents(batch: &Batch<'_>) -> Result<Value, FormError> {
+fn documents(batch: &Batch<'_>) -> Result<Value, EncodingError> {
     let members = batch.members()?;
     let mut documents = vec![json!({}); batch.count];
     for Member { name, values, rows } in members {
@@ -73,8 +73,8 @@ proptest! {
     #[test]
     fn documents_and_columns_come_back(given in prop_oneof![prop::collection::vec(document(), 0..6), table()]) {
         let list = Value::from(given.clone());
-        let encoded = BOTH.map(|form| encode(&list, form));
-        let [rows, bytes] = [0, 1].map(|form| Batch::read(&encoded[form]).unwrap());
+        let encoded = BOTH.map(|encoding| encode(&list, encoding));
+        let [rows, bytes] = [0, 1].map(|encoding| Batch::read(&encoded[encoding]).unwrap());
         for read in [&rows, &bytes].map(|batch| documents(batch).unwrap()) {
             prop_assert!(equal(&read, &list), "{}", read);
         }
@@ -93,8 +93,8 @@ proptest! {
 
     #[test]
     fn a_damaged_batch_is_read_or_refused(given in table(), place in any::<prop::sample::Index>(), byte: u8) {
-        for form in BOTH {
-            let mut encoded = encode(&given.clone().into(), form);
+        for encoding in BOTH {
+            let mut encoded = encode(&given.clone().into(), encoding);
             prop_assert!(Batch::read(&encoded[..place.index(encoded.len())]).is_err());
             *place.get_mut(&mut encoded) = byte;
             if let Ok(batch) = Batch::read(&encoded)
@@ -111,8 +111,8 @@ fn a_positional_batch_names_each_field_once() {
     let given = json!([{"x": 1, "y": 2, "kind": "p"}, {"x": 3, "y": 4, "kind": "p"}, {"x": 5, "kind": "p"}]);
     let paging =
         Paging { keys: Some(["a", "b", "c"].map(String::from).into()), next: Some("c".into()) };
-    let encoded =
-        BOTH.map(|form| batch::encode(given.to_string().as_bytes(), &paging, form).unwrap());
+    let encoded = BOTH
+        .map(|encoding| batch::encode(given.to_string().as_bytes(), &paging, encoding).unwrap());
     let expected = r#"{"fields":["x","y"],"shared":{"kind":"p"},"rows":[[1,2],[3,4],{"x":5}],"keys":["a","b","c"],"next":"c"}"#;
     assert_eq!(str::from_utf8(&encoded[0]).unwrap(), expected);
     assert!(encoded.iter().all(|batch| Batch::read(batch).unwrap().paging == paging));
@@ -121,8 +121,8 @@ fn a_positional_batch_names_each_field_once() {
 #[test]
 fn large_integers_are_not_rounded_into_a_column_of_numbers() {
     let given = json(r#"[{"id": 9007199254740993}, {"id": 1}]"#);
-    for form in BOTH {
-        let encoded = encode(&given, form);
+    for encoding in BOTH {
+        let encoded = encode(&given, encoding);
         let column = column(&Batch::read(&encoded).unwrap(), "id");
         assert_eq!(cells(column), [Some(given[0]["id"].clone()), Some(json!(1))]);
     }

@@ -1,12 +1,12 @@
 //! Layouts as teams write them, derived from schemas, and compared.
 
-use docschema_core::compact::{Definition, Encoding, Forms, LayoutId, Layouts, check, derive};
+use docschema_core::compact::{Definition, Encoding, Encodings, LayoutId, Layouts, check, derive};
 use serde_json::{Value, json};
 
-use crate::{decode, encode, forms, graph, json};
+use crate::{decode, encode, encodings, graph, json};
 
-fn shapes() -> Forms {
-    forms(
+fn shapes() -> Encodings {
+    encodings(
         r#"{"layouts": {
         "triangle/v1": {"_id": "datatype/triangle/v1", "fields": ["opposite", "adjacent", "colour"]},
         "square/v1": {"fields": ["side"], "tiedTo": {"schema": "square", "version": "1.2.0"}},
@@ -24,10 +24,10 @@ fn shapes() -> Forms {
 fn values_get_their_names_and_annotations_are_kept() {
     let stored = r#"{"datatype":"triangle/v1","data":[30.50,40,"red"],"owner":"ops"}"#;
     let plain = r#"{"opposite":30.50,"adjacent":40,"colour":"red","owner":"ops"}"#;
-    let forms = shapes();
-    assert_eq!(decode(&forms, stored).unwrap().to_string(), plain);
-    let triangle = forms.layouts.get("triangle/v1").unwrap();
-    assert_eq!(encode(&forms, &json(plain), Encoding::Positional(triangle)), stored);
+    let encodings = shapes();
+    assert_eq!(decode(&encodings, stored).unwrap().to_string(), plain);
+    let triangle = encodings.layouts.get("triangle/v1").unwrap();
+    assert_eq!(encode(&encodings, &json(plain), Encoding::Positional(triangle)), stored);
 }
 
 #[test]
@@ -50,38 +50,42 @@ fn both_kinds_of_nesting_are_read() {
 
 #[test]
 fn absent_is_not_null() {
-    let forms = shapes();
-    let triangle = Encoding::Positional(forms.layouts.get("triangle/v1").unwrap());
-    let stored = encode(&forms, &json!({"opposite": null, "colour": "red"}), triangle);
+    let encodings = shapes();
+    let triangle = Encoding::Positional(encodings.layouts.get("triangle/v1").unwrap());
+    let stored = encode(&encodings, &json!({"opposite": null, "colour": "red"}), triangle);
     assert_eq!(stored, r#"{"datatype":"triangle/v1","data":[null,null,"red"],"~absent":[1]}"#);
     let filled = stored.replace("null,null", "null,7");
-    assert_eq!(decode(&forms, &filled).unwrap()["adjacent"], 7);
+    assert_eq!(decode(&encodings, &filled).unwrap()["adjacent"], 7);
 }
 
 #[test]
 fn a_tied_layout_stands_for_the_tags() {
-    let (forms, stored) = (shapes(), r#"{"datatype":"square/v1","data":[2]}"#);
+    let (encodings, stored) = (shapes(), r#"{"datatype":"square/v1","data":[2]}"#);
     let document = json!({"side": 2, "docSchema": "square", "docSchemaVersion": "1.2.0"});
-    assert_eq!(decode(&forms, stored).unwrap(), document);
+    assert_eq!(decode(&encodings, stored).unwrap(), document);
     assert_eq!(
-        encode(&forms, &document, Encoding::Positional(forms.layouts.get("square/v1").unwrap())),
+        encode(
+            &encodings,
+            &document,
+            Encoding::Positional(encodings.layouts.get("square/v1").unwrap())
+        ),
         stored
     );
 }
 
 #[test]
-fn the_byte_form_is_standard_cbor() {
-    let forms = shapes();
-    let triangle = Encoding::Bytes(forms.layouts.get("triangle/v1").unwrap());
+fn the_byte_encoding_is_standard_cbor() {
+    let encodings = shapes();
+    let triangle = Encoding::Bytes(encodings.layouts.get("triangle/v1").unwrap());
     // 83 01 fa 3f c0 00 00 61 61: a list of 1, the float 1.5 and "a".
     let document = json!({"opposite": 1, "adjacent": 1.5, "colour": "a"});
     assert_eq!(
-        encode(&forms, &document, triangle),
+        encode(&encodings, &document, triangle),
         r#"{"datatype":"triangle/v1","data":"gwH6P8AAAGFh"}"#
     );
     // 9f 01 f9 3e 00 61 61 ff: another encoder's choice of an open list and a half float.
     assert_eq!(
-        decode(&forms, r#"{"datatype":"triangle/v1","data":"nwH5PgBhYf8="}"#).unwrap(),
+        decode(&encodings, r#"{"datatype":"triangle/v1","data":"nwH5PgBhYf8="}"#).unwrap(),
         document
     );
 }
@@ -113,19 +117,19 @@ fn what_cannot_be_read_is_named() {
 
 #[test]
 fn another_programs_lookalike_is_plain_where_it_cannot_be_compact() {
-    for (forms, stored) in [
-        (Forms::default(), r#"{"datatype":"reading/v1","data":[1,2]}"#),
-        (Forms::default(), r#"{"~":1,"0":2}"#),
+    for (encodings, stored) in [
+        (Encodings::default(), r#"{"datatype":"reading/v1","data":[1,2]}"#),
+        (Encodings::default(), r#"{"~":1,"0":2}"#),
         (shapes(), r#"{"docSchema":"reading","datatype":"reading/v1","data":[1,2]}"#),
-        (Forms::default(), r#"{"~":1,"a-b":2}"#),
+        (Encodings::default(), r#"{"~":1,"a-b":2}"#),
         (
-            forms(r#"{"layouts":{"a/v1":{"fields":["docSchema"]}}}"#),
+            encodings(r#"{"layouts":{"a/v1":{"fields":["docSchema"]}}}"#),
             r#"{"docSchema":"a","datatype":"a/v1","data":"gQE="}"#,
         ),
         (shapes(), r#"{"datatype":"float32","data":[1,2]}"#),
         (shapes(), r#"{"datatype":"triangle/v1","data":{"a":1}}"#),
     ] {
-        assert_eq!(decode(&forms, stored).unwrap(), json(stored));
+        assert_eq!(decode(&encodings, stored).unwrap(), json(stored));
     }
 }
 

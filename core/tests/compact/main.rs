@@ -1,4 +1,4 @@
-//! Compact forms, batches and migrations, through the core's public interface.
+//! Compact encodings, batches and migrations, through the core's public interface.
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "helpers of tests")]
 
@@ -11,7 +11,7 @@ mod names;
 mod proposals;
 mod round_trips;
 
-use docschema_core::compact::{Encoding, FormError, Forms};
+use docschema_core::compact::{Encoding, EncodingError, Encodings};
 use docschema_core::json::Document;
 use docschema_core::schema::graph::Graph;
 use docschema_core::schema::{Options, Schema};
@@ -22,7 +22,7 @@ fn json(text: &str) -> Value {
     serde_json::from_str(text).unwrap()
 }
 
-fn forms(text: &str) -> Forms {
+fn encodings(text: &str) -> Encodings {
     serde_json::from_str(text).unwrap()
 }
 
@@ -30,16 +30,16 @@ fn graph(schema: Value) -> Graph {
     Graph::new(&Schema::new(schema), Options::default()).unwrap()
 }
 
-fn decode(forms: &Forms, stored: &str) -> Result<Value, FormError> {
+fn decode(encodings: &Encodings, stored: &str) -> Result<Value, EncodingError> {
     let mut document = Document::parse(stored.as_bytes())?;
-    forms.decode(&mut document).or_else(|error| forms.settle(&document, error))?;
+    encodings.decode(&mut document).or_else(|error| encodings.settle(&document, error))?;
     assert_eq!(json(str::from_utf8(&document.to_text()).unwrap()), document.to_value());
     Ok(document.to_value())
 }
 
-fn encode(forms: &Forms, document: &Value, encoding: Encoding<'_>) -> String {
+fn encode(encodings: &Encodings, document: &Value, encoding: Encoding<'_>) -> String {
     let text = document.to_string();
-    let stored = forms
+    let stored = encodings
         .encode(&Document::parse(text.as_bytes()).unwrap(), encoding, &Default::default())
         .unwrap();
     stored.map_or(text, |stored| String::from_utf8(stored).unwrap())

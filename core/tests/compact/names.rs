@@ -1,10 +1,10 @@
 //! The table of short names, and which names enter it.
 
-use docschema_core::compact::{Encoding, Forms, Names, Survey, Vocabulary, short_id};
+use docschema_core::compact::{Encoding, Encodings, Names, Survey, Vocabulary, short_id};
 use docschema_core::json::Document;
 use serde_json::{Value, json};
 
-use crate::{decode, encode, forms, graph};
+use crate::{decode, encode, encodings, graph};
 
 #[test]
 fn ids_count_in_base_62() {
@@ -12,30 +12,33 @@ fn ids_count_in_base_62() {
         [0, 10, 36, 61, 62, 3843, 3844].map(short_id),
         ["0", "A", "a", "z", "10", "zz", "100"]
     );
-    let mut forms = Forms::default();
+    let mut encodings = Encodings::default();
     let names: Vec<_> = (0..4000).map(|number| format!("field {number}")).collect();
-    forms.names.add(names.iter().map(String::as_str));
+    encodings.names.add(names.iter().map(String::as_str));
     let document: Value = names.iter().map(|name| (name.clone(), json!(name))).collect();
-    assert_eq!(decode(&forms, &encode(&forms, &document, Encoding::ShortNames)).unwrap(), document);
+    assert_eq!(
+        decode(&encodings, &encode(&encodings, &document, Encoding::ShortNames)).unwrap(),
+        document
+    );
 }
 
 #[test]
 fn names_are_shortened_at_every_depth_and_a_longer_table_reads_the_same() {
-    let mut forms = forms(r#"{"names": ["lines", "price"]}"#);
+    let mut encodings = encodings(r#"{"names": ["lines", "price"]}"#);
     let document = json!({"lines": [[{"price": 1, "0": 2, "sku-1": 3, "later": 4}]]});
-    let stored = encode(&forms, &document, Encoding::ShortNames);
+    let stored = encode(&encodings, &document, Encoding::ShortNames);
     assert_eq!(stored, r#"{"~":1,"0":[[{"1":1,"~0":2,"sku-1":3,"~later":4}]]}"#);
-    forms.names.add(["price", "later"]);
-    assert_eq!(decode(&forms, &stored).unwrap(), document);
+    encodings.names.add(["price", "later"]);
+    assert_eq!(decode(&encodings, &stored).unwrap(), document);
 }
 
 #[test]
 fn extended_json_keeps_its_names() {
-    let forms = forms(r#"{"names": ["at", "$timestamp", "t"]}"#);
+    let encodings = encodings(r#"{"names": ["at", "$timestamp", "t"]}"#);
     let document = json!({"at": [{"$timestamp": {"t": 1, "i": 2}}, {"$other": 3, "t": 4}]});
-    let stored = encode(&forms, &document, Encoding::ShortNames);
+    let stored = encode(&encodings, &document, Encoding::ShortNames);
     assert_eq!(stored, r#"{"~":1,"0":[{"$timestamp":{"t":1,"i":2}},{"$other":3,"2":4}]}"#);
-    assert_eq!(decode(&forms, &stored).unwrap(), document);
+    assert_eq!(decode(&encodings, &stored).unwrap(), document);
 }
 
 #[test]

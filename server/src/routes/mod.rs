@@ -4,10 +4,10 @@ mod audit;
 mod buckets;
 mod database;
 mod documents;
+mod encodings;
 mod enforcement;
 mod error_files;
 mod fixes;
-mod forms;
 mod health;
 mod inference;
 mod jobs;
@@ -77,12 +77,12 @@ pub fn router(app: &Arc<App>) -> Router<Arc<App>> {
         .route(Write, Upload, routes!(transfer::preview))
         .route(Read, Heavy, routes!(transfer::errors))
         .route(Read, Heavy, routes!(transfer::export))
-        .route(Read, Heavy, routes!(forms::forms))
-        .route(Publish, Heavy, routes!(forms::compact))
-        .route(Read, Heavy, routes!(forms::batch))
-        .route(Publish, Heavy, routes!(forms::publish_layout))
-        .route(Read, Heavy, routes!(forms::check_layout))
-        .route(Publish, Heavy, routes!(forms::tie_layout))
+        .route(Read, Heavy, routes!(encodings::encodings))
+        .route(Publish, Heavy, routes!(encodings::compact))
+        .route(Read, Heavy, routes!(encodings::batch))
+        .route(Publish, Heavy, routes!(encodings::publish_layout))
+        .route(Read, Heavy, routes!(encodings::check_layout))
+        .route(Publish, Heavy, routes!(encodings::tie_layout))
         .route(Read, Heavy, routes!(migrations::list))
         .route(Publish, Heavy, routes!(migrations::add))
         .route(Read, Heavy, routes!(migrations::preview))

@@ -18,7 +18,7 @@ pub use couchdb::PROBE_KEY;
 use lower::Relaxed;
 pub use mongodb::{TITLE, is_warn_only};
 
-use docschema_core::compact::Forms;
+use docschema_core::compact::Encodings;
 use docschema_core::set::{Catalog, Settings};
 use docschema_core::version::Version;
 
@@ -41,12 +41,12 @@ struct Rule<'c> {
 }
 
 impl Generated {
-    /// A document in one of `forms` passes, as the database cannot read it.
-    pub fn new(catalog: &Catalog, forms: &Forms, database: Database) -> Self {
+    /// A document in one of `encodings` passes, as the database cannot read it.
+    pub fn new(catalog: &Catalog, encodings: &Encodings, database: Database) -> Self {
         let rules = rules(catalog, database);
         let validator = match database {
-            Database::CouchDb => couchdb::design_document(&rules, catalog.settings(), forms),
-            Database::MongoDb => mongodb::validator(&rules, catalog.settings(), forms),
+            Database::CouchDb => couchdb::design_document(&rules, catalog.settings(), encodings),
+            Database::MongoDb => mongodb::validator(&rules, catalog.settings(), encodings),
         };
         let unenforced = rules.iter().flat_map(|rule| {
             rule.relaxed.gaps.iter().map(|(place, reason)| Unenforced {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::objects::Fields;
 use super::{Database, LAYOUT_PATTERN, Rule, incomparable_kinds, kinds};
-use docschema_core::compact::Forms;
+use docschema_core::compact::Encodings;
 use docschema_core::set::{SCHEMA_FIELD, Settings, VERSION_FIELD, keys};
 
 /// Tells our `$jsonSchema` from any other.
@@ -14,8 +14,8 @@ const WARN_ONLY: &str = "warn only";
 
 /// MongoDB explains a rejection by every clause that failed, but says nothing of what lies under a
 /// `not`. So each rule is its schema, and one `not` for all that decides where the schema applies.
-pub fn validator(rules: &[Rule<'_>], settings: &Settings, forms: &Forms) -> Value {
-    let not_data = json!({"not": {"anyOf": exemptions(settings, forms)}});
+pub fn validator(rules: &[Rule<'_>], settings: &Settings, encodings: &Encodings) -> Value {
+    let not_data = json!({"not": {"anyOf": exemptions(settings, encodings)}});
     let mut clauses = Vec::new();
     let mut require = |choices: &[&Rule<'_>], versions: Value| {
         let applies = json!({"allOf": [named(choices[0], settings), versions, not_data]});
@@ -54,18 +54,18 @@ pub fn is_warn_only(validator: &Value) -> bool {
 }
 
 /// Each matches documents that are not data, or whose fields MongoDB cannot see.
-fn exemptions(settings: &Settings, forms: &Forms) -> Vec<Value> {
+fn exemptions(settings: &Settings, encodings: &Encodings) -> Vec<Value> {
     let mut all = vec![
         has("_id", json!({"type": "string", "pattern": keys::reserved_pattern()})),
         has("_deleted", json!({"enum": [true]})),
     ];
-    if !forms.layouts.is_empty() {
+    if !encodings.layouts.is_empty() {
         all.push(json!({"allOf": [
             has("datatype", json!({"type": "string", "pattern": LAYOUT_PATTERN})),
             has("data", json!({"type": ["array", "string"]})),
         ]}));
     }
-    if !forms.names.is_empty() {
+    if !encodings.names.is_empty() {
         all.push(json!({"allOf": [has("~", json!({"enum": [1]})), lacks(SCHEMA_FIELD)]}));
     }
     // Only such fields stay outside the wrapper.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use docschema_api::{Database, Unenforced};
-use docschema_core::compact::Forms;
+use docschema_core::compact::Encodings;
 use docschema_core::json::Document;
 use docschema_core::set::{Catalog, Finding, History, Settings};
 use docschema_core::validate::Issue;
@@ -276,7 +276,7 @@ async fn mongodb_and_the_audit_agree_on_values_without_a_json_form() {
         );
     }
     collection.insert_many(documents.clone()).await.unwrap();
-    let generated = Generated::new(&catalog, &Forms::default(), Database::MongoDb);
+    let generated = Generated::new(&catalog, &Encodings::default(), Database::MongoDb);
     assert_eq!(generated.unenforced, []);
     it.store.enforcer().unwrap().install(&it.bucket, Some(&generated.validator)).await.unwrap();
     for document in documents {
@@ -347,7 +347,7 @@ async fn mongodb_keeps_another_validator_and_knows_how_types_appear() {
 async fn couchdb_drops_a_validator_that_its_engine_cannot_run() {
     let it = Subject::new(&couchdb::shared().await.folder()).await;
     let catalog = Catalog::new(History::default(), Settings::default());
-    let mut design = Generated::new(&catalog, &Forms::default(), Database::CouchDb).validator;
+    let mut design = Generated::new(&catalog, &Encodings::default(), Database::CouchDb).validator;
     design["lib"]["check"] = "syntax from the future".into();
     let error = it.store.enforcer().unwrap().install(&it.bucket, Some(&design)).await.unwrap_err();
     assert!(error.to_string().contains("SpiderMonkey"), "{error}");
@@ -451,7 +451,7 @@ fn a_gap_excuses_only_its_own_keyword() {
     let schema = json!({"properties": {"a": {"format": "ipv6"}, "b": {"format": "ipv6"}}, "required": ["a"]});
     let set = Map::from_iter([("whole".to_owned(), schema)]);
     let mut gaps =
-        Generated::new(&catalog_of(&set), &Forms::default(), Database::MongoDb).unenforced;
+        Generated::new(&catalog_of(&set), &Encodings::default(), Database::MongoDb).unenforced;
     gaps.retain(|gap| gap.place == "/properties/a/format");
     let explained = [json!({"a": "x"}), json!({"a": "x", "b": "x"}), json!({})]
         .map(|fields| gaps_explain(&tagged("whole", "1.0.0", fields), &set, &gaps));
@@ -484,7 +484,7 @@ async fn agree(cases: &[Case]) {
         };
         let storable = write("before", &documents).await;
         let enforcer = it.store.enforcer().unwrap();
-        let generated = Generated::new(&catalog, &Forms::default(), enforcer.database());
+        let generated = Generated::new(&catalog, &Encodings::default(), enforcer.database());
         enforcer.install(&it.bucket, Some(&generated.validator)).await.unwrap();
         assert!(generated.matches(&enforcer.installed(&it.bucket).await.unwrap().ours.unwrap()));
         let taken = write("after", &documents).await;

@@ -77,7 +77,7 @@ impl Client {
         self.run(&["adopt"], &request, &watch).await
     }
 
-    pub async fn forms<T: DeserializeOwned>(self) -> Answer<T> {
+    pub async fn encodings<T: DeserializeOwned>(self) -> Answer<T> {
         self.get(&["forms"], &[]).await
     }
 

@@ -1,7 +1,7 @@
-//! What each stored form would save, converting to one, and the bucket's own layouts.
+//! What each stored encoding would save, converting to one, and the bucket's own layouts.
 
-use docschema_api::{BucketForms, CompactRequest, Compaction, OtherForm};
-use docschema_core::compact::{Definition, Form, LayoutId};
+use docschema_api::{BucketEncodings, CompactRequest, Compaction, OtherEncoding};
+use docschema_core::compact::{Definition, EncodingKind, LayoutId};
 use docschema_web_model::route::Page;
 use leptos::prelude::*;
 
@@ -14,24 +14,25 @@ use crate::ui::chart::meter;
 use crate::ui::outcome::not_rewritten;
 use crate::ui::{Tone, badge, bytes, confirm, count, empty, heading, percent, toast};
 
-const FORMS: [Form; 4] = [Form::Plain, Form::ShortNames, Form::Positional, Form::Bytes];
+const ENCODINGS: [EncodingKind; 4] =
+    [EncodingKind::Plain, EncodingKind::ShortNames, EncodingKind::Positional, EncodingKind::Bytes];
 
 /// Its name, and what it is.
-pub fn describe(form: Form) -> (&'static str, &'static str) {
-    match form {
-        Form::Plain => ("Plain", "Ordinary JSON"),
-        Form::ShortNames => ("Short names", "An id in place of each name"),
-        Form::Positional => ("Positional", "A list of values; a layout has the names"),
-        Form::Bytes => ("Bytes", "That list as CBOR"),
+pub fn describe(encoding: EncodingKind) -> (&'static str, &'static str) {
+    match encoding {
+        EncodingKind::Plain => ("Plain", "Ordinary JSON"),
+        EncodingKind::ShortNames => ("Short names", "An id in place of each name"),
+        EncodingKind::Positional => ("Positional", "A list of values; a layout has the names"),
+        EncodingKind::Bytes => ("Bytes", "That list as CBOR"),
     }
 }
 
 #[component]
 pub fn Storage(bucket: Bucket, name: Option<String>) -> impl IntoView {
-    let fetched = Fetched::new(move || bucket.client().forms::<BucketForms>());
-    let content = fetched.show(move |forms| {
+    let fetched = Fetched::new(move || bucket.client().encodings::<BucketEncodings>());
+    let content = fetched.show(move |encodings| {
         let own: Vec<_> =
-            forms.layouts.iter().filter(|(_, it)| it.derived_from.is_none()).collect();
+            encodings.layouts.iter().filter(|(_, it)| it.derived_from.is_none()).collect();
         let mut names = bucket.schema_names();
         for (LayoutId { name, .. }, _) in &own {
             names.extend((!names.contains(name)).then(|| name.clone()));
@@ -40,7 +41,7 @@ pub fn Storage(bucket: Bucket, name: Option<String>) -> impl IntoView {
             let advice = "Documents with a schema can be stored without their field names.";
             return empty("storage", "Nothing to compact yet", advice, ().into_any());
         };
-        let current = forms.schemas.get(&open).map(|target| target.form);
+        let current = encodings.schemas.get(&open).map(|target| target.encoding);
         let savings = untrack(|| savings(bucket, &names, open, current, fetched.reload()));
         (savings, (!own.is_empty()).then(|| layouts(bucket, &own))).into_any()
     });
@@ -51,7 +52,7 @@ fn savings(
     bucket: Bucket,
     names: &[String],
     open: String,
-    current: Option<Form>,
+    current: Option<EncodingKind>,
     converted: Callback<()>,
 ) -> AnyView {
     let link = |name: &String| {
@@ -65,19 +66,20 @@ fn savings(
     let links = names.iter().map(link).collect_view();
     let (name, stopped) = (StoredValue::new(open), Trigger::new());
     let task = Task::for_rewriting(move || stopped.notify());
-    let request = move |form, dry_run| CompactRequest { name: name.get_value(), form, dry_run };
+    let request =
+        move |encoding, dry_run| CompactRequest { name: name.get_value(), encoding, dry_run };
     let trials = Scan::new(move |_, watch| {
         stopped.track();
-        bucket.client().compact(FORMS.map(|form| request(form, true)).into(), watch)
+        bucket.client().compact(ENCODINGS.map(|encoding| request(encoding, true)).into(), watch)
     });
-    let convert = Callback::new(move |form| {
+    let convert = Callback::new(move |encoding| {
         let question = format!(
-            "Rewrite the {} documents as {form}? Programs that read the database directly will see that form.",
+            "Rewrite the {} documents as {encoding}? Programs that read the database directly will see that form.",
             name.read_value()
         );
         if confirm(&question) {
             task.start(
-                bucket.client().compact(vec![request(form, false)], task.watcher()),
+                bucket.client().compact(vec![request(encoding, false)], task.watcher()),
                 move |done| {
                     done.iter().for_each(announce);
                     converted.run(());
@@ -131,8 +133,8 @@ fn row(
     bucket: Bucket,
     trial: &Compaction,
     all: &[Compaction],
-    current: Option<Form>,
-    convert: Callback<Form>,
+    current: Option<EncodingKind>,
+    convert: Callback<EncodingKind>,
 ) -> AnyView {
     let cell = |size: fn(&Compaction) -> u64| {
         let (own, plain) = (size(trial), all.first().map_or(0, size));
@@ -144,9 +146,9 @@ fn row(
         let largest = all.iter().map(|it| it.after.raw).max().unwrap_or(0);
         view! { <td><p>{bytes(own)} " " {change}</p>{meter(&[(None, own)], largest)}</td> }
     };
-    let (form, (label, meaning)) = (trial.form, describe(trial.form));
+    let (encoding, (label, meaning)) = (trial.encoding, describe(trial.encoding));
     let is_current = trial.documents.changed == 0
-        && (trial.documents.unchanged > 0 || current.unwrap_or(Form::Plain) == form);
+        && (trial.documents.unchanged > 0 || current.unwrap_or(EncodingKind::Plain) == encoding);
     let action = match is_current {
         true => badge(Tone::Plain, "in use"),
         false => view! {
@@ -154,16 +156,19 @@ fn row(
                 type="button"
                 aria-label=format!("Convert to {label}")
                 disabled=move || roles::lacks(Role::Publish, bucket)
-                on:click=move |_| convert.run(form)
+                on:click=move |_| convert.run(encoding)
             >
                 "Convert"
             </button>
         }
         .into_any(),
     };
-    let instead = |OtherForm { form, documents, cause }: &OtherForm| {
-        let line =
-            format!("{} instead for {}: {cause}", describe(*form).0, count(*documents, "document"));
+    let instead = |OtherEncoding { encoding, documents, cause }: &OtherEncoding| {
+        let line = format!(
+            "{} instead for {}: {cause}",
+            describe(*encoding).0,
+            count(*documents, "document")
+        );
         view! { <p class="muted">{line}</p> }
     };
     view! {
@@ -171,7 +176,7 @@ fn row(
             <th scope="row">
                 {label}
                 <p class="muted">{meaning}</p>
-                {trial.other_forms.iter().map(instead).collect_view()}
+                {trial.other_encodings.iter().map(instead).collect_view()}
                 {not_rewritten(bucket, &trial.documents)}
             </th>
             {cell(|it| it.after.raw)}

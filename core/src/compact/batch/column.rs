@@ -6,7 +6,7 @@ use wide::i8x16;
 
 use super::check_text;
 use super::distinct::Distinct;
-use crate::compact::FormError;
+use crate::compact::EncodingError;
 use crate::json::{EXACT_INTEGERS, Kind, Node, Text};
 
 /// The code of a document that lacks the field.
@@ -74,7 +74,7 @@ impl<'a> Lines<'a> {
 }
 
 impl Labels<'_> {
-    fn of(values: &[Node<'_>]) -> Result<Self, FormError> {
+    fn of(values: &[Node<'_>]) -> Result<Self, EncodingError> {
         if let Some(lines) = Lines::joining(values) {
             return Ok(Self::Lines(lines));
         }
@@ -97,12 +97,12 @@ enum Precision {
 
 impl Column<'_> {
     /// As a chart wants it: a field with only numbers and nulls is numbers, with NaN for null.
-    pub(super) fn for_charts(values: &[Node<'_>]) -> Result<Self, FormError> {
+    pub(super) fn for_charts(values: &[Node<'_>]) -> Result<Self, EncodingError> {
         Self::numbers(values, Precision::Rounded).map_or_else(|| Self::coded(values), Ok)
     }
 
     /// With nothing rounded, and no list or object that two documents share.
-    pub(super) fn exact(values: &[Node<'_>]) -> Result<Self, FormError> {
+    pub(super) fn exact(values: &[Node<'_>]) -> Result<Self, EncodingError> {
         if let Some(numbers) = Self::numbers(values, Precision::Exact) {
             return Ok(numbers);
         }
@@ -129,7 +129,7 @@ impl Column<'_> {
         Some(Self::Numbers(numbers))
     }
 
-    fn coded(values: &[Node<'_>]) -> Result<Self, FormError> {
+    fn coded(values: &[Node<'_>]) -> Result<Self, EncodingError> {
         let Distinct { values, codes } = Distinct::of(values);
         Ok(Self::Coded { labels: Labels::of(&values)?, codes })
     }

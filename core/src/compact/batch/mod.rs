@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 pub use column::{Column, Labels, Lines};
 
-use super::FormError;
+use super::EncodingError;
 use crate::json::{Document, Kind, Node, without_byte_order_mark};
 
 /// Bounds what a few bytes can make a reader allocate: documents times fields, and decoded text.
@@ -21,9 +21,9 @@ const MAX_CELLS: usize = 1 << 26;
 const MAX_TEXT_BYTES: usize = 1 << 29;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema), schema(as = BatchForm))]
 #[serde(rename_all = "kebab-case")]
-pub enum BatchForm {
+pub enum BatchEncoding {
     /// JSON, with a list of values for each document.
     #[default]
     Positional,
@@ -41,15 +41,19 @@ pub struct Paging {
 }
 
 /// `documents` is a JSON list of objects.
-pub fn encode(documents: &[u8], paging: &Paging, form: BatchForm) -> Result<Vec<u8>, FormError> {
+pub fn encode(
+    documents: &[u8],
+    paging: &Paging,
+    encoding: BatchEncoding,
+) -> Result<Vec<u8>, EncodingError> {
     let list = Document::parse(documents)?;
     let is_object = |item: Node<'_>| item.kind() == Kind::Object;
     if list.root().kind() != Kind::Array || !list.root().children().all(is_object) {
         return Err(malformed("documents are given as a list of objects"));
     }
-    match form {
-        BatchForm::Positional => Ok(rows::encode(list.root(), paging)),
-        BatchForm::Bytes => bytes::encode(list.root(), paging),
+    match encoding {
+        BatchEncoding::Positional => Ok(rows::encode(list.root(), paging)),
+        BatchEncoding::Bytes => bytes::encode(list.root(), paging),
     }
 }
 
@@ -65,8 +69,8 @@ enum Content<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// Reads either form.
-    pub fn read(batch: &'a [u8]) -> Result<Self, FormError> {
+    /// Reads either encoding.
+    pub fn read(batch: &'a [u8]) -> Result<Self, EncodingError> {
         match without_byte_order_mark(batch).first() {
             Some(first) if !first.is_ascii() => bytes::read(batch),
             _ => rows::read(batch),
@@ -78,7 +82,7 @@ impl<'a> Batch<'a> {
     pub fn columns<'b>(
         &'b self,
         fields: Option<&[&'b str]>,
-    ) -> Result<Vec<(&'b str, Column<'a>)>, FormError> {
+    ) -> Result<Vec<(&'b str, Column<'a>)>, EncodingError> {
         let mut found = self.members_as(fields, Column::for_charts)?;
         check_cells(self.count, fields.map_or(found.len(), <[_]>::len))?;
         for name in fields.into_iter().flatten() {
@@ -98,7 +102,7 @@ impl<'a> Batch<'a> {
     }
 
     /// All that the documents hold, a field at a time.
-    pub fn members(&self) -> Result<Vec<Member<'_, 'a>>, FormError> {
+    pub fn members(&self) -> Result<Vec<Member<'_, 'a>>, EncodingError> {
         self.members_as(None, Column::exact)
     }
 
@@ -106,7 +110,7 @@ impl<'a> Batch<'a> {
         &self,
         fields: Option<&[&str]>,
         column: MakeColumn<'a>,
-    ) -> Result<Vec<Member<'_, 'a>>, FormError> {
+    ) -> Result<Vec<Member<'_, 'a>>, EncodingError> {
         let is_wanted = |name: &str| fields.is_none_or(|fields| fields.contains(&name));
         match &self.content {
             Content::Rows { document, lists } => {
@@ -127,9 +131,9 @@ pub struct Member<'b, 'a> {
     pub rows: Option<Vec<i32>>,
 }
 
-type MakeColumn<'a> = fn(&[Node<'_>]) -> Result<Column<'a>, FormError>;
+type MakeColumn<'a> = fn(&[Node<'_>]) -> Result<Column<'a>, EncodingError>;
 
-fn check_cells(documents: usize, fields: usize) -> Result<(), FormError> {
+fn check_cells(documents: usize, fields: usize) -> Result<(), EncodingError> {
     match documents.saturating_mul(fields.max(1)) <= MAX_CELLS {
         true => Ok(()),
         false => Err(malformed(format!(
@@ -138,11 +142,11 @@ fn check_cells(documents: usize, fields: usize) -> Result<(), FormError> {
     }
 }
 
-fn check_text(text: &crate::json::Text) -> Result<(), FormError> {
+fn check_text(text: &crate::json::Text) -> Result<(), EncodingError> {
     let too_long = || malformed(format!("its documents take more than {MAX_TEXT_BYTES} bytes"));
     (text.0.len() <= MAX_TEXT_BYTES).then_some(()).ok_or_else(too_long)
 }
 
-fn malformed(cause: impl Into<String>) -> FormError {
-    FormError::Batch(cause.into())
+fn malformed(cause: impl Into<String>) -> EncodingError {
+    EncodingError::Batch(cause.into())
 }

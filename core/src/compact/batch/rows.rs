@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::cells::{Cells, Table};
 use super::distinct::spelling;
 use super::{Batch, Content, MakeColumn, Member, Paging, check_cells, malformed};
-use crate::compact::FormError;
+use crate::compact::EncodingError;
 use crate::json::{Document, Kind, Node, Text};
 
 pub(super) fn encode<'n>(documents: Node<'n>, paging: &Paging) -> Vec<u8> {
@@ -61,7 +61,7 @@ fn part<'n>(
     batch.member(name).map_or_else(none, |part| part.children().take(usize::MAX))
 }
 
-pub(super) fn read(text: &[u8]) -> Result<Batch<'_>, FormError> {
+pub(super) fn read(text: &[u8]) -> Result<Batch<'_>, EncodingError> {
     let document = Document::parse(text)?;
     let batch = document.root();
     let kind = |name| batch.member(name).map(Node::kind);
@@ -92,7 +92,7 @@ pub(super) fn members<'n, 'a>(
     lists: usize,
     is_wanted: impl Fn(&str) -> bool,
     column: MakeColumn<'a>,
-) -> Result<Vec<Member<'n, 'a>>, FormError> {
+) -> Result<Vec<Member<'n, 'a>>, EncodingError> {
     let (rows, mut table) = (part(batch, "rows"), Table::default());
     let (count, mut slots) = (rows.len(), Vec::new());
     for name in part(batch, "fields").map(Node::text) {
@@ -137,6 +137,6 @@ pub(super) fn members<'n, 'a>(
     table.into_iter().map(member).collect()
 }
 
-fn twice(field: &str) -> FormError {
+fn twice(field: &str) -> EncodingError {
     malformed(format!("it has the field {field:?} twice"))
 }

@@ -4,7 +4,7 @@ use minicbor::Decoder;
 use minicbor::data::Tag;
 
 use super::malformed;
-use crate::compact::FormError;
+use crate::compact::EncodingError;
 use crate::compact::cbor::Bytes;
 
 const U8: u64 = 64;
@@ -23,7 +23,7 @@ const INTEGERS: [(u64, usize, i32, i32); 5] = [
     (I32, 4, i32::MIN, i32::MAX),
 ];
 
-pub(super) fn write_integers(values: &[i32], out: &mut Bytes) -> Result<(), FormError> {
+pub(super) fn write_integers(values: &[i32], out: &mut Bytes) -> Result<(), EncodingError> {
     let fits = |(_, _, least, most): &(_, _, i32, i32)| {
         values.iter().all(|value| (least..=most).contains(&value))
     };
@@ -32,7 +32,7 @@ pub(super) fn write_integers(values: &[i32], out: &mut Bytes) -> Result<(), Form
     Ok(out.tag(Tag::new(tag))?.bytes(&bytes.collect::<Vec<_>>())?.ok()?)
 }
 
-pub(super) fn write_floats(values: &[f64], out: &mut Bytes) -> Result<(), FormError> {
+pub(super) fn write_floats(values: &[f64], out: &mut Bytes) -> Result<(), EncodingError> {
     let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
     Ok(out.tag(Tag::new(F64))?.bytes(&bytes)?.ok()?)
 }
@@ -44,7 +44,7 @@ pub(super) struct Typed<'a> {
 }
 
 impl<'a> Typed<'a> {
-    pub fn read(input: &mut Decoder<'a>) -> Result<Self, FormError> {
+    pub fn read(input: &mut Decoder<'a>) -> Result<Self, EncodingError> {
         let (tag, bytes) = (input.tag()?.as_u64(), input.bytes()?);
         let width = INTEGERS.iter().find(|kind| kind.0 == tag).map(|kind| kind.1);
         match width.or((tag == F64).then_some(8)) {
@@ -53,12 +53,12 @@ impl<'a> Typed<'a> {
         }
     }
 
-    pub fn read_integers(input: &mut Decoder<'a>) -> Result<Self, FormError> {
+    pub fn read_integers(input: &mut Decoder<'a>) -> Result<Self, EncodingError> {
         let typed = Some(Self::read(input)?).filter(|typed| typed.tag != F64);
         typed.ok_or_else(|| malformed("an `index` or `rows` has floats"))
     }
 
-    pub fn floats(self) -> Result<Vec<f64>, FormError> {
+    pub fn floats(self) -> Result<Vec<f64>, EncodingError> {
         if self.tag != F64 {
             return Ok(self.map_integers(f64::from));
         }

@@ -12,7 +12,7 @@ use crate::json::{Kind, Node};
 
 /// Lists the slots whose `null` stands for no value at all.
 const ABSENT: &str = "~absent";
-/// Holds the annotations whose names would be read as part of the form.
+/// Holds the annotations whose names would be read as part of the encoding.
 const REST: &str = "~rest";
 
 /// What an object among the values is, other than itself.

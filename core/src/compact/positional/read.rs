@@ -7,11 +7,11 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::{ABSENT, REST, Special, has_values};
 use crate::compact::marks::{DATA, DATATYPE};
-use crate::compact::{FormError, Layout, Layouts, cbor};
+use crate::compact::{EncodingError, Layout, Layouts, cbor};
 use crate::json::{Builder, Document, Kind, Name, Node};
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 
-type Read = Result<(), FormError>;
+type Read = Result<(), EncodingError>;
 
 /// Each nested document's position among the values read, its layout, and whether it names that.
 pub type Notes = RefCell<Vec<(usize, String, bool)>>;
@@ -70,7 +70,11 @@ impl<'l> Reader<'l, '_> {
     ) -> Read {
         let (fields, values) = (layout.slots().len(), data.children().len());
         if fields != values {
-            return Err(FormError::WrongLength { layout: layout.datatype.clone(), fields, values });
+            return Err(EncodingError::WrongLength {
+                layout: layout.datatype.clone(),
+                fields,
+                values,
+            });
         }
         let mut is_absent = absent_slots(holder);
         for (position, (slot, value)) in layout.slots().iter().zip(data.children()).enumerate() {
@@ -169,10 +173,10 @@ fn absent_slots(holder: Node<'_>) -> impl FnMut(usize) -> bool {
 
 /// The bytes that `data` has in base64.
 #[inline(always)]
-pub fn unpack<'n>(data: &[u8], out: &mut Builder<'n, '_>) -> Result<&'n [u8], FormError> {
+pub fn unpack<'n>(data: &[u8], out: &mut Builder<'n, '_>) -> Result<&'n [u8], EncodingError> {
     let capacity = base64::decoded_len_estimate(data.len());
     out.keep_bytes(capacity, |free| BASE64_STANDARD.decode_slice_unchecked(data, free))
-        .map_err(|error| FormError::Bytes(format!("`data` is not base64: {error}")))
+        .map_err(|error| EncodingError::Bytes(format!("`data` is not base64: {error}")))
 }
 
 /// The members of a whole document, with the tags that a tied layout stands for.
@@ -222,7 +226,7 @@ fn write_members<'n, 'a>(
 fn annotate<'n>(member: Node<'n>, out: &mut Builder<'n, '_>, layout: &Layout) -> Read {
     if layout.slot(member.name()).is_some() {
         let (layout, field) = (layout.datatype.clone(), member.name().to_owned());
-        return Err(FormError::Collision { layout, field });
+        return Err(EncodingError::Collision { layout, field });
     }
     out.copy(member.name(), member);
     Ok(())

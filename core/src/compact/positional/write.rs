@@ -6,12 +6,12 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::{ABSENT, REST, Special};
 use crate::compact::marks::{DATA, DATATYPE, PLAIN};
-use crate::compact::{FormError, Layout, Layouts, Slot, cbor};
+use crate::compact::{EncodingError, Layout, Layouts, Slot, cbor};
 use crate::json::{Document, Kind, Node, Text};
 use crate::schema::bson::wrapper::is_kept_whole;
 use crate::set::{SCHEMA_FIELD, VERSION_FIELD};
 
-type Written = Result<(), FormError>;
+type Written = Result<(), EncodingError>;
 
 pub struct Writer<'a> {
     pub layouts: &'a Layouts,

@@ -7,7 +7,7 @@ use super::Type;
 pub const KEYWORD: &str = "bsonType";
 
 /// What sets a BSON type's values apart from the others of their JSON type.
-enum Form {
+enum Distinction {
     Any,
     Between(i64, i64),
     Pattern(&'static str),
@@ -22,28 +22,28 @@ const BINARY: &str =
 
 /// Each name with its JSON type. Of one JSON type, an earlier range holds a later one. The first
 /// nine are in the order of [`Type::ALL`].
-const TYPES: [(&str, &str, Form); 21] = [
-    ("double", "number", Form::Any),
-    ("decimal", "number", Form::Any),
-    ("long", "integer", Form::Between(i64::MIN, i64::MAX)),
-    ("int", "integer", Form::Between(i32::MIN as i64, i32::MAX as i64)),
-    ("string", "string", Form::Any),
-    ("symbol", "string", Form::Any),
-    ("objectId", "string", Form::Pattern("^[0-9a-fA-F]{24}$")),
-    ("date", "string", Form::Format("date-time")),
-    ("binData", "string", Form::Pattern(BINARY)),
-    ("object", "object", Form::Any),
-    ("timestamp", "object", Form::Wrapped("$timestamp")),
-    ("regex", "object", Form::Wrapped("$regularExpression")),
-    ("javascript", "object", Form::Wrapped("$code")),
-    ("javascriptWithScope", "object", Form::Wrapped("$code")),
-    ("dbPointer", "object", Form::Wrapped("$dbPointer")),
-    ("undefined", "object", Form::Wrapped("$undefined")),
-    ("minKey", "object", Form::Wrapped("$minKey")),
-    ("maxKey", "object", Form::Wrapped("$maxKey")),
-    ("array", "array", Form::Any),
-    ("bool", "boolean", Form::Any),
-    ("null", "null", Form::Any),
+const TYPES: [(&str, &str, Distinction); 21] = [
+    ("double", "number", Distinction::Any),
+    ("decimal", "number", Distinction::Any),
+    ("long", "integer", Distinction::Between(i64::MIN, i64::MAX)),
+    ("int", "integer", Distinction::Between(i32::MIN as i64, i32::MAX as i64)),
+    ("string", "string", Distinction::Any),
+    ("symbol", "string", Distinction::Any),
+    ("objectId", "string", Distinction::Pattern("^[0-9a-fA-F]{24}$")),
+    ("date", "string", Distinction::Format("date-time")),
+    ("binData", "string", Distinction::Pattern(BINARY)),
+    ("object", "object", Distinction::Any),
+    ("timestamp", "object", Distinction::Wrapped("$timestamp")),
+    ("regex", "object", Distinction::Wrapped("$regularExpression")),
+    ("javascript", "object", Distinction::Wrapped("$code")),
+    ("javascriptWithScope", "object", Distinction::Wrapped("$code")),
+    ("dbPointer", "object", Distinction::Wrapped("$dbPointer")),
+    ("undefined", "object", Distinction::Wrapped("$undefined")),
+    ("minKey", "object", Distinction::Wrapped("$minKey")),
+    ("maxKey", "object", Distinction::Wrapped("$maxKey")),
+    ("array", "array", Distinction::Any),
+    ("bool", "boolean", Distinction::Any),
+    ("null", "null", Distinction::Any),
 ];
 
 /// The name of the type at an index of [`Type::ALL`]. A wrapper appears as an `object`.
@@ -103,7 +103,7 @@ impl TypeSet {
             .is_some()
     }
 
-    fn entries(self) -> impl Iterator<Item = &'static (&'static str, &'static str, Form)> {
+    fn entries(self) -> impl Iterator<Item = &'static (&'static str, &'static str, Distinction)> {
         TYPES.iter().enumerate().filter(move |(index, _)| self.0 >> index & 1 == 1).map(|it| it.1)
     }
 
@@ -124,7 +124,9 @@ impl TypeSet {
         for kind in kinds {
             let forms: Vec<_> = self.entries().filter(|it| it.1 == kind).map(|it| &it.2).collect();
             match forms[..] {
-                [form] | [form @ (Form::Any | Form::Between(..)), ..] => rules.extend(form.rules()),
+                [form] | [form @ (Distinction::Any | Distinction::Between(..)), ..] => {
+                    rules.extend(form.rules())
+                }
                 _ => rules.push(("anyOf".to_owned(), forms.iter().map(|it| it.rules()).collect())),
             }
         }
@@ -132,7 +134,7 @@ impl TypeSet {
     }
 }
 
-impl Form {
+impl Distinction {
     fn rules(&self) -> Map<String, Value> {
         let rules = match self {
             Self::Any => Vec::new(),

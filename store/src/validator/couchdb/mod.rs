@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{LAYOUT_PATTERN, Rule, incomparable_kinds, kinds};
-use docschema_core::compact::Forms;
+use docschema_core::compact::Encodings;
 use docschema_core::set::{Settings, keys};
 
 /// A working validator refuses any write of this key.
@@ -20,7 +20,7 @@ const FUNCTION: &str = r#"function (doc) {
   if (fault) { throw { forbidden: fault }; }
 }"#;
 
-pub fn design_document(rules: &[Rule<'_>], settings: &Settings, forms: &Forms) -> Value {
+pub fn design_document(rules: &[Rule<'_>], settings: &Settings, encodings: &Encodings) -> Value {
     let rules = rules.iter().map(|Rule { name, versions, current, retired, relaxed }| {
         json!({
             "name": name,
@@ -43,8 +43,8 @@ pub fn design_document(rules: &[Rule<'_>], settings: &Settings, forms: &Forms) -
             "kinds": kinds(settings).collect::<Vec<_>>(),
             "defaultSchema": settings.default_schema(),
             "hasIncomparableKinds": incomparable_kinds(settings).next().is_some(),
-            "layout": (!forms.layouts.is_empty()).then_some(LAYOUT_PATTERN),
-            "shortNames": !forms.names.is_empty(),
+            "layout": (!encodings.layouts.is_empty()).then_some(LAYOUT_PATTERN),
+            "shortNames": !encodings.names.is_empty(),
             "rules": rules.collect::<Value>(),
         },
         // The library's formats are left out: they are not ours, and need a recent engine.

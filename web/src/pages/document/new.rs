@@ -1,6 +1,6 @@
 //! An empty form, for a schema or for a positional layout.
 
-use docschema_core::compact::{Encoding, Forms};
+use docschema_core::compact::{Encoding, Encodings};
 use docschema_core::json::Document;
 use docschema_core::set::{self, Release};
 use docschema_web_model::form::{Shape, schema_of_layout};
@@ -27,30 +27,39 @@ pub fn SchemaForm(bucket: Bucket, release: Release) -> impl IntoView {
 
 #[component]
 pub fn LayoutForm(bucket: Bucket, id: String) -> impl IntoView {
-    let forms = Fetched::new(move || bucket.client().forms::<Forms>());
+    let encodings = Fetched::new(move || bucket.client().encodings::<Encodings>());
     let title = heading(format!("New {id} document"), ().into_any());
-    (title, forms.show(move |forms| untrack(|| in_layout(bucket, forms.clone(), id.clone()))))
+    (
+        title,
+        encodings
+            .show(move |encodings| untrack(|| in_layout(bucket, encodings.clone(), id.clone()))),
+    )
 }
 
-fn in_layout(bucket: Bucket, forms: Forms, id: String) -> AnyView {
-    let layout = match forms.layouts.get(&id) {
+fn in_layout(bucket: Bucket, encodings: Encodings, id: String) -> AnyView {
+    let layout = match encodings.layouts.get(&id) {
         Ok(layout) => layout,
         Err(error) => return notice(Tone::Bad, "No form", &error.to_string()),
     };
     let (loaded, tie) = (bucket.loaded(), layout.definition.tied_to.as_ref());
     let release = tie.and_then(|tie| loaded.catalog.history().release(&tie.schema, tie.version));
-    let outline = schema_of_layout(&forms.layouts.definitions(), &layout.id);
+    let outline = schema_of_layout(&encodings.layouts.definitions(), &layout.id);
     let sheet =
         Sheet::new(bucket, release.map_or_else(|| Map::new().into(), start), Some(outline), false);
     form(sheet, move |text| {
-        encode(&forms, &id, &text).map_err(|error| client::problem("Not saved", &error.to_string()))
+        encode(&encodings, &id, &text)
+            .map_err(|error| client::problem("Not saved", &error.to_string()))
     })
 }
 
-fn encode(forms: &Forms, id: &str, text: &str) -> Result<String, Box<dyn std::error::Error>> {
-    let encoding = Encoding::Positional(forms.layouts.get(id)?);
+fn encode(
+    encodings: &Encodings,
+    id: &str,
+    text: &str,
+) -> Result<String, Box<dyn std::error::Error>> {
+    let encoding = Encoding::Positional(encodings.layouts.get(id)?);
     let encoded =
-        forms.encode(&Document::parse(text.as_bytes())?, encoding, &Default::default())?;
+        encodings.encode(&Document::parse(text.as_bytes())?, encoding, &Default::default())?;
     Ok(encoded.map_or(Ok(text.to_owned()), String::from_utf8)?)
 }
 

@@ -1,8 +1,8 @@
-//! A stored document, with its stored form and its related documents.
+//! A stored document, with its encoding and its related documents.
 
 use std::sync::Arc;
 
-use docschema_core::compact::{Form, Forms, LayoutId};
+use docschema_core::compact::{EncodingKind, Encodings, LayoutId};
 use docschema_core::json::Document;
 use docschema_web_model::form::schema_of_layout;
 use docschema_web_model::route::Page;
@@ -25,11 +25,11 @@ use crate::ui::{Dialog, bytes, heading, icon};
 /// A document as the database holds it.
 struct Raw {
     text: String,
-    forms: Forms,
+    encodings: Encodings,
 }
 
 async fn raw(client: Client, key: String) -> Answer<Raw> {
-    Ok(Raw { text: client.clone().raw(key).await?, forms: client.forms().await? })
+    Ok(Raw { text: client.clone().raw(key).await?, encodings: client.encodings().await? })
 }
 
 async fn open(client: Client, key: String) -> Answer<(Stored, Arc<Raw>)> {
@@ -76,7 +76,7 @@ fn editing(
     base: RwSignal<Option<Stored>>,
 ) -> AnyView {
     let layout = encoding(&first).and_then(|(_, layout)| layout);
-    let outline = layout.map(|id| schema_of_layout(&first.forms.layouts.definitions(), &id));
+    let outline = layout.map(|id| schema_of_layout(&first.encodings.layouts.definitions(), &id));
     let sheet = Sheet::new(bucket, stored.document.clone(), outline, true);
     let (key, held, task) =
         (StoredValue::new(stored.key.clone()), RwSignal::new(first), Task::new());
@@ -89,7 +89,7 @@ fn editing(
         let (raw, release) = (held.get(), untrack(|| sheet.release()));
         let related = release
             .map(|it| view! { <Related bucket schema=it.name.to_string() key=key.get_value() /> });
-        (related, stored_form(&raw))
+        (related, stored_encoding(&raw))
     };
     let saving = Saving::new(sheet, base);
     panes(saving, [facts.into_any(), ().into_any()], move || {
@@ -97,15 +97,15 @@ fn editing(
     })
 }
 
-fn stored_form(raw: &Raw) -> AnyView {
-    let (form, layout) = encoding(raw).unwrap_or((Form::Plain, None));
+fn stored_encoding(raw: &Raw) -> AnyView {
+    let (kind, layout) = encoding(raw).unwrap_or((EncodingKind::Plain, None));
     let layout = layout.map(|id| format!(" in {id}")).unwrap_or_default();
     view! {
         <section class="related" aria-label="Stored form">
             <h3>"Stored form"</h3>
             <details>
                 <summary>
-                    {format!("{}{layout}, {}", describe(form).0, bytes(raw.text.len() as u64))}
+                    {format!("{}{layout}, {}", describe(kind).0, bytes(raw.text.len() as u64))}
                 </summary>
                 <pre>{raw.text.clone()}</pre>
             </details>
@@ -114,7 +114,7 @@ fn stored_form(raw: &Raw) -> AnyView {
     .into_any()
 }
 
-fn encoding(Raw { text, forms }: &Raw) -> Option<(Form, Option<LayoutId>)> {
-    let encoding = forms.decode(&mut Document::parse(text.as_bytes()).ok()?).ok()?;
-    Some((encoding.form(), encoding.layout().map(|layout| layout.id.clone())))
+fn encoding(Raw { text, encodings }: &Raw) -> Option<(EncodingKind, Option<LayoutId>)> {
+    let encoding = encodings.decode(&mut Document::parse(text.as_bytes()).ok()?).ok()?;
+    Some((encoding.kind(), encoding.layout().map(|layout| layout.id.clone())))
 }

@@ -6,7 +6,7 @@ use crate::compact::batch::typed::Typed;
 use crate::compact::batch::{
     Batch, Column, Content, Labels, Lines, MakeColumn, Member, Paging, check_cells, malformed,
 };
-use crate::compact::{FormError, cbor};
+use crate::compact::{EncodingError, cbor};
 use crate::json::{Builder, Document, Node};
 
 pub struct Stored<'a> {
@@ -25,13 +25,13 @@ enum Values<'a> {
 
 fn entries<'a>(
     input: &mut Decoder<'a>,
-    mut read: impl FnMut(&'a str, &mut Decoder<'a>) -> Result<(), FormError>,
-) -> Result<(), FormError> {
+    mut read: impl FnMut(&'a str, &mut Decoder<'a>) -> Result<(), EncodingError>,
+) -> Result<(), EncodingError> {
     let length = input.map()?.ok_or_else(|| malformed("its maps must state their length"))?;
     (0..length).try_for_each(|_| read(input.str()?, input))
 }
 
-pub fn read(bytes: &[u8]) -> Result<Batch<'_>, FormError> {
+pub fn read(bytes: &[u8]) -> Result<Batch<'_>, EncodingError> {
     let (mut count, mut paging, mut columns) = (None, Paging::default(), Vec::new());
     entries(&mut Decoder::new(bytes), |name, input| {
         match name {
@@ -55,14 +55,14 @@ pub fn members<'b, 'a: 'b>(
     count: usize,
     is_wanted: impl Fn(&str) -> bool,
     column: MakeColumn<'a>,
-) -> Result<Vec<Member<'b, 'a>>, FormError> {
+) -> Result<Vec<Member<'b, 'a>>, EncodingError> {
     let wanted = columns.iter().filter(|stored| is_wanted(stored.name));
     check_cells(count, wanted.clone().filter(|stored| stored.rows.is_none()).count())?;
     wanted.map(|stored| stored.member(count, column)).collect()
 }
 
 impl<'a> Stored<'a> {
-    fn read(name: &'a str, input: &mut Decoder<'a>) -> Result<Self, FormError> {
+    fn read(name: &'a str, input: &mut Decoder<'a>) -> Result<Self, EncodingError> {
         let (mut values, mut index, mut rows) = (None, None, None);
         entries(input, |part, input| {
             match part {
@@ -83,7 +83,11 @@ impl<'a> Stored<'a> {
         Ok(Self { name, values, index, rows })
     }
 
-    fn member(&self, count: usize, column: MakeColumn<'a>) -> Result<Member<'a, 'a>, FormError> {
+    fn member(
+        &self,
+        count: usize,
+        column: MakeColumn<'a>,
+    ) -> Result<Member<'a, 'a>, EncodingError> {
         let rows = self.rows.map(Typed::integers);
         let holders = rows.as_ref().map_or(count, Vec::len);
         let ascend = |rows: &Vec<i32>| {
@@ -110,7 +114,7 @@ impl<'a> Stored<'a> {
     }
 
     /// From the stored values to the one that each of the `holders` has.
-    fn held<T: Copy>(&self, values: Vec<T>, holders: usize) -> Result<Vec<T>, FormError> {
+    fn held<T: Copy>(&self, values: Vec<T>, holders: usize) -> Result<Vec<T>, EncodingError> {
         if self.index.is_none() && values.len() == holders {
             return Ok(values);
         }
@@ -119,7 +123,7 @@ impl<'a> Stored<'a> {
     }
 
     /// For each of the `holders`, which of the `stored` values it has.
-    fn codes(&self, stored: usize, holders: usize) -> Result<Vec<i32>, FormError> {
+    fn codes(&self, stored: usize, holders: usize) -> Result<Vec<i32>, EncodingError> {
         let codes = match self.index {
             Some(index) => index.integers(),
             None if stored == 1 => vec![0; holders],
@@ -131,7 +135,7 @@ impl<'a> Stored<'a> {
         fits.then_some(codes).ok_or_else(|| self.misfit())
     }
 
-    fn misfit(&self) -> FormError {
+    fn misfit(&self) -> EncodingError {
         malformed(format!("the parts of the column {:?} do not agree", self.name))
     }
 }

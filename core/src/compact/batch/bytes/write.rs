@@ -1,13 +1,13 @@
 //! Writes documents column by column.
 
-use crate::compact::FormError;
+use crate::compact::EncodingError;
 use crate::compact::batch::cells::{Cells, Table};
 use crate::compact::batch::distinct::Distinct;
 use crate::compact::batch::{Lines, Paging, typed};
 use crate::compact::cbor::{self, Bytes};
 use crate::json::{EXACT_INTEGERS, Kind, Node};
 
-pub fn encode(documents: Node<'_>, paging: &Paging) -> Result<Vec<u8>, FormError> {
+pub fn encode(documents: Node<'_>, paging: &Paging) -> Result<Vec<u8>, EncodingError> {
     let mut columns = Table::default();
     for (row, document) in (0..).zip(documents.children()) {
         for member in document.children() {
@@ -32,7 +32,7 @@ pub fn encode(documents: Node<'_>, paging: &Paging) -> Result<Vec<u8>, FormError
 
 impl Cells<'_> {
     /// Only numbers may repeat: readers hand out other values as the labels of categories.
-    fn smallest(&self, count: usize) -> Result<Vec<u8>, FormError> {
+    fn smallest(&self, count: usize) -> Result<Vec<u8>, EncodingError> {
         let distinct = Distinct::of(&self.values);
         let is_implied = [1, self.values.len()].contains(&distinct.values.len());
         let coded =
@@ -49,7 +49,7 @@ impl Cells<'_> {
         values: &[Node<'_>],
         index: Option<&[i32]>,
         count: usize,
-    ) -> Result<Vec<u8>, FormError> {
+    ) -> Result<Vec<u8>, EncodingError> {
         let rows = Some(&*self.rows).filter(|rows| rows.len() < count);
         let mut out = Bytes::new(Vec::new());
         out.map(1 + u64::from(index.is_some()) + u64::from(rows.is_some()))?;
@@ -63,7 +63,7 @@ impl Cells<'_> {
     }
 }
 
-fn write_values(values: &[Node<'_>], out: &mut Bytes) -> Result<(), FormError> {
+fn write_values(values: &[Node<'_>], out: &mut Bytes) -> Result<(), EncodingError> {
     let small = |value: &Node<'_>| i32::try_from(cbor::integer(*value)?).ok();
     if let Some(integers) = values.iter().map(small).collect::<Option<Vec<_>>>() {
         return typed::write_integers(&integers, out.str("numbers")?);

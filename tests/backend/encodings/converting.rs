@@ -1,10 +1,10 @@
-//! `compact`, and reading and writing a bucket in any form.
+//! `compact`, and reading and writing a bucket in any encoding.
 
 use std::io::Write;
 
 use docschema_api::ReadOptions;
 use docschema_bucket::{Bucket, Error};
-use docschema_core::compact::Form;
+use docschema_core::compact::EncodingKind;
 use docschema_core::json::equal;
 use docschema_store::{Expect, IfMissing};
 use proptest::strategy::{Strategy, ValueTree};
@@ -15,7 +15,7 @@ use super::{Documents, awkward, compact, data, documents, printed};
 use crate::databases::on_every_store;
 use crate::support::{Fixture, Folder, object, tagged};
 
-on_every_store!(awkward_documents_survive_every_form, two_processes_add_names_at_once);
+on_every_store!(awkward_documents_survive_every_encoding, two_processes_add_names_at_once);
 
 async fn raw(bucket: &Bucket, key: &str) -> Value {
     let stored = bucket.document_as(key, ReadOptions { raw: true, upgrade: false }).await.unwrap();
@@ -30,15 +30,21 @@ fn assert_same(read: &Documents, written: &Documents) {
     }
 }
 
-async fn awkward_documents_survive_every_form(folder: Folder) {
+async fn awkward_documents_survive_every_encoding(folder: Folder) {
     let fixture = Fixture::on(folder).await;
     let nested = json!({"properties": {"a": {}, "b": {}}});
     let fields = json!({"a": {}, "b": {}, "data": {}, "list": {"items": nested}, "object": nested});
     fixture.publish("thing", object(fields)).await;
     let bucket = &fixture.bucket;
     let (mut runner, mut written) = (TestRunner::new(awkward::seeded(1)), Documents::new());
-    for form in [Form::Plain, Form::Positional, Form::ShortNames, Form::Bytes, Form::Plain] {
-        let done = compact(bucket, "thing", form).await.unwrap().documents;
+    for encoding in [
+        EncodingKind::Plain,
+        EncodingKind::Positional,
+        EncodingKind::ShortNames,
+        EncodingKind::Bytes,
+        EncodingKind::Plain,
+    ] {
+        let done = compact(bucket, "thing", encoding).await.unwrap().documents;
         assert!(done.failures.iter().all(|it| it.error.contains("refused")), "{done:?}");
         assert_eq!(done.changed + done.unchanged + done.failed, written.len() as u64);
         for _ in 0..40 {
@@ -75,7 +81,7 @@ async fn two_processes_add_names_at_once(folder: Folder) {
         assert!(process.wait_with_output().unwrap().status.success());
     }
     assert_eq!(documents(&fixture.bucket).await, written);
-    assert_eq!(fixture.bucket.forms().await.unwrap().names.len(), 4 * 30 + 2);
+    assert_eq!(fixture.bucket.encodings().await.unwrap().names.len(), 4 * 30 + 2);
     assert!(raw(&fixture.bucket, "d7").await.as_object().unwrap().keys().all(|id| id.len() <= 2));
 }
 
@@ -130,21 +136,21 @@ fn every_command_sees_ordinary_documents() {
     let outputs = || commands.map(|command| folder.run(command).out);
     let plain = outputs();
     assert!(plain.iter().all(|output| !output.is_empty()));
-    for form in ["positional", "bytes", "short-names"] {
-        assert_eq!(folder.run(&format!("compact flight --as {form}")).status, 0);
+    for encoding in ["positional", "bytes", "short-names"] {
+        assert_eq!(folder.run(&format!("compact flight --as {encoding}")).status, 0);
         assert!(!folder.run("export --raw").out.contains("origin_airport"));
-        assert_eq!(outputs(), plain, "{form}");
+        assert_eq!(outputs(), plain, "{encoding}");
     }
 }
 
 #[tokio::test]
 async fn a_later_version_is_written_compactly_and_old_documents_read_as_before() {
-    for form in [Form::Positional, Form::ShortNames] {
+    for encoding in [EncodingKind::Positional, EncodingKind::ShortNames] {
         let fixture = Fixture::new().await;
         fixture.publish("a", object(json!({"first": {}}))).await;
         let old = tagged("a", "1.0.0", json!({"first": 1}));
         fixture.plant("old", old.clone()).await;
-        compact(&fixture.bucket, "a", form).await.unwrap();
+        compact(&fixture.bucket, "a", encoding).await.unwrap();
         let reader = Bucket::open(fixture.store.clone(), "default", IfMissing::Fail).await.unwrap();
         documents(&reader).await;
 
@@ -173,8 +179,8 @@ async fn plain_documents_that_look_compact_survive_a_first_compaction() {
         ("unknown".into(), json!({"datatype": "sensor/v3", "data": "on"})),
     ]);
     fixture.plant_all(written.clone()).await;
-    for form in [Form::Positional, Form::ShortNames, Form::Plain] {
-        compact(&fixture.bucket, "a", form).await.unwrap();
+    for encoding in [EncodingKind::Positional, EncodingKind::ShortNames, EncodingKind::Plain] {
+        compact(&fixture.bucket, "a", encoding).await.unwrap();
         assert_eq!(documents(&fixture.bucket).await, written);
         fixture
             .bucket
@@ -192,20 +198,20 @@ async fn joins_use_their_index_again_once_a_schema_is_plain() {
     fixture.publish("player", object(json!({"team": team}))).await;
     fixture.plant("p", tagged("player", "1.0.0", json!({"team": "t"}))).await;
     fixture.bucket.install_join_indexes(&Default::default()).await.unwrap();
-    for form in [Form::ShortNames, Form::Positional, Form::Plain] {
-        compact(&fixture.bucket, "player", form).await.unwrap();
+    for encoding in [EncodingKind::ShortNames, EncodingKind::Positional, EncodingKind::Plain] {
+        compact(&fixture.bucket, "player", encoding).await.unwrap();
         let indexes = fixture.bucket.relations().await.unwrap().indexes;
-        assert_eq!(indexes[0].installed, form == Form::Plain, "{form}");
+        assert_eq!(indexes[0].installed, encoding == EncodingKind::Plain, "{encoding}");
     }
 
     // An import that began earlier writes plain documents once the schema has been made plain.
-    compact(&fixture.bucket, "player", Form::ShortNames).await.unwrap();
+    compact(&fixture.bucket, "player", EncodingKind::ShortNames).await.unwrap();
     let mut import = fixture.folder.spawn("import - --schema player");
     let mut input = import.stdin.take().unwrap();
     // More than a pipe or a first read holds, so the import is under way when this returns.
     let player = json!({"notes": "n".repeat(1 << 20)});
     (0..12).for_each(|_| writeln!(input, "{player}").unwrap());
-    compact(&fixture.bucket, "player", Form::Plain).await.unwrap();
+    compact(&fixture.bucket, "player", EncodingKind::Plain).await.unwrap();
     drop(input);
     assert!(import.wait().unwrap().success());
     assert!(fixture.bucket.relations().await.unwrap().indexes[0].installed);
@@ -213,21 +219,21 @@ async fn joins_use_their_index_again_once_a_schema_is_plain() {
 }
 
 #[test]
-fn a_raw_export_with_its_forms_is_read_by_a_bucket_with_other_names_and_layouts() {
+fn a_raw_export_with_its_encodings_is_read_by_a_bucket_with_other_names_and_layouts() {
     let (source, other) = (flights(), Folder::new());
     other.file("flight.json", source.read("flight.json"));
     other.file("gate.json", object(json!({"terminal": {}})));
     let own = r#"{"_id":"datatype/point/v1","fields":["x"]} {"datatype":"point/v1","data":[1]}"#;
     assert_eq!(source.pipe(own, "import -").status, 0);
     let plain = printed(&source, "export");
-    for form in ["positional", "bytes", "short-names"] {
-        let run = |line: &str| printed(&other, &format!("{line} --bucket {form} --json"));
+    for encoding in ["positional", "bytes", "short-names"] {
+        let run = |line: &str| printed(&other, &format!("{line} --bucket {encoding} --json"));
         let succeeds =
-            |line: &str| assert_eq!(other.run(&format!("{line} --bucket {form}")).status, 0);
+            |line: &str| assert_eq!(other.run(&format!("{line} --bucket {encoding}")).status, 0);
         ["publish flight flight.json", "publish gate gate.json", "compact gate --as short-names"]
             .into_iter()
             .for_each(succeeds);
-        assert_eq!(source.run(&format!("compact flight --as {form}")).status, 0);
+        assert_eq!(source.run(&format!("compact flight --as {encoding}")).status, 0);
         let bare = source.run("export --raw --schema flight");
         let misread = Folder::new().pipe(&bare.out, "import -");
         assert!(
@@ -235,7 +241,7 @@ fn a_raw_export_with_its_forms_is_read_by_a_bucket_with_other_names_and_layouts(
         );
         other.file("raw.jsonl", source.run("export --raw --with-forms").out);
         succeeds("import raw.jsonl");
-        assert_eq!(run("export"), plain, "{form}");
+        assert_eq!(run("export"), plain, "{encoding}");
         assert_eq!(run("export --layout point").len(), 1);
     }
 }
@@ -246,6 +252,6 @@ async fn compacting_again_finds_the_layouts_that_it_made() {
     fixture.publish("a", object(json!({"x": {}, "y": {}}))).await;
     fixture.plant("old", tagged("a", "1.0.0", json!({"x": 1, "y": 2}))).await;
     fixture.attempt("a", object(json!({"y": {}, "z": {}})), true).await.unwrap();
-    assert_eq!(compact(&fixture.bucket, "a", Form::Bytes).await.unwrap().layouts.len(), 2);
-    assert_eq!(compact(&fixture.bucket, "a", Form::Positional).await.unwrap().layouts, []);
+    assert_eq!(compact(&fixture.bucket, "a", EncodingKind::Bytes).await.unwrap().layouts.len(), 2);
+    assert_eq!(compact(&fixture.bucket, "a", EncodingKind::Positional).await.unwrap().layouts, []);
 }

@@ -73,10 +73,10 @@ pub async fn people() -> Fixture {
 
 #[tokio::test]
 async fn invalid_results_are_not_written_and_undoing_keeps_later_changes() {
-    for form in ["plain", "bytes", "short-names"] {
+    for encoding in ["plain", "bytes", "short-names"] {
         let fixture = people().await;
         let (folder, before) = (&fixture.folder, documents(&fixture.bucket).await);
-        assert_eq!(folder.run(&format!("compact person --as {form}")).status, 0);
+        assert_eq!(folder.run(&format!("compact person --as {encoding}")).status, 0);
         let ran = folder.run("migrate person --apply --json");
         let done = ran.json()["documents"].take();
         assert_eq!(
@@ -84,7 +84,7 @@ async fn invalid_results_are_not_written_and_undoing_keeps_later_changes() {
             (1, &json!(2), &json!("c"))
         );
         assert_eq!(fixture.stored("a").await, tagged("person", "2.0.0", json!({"age": 30})));
-        assert_eq!(folder.run("export --raw").out.contains("age"), form == "plain");
+        assert_eq!(folder.run("export --raw").out.contains("age"), encoding == "plain");
 
         let later = tagged("person", "2.0.0", json!({"age": 42}));
         fixture.plant("b", later.clone()).await;

@@ -1,8 +1,8 @@
-//! Writes a document in a form, with what its ordinary JSON does not show.
+//! Writes a document in an encoding, with what its ordinary JSON does not show.
 
 use std::collections::HashMap;
 
-use docschema_core::compact::{Encoding, Form, FormError, Nested, may_be_compact};
+use docschema_core::compact::{Encoding, EncodingError, EncodingKind, Nested, may_be_compact};
 use docschema_core::json::Document;
 use docschema_core::migrate::Move;
 use docschema_core::schema::bson::Types;
@@ -41,7 +41,7 @@ impl StoredDetails<'_> {
 pub(crate) struct Encoded {
     pub record: Record,
     /// Not the one asked for, if that would have lost something.
-    pub form: Form,
+    pub encoding: EncodingKind,
 }
 
 impl Snapshot {
@@ -80,14 +80,14 @@ impl Storage {
         release: Option<&Release>,
         previous: Encoding<'s>,
     ) -> Encoding<'s> {
-        self.targets.encoding(&self.forms, document, release, previous)
+        self.targets.encoding(&self.encodings, document, release, previous)
     }
 
     /// `document` is the ordinary one that `entry` holds.
     pub fn details(&self, entry: Entry<'_>, document: &Document<'_>) -> Result<StoredDetails<'_>> {
         let types = self.has_types.then(|| self.ordinary_types(entry.text, entry.types));
         let types = types.transpose()?.map(|types| types.complete(document));
-        Ok(StoredDetails { nested: self.forms.nested(entry.text), types })
+        Ok(StoredDetails { nested: self.encodings.nested(entry.text), types })
     }
 
     /// The `types` of a stored document, at the places that its values have in the ordinary one.
@@ -95,18 +95,18 @@ impl Storage {
         &self,
         stored: &[u8],
         types: &Types,
-    ) -> std::result::Result<Types, FormError> {
+    ) -> std::result::Result<Types, EncodingError> {
         match types.is_empty() || !may_be_compact(stored) {
             true => Ok(types.clone()),
             false
                 if self
-                    .forms
+                    .encodings
                     .decode(&mut Document::parse(stored)?)
                     .is_ok_and(|it| it == Encoding::Plain) =>
             {
                 Ok(types.clone())
             }
-            false => Ok(moved(types, self.forms.places(stored)?)),
+            false => Ok(moved(types, self.encodings.places(stored)?)),
         }
     }
 
@@ -120,24 +120,27 @@ impl Storage {
     ) -> Result<Encoded> {
         let types = types.as_ref().map(|types| types.needed(document)).unwrap_or_default();
         let asked = encoding.possible_for(document);
-        // Inside a byte string, values have no types that the database knows of. So where a form
+        // Inside a byte string, values have no types that the database knows of. So where an encoding
         // has no place for one of them, the next is tried.
         let positional = match asked {
             Encoding::Bytes(layout) => Some(Encoding::Positional(layout)),
             _ => None,
         };
         for encoding in [asked].into_iter().chain(positional).chain([Encoding::Plain]) {
-            let Some(text) = self.forms.encode(document, encoding, nested)? else {
+            let Some(text) = self.encodings.encode(document, encoding, nested)? else {
                 return Ok(Encoded {
                     record: Record { text: plain(), types },
-                    form: encoding.form(),
+                    encoding: encoding.kind(),
                 });
             };
             let places =
-                if types.is_empty() { HashMap::new() } else { self.forms.places(&text)? };
+                if types.is_empty() { HashMap::new() } else { self.encodings.places(&text)? };
             let kept = moved(&types, places.into_iter().map(|(a, b)| (b, a)).collect());
             if kept.0.len() == types.0.len() {
-                return Ok(Encoded { record: Record { text, types: kept }, form: encoding.form() });
+                return Ok(Encoded {
+                    record: Record { text, types: kept },
+                    encoding: encoding.kind(),
+                });
             }
         }
         Err(Error::Inconvertible("no stored form keeps the types of all its values".to_owned()))

@@ -1,4 +1,4 @@
-//! Stored forms: layouts, converting a bucket, and compact batches.
+//! Stored encodings: layouts, converting a bucket, and compact batches.
 
 use axum::Json;
 use axum::extract::{Path, Query};
@@ -6,12 +6,12 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::{IntoResponse, Response};
 use docschema_api::{
-    BatchQuery, BucketForms, CompactRequest, Compaction, Job, LayoutPublished, LayoutRequest,
+    BatchQuery, BucketEncodings, CompactRequest, Compaction, Job, LayoutPublished, LayoutRequest,
     TieRequest,
 };
 use docschema_bucket::Progress;
 use docschema_core::compact::Tie;
-use docschema_core::compact::batch::BatchForm;
+use docschema_core::compact::batch::BatchEncoding;
 use serde::Deserialize;
 
 use super::schemas::SchemaPath;
@@ -19,14 +19,14 @@ use crate::extract::{Body, InBucket};
 use crate::jobs::Runner;
 use crate::problem::Result;
 
-/// The layouts, the short names, and the form of each compacted schema.
-#[utoipa::path(get, path = "/api/buckets/{bucket}/forms", params(("bucket" = String, Path)),
-    responses((status = OK, description = "All that decoding needs", body = BucketForms)))]
-pub async fn forms(InBucket(bucket): InBucket) -> Result<Json<BucketForms>> {
-    Ok(Json(bucket.forms().await?))
+/// The layouts, the short names, and the encoding of each compacted schema.
+#[utoipa::path(get, path = "/api/buckets/{bucket}/forms", operation_id = "forms", params(("bucket" = String, Path)),
+    responses((status = OK, description = "All that decoding needs", body = BucketEncodings)))]
+pub async fn encodings(InBucket(bucket): InBucket) -> Result<Json<BucketEncodings>> {
+    Ok(Json(bucket.encodings().await?))
 }
 
-/// Convert the documents of a schema to another stored form, or measure what that would save.
+/// Convert the documents of a schema to another stored encoding, or measure what that would save.
 #[utoipa::path(post, path = "/api/buckets/{bucket}/compact", params(("bucket" = String, Path)),
     request_body = CompactRequest,
     responses(
@@ -43,9 +43,9 @@ pub async fn compact(runner: Runner, Body(request): Body<CompactRequest>) -> Res
     responses((status = OK, description = "A positional or byte batch",
         content((Object = "application/json"), (Vec<u8> = "application/cbor")))))]
 pub async fn batch(InBucket(bucket): InBucket, Query(query): Query<BatchQuery>) -> Result {
-    let media_type = match query.form {
-        BatchForm::Positional => "application/json",
-        BatchForm::Bytes => "application/cbor",
+    let media_type = match query.encoding {
+        BatchEncoding::Positional => "application/json",
+        BatchEncoding::Bytes => "application/cbor",
     };
     Ok(([(CONTENT_TYPE, media_type)], bucket.batch(query, &Progress::default()).await?)
         .into_response())

@@ -1,6 +1,6 @@
-//! On MongoDB, values keep their BSON types wherever a form or a migration puts them.
+//! On MongoDB, values keep their BSON types wherever an encoding or a migration puts them.
 
-use docschema_core::compact::Form;
+use docschema_core::compact::EncodingKind;
 use mongodb::Collection;
 use mongodb::bson::oid::ObjectId;
 use mongodb::bson::spec::BinarySubtype;
@@ -42,7 +42,7 @@ fn names() -> Vec<String> {
 }
 
 #[tokio::test]
-async fn every_form_keeps_them_and_bytes_says_why_it_was_not_used() {
+async fn every_encoding_keeps_them_and_bytes_says_why_it_was_not_used() {
     let (fixture, collection) = fixture().await;
     let fields = names().into_iter().rev().map(|name| (name, json!({})));
     fixture.publish("a", object(fields.collect())).await;
@@ -51,21 +51,27 @@ async fn every_form_keeps_them_and_bytes_says_why_it_was_not_used() {
     collection.insert_one(&typed).await.unwrap();
     let ran = fixture.folder.run("compact a --as bytes");
     assert!(ran.out.contains("the positional form instead for 1 of them"), "{}", ran.out);
-    assert_eq!(compact(&fixture.bucket, "a", Form::Bytes).await.unwrap().documents.unchanged, 1);
-    for form in [Form::ShortNames, Form::Plain] {
-        assert_eq!(compact(&fixture.bucket, "a", form).await.unwrap().documents.changed, 1);
+    assert_eq!(
+        compact(&fixture.bucket, "a", EncodingKind::Bytes).await.unwrap().documents.unchanged,
+        1
+    );
+    for encoding in [EncodingKind::ShortNames, EncodingKind::Plain] {
+        assert_eq!(compact(&fixture.bucket, "a", encoding).await.unwrap().documents.changed, 1);
     }
     assert_eq!(stored(&collection).await, typed);
 
-    // A write can be what changes the form.
+    // A write can be what changes the encoding.
     collection.delete_one(doc! {"_id": "k"}).await.unwrap();
-    compact(&fixture.bucket, "a", Form::Positional).await.unwrap();
+    compact(&fixture.bucket, "a", EncodingKind::Positional).await.unwrap();
     collection.insert_one(&typed).await.unwrap();
     let server = fixture.folder.serve("");
     for _ in 0..2 {
         assert_eq!(server.send("PUT docs/k", server.get("docs/k").text).status, 200);
     }
-    assert_eq!(compact(&fixture.bucket, "a", Form::Plain).await.unwrap().documents.changed, 1);
+    assert_eq!(
+        compact(&fixture.bucket, "a", EncodingKind::Plain).await.unwrap().documents.changed,
+        1
+    );
     assert_eq!(stored(&collection).await, typed);
 }
 
@@ -113,7 +119,7 @@ async fn they_follow_steps_and_come_back_with_an_undo() {
 async fn an_import_of_extended_json_gives_them_to_compact_documents() {
     let (fixture, collection) = fixture().await;
     fixture.publish("a", object(json!({"text": {}, "id": {}}))).await;
-    compact(&fixture.bucket, "a", Form::Bytes).await.unwrap();
+    compact(&fixture.bucket, "a", EncodingKind::Bytes).await.unwrap();
     let id = ObjectId::new();
     let line = json!({"_id": "k", "id": {"$oid": id.to_hex()}, "text": id.to_hex()}).to_string();
     assert_eq!(fixture.folder.pipe(&line, "import - --schema a --extended-json").status, 0);

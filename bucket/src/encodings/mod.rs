@@ -1,4 +1,4 @@
-//! A bucket's layouts, short names and the forms its schemas are written in.
+//! A bucket's layouts, short names and the encodings its schemas are written in.
 
 mod admit;
 mod batches;
@@ -12,8 +12,8 @@ mod view;
 
 use std::sync::Arc;
 
-use docschema_api::BucketForms;
-use docschema_core::compact::{Definition, Forms, LayoutId, Layouts, Names, Targets};
+use docschema_api::BucketEncodings;
+use docschema_core::compact::{Definition, Encodings, LayoutId, Layouts, Names, Targets};
 use docschema_core::json;
 use docschema_core::set::keys;
 use docschema_store::{Revision, Scan, Stored};
@@ -38,7 +38,7 @@ struct Table {
 /// How a bucket's documents are stored.
 #[derive(Clone, Default)]
 pub(crate) struct Storage {
-    pub forms: Forms,
+    pub encodings: Encodings,
     pub targets: Targets,
     /// Whether the database has more types than JSON.
     pub has_types: bool,
@@ -47,9 +47,9 @@ pub(crate) struct Storage {
 }
 
 impl Snapshot {
-    /// Whether any document may be in another form than the plain one.
+    /// Whether any document may be in another encoding than the plain one.
     pub fn may_hold_compact(&self) -> bool {
-        let Forms { layouts, names } = &self.storage.forms;
+        let Encodings { layouts, names } = &self.storage.encodings;
         !layouts.is_empty() || !names.is_empty()
     }
 }
@@ -57,7 +57,7 @@ impl Snapshot {
 impl Bucket {
     /// `targets` was read first, so the layouts and names it relies on are there.
     pub(crate) async fn load_storage(&self, targets: Option<&Stored>) -> Result<Storage> {
-        let targets: Targets = parsed(keys::FORMS, targets)?;
+        let targets: Targets = parsed(keys::ENCODINGS, targets)?;
         let table = self.read(keys::NAMES).await?;
         let Table { names } = parsed(keys::NAMES, table.as_ref())?;
         let mut revisions = Vec::from_iter(table.map(|it| (keys::NAMES.to_owned(), it.revision)));
@@ -71,8 +71,8 @@ impl Bucket {
             read.push((id, definition.map_err(|error| error.cause)));
         })
         .await?;
-        let forms = Forms { layouts: Layouts::new(read), names };
-        Ok(Storage { forms, targets, has_types: self.store.has_types(), revisions })
+        let encodings = Encodings { layouts: Layouts::new(read), names };
+        Ok(Storage { encodings, targets, has_types: self.store.has_types(), revisions })
     }
 
     async fn each_layout(
@@ -102,13 +102,13 @@ impl Bucket {
         self.snapshot().await
     }
 
-    pub async fn forms(&self) -> Result<BucketForms> {
-        let Storage { forms, targets, .. } = &self.full_snapshot().await?.storage;
-        let all = forms.layouts.all().into_iter();
-        Ok(BucketForms {
-            layouts: forms.layouts.definitions(),
+    pub async fn encodings(&self) -> Result<BucketEncodings> {
+        let Storage { encodings, targets, .. } = &self.full_snapshot().await?.storage;
+        let all = encodings.layouts.all().into_iter();
+        Ok(BucketEncodings {
+            layouts: encodings.layouts.definitions(),
             broken: all.filter_map(|(id, it)| Some((id.into(), it.err()?.to_string()))).collect(),
-            names: forms.names.iter().map(str::to_owned).collect(),
+            names: encodings.names.iter().map(str::to_owned).collect(),
             schemas: targets.schemas.clone(),
         })
     }

@@ -1,10 +1,10 @@
-//! Makes the layouts or short names that a form needs, before any document uses them.
+//! Makes the layouts or short names that an encoding needs, before any document uses them.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use docschema_core::compact::{
-    self, Definition, Form, LayoutId, Survey, Target, Targets, Vocabulary,
+    self, Definition, EncodingKind, LayoutId, Survey, Target, Targets, Vocabulary,
 };
 use docschema_core::schema::graph::Graph;
 use docschema_core::set::{Release, keys};
@@ -30,38 +30,45 @@ pub(crate) fn graph(release: &Release) -> Result<&Graph> {
 }
 
 impl Provision {
-    pub fn plan(snapshot: &Snapshot, schema: &str, form: Form, surveys: &Surveys) -> Result<Self> {
+    pub fn plan(
+        snapshot: &Snapshot,
+        schema: &str,
+        encoding: EncodingKind,
+        surveys: &Surveys,
+    ) -> Result<Self> {
         let (catalog, storage) = (&snapshot.catalog, snapshot.storage.clone());
         let mut plan = Self { layouts: Vec::new(), names: Vec::new(), storage };
         let mut versions = BTreeMap::new();
-        for (version, survey) in surveys.iter().filter(|_| form != Form::Plain) {
+        for (version, survey) in surveys.iter().filter(|_| encoding != EncodingKind::Plain) {
             let Some(release) = catalog.history().release(schema, *version) else { continue };
-            let layout = match form.has_layout() {
+            let layout = match encoding.has_layout() {
                 true => Some(plan.layout(release, survey, &catalog.settings().kind_field)?),
                 false => plan.shorten(release, survey).map(|()| None)?,
             };
             versions.insert(*version, layout);
         }
-        set_target(&mut plan.storage.targets, schema, &Target { form, versions });
+        set_target(&mut plan.storage.targets, schema, &Target { encoding, versions });
         Ok(plan)
     }
 
     /// For a compact schema whose current version was published after it was compacted.
     fn outstanding(snapshot: &Snapshot) -> Option<(String, Self)> {
-        snapshot.storage.targets.schemas.iter().find_map(|(schema, Target { form, versions })| {
-            let version = snapshot.catalog.history().current(schema)?.version;
-            let is_new = *form != Form::Plain && !versions.contains_key(&version);
-            let surveys = is_new.then(|| Surveys::from([(version, Survey::default())]))?;
-            // A schema that is broken fails the writes that name it, and no others.
-            Some((schema.clone(), Self::plan(snapshot, schema, *form, &surveys).ok()?))
-        })
+        snapshot.storage.targets.schemas.iter().find_map(
+            |(schema, Target { encoding, versions })| {
+                let version = snapshot.catalog.history().current(schema)?.version;
+                let is_new = *encoding != EncodingKind::Plain && !versions.contains_key(&version);
+                let surveys = is_new.then(|| Surveys::from([(version, Survey::default())]))?;
+                // A schema that is broken fails the writes that name it, and no others.
+                Some((schema.clone(), Self::plan(snapshot, schema, *encoding, &surveys).ok()?))
+            },
+        )
     }
 
     fn layout(&mut self, release: &Release, survey: &Survey, kind_field: &str) -> Result<LayoutId> {
-        if let Some(tied) = self.storage.forms.tied_layout(release) {
+        if let Some(tied) = self.storage.encodings.tied_layout(release) {
             return Ok(tied.id.clone());
         }
-        let (known, schema) = (&self.storage.forms.layouts, &*release.name);
+        let (known, schema) = (&self.storage.encodings.layouts, &*release.name);
         // The versions of a team's own layout stay theirs to number.
         let is_taken = known.versions(schema).iter().any(|layout| !layout.is_derived());
         let name = if is_taken { format!("{schema}-derived") } else { schema.to_owned() };
@@ -69,13 +76,13 @@ impl Provision {
             Definition { derived_from: Some(schema.to_owned()), ..Definition::default() };
         let slots = |declared: Vec<&str>| survey.slots(declared, kind_field);
         let (id, added) = compact::derive(&name, graph(release)?, known, &template, slots);
-        self.storage.forms.layouts = known.with(added.clone());
+        self.storage.encodings.layouts = known.with(added.clone());
         self.layouts.extend(added);
         Ok(id)
     }
 
     fn shorten(&mut self, release: &Release, survey: &Survey) -> Result<()> {
-        let table = &mut self.storage.forms.names;
+        let table = &mut self.storage.encodings.names;
         let names = survey.names(&Vocabulary::new(graph(release)?), table);
         table.add(names.iter().map(String::as_str));
         self.names.extend(names);
@@ -83,9 +90,9 @@ impl Provision {
     }
 }
 
-/// Other versions keep what they have, unless the form changes.
+/// Other versions keep what they have, unless the encoding changes.
 fn set_target(targets: &mut Targets, schema: &str, target: &Target) {
-    match targets.schemas.get_mut(schema).filter(|known| known.form == target.form) {
+    match targets.schemas.get_mut(schema).filter(|known| known.encoding == target.encoding) {
         Some(known) => known.versions.extend(target.versions.clone()),
         None => drop(targets.schemas.insert(schema.to_owned(), target.clone())),
     }
@@ -105,7 +112,7 @@ impl Bucket {
                 targets.id.get_or_insert_with(|| uuid::Uuid::now_v7().to_string());
                 set_target(targets, schema, target);
             };
-            self.update_own(keys::FORMS, change).await?;
+            self.update_own(keys::ENCODINGS, change).await?;
         }
         Ok(true)
     }

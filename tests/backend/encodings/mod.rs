@@ -1,4 +1,4 @@
-//! Compact forms and migrations, on buckets.
+//! Compact encodings and migrations, on buckets.
 
 #[path = "../../../core/tests/compact/awkward.rs"]
 mod awkward;
@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use docschema_api::{CompactRequest, Compaction, ExportFormat, ExportRequest};
 use docschema_bucket::{Bucket, Progress, Result};
-use docschema_core::compact::Form;
+use docschema_core::compact::EncodingKind;
 use futures_util::TryStreamExt;
 use serde_json::{Value, json};
 
@@ -22,8 +22,8 @@ use crate::support::Folder;
 
 type Documents = BTreeMap<String, Value>;
 
-async fn compact(bucket: &Bucket, name: &str, form: Form) -> Result<Compaction> {
-    let request = CompactRequest { name: name.to_owned(), form, dry_run: false };
+async fn compact(bucket: &Bucket, name: &str, encoding: EncodingKind) -> Result<Compaction> {
+    let request = CompactRequest { name: name.to_owned(), encoding, dry_run: false };
     bucket.compact(&request, &Progress::default()).await
 }
 

@@ -1,7 +1,7 @@
 //! Reads the documents of some layouts, and reads older versions as the newest.
 
 use docschema_api::ReadOptions;
-use docschema_core::compact::{Encoding, FormError, LayoutRange, named_layout};
+use docschema_core::compact::{Encoding, EncodingError, LayoutRange, named_layout};
 use docschema_core::json::Document;
 use docschema_core::select::{Filter, Split};
 use docschema_core::set::keys;
@@ -29,7 +29,7 @@ impl View {
         }
     }
 
-    /// `None` when that is `batch` as it is. Upgraded documents are in the plain form. Those that
+    /// `None` when that is `batch` as it is. Upgraded documents are in the plain encoding. Those that
     /// could not pass `only` may be left out.
     pub fn apply(
         &self,
@@ -71,7 +71,7 @@ impl View {
             return Ok(());
         }
         // A later version of its layout may be tied to another schema.
-        let layouts = &reader.snapshot.storage.forms.layouts;
+        let layouts = &reader.snapshot.storage.encodings.layouts;
         let upgraded = self.upgraded(reader, entry, &mut document, encoding);
         let may_pass = || {
             only.is_empty()
@@ -118,14 +118,14 @@ impl Bucket {
         let mut view = View { layout: None, upgrader: None };
         if let Some(text) = layout {
             let (range, snapshot) = (LayoutRange::parse(text), self.full_snapshot().await?);
-            let known = snapshot.storage.forms.layouts.all().into_keys();
+            let known = snapshot.storage.encodings.layouts.all().into_keys();
             let versions = Vec::from_iter(known.filter(|id| range.holds(id)).map(|id| id.version));
             if range.is_empty() {
                 return Err(Error::InvalidOption(format!(
                     "in {text}, give the lower version first"
                 )));
             } else if versions.is_empty() {
-                return Err(FormError::UnknownLayout(text.to_owned()).into());
+                return Err(EncodingError::UnknownLayout(text.to_owned()).into());
             }
             view.layout = Some((range, versions));
         }

@@ -1,4 +1,4 @@
-//! The form and the types in which a document is written.
+//! The encoding and the types in which a document is written.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ impl Snapshot {
     /// Checks every document that is written. `document` is `text`, parsed, and `stated` are
     /// the types that its writer gives it. `replaced` is empty unless it takes another's place.
     ///
-    /// A writer may give the positional or byte form itself. A document that names its schema is
+    /// A writer may give the positional or byte encoding itself. A document that names its schema is
     /// an ordinary one whatever it looks like, unless only the other reading is valid.
     pub(crate) fn admit(
         &self,
@@ -25,10 +25,10 @@ impl Snapshot {
         stated: &Types,
         replaced: &Record,
     ) -> Result<Admitted<'_>> {
-        let Storage { forms, has_types, .. } = &self.storage;
+        let Storage { encodings, has_types, .. } = &self.storage;
         let mut old =
             (!replaced.text.is_empty()).then(|| Document::parse(&replaced.text).ok()).flatten();
-        let previous = old.as_mut().and_then(|old| forms.decode(old).ok());
+        let previous = old.as_mut().and_then(|old| encodings.decode(old).ok());
         let old_types = match previous {
             Some(_) => self.storage.ordinary_types(&replaced.text, &replaced.types)?,
             None => replaced.types.clone(),
@@ -55,7 +55,7 @@ impl Snapshot {
         let as_given = || minify(json::without_byte_order_mark(text));
         let ordinary = |document: &mut Document<'_>| {
             let (against, types) = settle(document, stated)?;
-            let details = StoredDetails { nested: forms.nested(&replaced.text), types };
+            let details = StoredDetails { nested: encodings.nested(&replaced.text), types };
             let given = previous.unwrap_or(Encoding::Plain);
             let encoding = self.storage.encoding(document, against, given);
             let record = self.storage.encode(document, as_given, encoding, &details)?.record;
@@ -66,13 +66,13 @@ impl Snapshot {
         }
         let in_layout = || {
             let mut decoded = Document::parse(text)?;
-            let given = forms.decode(&mut decoded)?;
+            let given = encodings.decode(&mut decoded)?;
             // Parsing it anew leaves one value for a name that the bytes had twice.
             let plain = decoded.to_text();
             let mut document = Document::parse(&plain)?;
             let (against, types) =
                 settle(&mut document, &self.storage.ordinary_types(text, stated)?)?;
-            let details = StoredDetails { nested: forms.nested(text), types };
+            let details = StoredDetails { nested: encodings.nested(text), types };
             let encoding = self.storage.encoding(&document, against, given);
             let record =
                 self.storage.encode(&document, || plain.clone(), encoding, &details)?.record;
@@ -81,7 +81,7 @@ impl Snapshot {
         if self.catalog.tags(&document).schema_name(self.catalog.settings()).is_some() {
             return ordinary(&mut document).or_else(|error| in_layout().map_err(|_| error));
         }
-        if !forms.layouts.is_empty() {
+        if !encodings.layouts.is_empty() {
             return in_layout();
         }
         // Its layout may be about to be written, as when a whole bucket is imported.
@@ -92,7 +92,7 @@ impl Snapshot {
 }
 
 impl Bucket {
-    /// What writing `text` under `key` needs to know: the snapshot and, where its form or its types
+    /// What writing `text` under `key` needs to know: the snapshot and, where its encoding or its types
     /// matter, the document that is replaced.
     pub(crate) async fn before_write(
         &self,
@@ -100,7 +100,7 @@ impl Bucket {
         text: &[u8],
     ) -> Result<(Arc<Snapshot>, Record)> {
         let snapshot = self.snapshot_for_writing(may_be_compact(text)).await?;
-        let layouts = &snapshot.storage.forms.layouts;
+        let layouts = &snapshot.storage.encodings.layouts;
         let may_name_layout = !layouts.is_empty() && may_be_compact(text);
         let matters = self.store.has_types() || layouts.has_own() || may_name_layout;
         let replaced = if matters { self.read(key).await? } else { None };

@@ -1,11 +1,11 @@
-//! Converts the documents of a schema or layout to another form.
+//! Converts the documents of a schema or layout to another encoding.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use docschema_api::{CompactRequest, Compaction, OtherForm, Rewritten};
+use docschema_api::{CompactRequest, Compaction, OtherEncoding, Rewritten};
 use docschema_core::compact::{
-    Encoding, Form, MAX_COMPACT_DEPTH, Survey, Target, Targets, Vocabulary, looks_compact,
+    Encoding, EncodingKind, MAX_COMPACT_DEPTH, Survey, Target, Targets, Vocabulary, looks_compact,
     may_be_compact,
 };
 use docschema_core::migrate::Subject;
@@ -28,12 +28,12 @@ impl Bucket {
         request: &CompactRequest,
         progress: &Progress,
     ) -> Result<Compaction> {
-        let &CompactRequest { ref name, form, dry_run } = request;
+        let &CompactRequest { ref name, encoding, dry_run } = request;
         let snapshot = self.full_snapshot().await?;
         let subject = snapshot.subject(name, false)?;
         let plan = match subject {
             Subject::Schema(_) => self.prepare(request, &snapshot, progress).await?,
-            Subject::Layout(_) if form.has_layout() => {
+            Subject::Layout(_) if encoding.has_layout() => {
                 Provision { layouts: vec![], names: vec![], storage: snapshot.storage.clone() }
             }
             Subject::Layout(_) => {
@@ -49,7 +49,7 @@ impl Bucket {
             true => plan.storage,
             false => Storage { targets: plan.storage.targets, ..snapshot.storage.clone() },
         };
-        let conversion = Conversion { subject, form, storage, compresses: dry_run };
+        let conversion = Conversion { subject, encoding, storage, compresses: dry_run };
         let nothing = conversion.measure(&[])?;
         let edit = move |reader: &Reader<'_>, batch: &Batch, edits: &mut Edits| {
             conversion.batch(reader, batch, edits)
@@ -57,21 +57,23 @@ impl Bucket {
         let rewrite = Rewrite { snapshot, dry_run, originals: None, edit: Arc::new(edit) };
         let mut measures = Measures { before: nothing, after: nothing, ..Measures::default() };
         let documents = self.rewrite(&rewrite, progress, |more| measures.add(more)).await?;
-        if form == Form::Plain && !dry_run && documents.failed == 0 {
+        if encoding == EncodingKind::Plain && !dry_run && documents.failed == 0 {
             // From now on the database's indexes see all of the schema's documents again.
             let release = |targets: &mut Targets| {
-                targets.schemas.retain(|schema, target| schema != name || target.form != form);
+                targets
+                    .schemas
+                    .retain(|schema, target| schema != name || target.encoding != encoding);
             };
-            self.update_own(keys::FORMS, release).await?;
+            self.update_own(keys::ENCODINGS, release).await?;
         }
         let layout_bytes = plan.layouts.iter().map(|it| serde_json::json!(it.1).to_string().len());
         let overhead = layout_bytes.chain(plan.names.iter().map(|name| name.len() + 3));
         Ok(Compaction {
             name: name.clone(),
-            form,
+            encoding,
             dry_run,
             documents,
-            other_forms: measures.other_forms.into_iter().map(other_form).collect(),
+            other_encodings: measures.other_encodings.into_iter().map(other_encoding).collect(),
             before: measures.before,
             after: measures.after,
             overhead: overhead.sum::<usize>() as u64,
@@ -80,7 +82,7 @@ impl Bucket {
         })
     }
 
-    /// For who has written in the forms of `earlier`. If a schema has been made plain since, it has
+    /// For who has written in the encodings of `earlier`. If a schema has been made plain since, it has
     /// compact documents again, which joins must not look for in an index.
     pub(crate) async fn keep_targets(&self, earlier: &Snapshot) -> Result<()> {
         let schemas = &earlier.storage.targets.schemas;
@@ -88,28 +90,30 @@ impl Bucket {
             return Ok(());
         }
         let keep = |targets: &mut Targets| {
-            for (schema, _) in schemas.iter().filter(|(_, target)| target.form != Form::Plain) {
-                let plain = || Target { form: Form::Plain, versions: BTreeMap::new() };
+            for (schema, _) in
+                schemas.iter().filter(|(_, target)| target.encoding != EncodingKind::Plain)
+            {
+                let plain = || Target { encoding: EncodingKind::Plain, versions: BTreeMap::new() };
                 targets.schemas.entry(schema.clone()).or_insert_with(plain);
             }
         };
-        self.update_own(keys::FORMS, keep).await
+        self.update_own(keys::ENCODINGS, keep).await
     }
 
     /// Chooses the layouts or names and, except in a dry run, makes them durable.
     async fn prepare(
         &self,
-        CompactRequest { name, form, dry_run }: &CompactRequest,
+        CompactRequest { name, encoding, dry_run }: &CompactRequest,
         snapshot: &Snapshot,
         progress: &Progress,
     ) -> Result<Provision> {
-        let (surveys, has_lookalikes) = match form {
-            Form::Plain => Default::default(),
+        let (surveys, has_lookalikes) = match encoding {
+            EncodingKind::Plain => Default::default(),
             _ => self.survey(name, &snapshot.catalog, progress).await?,
         };
         retry(|| async {
             let snapshot = self.full_snapshot().await?;
-            let plan = Provision::plan(&snapshot, name, *form, &surveys)?;
+            let plan = Provision::plan(&snapshot, name, *encoding, &surveys)?;
             if has_lookalikes && !dry_run {
                 self.wrap_lookalikes(snapshot, plan.storage.clone(), progress).await?;
             }
@@ -165,7 +169,7 @@ impl Bucket {
             for entry in scan::data(batch).filter(|entry| may_be_compact(entry.text)) {
                 if let Ok((document, Encoding::Plain)) = reader.decode(entry.text)
                     && looks_compact(&document)
-                    && !coming.forms.merely_looks_compact(&document)
+                    && !coming.encodings.merely_looks_compact(&document)
                 {
                     let (plain, details) = (
                         || entry.text.to_vec(),
@@ -191,15 +195,17 @@ impl Bucket {
     }
 }
 
-fn other_form((form, documents): (Form, u64)) -> OtherForm {
-    let cause = match form {
-        Form::Positional => "a byte string would lose the types of their dates, ObjectIds, \
+fn other_encoding((encoding, documents): (EncodingKind, u64)) -> OtherEncoding {
+    let cause = match encoding {
+        EncodingKind::Positional => {
+            "a byte string would lose the types of their dates, ObjectIds, \
                              decimals or other BSON values"
-            .to_owned(),
+                .to_owned()
+        }
         _ => format!(
             "they are nested more than {MAX_COMPACT_DEPTH} levels deep, or of a version that was \
              published during the run"
         ),
     };
-    OtherForm { form, documents, cause }
+    OtherEncoding { encoding, documents, cause }
 }

@@ -23,7 +23,7 @@ impl Snapshot {
     /// The layout that a request asks for, and the layouts to add for it.
     fn plan_layout(&self, name: &str, request: &LayoutRequest) -> Result<(LayoutId, Added)> {
         unversioned(name)?;
-        let known = &self.storage.forms.layouts;
+        let known = &self.storage.encodings.layouts;
         let release = request.schema.as_deref().map(|it| self.referenced(it)).transpose()?;
         let template = Definition { tied_to: release.map(Tie::from), ..Definition::default() };
         let (id, added) = match (&request.fields, release) {
@@ -54,7 +54,8 @@ impl Snapshot {
 
     /// The stored text for a layout document that a writer gives under its own key.
     pub(crate) fn admit_layout(&self, id: &LayoutId, text: &[u8]) -> Result<Vec<u8>> {
-        let (known, definition) = (&self.storage.forms.layouts, json::parse::<Definition>(text)?);
+        let (known, definition) =
+            (&self.storage.encodings.layouts, json::parse::<Definition>(text)?);
         check_size(id, &definition)?;
         if let Ok(published) = known.get(&id.to_string())
             && published.slots() != definition.slots()
@@ -108,7 +109,7 @@ impl Bucket {
                 return Ok(None);
             }
             let new = added.iter().find(|(id, _)| *id == layout).map(|(_, new)| new);
-            let last = snapshot.storage.forms.layouts.versions(name).pop();
+            let last = snapshot.storage.encodings.layouts.versions(name).pop();
             let report = last.zip(new).map(|(old, new)| compact::check(&old.definition, new));
             let (is_new, added) = (new.is_some(), added.into_iter().collect());
             Ok(Some(LayoutPublished { layout, is_new, added, report }))
@@ -140,9 +141,9 @@ impl Bucket {
     /// From now on the documents of a layout answer to a schema, given as `NAME` or `NAME@VERSION`.
     pub async fn tie_layout(&self, id: &LayoutId, schema: &str) -> Result<Tie> {
         let snapshot = self.full_snapshot().await?;
-        snapshot.storage.forms.layouts.get(&id.to_string())?;
+        snapshot.storage.encodings.layouts.get(&id.to_string())?;
         let tie = Tie::from(snapshot.referenced(schema)?);
         let add = |targets: &mut Targets| drop(targets.ties.insert(id.clone(), tie.clone()));
-        self.update_own(keys::FORMS, add).await.map(|()| tie)
+        self.update_own(keys::ENCODINGS, add).await.map(|()| tie)
     }
 }

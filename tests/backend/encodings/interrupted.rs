@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use docschema_api::MigrateRequest;
 use docschema_bucket::{Bucket, Progress};
-use docschema_core::compact::Form;
+use docschema_core::compact::EncodingKind;
 use docschema_store::{Batch, Expect, IfMissing, Outcome, Result, Scan, Store, Write, async_trait};
 use serde_json::json;
 
@@ -59,9 +59,9 @@ fn applied() -> MigrateRequest {
 #[tokio::test]
 async fn a_kill_at_any_write_of_compact_loses_nothing() {
     for (from, to) in [
-        (Form::Plain, Form::Bytes),
-        (Form::Positional, Form::ShortNames),
-        (Form::ShortNames, Form::Plain),
+        (EncodingKind::Plain, EncodingKind::Bytes),
+        (EncodingKind::Positional, EncodingKind::ShortNames),
+        (EncodingKind::ShortNames, EncodingKind::Plain),
     ] {
         for writes in 0.. {
             let fixture = people().await;
@@ -126,7 +126,7 @@ async fn a_concurrent_write_is_converted_and_never_overwritten() {
             Some(Write::put("a", person(age).to_string(), Expect::Anything)),
         )
     };
-    let done = compact(&racing("77").await, "person", Form::Positional).await.unwrap();
+    let done = compact(&racing("77").await, "person", EncodingKind::Positional).await.unwrap();
     assert_eq!((done.documents.changed, fixture.stored("a").await), (3, person("77")));
     racing("78").await.migrate(&applied(), &Progress::default()).await.unwrap();
     assert_eq!(fixture.stored("a").await["age"], 78);

@@ -73,8 +73,8 @@ impl Killer {
 
 async fn compacting_loses_nothing(folder: Folder) {
     let (mut killer, all) = (Killer::new(folder).await, people("1.0.0", as_text));
-    for form in ["short-names", "bytes", "plain"] {
-        killer.harass(&format!("compact person --as {form}"), &all, &all).await;
+    for encoding in ["short-names", "bytes", "plain"] {
+        killer.harass(&format!("compact person --as {encoding}"), &all, &all).await;
     }
     assert!(killer.killed > 0);
     assert_eq!(killer.fixture.folder.run("export --raw").out.matches("story").count(), all.len());

@@ -102,9 +102,9 @@ fn an_imported_bucket_is_tied_to_a_schema_whose_issues_name_the_field() {
     let failures = report["failures"].to_string();
     assert!(failures.contains("/y") && failures.contains("has 2 fields"), "{failures}");
 
-    for form in ["bytes", "plain", "positional"] {
+    for encoding in ["bytes", "plain", "positional"] {
         assert_eq!(
-            folder.run(&format!("compact point --as {form} --json")).json()["documents"]["changed"],
+            folder.run(&format!("compact point --as {encoding} --json")).json()["documents"]["changed"],
             2
         );
     }

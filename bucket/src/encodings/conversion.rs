@@ -1,10 +1,10 @@
-//! Converts one batch of documents to another form, and measures it.
+//! Converts one batch of documents to another encoding, and measures it.
 
 use std::collections::BTreeMap;
 use std::io::Write as _;
 
 use docschema_api::Sizes;
-use docschema_core::compact::{Encoding, Form};
+use docschema_core::compact::{Encoding, EncodingKind};
 use docschema_core::json::Document;
 use docschema_core::migrate::Subject;
 use docschema_core::set::{Catalog, Release};
@@ -17,7 +17,7 @@ use crate::{Result, scan};
 
 pub(super) struct Conversion {
     pub subject: Subject,
-    pub form: Form,
+    pub encoding: EncodingKind,
     pub storage: Storage,
     pub compresses: bool,
 }
@@ -26,8 +26,8 @@ pub(super) struct Conversion {
 pub(super) struct Measures {
     pub before: Sizes,
     pub after: Sizes,
-    /// How many documents have each form other than the one asked for.
-    pub other_forms: BTreeMap<Form, u64>,
+    /// How many documents have each encoding other than the one asked for.
+    pub other_encodings: BTreeMap<EncodingKind, u64>,
 }
 
 impl Measures {
@@ -36,8 +36,8 @@ impl Measures {
             all.raw += part.raw;
             all.compressed = part.compressed.map(|part| part + all.compressed.unwrap_or_default());
         }
-        for (form, count) in more.other_forms {
-            *self.other_forms.entry(form).or_default() += count;
+        for (encoding, count) in more.other_encodings {
+            *self.other_encodings.entry(encoding).or_default() += count;
         }
     }
 }
@@ -55,13 +55,14 @@ pub(super) fn release_in<'c>(
 
 impl Conversion {
     pub fn batch(&self, reader: &Reader<'_>, batch: &Batch, edits: &mut Edits) -> Result<Measures> {
-        let (mut before, mut after, mut other_forms) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (mut before, mut after, mut other_encodings) =
+            (Vec::new(), Vec::new(), BTreeMap::new());
         for entry in scan::data(batch) {
             let converted = self.convert(reader, entry);
             let converted = converted.inspect_err(|error| edits.fail(entry.key, error));
             let Ok(Some((encoded, is_stored_so))) = converted else { continue };
-            if encoded.form != self.form {
-                *other_forms.entry(encoded.form).or_default() += 1;
+            if encoded.encoding != self.encoding {
+                *other_encodings.entry(encoded.encoding).or_default() += 1;
             }
             before.extend_from_slice(entry.text);
             after.extend_from_slice(if is_stored_so { entry.text } else { &encoded.record.text });
@@ -70,7 +71,11 @@ impl Conversion {
                 false => edits.replace(entry, encoded),
             }
         }
-        Ok(Measures { before: self.measure(&before)?, after: self.measure(&after)?, other_forms })
+        Ok(Measures {
+            before: self.measure(&before)?,
+            after: self.measure(&after)?,
+            other_encodings,
+        })
     }
 
     /// Also tells whether it is stored so already. `None` for one of another schema or layout.
@@ -81,7 +86,7 @@ impl Conversion {
         };
         let wanted = match &self.subject {
             Subject::Layout(name) => match stored.layout().filter(|own| own.id.name == *name) {
-                Some(own) => Encoding::new(self.form, Some(own)),
+                Some(own) => Encoding::new(self.encoding, Some(own)),
                 None => return Ok(None),
             },
             Subject::Schema(name) => {
@@ -95,9 +100,9 @@ impl Conversion {
         };
         let details = reader.snapshot.storage.details(entry, &document)?;
         let encoded = self.storage.encode(&document, || document.to_text(), wanted, &details)?;
-        let is_alike = stored.form() == encoded.form
+        let is_alike = stored.kind() == encoded.encoding
             && stored.layout().is_none_or(|layout| Some(layout) == wanted.layout());
-        // A database may respell what it stores, so the same form is written again only to shrink.
+        // A database may respell what it stores, so the same encoding is written again only to shrink.
         let shrinks = stored != Encoding::Plain && encoded.record.text.len() < entry.text.len();
         Ok(Some((encoded, is_alike && !shrinks)))
     }

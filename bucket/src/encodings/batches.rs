@@ -21,7 +21,7 @@ type Found = (Vec<String>, Vec<u8>);
 
 impl Bucket {
     pub async fn batch(&self, query: BatchQuery, progress: &Progress) -> Result<Vec<u8>> {
-        let BatchQuery { form, schema, layout, condition, fields, upgrade, keys, after, limit } =
+        let BatchQuery { encoding, schema, layout, condition, fields, upgrade, keys, after, limit } =
             query;
         if limit == Some(0) {
             return Err(crate::Error::InvalidOption("the limit is at least 1".to_owned()));
@@ -53,7 +53,7 @@ impl Bucket {
         }
         list.push(b']');
         let paging = Paging { keys: keys.then_some(found), next };
-        blocking(move || Ok(batch::encode(&list, &paging, form)?)).await
+        blocking(move || Ok(batch::encode(&list, &paging, encoding)?)).await
     }
 }
 
