@@ -183,7 +183,7 @@ impl Check {
             output::write(terminal::render(findings).as_bytes())?;
         }
         if !self.output.json && self.github {
-            output::write(findings.iter().map(github::annotation).collect::<String>().as_bytes())?;
+            output::write(github::annotations(findings).as_bytes())?;
         }
         self.output.print(report, || summary)
     }

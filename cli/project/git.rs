@@ -35,6 +35,11 @@ pub fn is_committed(path: &Path) -> bool {
     committed.is_ok_and(|committed| now.is_ok_and(|now| now == committed))
 }
 
+/// The root of the repository that holds `folder`.
+pub fn top(folder: &Path) -> Result<PathBuf> {
+    Ok(Path::new(&run(git(folder).args(["rev-parse", "--show-toplevel"]))?).canonicalize()?)
+}
+
 /// The files of one commit that can hold schemas, in a temporary folder. The repository, its index
 /// and the working files are only read.
 pub struct Commit {
@@ -47,9 +52,8 @@ impl Commit {
     /// `named` is a file that is wanted whatever its extension.
     pub fn open(reference: &str, named: Option<&Path>) -> Result<Self> {
         let here = std::env::current_dir()?.canonicalize()?;
-        let top = run(git(&here).args(["rev-parse", "--show-toplevel"]));
-        let top = PathBuf::from(top.context("--against needs a git repository")?);
-        let commit = Self { scratch: tempfile::tempdir()?, top: top.canonicalize()?, here };
+        let top = top(&here).context("--against needs a git repository")?;
+        let commit = Self { scratch: tempfile::tempdir()?, top: top.clone(), here };
         std::fs::create_dir_all(commit.folder()?)?;
         let tree = format!("{reference}^{{tree}}");
         match run(git(&top).args(["rev-parse", "--verify", "--end-of-options", &tree])) {

@@ -65,6 +65,9 @@ fn a_change_in_a_shared_file_is_seen_from_any_folder() {
         [&report["buckets"]["a"]["verdict"], &report["buckets"]["b"]["verdict"]],
         ["no", "no"]
     );
+    let mut annotate = folder.command("check --against HEAD --github");
+    let ran = annotate.current_dir(folder.0.path().join("db/schemas")).output().unwrap();
+    assert!(String::from_utf8(ran.stdout).unwrap().contains("::error file=shapes/money.json,"));
 
     let shapes = folder.0.path().join("shapes");
     folder.ends(

@@ -144,7 +144,7 @@ fn a_branch_that_gave_the_same_number_does_not_undo_the_other() {
     folder.put(ORDER, branch);
     folder.ends(1, "apply --yes", "its file is behind");
     folder.fine("pull --keep");
-    folder.ends(0, "plan", "`theirs` is gone");
+    folder.ends(0, "plan", "`theirs` looks renamed to `mine`");
 }
 
 #[test]
