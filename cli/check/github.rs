@@ -14,7 +14,8 @@ pub fn annotations(findings: &[Finding<'_>]) -> String {
 /// GitHub reads a path from the root of the repository, wherever the command ran.
 fn from_top(file: &str, top: Option<&Path>) -> Option<String> {
     let path = Path::new(file).canonicalize().ok()?;
-    let parts: Vec<_> = path.strip_prefix(top?).ok()?.iter().map(|it| it.to_string_lossy()).collect();
+    let parts: Vec<_> =
+        path.strip_prefix(top?).ok()?.iter().map(|it| it.to_string_lossy()).collect();
     Some(parts.join("/"))
 }
 
