@@ -1,9 +1,11 @@
 //! Builds a crate into a WebAssembly module with its JavaScript bindings.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, slice};
 
 use anyhow::{Result, anyhow};
+use rayon::prelude::*;
 use wasm_bindgen_cli_support::Bindgen;
 
 use crate::project::{Project, Run};
@@ -44,7 +46,7 @@ impl Module<'_> {
         Step { title, inputs: &[&compiled], settings, output: &output }.run(project, || {
             fs::create_dir_all(project.path("target/modules"))?;
             fs::copy(&compiled, &output)?;
-            optimise(project, &output, self.wasm_opt)
+            optimise(project, slice::from_ref(&output), self.wasm_opt)
         })?;
         Ok(output)
     }
@@ -81,7 +83,7 @@ impl Module<'_> {
                 .remove_name_section(!self.is_quick(project) && wasm_opt.is_empty())
                 .remove_producers_section(true)
                 .generate(&folder)?;
-            modules_in(project, &folder)?.iter().try_for_each(|it| optimise(project, it, wasm_opt))
+            optimise(project, &modules_in(project, &folder)?, wasm_opt)
         })?;
         Ok(folder)
     }
@@ -116,10 +118,16 @@ pub fn modules_in(project: &Project, folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-fn optimise(project: &Project, module: &Path, options: &[&str]) -> Result<()> {
+/// On every core, as a split module has over a hundred parts and wasm-opt is slow to start.
+fn optimise(project: &Project, modules: &[PathBuf], options: &[&str]) -> Result<()> {
     if options.is_empty() {
         return Ok(());
     }
+    let runs = modules.iter().map(|module| wasm_opt(project, module, options));
+    runs.collect::<Result<Vec<_>>>()?.par_iter_mut().try_for_each(|run| run.read().map(drop))
+}
+
+fn wasm_opt(project: &Project, module: &Path, options: &[&str]) -> Result<Command> {
     // A native wasm-opt is several times quicker than the one npm provides.
     let mut wasm_opt = match which::which("wasm-opt") {
         Ok(native) => project.command(native),
@@ -131,5 +139,6 @@ fn optimise(project: &Project, module: &Path, options: &[&str]) -> Result<()> {
         "--enable-simd",
         "--enable-reference-types",
     ];
-    wasm_opt.args(features).args(options).arg(module).arg("--output").arg(module).read().map(drop)
+    wasm_opt.args(features).args(options).arg(module).arg("--output").arg(module);
+    Ok(wasm_opt)
 }
