@@ -15,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::admission::{Admission, Rejected};
 use super::item::Item;
 use super::repeats::Holder;
+use super::rows::RowReader;
 use super::{Database, Importer};
 use crate::documents::check_key;
 use crate::encodings::Preamble;
@@ -113,10 +114,11 @@ impl Checker {
 
     fn rows(&self, rows: &[Row], columns: &Columns) -> Result<Checked> {
         let mut checked = Checked::default();
+        let mut reader = RowReader::new(&self.admission, columns);
         for row in rows {
             checked.digests.extend(row.digest().to_le_bytes());
             let position = Position { line: row.line, column: 1 };
-            match row.document(columns).map(|document| document.to_string()) {
+            match reader.document(row).map(|document| document.to_string()) {
                 Err(error) => self.reject(position, error, row.text(), &mut checked)?,
                 Ok(text) => {
                     let plain = Dialect::Extended.plain(text.as_bytes());

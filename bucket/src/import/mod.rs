@@ -8,6 +8,7 @@ mod item;
 pub(crate) mod preview;
 mod repeats;
 mod resume;
+mod rows;
 mod spool;
 mod write;
 

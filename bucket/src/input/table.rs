@@ -41,6 +41,12 @@ impl Row {
         columns.document(&self.cells()?).map_err(|error| self.error(error))
     }
 
+    /// The text in a column, unless it is empty.
+    pub(crate) fn cell(&self, column: usize) -> Option<&str> {
+        let text = str::from_utf8(self.record.get(column)?).ok()?;
+        Some(formula::unguarded(text)).filter(|text| !text.is_empty())
+    }
+
     fn cells(&self) -> Result<Vec<&str>> {
         if self.is_footer {
             let cause = "this looks like totals, or a note below them: remove the row or, if it is data, move it up";

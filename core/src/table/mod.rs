@@ -115,6 +115,16 @@ impl Columns {
         }
     }
 
+    /// The same header, with the types that another schema gives it.
+    pub fn under(&self, graph: &Graph) -> Result<Self, TableError> {
+        let header: Vec<_> = self.columns.iter().map(|column| &*column.name).collect();
+        Self::new(&header, Some(graph), self.notation)
+    }
+
+    pub fn position(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name == name)
+    }
+
     /// An `ObjectId(…)` in it is in Extended JSON.
     pub fn document(&self, row: &[&str]) -> Result<Value, TableError> {
         if row.len() != self.columns.len() {

@@ -123,3 +123,19 @@ fn exported_csv_keeps_text_as_text_and_imports_again() {
     let schema = folder.pipe(documents, "infer").json();
     assert_eq!(outcome(Some(&schema), table), documents.replace('\n', " ").trim_end());
 }
+
+#[test]
+fn each_row_is_read_by_the_schema_that_it_names() {
+    let folder = Folder::new();
+    for (name, kind) in [("a", "integer"), ("b", "string"), ("c", "boolean")] {
+        let schema = object(json!({"n": {"type": kind}}));
+        folder.pipe(&schema.to_string(), &format!("publish {name} -"));
+    }
+    folder.run("settings --kind switch=c");
+    let text = "_id,n,docSchema,docSchemaVersion,docType\n\
+        1,7,a,1.0.0,\n2,7,b,,\n3,true,,,switch\n4,7,,,\n";
+    let ran = folder.pipe(text, "import - --csv");
+    let value = |line| serde_json::from_str::<Value>(line).unwrap()["n"].clone();
+    let values: Value = folder.run("export").out.lines().map(value).collect();
+    assert_eq!(values, json!([7, "7", true, "7"]), "{}", ran.error);
+}
