@@ -234,3 +234,46 @@ test(
     for (const error of errors.splice(0)) assert.match(error, /status of 404/);
   }),
 );
+
+test(
+  "a fix has a step for its own cause, asks before its steps are left, and each run can be undone",
+  visit(async ({ page, api, button, see, storeUnchecked }) => {
+    const properties = { year: { type: "string", format: "date" }, doors: { type: "integer" } };
+    await api("POST", "demo/schemas/car", { schema: { type: "object", properties }, base: null });
+    await storeUnchecked("demo", "car", { a: { year: "1970-01-01", doors: "4" }, b: { year: "old", doors: "2" } });
+    async function computeYear() {
+      await page.getByLabel("Argument").last().fill("'1971-01-01'");
+      await page.keyboard.press("Enter");
+      await button("Fix 1 document").waitFor();
+    }
+
+    await page.goto("/buckets/demo/fix?schema=car&status=invalid&field=/year&keyword=format");
+    await see(/^Would be left1$/);
+    assert.equal(await page.getByLabel("Operation").count(), 2);
+    await computeYear();
+    const questions = [];
+    page.once("dialog", (question) => question.dismiss(questions.push(question.message())));
+    await link(page, "See 1 document").click();
+    assert.deepEqual(questions, ["Leave without running these steps?"]);
+    await button("Fix 1 document").click();
+    await link(page, "See 0 documents").click();
+    await see("Nothing found");
+    await api("POST", "demo/fix", { name: "car", action: "undo", apply: true });
+
+    await page.goto("/buckets/demo/fix?schema=car&status=invalid");
+    await button("Fix 1 document").click();
+    await see("See 1 document");
+    await button("Add step").click();
+    await page.getByLabel("Operation").last().selectOption("Compute");
+    await page.getByLabel("Field", { exact: true }).last().fill("/year");
+    await computeYear();
+    await button("Fix 1 document").click();
+    await see("See 0 documents");
+    for (const left of ["See 1 document", "See 2 documents"]) {
+      await button("Undo").click();
+      await see(left);
+    }
+    assert.ok(await button("Undo").isHidden());
+    assert.equal((await api("GET", "demo/docs/a")).doors, "4");
+  }),
+);

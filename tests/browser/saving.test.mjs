@@ -209,3 +209,26 @@ test(
     await button("Sign in").waitFor();
   }),
 );
+
+test(
+  "an edit follows its field through a migration, and the list shows the old field until then",
+  editNote({ docSchemaVersion: "1.0.0", remark: "Old" }, async ({ page, api, button, errors, newTab, publishElsewhere, saved }) => {
+    await field(page, "remark").fill("Edited");
+    const rename = ({ properties }) => {
+      properties.comment = properties.remark;
+      delete properties.remark;
+    };
+    await publishElsewhere("note", rename, true);
+    const steps = [{ op: "rename", path: "/remark", to: "comment" }];
+    await api("POST", "demo/migrations", { schema: "note", from: "1.0.0", to: "2.0.0", steps });
+    const list = await newTab("/buckets/demo/documents?schema=note");
+    await list.see("Old", list.page.locator("td[data-label=remark]"));
+    await list.page.close();
+
+    await api("POST", "demo/migrate", { name: "note", apply: true });
+    await button("Save document").click();
+    await button("Merge and review").click();
+    assert.deepEqual(await saved(), { docSchemaVersion: "2.0.0", comment: "Edited" });
+    assert.match(errors.splice(0).join(), /status of 412/);
+  }),
+);

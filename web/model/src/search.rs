@@ -1,10 +1,12 @@
 //! A search as an address holds it, and as a person reads and writes it.
 
+use std::collections::BTreeSet;
+
 use docschema_core::schema::ENVELOPE_FIELDS;
 use docschema_core::schema::graph::NodeId;
 use docschema_core::select::{Search, Status};
 use docschema_core::set::Catalog;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 const MAX_COLUMNS: usize = 30;
 const MAX_LETTERS: usize = 60;
@@ -86,12 +88,17 @@ pub fn is_data(field: &str) -> bool {
     !ENVELOPE_FIELDS.contains(&field)
 }
 
-/// The first top-level fields that the current version of a schema declares.
-pub fn columns(catalog: &Catalog, schema: &str) -> Vec<String> {
+/// The first top-level fields: those that the current version of a schema declares, and then
+/// the others that `documents` have, as during a rollout.
+pub fn columns(catalog: &Catalog, schema: &str, documents: &[Map<String, Value>]) -> Vec<String> {
     let graph = catalog.history().current(schema).and_then(|release| release.graph().ok());
     let fields = graph.into_iter().flat_map(|it| it.declared_fields(&[NodeId::ROOT]).into_keys());
     let is_shown = |name: &&str| is_data(name) || **name == catalog.settings().kind_field;
-    fields.filter(is_shown).take(MAX_COLUMNS).map(str::to_owned).collect()
+    let held = documents.iter().flat_map(Map::keys).map(String::as_str);
+    let is_own = |name: &&str| is_data(name) && **name != catalog.settings().kind_field;
+    let mut seen = BTreeSet::new();
+    let all = fields.filter(is_shown).chain(held.filter(is_own));
+    all.filter(|name| seen.insert(*name)).take(MAX_COLUMNS).map(str::to_owned).collect()
 }
 
 /// A value in a few words, for a table.

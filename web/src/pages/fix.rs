@@ -11,6 +11,7 @@ use leptos::prelude::*;
 use super::documents::terms;
 use super::not_found;
 use crate::bucket::Bucket;
+use crate::navigation;
 use crate::roles::{self, Role};
 use crate::scan::Scan;
 use crate::task::Task;
@@ -46,7 +47,12 @@ fn fixing(bucket: Bucket, name: String, search: Search) -> AnyView {
     // Nothing is proposed for a field that no schema forbids.
     let first = (search.status == Some(Status::Undeclared)).then(|| at_field(Op::Remove));
     let blank = if search.status == Some(Status::Invalid) { at_field(Op::Compute) } else { vec![] };
+    // The steps that leaving would not lose, and how many of this page's fixes still stand.
+    let (settled, standing) = (RwSignal::new(first.clone()), RwSignal::new(0_u32));
     let (edited, changed, last) = (RwSignal::new(first), Trigger::new(), RwSignal::new(None));
+    navigation::guard("Leave without running these steps?", move || {
+        edited.read().is_some() && edited.get() != settled.get()
+    });
     let subject = subject(bucket, search.clone(), changed);
     let base = StoredValue::new(FixRequest { name, only: Some(search), ..FixRequest::default() });
 
@@ -58,11 +64,16 @@ fn fixing(bucket: Bucket, name: String, search: Search) -> AnyView {
             bucket.client().fix(FixRequest { steps: given.clone(), ..base.get_value() }, watch);
         async move { Ok(Trial { fixed: if is_ready { Some(run.await?) } else { None }, given }) }
     });
-    let proposed = move || Some(trial.found.get()?.fixed.as_ref()?.proposed.clone());
-    let steps = Memo::new(move |_| {
-        let or_blank = |steps: Vec<Step>| if steps.is_empty() { blank.clone() } else { steps };
-        edited.get().or_else(|| proposed().map(or_blank)).unwrap_or_default()
-    });
+    let proposed = move || {
+        let found = trial.found.get()?;
+        let Fixed { proposed, documents, .. } = found.fixed.as_ref()?;
+        // What is proposed may only cure the documents' other faults.
+        let is_uncured = |step: &&Step| {
+            documents.changed == 0 && proposed.iter().all(|own| own.path != step.path)
+        };
+        Some(proposed.iter().chain(blank.iter().filter(is_uncured)).cloned().collect())
+    };
+    let steps = Memo::new(move |_| edited.get().or_else(&proposed).unwrap_or_default());
     let set = Callback::new(move |steps| edited.set(Some(steps)));
     let fixable = move || {
         let found = trial.found.get().filter(|found| found.given == edited.get());
@@ -71,8 +82,14 @@ fn fixing(bucket: Bucket, name: String, search: Search) -> AnyView {
 
     let task = Task::for_rewriting(move || changed.notify());
     let run = move |request: FixRequest| {
-        let action = request.action;
+        let (action, steps) = (request.action, request.steps.clone());
         task.start(bucket.client().fix(request, task.watcher()), move |done: Fixed| {
+            if action == FixAction::Fix {
+                settled.set(steps);
+                *standing.write() += u32::from(done.documents.changed > 0);
+            } else {
+                *standing.write() -= 1;
+            }
             last.set(Some((action, done.documents)));
             trial.found.set(None);
             changed.notify();
@@ -86,8 +103,6 @@ fn fixing(bucket: Bucket, name: String, search: Search) -> AnyView {
     let undo = move |_| {
         run(FixRequest { only: None, action: FixAction::Undo, apply: true, ..base.get_value() });
     };
-    let can_undo =
-        move || matches!(last.get(), Some((FixAction::Fix, Rewritten { changed: 1.., .. })));
     let preview = move |found: &Trial| match &found.fixed {
         _ if found.given != edited.get() => ().into_any(),
         Some(fixed) => preview(bucket, fixed),
@@ -118,7 +133,7 @@ fn fixing(bucket: Bucket, name: String, search: Search) -> AnyView {
             <header>
                 <h2 class="grow">"Preview"</h2>
                 {trial.button("Try the steps")}
-                <button type="button" hidden=move || !can_undo() disabled=move || task.is_running() on:click=undo>
+                <button type="button" hidden=move || standing.get() == 0 disabled=move || task.is_running() on:click=undo>
                     "Undo"
                 </button>
                 <button type="button" class="primary" disabled=move || task.is_running() || fixable() == 0 on:click=apply>
@@ -192,5 +207,7 @@ fn outcome(bucket: Bucket, action: FixAction, done: &Rewritten) -> AnyView {
     };
     let tone = if done.failed == 0 { Tone::Good } else { Tone::Caution };
     let title = format!("{verb} {}", count(done.changed, "document"));
-    (notice(tone, &title, detail), not_rewritten(bucket, done)).into_any()
+    // After a fix, the preview lists those that are left.
+    let left = not_rewritten(bucket, done).filter(|_| action != FixAction::Fix);
+    (notice(tone, &title, detail), left).into_any()
 }

@@ -10,6 +10,7 @@ use super::report::field_name;
 use super::text::diff;
 use super::{Tone, count, notice};
 
+type Merger = Box<dyn Fn([&Value; 3], Choose<'_>) -> Merged + Send + Sync>;
 type Choices = RwSignal<BTreeMap<String, Side>>;
 
 #[component]
@@ -19,7 +20,7 @@ pub fn Merge(
     captions: [String; 2],
     /// The base, my side and their side.
     sides: [Value; 3],
-    merge: fn(&Value, &Value, &Value, Choose<'_>) -> Merged,
+    merge: Merger,
     /// Takes the text of the result.
     #[prop(into)]
     done: Callback<String>,
@@ -27,7 +28,7 @@ pub fn Merge(
     let (choices, theirs) = (Choices::default(), format!("{:#}", sides[2]));
     let merged = Memo::new(move |_| {
         let choose = |at: &str| choices.read().get(at).copied().unwrap_or(Side::Mine);
-        merge(&sides[0], &sides[1], &sides[2], &choose)
+        merge(sides.each_ref(), &choose)
     });
     let conflicts = Memo::new(move |_| merged.get().conflicts);
     let text = move || format!("{:#}", merged.read().value);

@@ -1,10 +1,13 @@
 //! Three-way merges of what someone is editing with what someone else stored meanwhile.
 
 mod align;
+mod migrated;
 mod schema;
 
 use docschema_core::json::pointer;
 use serde_json::{Map, Value};
+
+pub use migrated::merge_migrated;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {

@@ -1,6 +1,6 @@
 //! Turns renames into steps, and makes them in the old schema, so that only the rest is guessed.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use docschema_core::compat::CheckError;
 use docschema_core::json::pointer::{self, is_within};
@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{Renames, carry, declarations, parent};
 use crate::edit::{Edit, apply};
 use crate::kind::Kind;
+use crate::merge::{Choose, Merged, merge_schemas};
 
 impl Renames {
     /// A migration that starts with these renames.
@@ -19,7 +20,29 @@ impl Renames {
         if self.0.is_empty() {
             return migrate::propose(old, new, set::OPTIONS);
         }
-        let (was, is) = (declarations(old.value()), declarations(new.value()));
+        let Replay { schema, mut proposal, .. } = self.replay(old.value(), new.value());
+        let old = Schema::new(schema).with_resources(old.resources().clone());
+        let rest = migrate::propose(&old, new, set::OPTIONS)?;
+        proposal.steps.extend(rest.steps);
+        proposal.notes.extend(rest.notes);
+        Ok(proposal)
+    }
+
+    /// Merges schemas, so that their changes to a field that I renamed follow it.
+    pub fn merge(&self, [base, mine, theirs]: [&Value; 3], choose: Choose<'_>) -> Merged {
+        let (was, is) = (declarations(base), declarations(theirs));
+        // Where they removed the field or took its new name, the two do conflict.
+        let is_free = |(from, to): &&(String, String)| {
+            let count = |all: &BTreeMap<_, Vec<_>>| all.get(from).map(Vec::len);
+            count(&was) == count(&is) && !was.contains_key(to) && !is.contains_key(to)
+        };
+        let free = Self(self.0.iter().filter(is_free).cloned().collect());
+        let [base, theirs] = [base, theirs].map(|side| free.replay(side, mine).schema);
+        merge_schemas(&base, mine, &theirs, choose)
+    }
+
+    fn replay(&self, old: &Value, new: &Value) -> Replay {
+        let (was, is) = (declarations(old), declarations(new));
         // A step acts on every variant, so it suits only a field that all of them renamed alike.
         let holds = |(from, to): &&(String, String)| {
             was.get(from).zip(is.get(to)).is_some_and(|(old, new)| old.len() == new.len())
@@ -27,17 +50,12 @@ impl Renames {
         let mut replay = Replay {
             pending: self.0.iter().filter(holds).cloned().collect(),
             taken: was.keys().cloned().collect(),
-            schema: (**old.value()).clone(),
+            schema: old.clone(),
             renamed: BTreeSet::new(),
             proposal: Proposal::default(),
         };
         replay.run(|path| is.contains_key(path));
-        let Replay { schema, mut proposal, .. } = replay;
-        let old = Schema::new(schema).with_resources(old.resources().clone());
-        let rest = migrate::propose(&old, new, set::OPTIONS)?;
-        proposal.steps.extend(rest.steps);
-        proposal.notes.extend(rest.notes);
-        Ok(proposal)
+        replay
     }
 }
 

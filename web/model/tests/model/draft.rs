@@ -3,6 +3,7 @@ use docschema_core::schema::Schema;
 use docschema_web_model::draft::{Origin, SavedDraft};
 use docschema_web_model::edit::Edit;
 use docschema_web_model::kind::Kind;
+use docschema_web_model::merge::Side;
 use docschema_web_model::outline::{Role, outline};
 use docschema_web_model::steps::Planned;
 use proptest::prelude::*;
@@ -174,4 +175,20 @@ proptest! {
         draft.steps().iter().for_each(|step| run(&mut document, step));
         prop_assert_eq!(document, described(&draft.schema()));
     }
+}
+
+#[test]
+fn their_changes_follow_a_field_that_i_renamed() {
+    let with = |properties| json!({"type": "object", "properties": properties});
+    let base = with(json!({"city": {"type": "string"}, "zip": {}}));
+    let mut draft = Draft::new(base.clone());
+    let mine = draft.rename("city", "town").schema();
+    let merged = |theirs| {
+        let merged = draft.origin.renames.merge([&base, &mine, &with(theirs)], &|_| Side::Mine);
+        (merged.value["properties"].to_string(), merged.conflicts.len())
+    };
+    let bounded = merged(json!({"city": {"type": "string", "maxLength": 9}, "zip": {}}));
+    assert_eq!(bounded, (r#"{"town":{"type":"string","maxLength":9},"zip":{}}"#.into(), 0));
+    let taken = merged(json!({"city": {"type": "string"}, "zip": {}, "town": {"type": "number"}}));
+    assert_eq!(taken.1, 1);
 }

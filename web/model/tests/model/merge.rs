@@ -1,4 +1,4 @@
-use docschema_web_model::merge::{Side, merge_documents, merge_schemas};
+use docschema_web_model::merge::{Side, merge_documents, merge_migrated, merge_schemas};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -190,4 +190,33 @@ proptest! {
             }
         }
     }
+}
+
+#[test]
+fn an_edit_follows_a_migration_and_is_never_dropped_by_one() {
+    let tagged = |version, mut document: Value| {
+        (document["docSchema"], document["docSchemaVersion"]) = (json!("a"), json!(version));
+        document
+    };
+    let migration =
+        |from, to, steps| json!({"schema": "a", "from": from, "to": to, "steps": steps});
+    let migrations: Vec<_> = serde_json::from_value(json!([
+        migration("2.0.0", "3.0.0", json!([{"op": "move", "path": "/town", "to": "/home/town"}])),
+        migration("3.0.0", "4.0.0", json!([{"op": "rename", "path": "/home", "to": "later"}])),
+        migration(
+            "1.0.0",
+            "2.0.0",
+            json!([
+                {"op": "rename", "path": "/city", "to": "town"},
+                {"op": "remove", "path": "/fax"},
+            ])
+        ),
+    ]))
+    .unwrap();
+    let base = tagged("1.0.0", json!({"city": "Old", "fax": 1}));
+    let mine = tagged("1.0.0", json!({"city": "New", "fax": 2}));
+    let theirs = tagged("3.0.0", json!({"home": {"town": "Old"}}));
+    let merged = merge_migrated(&migrations, [&base, &mine, &theirs], &|_| Side::Theirs);
+    assert_eq!(merged.value, tagged("3.0.0", json!({"home": {"town": "New"}})));
+    assert_eq!(Vec::from_iter(merged.conflicts.iter().map(|it| &*it.pointer)), ["/fax"]);
 }

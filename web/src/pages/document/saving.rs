@@ -1,7 +1,8 @@
 //! Saves a document without losing what is typed meanwhile, or what others have stored.
 
+use docschema_core::migrate::Migration;
 use docschema_core::schema::is_database_field;
-use docschema_web_model::merge::merge_documents;
+use docschema_web_model::merge::merge_migrated;
 use docschema_web_model::route::Page;
 use leptos::prelude::*;
 use serde_json::Value;
@@ -27,15 +28,15 @@ pub struct Saving {
     pub task: Task,
     /// What the sheet's text was made from, and so what a save may replace.
     base: RwSignal<Option<Stored>>,
-    /// What someone else has stored in its place.
-    theirs: RwSignal<Option<Stored>>,
+    /// What someone else has stored in its place, and the migrations that may have led to it.
+    theirs: RwSignal<Option<(Stored, Vec<Migration>)>>,
     merging: RwSignal<bool>,
 }
 
 enum Outcome {
     /// With the revision that was written, and the document as it reads afterwards.
     Saved(String, Stored),
-    Changed(Stored),
+    Changed(Stored, Vec<Migration>),
     Deleted,
 }
 
@@ -61,8 +62,8 @@ impl Saving {
             self.sheet.buffer.flush();
             match outcome {
                 Outcome::Saved(revision, read) => self.saved(Stored { revision, ..sent }, read),
-                Outcome::Changed(theirs) => {
-                    self.theirs.set(Some(theirs));
+                Outcome::Changed(theirs, migrations) => {
+                    self.theirs.set(Some((theirs, migrations)));
                     self.merging.set(!is_new && self.sheet.is_json.get());
                     self.fail("Changed meanwhile", "Save again to merge your edits with theirs.");
                 }
@@ -99,7 +100,7 @@ impl Saving {
     pub fn dialog(self) -> AnyView {
         let Self { sheet, task, base, theirs, merging } = self;
         let content = move || {
-            let (old, theirs) = base.get_untracked().zip(theirs.get_untracked())?;
+            let (old, (theirs, migrations)) = base.get_untracked().zip(theirs.get_untracked())?;
             let sides = [old.document, untrack(|| sheet.document()), theirs.document.clone()];
             let done = move |text: String| {
                 // Undoing the merge would take their changes out unseen.
@@ -111,7 +112,9 @@ impl Saving {
             };
             let title = "Someone saved this document first".to_owned();
             let captions = ["Stored now", "Yours, merged"].map(String::from);
-            Some(view! { <Merge title captions sides merge=merge_documents done /> })
+            Some(view! {
+                <Merge title captions sides merge=Box::new(move |sides, choose| merge_migrated(&migrations, sides, choose)) done />
+            })
         };
         view! { <Dialog open=merging title="Merge your edits" wide=true>{content()}</Dialog> }
             .into_any()
@@ -140,7 +143,7 @@ async fn write(
             Ok(read) if data(&read.document) == data(&sent.document) => {
                 Ok(Outcome::Saved(read.revision.clone(), read))
             }
-            Ok(read) if is_update => Ok(Outcome::Changed(read)),
+            Ok(read) if is_update => Ok(Outcome::Changed(read, client.migrations().await?)),
             Err(missing) if is_update && missing.status == 404 => Ok(Outcome::Deleted),
             Err(other) if is_update => Err(other),
             _ => Err(problem),

@@ -23,7 +23,9 @@ pub fn table(bucket: Bucket, results: Results, search: Memo<Search>) -> AnyView 
     });
     let fields = Memo::new(move |_| {
         let schema = search.read().schema.clone();
-        schema.map(|name| columns(&bucket.loaded().catalog, &name)).unwrap_or_default()
+        let members = |row: &ListedDocument| serde_json::from_str(row.document.get()).ok();
+        let documents: Vec<_> = results.rows.read().iter().filter_map(members).collect();
+        schema.map(|name| columns(&bucket.loaded().catalog, &name, &documents)).unwrap_or_default()
     });
     let head = move || {
         let fields = fields.get();

@@ -8,7 +8,7 @@ use docschema_core::version::Version;
 use docschema_web_model::analysis::{Fault, ReviewDraft};
 use docschema_web_model::draft::{Origin, Remarks, SavedDraft, Sent};
 use docschema_web_model::edit::{Edit, retitle};
-use docschema_web_model::merge::{Side, merge_schemas};
+use docschema_web_model::merge::Side;
 use docschema_web_model::outline::{Row, enclosing, outline};
 use docschema_web_model::steps::Planned;
 use leptos::prelude::*;
@@ -182,8 +182,8 @@ impl Draft {
     pub fn follow(self) {
         self.buffer.flush();
         if self.is_behind() && self.is_json() {
-            let [base, mine, theirs] = self.sides();
-            let merged = merge_schemas(&base, &mine, &theirs, &|_| Side::Mine).value;
+            let renames = self.origin.get().renames;
+            let merged = renames.merge(self.sides().each_ref(), &|_| Side::Mine).value;
             // As text, since a new order of the fields is work too.
             if !self.changed.get() || format!("{merged:#}") == self.text_of(self.current()) {
                 self.discard();

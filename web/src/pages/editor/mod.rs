@@ -11,7 +11,6 @@ mod tree;
 use docschema_core::evolution::Decision;
 use docschema_core::version::Version;
 use docschema_web_model::keywords::vocabulary;
-use docschema_web_model::merge::merge_schemas;
 use docschema_web_model::route::Tab;
 use leptos::prelude::*;
 use wasm_split_helpers::wasm_split;
@@ -100,7 +99,10 @@ fn merge(draft: Draft, version: Version) -> AnyView {
     let title = format!("Someone published {version} first");
     let captions = [format!("{version} (current)"), "Your draft, merged".into()];
     let done = move |text: String| draft.rebase(&text);
-    view! { <Merge title captions sides=draft.sides() merge=merge_schemas done /> }.into_any()
+    let renames = draft.origin.get().renames;
+    view! {
+        <Merge title captions sides=draft.sides() merge=Box::new(move |sides, choose| renames.merge(sides, choose)) done />
+    }.into_any()
 }
 
 fn other_drafts(draft: Draft) -> impl IntoView {

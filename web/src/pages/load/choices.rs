@@ -80,7 +80,9 @@ impl Choices {
             NEW => {
                 "The inferred schema is published as a first version, and each document is tagged with it."
             }
-            "" if is_table => "Without a schema, every cell is stored as text.",
+            "" if is_table => {
+                "A row is checked only if it names a schema, or its kind is mapped to one. Otherwise its cells are stored as text."
+            }
             "" => "A document is checked only if it names a schema, or its kind is mapped to one.",
             _ => {
                 "Each document that names no schema is checked against this one, and tagged with it."
@@ -101,6 +103,9 @@ impl Choices {
                 </Show>
             </div>
             <p class="muted">{effect}</p>
+            <p class="muted" hidden=move || self.has_keys()>
+                "Each document gets a new key, so loading the file a second time would store it twice."
+            </p>
             <label class="inline" hidden=move || !self.has_keys()>
                 <input type="checkbox" bind:checked=replaces />
                 "Replace stored documents that have the same key"

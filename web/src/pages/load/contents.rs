@@ -73,6 +73,8 @@ fn field(FieldReport { path, types, presence, .. }: &FieldReport) -> AnyView {
 
 /// Why the first few of `total` rows are left out.
 pub fn causes(errors: &[LeftOut], total: u64) -> AnyView {
+    let mut errors = Vec::from_iter(errors);
+    errors.sort_by_key(|it| it.line);
     let shown = errors.iter().take(MAX_ERRORS).map(|it| view! { <li>{prose(&it.error)}</li> });
     view! {
         <ul class="left-out">{shown.collect_view()}</ul>
