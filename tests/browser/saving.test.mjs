@@ -210,15 +210,16 @@ test(
   }),
 );
 
+function renameRemark({ properties }) {
+  properties.comment = properties.remark;
+  delete properties.remark;
+}
+
 test(
   "an edit follows its field through a migration, and the list shows the old field until then",
   editNote({ docSchemaVersion: "1.0.0", remark: "Old" }, async ({ page, api, button, errors, newTab, publishElsewhere, saved }) => {
     await field(page, "remark").fill("Edited");
-    const rename = ({ properties }) => {
-      properties.comment = properties.remark;
-      delete properties.remark;
-    };
-    await publishElsewhere("note", rename, true);
+    await publishElsewhere("note", renameRemark, true);
     const steps = [{ op: "rename", path: "/remark", to: "comment" }];
     await api("POST", "demo/migrations", { schema: "note", from: "1.0.0", to: "2.0.0", steps });
     const list = await newTab("/buckets/demo/documents?schema=note");
