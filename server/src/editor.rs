@@ -1,5 +1,8 @@
 //! Serves the editor's files, and its page for every address that is not the API's.
 
+use std::borrow::Cow;
+use std::io;
+
 use axum::http::header::{ACCEPT_ENCODING, CONTENT_ENCODING, CONTENT_TYPE, VARY};
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use docschema_bucket::parallel::blocking;
@@ -30,20 +33,41 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Result {
     let is_asset = path.starts_with("assets/");
     let found = blocking(move || {
         let name = if is_asset || Files::get(&path).is_some() { &path } else { PAGE };
-        let packed = takes_brotli.then(|| Files::get(&format!("{name}.br"))).flatten();
-        Ok(Files::get(name).map(|plain| (plain, packed)))
+        Ok(Found::read(name, takes_brotli).transpose()?)
     });
-    let (plain, packed) = found.await?.ok_or_else(|| match is_asset {
+    let Found { kind, tag, is_brotli, data } = found.await?.ok_or_else(|| match is_asset {
         true => missing("the editor has no such file"),
         false => missing("this program was built without the editor; `cargo xtask dist` adds it"),
     })?;
-    let tag = hex::encode(&plain.metadata.sha256_hash()[..8]);
     Ok(cached(&headers, &tag, || {
-        let kind = plain.metadata.mimetype().to_owned();
-        let encoding = packed.is_some().then_some([(CONTENT_ENCODING, "br")]);
         let described = [(CONTENT_TYPE, kind), (VARY, ACCEPT_ENCODING.to_string())];
-        (described, encoding, packed.unwrap_or(plain).data)
+        (described, is_brotli.then_some([(CONTENT_ENCODING, "br")]), data)
     }))
+}
+
+struct Found {
+    kind: String,
+    tag: String,
+    is_brotli: bool,
+    data: Cow<'static, [u8]>,
+}
+
+impl Found {
+    /// An optimised editor has only the `.br` of each file that compresses.
+    fn read(name: &str, takes_brotli: bool) -> Option<io::Result<Self>> {
+        let packed = Files::get(&format!("{name}.br"));
+        let (is_brotli, file) = (packed.is_some(), packed.or_else(|| Files::get(name))?);
+        let kind = mime_guess::from_path(name).first_or_octet_stream().to_string();
+        let tag = hex::encode(&file.metadata.sha256_hash()[..8]);
+        let found = Self { kind, tag, is_brotli, data: file.data };
+        Some(if is_brotli && !takes_brotli { found.decompressed() } else { Ok(found) })
+    }
+
+    fn decompressed(self) -> io::Result<Self> {
+        let mut plain = Vec::new();
+        brotli_decompressor::BrotliDecompress(&mut &*self.data, &mut plain)?;
+        Ok(Self { is_brotli: false, data: plain.into(), ..self })
+    }
 }
 
 /// A weight of zero is a refusal.
@@ -59,4 +83,12 @@ fn lists_brotli(encodings: &str) -> bool {
 fn brotli_is_found_whatever_its_weight_unless_that_is_zero() {
     assert!(["br", "gzip, br", "gzip;q=0.8, BR; q=1.0", "br;q=0.1"].into_iter().all(lists_brotli));
     assert!(!["", "gzip", "br;q=0", "br; q=0.000, gzip", "brx"].into_iter().any(lists_brotli));
+}
+
+#[test]
+fn a_file_is_decompressed_for_a_client_without_brotli() {
+    let data = Cow::Borrowed(&b"\x0b\x02\x80hello\x03"[..]);
+    let packed = Found { kind: String::new(), tag: String::new(), is_brotli: true, data };
+    let plain = packed.decompressed().ok().map(|it| (it.is_brotli, it.data.into_owned()));
+    assert_eq!(plain, Some((false, b"hello".to_vec())));
 }

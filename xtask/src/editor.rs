@@ -53,9 +53,9 @@ const BUNDLE: &[&str] = &[
     "--loader:.woff2=file",
 ];
 
-/// Writes a `.br` beside each file named.
-const COMPRESS: &str = "for (const file of process.argv.slice(1)) \
-    fs.writeFileSync(`${file}.br`, zlib.brotliCompressSync(fs.readFileSync(file)))";
+/// Replaces each file named with its `.br`.
+const COMPRESS: &str = "for (const file of process.argv.slice(1)) { \
+    fs.writeFileSync(`${file}.br`, zlib.brotliCompressSync(fs.readFileSync(file))); fs.rmSync(file) }";
 
 pub fn build(project: &Project) -> Result<()> {
     let modules = [VIEWS.build(project)?, WORKER.build(project)?];
