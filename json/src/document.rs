@@ -70,6 +70,7 @@ impl<'a> Document<'a> {
         self.root().member(name).is_some()
     }
 
+    #[inline]
     pub fn is_object(&self) -> bool {
         self.root().kind() == Kind::Object
     }
@@ -130,6 +131,7 @@ impl Drop for Document<'_> {
     }
 }
 
+#[inline]
 pub(crate) fn is_worth_keeping(tokens: &Vec<Token>) -> bool {
     tokens.capacity() * size_of::<Token>() <= MAX_SPARE_BYTES
 }

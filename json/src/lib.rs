@@ -37,7 +37,7 @@ mod write;
 pub use document::{Document, MAX_DEPTH, without_byte_order_mark};
 pub use equality::{hash_text, same_text};
 pub use node::{Kind, Name, Node};
-pub use number::{Decimal, short_number};
+pub use number::{Decimal, compare_numbers};
 pub use owned::OwnedDocument;
 pub use table::Table;
 pub use tokenizer::{Naming, Refusal};

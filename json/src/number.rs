@@ -7,23 +7,37 @@ use crate::equality::mix;
 /// Exponents saturate here, far beyond any number that has been written out.
 const MAX_EXPONENT: i64 = i64::MAX / 16;
 
-/// The value of a number of at most 15 characters and no exponent. Floats keep such numbers apart
-/// and in order, so comparing them is exact.
+/// The order of two JSON numbers. Without exponents, their first few digits mostly decide it.
 #[inline]
-pub fn short_number(text: &str) -> Option<f64> {
-    if text.len() > 15 {
-        return None;
+pub fn compare_numbers(a: &str, b: &str) -> Ordering {
+    let (Some((sign, a)), Some((other_sign, b))) = (sign_and_digits(a), sign_and_digits(b)) else {
+        return Decimal::new(a).compare(&Decimal::new(b));
+    };
+    if sign != other_sign {
+        return sign.cmp(&other_sign);
     }
-    let (mut digits, mut scale, mut step) = (0_i64, 1_i64, 1);
-    for byte in text.bytes() {
-        match byte {
-            b'0'..=b'9' => (digits, scale) = (10 * digits + i64::from(byte - b'0'), scale * step),
-            b'.' => step = 10,
-            b'-' => scale = -1,
-            _ => return None,
-        }
+    let whole_length = |digits: &[u8]| digits.iter().take_while(|it| **it != b'.').count();
+    let size = whole_length(a).cmp(&whole_length(b)).then_with(|| {
+        // The shorter one goes on with zeros, and both have their point in one place.
+        let digit = |digits: &[u8], at| digits.get(at).map_or(b'0', |it: &u8| b'0'.max(*it));
+        let mut orders = (0..a.len().max(b.len())).map(|at| digit(a, at).cmp(&digit(b, at)));
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    });
+    if sign < 0 { size.reverse() } else { size }
+}
+
+/// `None` for a number with an exponent.
+#[inline]
+fn sign_and_digits(number: &str) -> Option<(i8, &[u8])> {
+    let (sign, digits) = match number.as_bytes() {
+        [b'-', digits @ ..] => (-1, digits),
+        digits => (1, digits),
+    };
+    match digits.iter().fold(b'0', |highest, byte| highest.max(*byte)) {
+        b'0' => Some((0, digits)),
+        b'1'..=b'9' => Some((sign, digits)),
+        _ => None,
     }
-    Some(if scale == 1 { digits as f64 } else { digits as f64 / scale as f64 })
 }
 
 /// `sign` times `0.figures` times ten to the `magnitude`.

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use docschema_bucket::parallel::blocking;
 use rust_embed::Embed;
 
-use crate::conditional::cached;
+use crate::conditional::{cached, is_known};
 use crate::problem::{Failure, Result};
 
 const PAGE: &str = "index.html";
@@ -32,13 +32,16 @@ pub async fn file(method: Method, uri: Uri, headers: HeaderMap) -> Result {
     let takes_brotli = accepted.is_some_and(lists_brotli);
     let is_asset = path.starts_with("assets/");
     let found = blocking(move || {
-        let name = if is_asset || Files::get(&path).is_some() { &path } else { PAGE };
-        Ok(Found::read(name, takes_brotli).transpose()?)
+        Ok(Found::read(if is_asset || Files::get(&path).is_some() { &path } else { PAGE }))
     });
-    let Found { kind, tag, is_brotli, data } = found.await?.ok_or_else(|| match is_asset {
+    let mut found = found.await?.ok_or_else(|| match is_asset {
         true => missing("the editor has no such file"),
         false => missing("this program was built without the editor; `cargo xtask dist` adds it"),
     })?;
+    if found.is_brotli && !takes_brotli && !is_known(&headers, &found.tag) {
+        found = blocking(move || Ok(found.decompressed()?)).await?;
+    }
+    let Found { kind, tag, is_brotli, data } = found;
     Ok(cached(&headers, &tag, || {
         let described = [(CONTENT_TYPE, kind), (VARY, ACCEPT_ENCODING.to_string())];
         (described, is_brotli.then_some([(CONTENT_ENCODING, "br")]), data)
@@ -54,13 +57,12 @@ struct Found {
 
 impl Found {
     /// An optimised editor has only the `.br` of each file that compresses.
-    fn read(name: &str, takes_brotli: bool) -> Option<io::Result<Self>> {
+    fn read(name: &str) -> Option<Self> {
         let packed = Files::get(&format!("{name}.br"));
         let (is_brotli, file) = (packed.is_some(), packed.or_else(|| Files::get(name))?);
         let kind = mime_guess::from_path(name).first_or_octet_stream().to_string();
         let tag = hex::encode(&file.metadata.sha256_hash()[..8]);
-        let found = Self { kind, tag, is_brotli, data: file.data };
-        Some(if is_brotli && !takes_brotli { found.decompressed() } else { Ok(found) })
+        Some(Self { kind, tag, is_brotli, data: file.data })
     }
 
     fn decompressed(self) -> io::Result<Self> {

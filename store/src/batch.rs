@@ -1,7 +1,5 @@
 //! Many documents in a few allocations.
 
-use std::fmt::{Display, Write};
-
 use crate::{Stored, Types};
 
 /// A batch stops growing once it holds this much text.
@@ -40,12 +38,17 @@ struct Ends {
 }
 
 impl Batch {
+    /// With room for a scan's page, which spares copying it as it grows.
+    pub(crate) fn for_page() -> Self {
+        Self { texts: Vec::with_capacity(FULL_BYTES), ..Self::default() }
+    }
+
     /// Those of `keys` for which a document was found.
     pub(crate) fn of(keys: &[&str], found: Vec<Option<Stored>>) -> Self {
         let mut batch = Self::default();
         for (key, stored) in keys.iter().zip(found) {
             if let Some(Stored { revision, text, types }) = stored {
-                batch.push_typed(key, revision, &text, types);
+                batch.push_typed(key, &revision, &text, types);
             }
         }
         batch
@@ -56,7 +59,7 @@ impl Batch {
         self.push_typed(key, revision, text, types.clone());
     }
 
-    pub fn push_typed(&mut self, key: &str, revision: impl Display, text: &[u8], types: Types) {
+    pub fn push_typed(&mut self, key: &str, revision: &str, text: &[u8], types: Types) {
         if !types.is_empty() {
             self.types.resize_with(self.ends.len(), Types::default);
             self.types.push(types);
@@ -65,11 +68,11 @@ impl Batch {
     }
 
     /// Adds a document that has only the types of JSON.
-    pub fn push(&mut self, key: &str, revision: impl Display, text: &[u8]) {
+    #[inline]
+    pub fn push(&mut self, key: &str, revision: &str, text: &[u8]) {
         self.names.push_str(key);
         let key = self.names.len();
-        // Writing to a string cannot fail.
-        let _ = write!(self.names, "{revision}");
+        self.names.push_str(revision);
         self.texts.extend_from_slice(text);
         self.ends.push(Ends { key, revision: self.names.len(), text: self.texts.len() });
     }
@@ -91,6 +94,7 @@ impl Batch {
         self.ends.len() >= limit || self.texts.len() >= FULL_BYTES
     }
 
+    #[inline]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = Entry<'_>> + ExactSizeIterator {
         self.ends.iter().enumerate().map(|(index, end)| {
             let start = index.checked_sub(1).map_or(Ends::default(), |before| self.ends[before]);

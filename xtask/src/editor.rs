@@ -24,14 +24,8 @@ const VIEWS: Module<'_> = Module {
     resettable: false,
     split: true,
 };
-const WORKER: Module<'_> = Module {
-    name: "worker",
-    package: "docschema-web-worker",
-    profile: "wasm",
-    wasm_opt: &[],
-    split: false,
-    ..VIEWS
-};
+const WORKER: Module<'_> =
+    Module { name: "worker", package: "docschema-web-worker", split: false, ..VIEWS };
 
 const BUNDLE: &[&str] = &[
     "main=web/script/main.ts",

@@ -90,6 +90,8 @@ impl Catalog {
     /// `None` unless the document's schema has several major versions, and it names none of them
     /// or a retired one.
     pub fn tell(&self, tags: &Tags<'_>, document: &Document<'_>) -> Option<Told<'_>> {
+        // Most buckets have no rollout, and this is asked of every document.
+        self.majors.first_key_value()?;
         let name = tags.schema_name(self.settings()).filter(|it| self.majors.contains_key(*it))?;
         if let Some(named) = tags.version.as_deref()
             && !self.is_retired(name, self.release(name, Some(named)).ok()?.version)

@@ -28,22 +28,20 @@ impl<'a> Tags<'a> {
     pub fn of(document: &'a Document<'_>, settings: &Settings) -> Self {
         let mut tags = Self::default();
         for member in document.root().children().filter(|_| document.is_object()) {
-            let is = |name| same_text(member.name(), name);
             let text =
                 || member.as_str().map_or_else(|| member.value().to_string().into(), Cow::Borrowed);
-            for (name, tag) in [
-                (SCHEMA_FIELD, &mut tags.schema),
-                (VERSION_FIELD, &mut tags.version),
-                (&settings.kind_field, &mut tags.kind),
-            ] {
-                if is(name) {
-                    *tag = Some(text());
+            match member.name() {
+                SCHEMA_FIELD => tags.schema = Some(text()),
+                VERSION_FIELD => tags.version = Some(text()),
+                "_deleted" => tags.deleted = member.kind() == Kind::True,
+                _ => {}
+            }
+            if same_text(member.name(), &settings.kind_field) {
+                tags.kind = Some(text());
+                if member.kind() == Kind::Decimal {
+                    tags.whole_kind = member.text().trim_end_matches('0').strip_suffix('.');
                 }
             }
-            if member.kind() == Kind::Decimal && is(&settings.kind_field) {
-                tags.whole_kind = member.text().trim_end_matches('0').strip_suffix('.');
-            }
-            tags.deleted |= is("_deleted") && member.kind() == Kind::True;
         }
         tags
     }

@@ -9,10 +9,10 @@ use serde_json::json;
 use crate::{issues_of, seeded, validator};
 
 /// Few enough to be often equal, or equal only as floats.
-const NUMBER: &str = r"-?[01](\.[05](0{20}[01])?)?(e(0|-1|400|-400))?";
+const NUMBER: &str = r"-?(0|1|9|10|19)(\.[05]{1,2}(0{20}[01])?)?(e(0|-1|400|-400)|E1)?";
 
 proptest! {
-    #![proptest_config(seeded(500))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn multiples_are_exact(divisor in r"[1-9][0-9]{0,2}(e-[0-3])?|0\.0{0,2}[1-9]{1,2}", value in r"-?[1-9][0-9]{0,3}0{0,25}(\.[0-9]{1,3})?(e-?[0-9])?") {

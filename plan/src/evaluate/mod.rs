@@ -166,9 +166,7 @@ impl<'p> Evaluator<'p> {
                     !plan.has_member(value, *trigger) || self.accepts(*id, value)
                 }),
                 AllOf => plan.list(operand).iter().all(|id| self.accepts(*id, value)),
-                keyword @ (AnyOf | OneOf) => {
-                    self.matching_branches(operand, value, 1 + u32::from(keyword == OneOf)) == 1
-                }
+                keyword @ (AnyOf | OneOf) => self.matching_branches(keyword, operand, value) == 1,
                 Not => !self.accepts(plan.word(operand), value),
                 If => {
                     let consequence = self.consequence(operand, value);
@@ -195,8 +193,9 @@ impl<'p> Evaluator<'p> {
         if self.accepts(condition, value) { then } else { otherwise }
     }
 
-    /// Counts up to `enough`. A branch that the value's tag rules out is not entered.
-    pub fn matching_branches(&mut self, at: u32, value: Node<'_>, enough: u32) -> u32 {
+    /// Counts as far as `keyword` needs. A branch that the value's tag rules out is not entered.
+    pub fn matching_branches(&mut self, keyword: Keyword, at: u32, value: Node<'_>) -> u32 {
+        let enough = 1 + u32::from(keyword == Keyword::OneOf);
         let [branches, _, listings] = *self.plan.record(at);
         let (tag, listings) = (self.tag(at, value), self.plan.list(listings));
         let mut count = 0;

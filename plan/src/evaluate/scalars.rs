@@ -1,6 +1,6 @@
 //! The checks of listed values, numbers and strings.
 
-use docschema_json::{Decimal, Node, short_number};
+use docschema_json::{Decimal, Node, compare_numbers};
 
 use super::Evaluator;
 use crate::layout::{CodedFormat, Keyword};
@@ -25,8 +25,7 @@ pub fn keeps(keyword: Keyword, limit: &str, number: &str) -> bool {
     if keyword == Keyword::MultipleOf {
         return Decimal::new(number).is_multiple_of(&Decimal::new(limit));
     }
-    let quickly = || short_number(number)?.partial_cmp(&short_number(limit)?);
-    let order = quickly().unwrap_or_else(|| Decimal::new(number).compare(&Decimal::new(limit)));
+    let order = compare_numbers(number, limit);
     match keyword {
         Keyword::Minimum => order.is_ge(),
         Keyword::Maximum => order.is_le(),

@@ -88,11 +88,18 @@ impl<'a> Explanation<'a> {
     }
 
     /// Collects from a subschema that applies to the same value as `parent`'s.
-    pub(super) fn collect_in_place(&mut self, parent: u32, id: Id, value: Node<'a>) {
+    fn collect_in_place(&mut self, parent: u32, id: Id, value: Node<'a>) {
+        if !self.is_full() && !self.evaluator.accepts(id, value) {
+            self.collect_failing(parent, id, value);
+        }
+    }
+
+    /// The same, for one that the value is known to fail.
+    pub(super) fn collect_failing(&mut self, parent: u32, id: Id, value: Node<'a>) {
         let outer = *self.step(parent);
         let is_open = self.evaluator.plan.header(id).has(Header::CYCLIC)
             && self.trail(parent).any(|step| step.id == id && step.place == outer.place);
-        if !is_open && !self.is_full() && !self.evaluator.accepts(id, value) {
+        if !is_open {
             let step = self.push(Step { parent, id, ..outer });
             self.collect(step, value);
         }
@@ -188,7 +195,13 @@ impl<'a> Explanation<'a> {
             AllOf => {
                 plan.list(operand).iter().for_each(|id| self.collect_in_place(step, *id, value))
             }
-            _ if self.is_full() || self.evaluator.passes(core::slice::from_ref(check), value) => {}
+            _ if self.is_full() => {}
+            AnyOf | OneOf => match self.evaluator.matching_branches(keyword, operand, value) {
+                0 => self.collect_union(step, keyword, operand, value),
+                1 => {}
+                _ => self.add_case(step, keyword, Case::Several, 0),
+            },
+            _ if self.evaluator.passes(core::slice::from_ref(check), value) => {}
             _ => self.collect_failed(step, keyword, operand, value),
         }
     }
@@ -238,7 +251,6 @@ impl<'a> Explanation<'a> {
                 let consequence = self.evaluator.consequence(operand, value);
                 self.collect_in_place(step, consequence, value);
             }
-            AnyOf | OneOf => self.collect_union(step, keyword, operand, value),
             // `{"not": {"required": ["a"]}}` is how a schema forbids a field.
             Not if value.kind() == Kind::Object && second != 0 => {
                 let (last, others) = plan.list(second).split_last().unwrap_or((&0, &[]));

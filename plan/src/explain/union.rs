@@ -20,10 +20,8 @@ struct Branch {
 }
 
 impl<'a> Explanation<'a> {
+    /// For a union of which the value matches no branch.
     pub(super) fn collect_union(&mut self, step: u32, keyword: Keyword, at: u32, value: Node<'a>) {
-        if self.evaluator.matching_branches(at, value, 1) > 0 {
-            return self.add_case(step, keyword, Case::Several, 0);
-        }
         let (start, capacity) = (self.causes.len(), self.capacity);
         let mut branches = self.collect_branches(step, at, value);
         let end = self.causes.len();
@@ -60,7 +58,7 @@ impl<'a> Explanation<'a> {
             }
             let start = self.causes.len();
             self.capacity = start + MAX_CAUSES;
-            self.collect_in_place(step, *id, value);
+            self.collect_failing(step, *id, value);
             self.keep_one_per_cause(start);
             let causes = [start, self.causes.len()];
             if self.find(causes, self.step(step).place, &[Keyword::FalseSchema]).is_none() {

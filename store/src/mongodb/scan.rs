@@ -67,7 +67,12 @@ impl MongoDb {
                     self.text(&record, &mut text)?;
                 }
                 bytes += document.as_bytes().len();
-                batch.push_typed(&record.key, record::revision(document), &text, record.types());
+                batch.push_typed(
+                    &record.key,
+                    &record::revision(document).to_string(),
+                    &text,
+                    record.types(),
+                );
             }
         }
         if scan.keys_only {

@@ -57,7 +57,7 @@ pub async fn keys_only(store: &dyn Store, bucket: &str, keys: &[&str]) -> Result
     let (mut revisions, mut batch) = (revisions.into_iter(), Batch::default());
     for key in keys {
         let revision = is_ours(key).then(|| revisions.next().flatten()).flatten();
-        batch.push(key, revision.unwrap_or_default(), &[]);
+        batch.push(key, &revision.unwrap_or_default(), &[]);
     }
     Ok(batch)
 }

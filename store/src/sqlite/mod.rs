@@ -17,7 +17,6 @@ use std::ops::Bound;
 use std::path::Path;
 use std::sync::Arc;
 
-use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OptionalExtension, Row, Rows, params};
 use tokio::sync::Semaphore;
 use tokio::task::spawn_blocking;
@@ -168,15 +167,18 @@ impl Store for Sqlite {
             Bound::Unbounded => (">=", String::new()),
         };
         let body = if keys_only { "NULL" } else { "body" };
+        let before_end = if end.is_some() { "AND key < ?3" } else { "" };
         let sql = format!(
             "SELECT key, revision, {body} FROM documents
-             WHERE bucket = ?1 AND key {operator} ?2 AND key < ?3 ORDER BY key"
+             WHERE bucket = ?1 AND key {operator} ?2 {before_end} ORDER BY key"
         );
         self.query_bucket(bucket, move |connection, bucket| {
-            // SQLite sorts every blob after every text.
-            let end = end.as_deref().map_or(ValueRef::Blob(&[]), ValueRef::from);
             let mut select = connection.prepare_cached(&sql)?;
-            fill(connection, bucket.id, select.query(params![bucket.id, start, end])?, limit)
+            let rows = match end {
+                Some(end) => select.query(params![bucket.id, start, end]),
+                None => select.query(params![bucket.id, start]),
+            };
+            fill(connection, bucket.id, rows?, limit)
         })
         .await
     }
@@ -237,7 +239,7 @@ fn revision(row: &Row<'_>) -> rusqlite::Result<Revision> {
 
 /// From rows of key, revision and, if it is wanted, body.
 fn fill(connection: &Connection, bucket: i64, mut rows: Rows<'_>, limit: usize) -> Attempt<Batch> {
-    let (mut batch, mut digits) = (Batch::default(), itoa::Buffer::new());
+    let (mut batch, mut digits) = (Batch::for_page(), itoa::Buffer::new());
     while let Some(row) = rows.next()? {
         if batch.is_full(limit.max(1)) {
             batch.more = true;
