@@ -27,8 +27,8 @@ const BENCHMARKS: &[Benchmark] = &[
     ("npm-check", npm_check),
     ("batches", batches),
     // The editor
-    ("editor", editor),
-    ("search", |project| with_program(project, "search")?.run()),
+    ("editor", |project| with_editor(project, "editor")?.run()),
+    ("search", |project| with_editor(project, "search")?.run()),
     // Every feature through every interface
     ("breadth", breadth),
 ];
@@ -66,11 +66,6 @@ fn batches(project: &Project) -> Result<()> {
     script(project, "batches/main")?.env("CHROMIUM", setup::browser(project)?).run()
 }
 
-fn editor(project: &Project) -> Result<()> {
-    crate::editor::build(project)?;
-    with_program(project, "editor")?.env("CHROMIUM", setup::browser(project)?).run()
-}
-
 fn breadth(project: &Project) -> Result<()> {
     let program = dist::with_editor(project)?;
     with_package(project, "breadth/main")?.env("DOCSCHEMA", program).run()
@@ -85,6 +80,12 @@ fn script(project: &Project, name: &str) -> Result<Command> {
 fn with_program(project: &Project, name: &str) -> Result<Command> {
     let mut node = script(project, name)?;
     node.env("DOCSCHEMA", dist::program(project)?);
+    Ok(node)
+}
+
+fn with_editor(project: &Project, name: &str) -> Result<Command> {
+    let mut node = script(project, name)?;
+    node.env("DOCSCHEMA", dist::with_editor(project)?).env("CHROMIUM", setup::browser(project)?);
     Ok(node)
 }
 

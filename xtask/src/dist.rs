@@ -78,12 +78,17 @@ pub fn with_editor(project: &Project) -> Result<PathBuf> {
 /// Builds the `docschema` program, with the editor as it was last built.
 pub fn program(project: &Project) -> Result<PathBuf> {
     progress("Building docschema");
-    let (profile, folder) = if project.quick { ("dev", "debug") } else { ("release", "release") };
+    let (options, folder): (&[&str], _) = if project.quick {
+        // With the features that the tests turn on, so that the two share one build.
+        (&["--workspace", "--bin", "docschema", "--examples"], "debug")
+    } else {
+        (&["--release"], "release")
+    };
     let mut cargo = project.cargo();
     if cfg!(target_os = "macos") {
         // Otherwise the C libraries would need the macOS that they were built on.
         cargo.env("MACOSX_DEPLOYMENT_TARGET", format!("{}.0", platform::OLDEST_MACOS));
     }
-    cargo.args(["build", "--profile", profile]).run()?;
+    cargo.arg("build").args(options).run()?;
     Ok(project.path("target").join(folder).join(program_name()))
 }

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
-use project::{Project, Run};
+use project::{Project, Run, progress};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -35,6 +35,9 @@ struct Arguments {
 enum Task {
     /// Start the editor on a demo bucket
     Serve {
+        /// Optimise the program and the editor, which takes far longer to build
+        #[arg(long)]
+        optimised: bool,
         /// Passed on to `docschema serve`
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         options: Vec<String>,
@@ -68,10 +71,15 @@ fn main() -> ExitCode {
 }
 
 fn run(Arguments { quick, task }: Arguments) -> Result<()> {
-    let project = &Project::locate(quick || matches!(task, Task::Test { optimised: false, .. }))?;
+    let is_quick_by_default =
+        matches!(task, Task::Serve { optimised: false, .. } | Task::Test { optimised: false, .. });
+    let project = &Project::locate(quick || is_quick_by_default)?;
     match task {
-        Task::Serve { options } => {
+        Task::Serve { options, .. } => {
             let program = dist::with_editor(project)?;
+            if project.quick {
+                progress("This build is unoptimised. For full speed, add --optimised");
+            }
             project.command(program).args(["serve", "--demo"]).args(options).run()
         }
         Task::Test { words, .. } => test::run(project, &words),
