@@ -1,5 +1,7 @@
 //! The compiler behind `compile`. Each text is the first `length` bytes of the input buffer.
 
+mod unicode;
+
 use docschema_core::json::Document;
 use docschema_core::validate::{Compiled, PortablePlan};
 use js_sys::{Array, Uint32Array};
@@ -9,17 +11,7 @@ use wasm_bindgen::prelude::*;
 use crate::failure::Failure;
 use crate::input;
 use crate::source::{Settings, schema_of};
-
-#[wasm_bindgen]
-extern "C" {
-    type RegExp;
-
-    #[wasm_bindgen(constructor, catch)]
-    fn new(pattern: &str, flags: &str) -> Result<RegExp, JsValue>;
-
-    #[wasm_bindgen(method)]
-    fn test(this: &RegExp, text: &str) -> bool;
-}
+use unicode::host_property;
 
 #[wasm_bindgen(js_name = compilePlan, unchecked_return_type = "[number, Uint32Array, string, string]")]
 pub fn compile_plan(
@@ -47,30 +39,4 @@ pub fn compile_plan(
 #[wasm_bindgen(js_name = checkSyntax)]
 pub fn check_syntax(length: usize) -> Result<(), Failure> {
     Ok(input::read(length, |text| Document::parse_live(text).and(Document::parse(text)).map(drop))?)
-}
-
-/// Asks the host's `RegExp`, as tables of Unicode's properties would double the download.
-fn host_property(property: &str) -> Option<Vec<(u32, u32)>> {
-    // JavaScript wants `Script=Greek` where other languages take `Greek`.
-    let whole_run = |class: &str| {
-        let compile =
-            |prefix| RegExp::new(&format!(r"^\{class}{{{prefix}{property}}}*$"), "u").ok();
-        compile("").or_else(|| compile("Script="))
-    };
-    let (members, others, mut ranges) = (whole_run("p")?, whole_run("P")?, Vec::new());
-    let mut pending: Vec<_> =
-        (0..0x110).map(|block| (block << 12, (block << 12) + 0xfff)).collect();
-    while let Some((first, last)) = pending.pop() {
-        let text: String = (first..=last).filter_map(char::from_u32).collect();
-        if others.test(&text) {
-            continue;
-        }
-        let middle = first.midpoint(last);
-        if members.test(&text) {
-            ranges.push((first, last));
-        } else if first < last {
-            pending.extend([(first, middle), (middle + 1, last)]);
-        }
-    }
-    Some(ranges)
 }

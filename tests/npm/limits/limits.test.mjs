@@ -9,7 +9,7 @@ import { program } from "../../support/server.mjs";
 import { cases } from "./cases.mjs";
 
 // Seconds of processor time, which other work on the machine does not use up, and KiB of memory.
-const CAPS = `ulimit -t 120 && ulimit -d ${2 * 2 ** 20}`;
+const CAPS = `ulimit -t 60 && ulimit -d ${2 * 2 ** 20}`;
 
 function capped(context, files = () => ({}), script, ...words) {
   const { folder } = commandsIn(context);
