@@ -138,6 +138,35 @@ fn issues_lead_to_inputs_although_blank_rows_are_left_out() {
 }
 
 #[test]
+fn a_row_keeps_its_place_where_that_is_its_meaning() {
+    let answer = json!({"type": ["integer", "null"]});
+    let schema = json!({"required": ["week"], "properties": {
+        "week": {"type": "array", "items": {"type": "boolean"}, "minItems": 3, "maxItems": 3},
+        "boxes": {"type": "array", "items": {"type": "boolean"}},
+        "quiz": {"type": "array", "items": answer, "minItems": 4, "maxItems": 4},
+        "pair": {"type": "array", "items": {"type": "string"}, "minItems": 2, "maxItems": 2},
+        "slot": {"type": "array", "prefixItems": [{"type": "boolean"}, {"type": "string"}]},
+        "any": {"type": "array", "items": answer},
+    }});
+    for (query, name, value) in [
+        ("", "week", json!([false, false, false])),
+        ("week[1]=on", "week", json!([false, true, false])),
+        ("boxes[1]=on&boxes[4]=on", "boxes", json!([false, true, false, false, true])),
+        ("quiz[0]=1&quiz[1]=&quiz[2]=3&quiz[3]=", "quiz", json!([1, null, 3, null])),
+        ("quiz[3]=4", "quiz", json!([null, null, null, 4])),
+        ("quiz[0]=&quiz[1]=", "quiz", json!(null)),
+        ("pair[1]=a&pair[4]=b", "pair", json!(["a", "b"])),
+        ("slot[1]=a", "slot", json!([false, "a"])),
+        ("any[0]=1&any[1]=&any[2]=3", "any", json!([1, 3])),
+    ] {
+        let Submission { value: read, issues } = post(&schema, query).unwrap();
+        assert_eq!((&read[name], issues.len()), (&value, 0), "{query}");
+    }
+    let far = post(&schema, "week[0]=on&week[2]=on&boxes[4000000000]=on").unwrap();
+    assert_eq!(lines_of(&far.issues)[0].split_once(':').unwrap().0, "boxes.9999 type");
+}
+
+#[test]
 fn entry_names_nest() {
     for (query, value) in [
         ("ship.zip=01&ship[city]=X", json!({"ship": {"zip": "01", "city": "X"}})),

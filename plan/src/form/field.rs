@@ -52,9 +52,10 @@ impl<'a> Field<'a> {
         self.types & 1 << wanted as u32 != 0
     }
 
-    pub fn takes_only_lists(&self) -> bool {
-        let scalars = [Type::String, Type::Number, Type::Integer, Type::Boolean];
-        self.takes(Type::Array) && !scalars.into_iter().any(|it| self.takes(it))
+    /// Whether it takes `wanted`, and no other type that an input can give.
+    pub fn takes_only(&self, wanted: Type) -> bool {
+        let inputs = [Type::String, Type::Number, Type::Integer, Type::Boolean, Type::Array];
+        inputs.into_iter().all(|it| self.takes(it) == (it as u32 == wanted as u32))
     }
 
     fn any(&self, test: &dyn Fn(Id) -> bool) -> bool {
@@ -74,10 +75,28 @@ impl<'a> Field<'a> {
         self.choice(&|choice| choice.as_str() == Some(text)).is_some()
     }
 
-    /// Whether an item at this index has a meaning of its own.
-    pub fn is_positional(&self, index: u32) -> bool {
+    /// What stands for a blank or unsent row, where the next row must not take its place.
+    pub fn placeholder(&self, index: u32) -> Option<&'static str> {
         let leading = |id| self.plan.word(self.plan.word(self.plan.operand(id, Keyword::Items)));
-        self.any(&|id| index < leading(id))
+        self.blank_item(index).or(self.any(&|id| index < leading(id)).then_some("null"))
+    }
+
+    /// The placeholder that the schema accepts: an unchecked box, or no answer among a fixed number.
+    pub fn blank_item(&self, index: u32) -> Option<&'static str> {
+        let item = self.child(Segment::Index(index), None);
+        if item.takes_only(Type::Boolean) {
+            return Some("false");
+        }
+        (item.takes(Type::Null) && index < self.fixed_length()).then_some("null")
+    }
+
+    /// How many items the list must have, or 0 if that may vary.
+    pub fn fixed_length(&self) -> u32 {
+        let fixed = |id: &Id| {
+            let least = self.plan.operand(*id, Keyword::MinItems);
+            (least != 0 && least == self.plan.operand(*id, Keyword::MaxItems)).then_some(least)
+        };
+        self.possible.iter().find_map(fixed).unwrap_or(0)
     }
 
     pub fn needs_items(&self) -> bool {

@@ -14,6 +14,8 @@ use crate::{Plan, Segment};
 const MAX_UNSENT_GROUPS: u32 = 3;
 /// How often a lone value is wrapped in a list, which ends a schema that is a list of itself.
 const MAX_WRAPPINGS: u32 = 4;
+/// How many rows are made up for one form, as a single name can ask for billions.
+const MAX_UNSENT_ROWS: u32 = 10_000;
 
 /// What an input came to. Unless it is `Absent`, a value has been written.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,11 +34,13 @@ pub struct Reader<'a> {
     pub output: Text,
     /// For each value of the output in order, its row in the form if it is an item.
     pub rows: Vec<u32>,
+    unsent_rows: u32,
 }
 
 impl<'a> Reader<'a> {
     pub fn read(plan: &'a Plan, input: Node<'_>, options: Options) -> Self {
-        let mut reader = Self { plan, options, output: Text::default(), rows: Vec::new() };
+        let mut reader =
+            Self { plan, options, output: Text::default(), rows: Vec::new(), unsent_rows: 0 };
         if reader.value(&Field::new(plan, &[plan.root()], Some(input)), input, 0) == Reading::Absent
         {
             reader.write("null");
@@ -75,13 +79,13 @@ impl<'a> Reader<'a> {
                 Reading::Untouched
             }
             // One checked box of several arrives alone.
-            Kind::String if field.takes_only_lists() && wrappings < MAX_WRAPPINGS => {
+            Kind::String if field.takes_only(Type::Array) && wrappings < MAX_WRAPPINGS => {
                 self.list(field, &[(0, input)], wrappings + 1)
             }
             Kind::String => self.text(field, text),
             // Form libraries give null for a radio group, and false for checkboxes, left alone.
             Kind::Null if !field.takes(Type::Null) && !field.takes_anything() => self.blank(field),
-            Kind::False if field.takes_only_lists() => self.blank(field),
+            Kind::False if field.takes_only(Type::Array) => self.blank(field),
             // A blank input's `valueAsNumber`.
             Kind::NotFinite if text == "NaN" => self.blank(field),
             kind => {
@@ -101,10 +105,14 @@ impl<'a> Reader<'a> {
     }
 
     fn blank(&mut self, field: &Field<'_>) -> Reading {
-        if !field.takes(Type::Null) && !field.takes_only_lists() {
+        if !field.takes(Type::Null) && !field.takes_only(Type::Array) {
             return Reading::Absent;
         }
-        self.write(if field.takes(Type::Null) { "null" } else { "[]" });
+        if field.takes(Type::Null) {
+            self.write("null");
+        } else {
+            self.list(field, &[], 0);
+        }
         Reading::Blank
     }
 
@@ -138,35 +146,56 @@ impl<'a> Reader<'a> {
     fn list(&mut self, field: &Field<'_>, rows: &[(u32, Node<'_>)], wrappings: u32) -> Reading {
         self.write("[");
         let (empty, mut length) = (self.mark(), 0);
-        let mut last_filled = empty;
+        let mut last_filled = (empty, 0);
         for &(row, input) in rows {
-            // A position that was not sent must not be taken by the next one.
-            while length < row && field.is_positional(length) {
-                self.rows.push(length);
-                self.output.raw("null");
-                length += 1;
-            }
+            length = self.pad(length, row, &|index| field.placeholder(index));
             let start = self.mark();
             let reading =
                 self.value(&field.child(Segment::Index(length), Some(input)), input, wrappings);
             if reading > Reading::Blank {
-                last_filled = self.mark();
-            } else if !field.is_positional(length) {
+                last_filled = (self.mark(), length + 1);
+            } else if let Some(placeholder) = field.placeholder(length) {
+                if reading == Reading::Absent {
+                    self.write(placeholder);
+                }
+            } else {
                 self.rewind(start);
                 continue;
-            } else if reading == Reading::Absent {
-                self.write("null");
             }
             self.rows[start[1]] = row;
             length += 1;
         }
-        self.rewind(last_filled);
+        self.rewind(last_filled.0);
+        self.pad(last_filled.1, field.fixed_length(), &|index| field.blank_item(index));
         self.output.0.push(b']');
-        match last_filled != empty {
+        match last_filled.0 != empty {
             true => Reading::Filled,
             false if rows.is_empty() && !field.needs_items() => Reading::Untouched,
             false => Reading::Blank,
         }
+    }
+
+    /// Makes up the rows from `length` to `end` while there is a value for them. Gives the new length.
+    fn pad(
+        &mut self,
+        mut length: u32,
+        end: u32,
+        value: &dyn Fn(u32) -> Option<&'static str>,
+    ) -> u32 {
+        while length < end
+            && let Some(json) = value(length)
+        {
+            self.rows.push(length);
+            length += 1;
+            if self.unsent_rows == MAX_UNSENT_ROWS {
+                // The later rows are out of place, so this is something that the schema refuses.
+                self.output.raw("[]");
+                break;
+            }
+            self.unsent_rows += 1;
+            self.output.raw(json);
+        }
+        length
     }
 
     /// Without `input`, a required group of which nothing was sent.
