@@ -9,6 +9,7 @@ use super::{Lint, Place};
 use crate::schema::graph::{Edge, Graph, Node, NodeId};
 use crate::schema::keywords::closest;
 use crate::schema::{Options, Schema, SchemaError, bson, pattern};
+use crate::validate::asserted_formats;
 
 /// Steps for the whole schema. Past them, findings are missed, never made up.
 const BUDGET: u64 = 2_000_000;
@@ -51,6 +52,7 @@ pub fn keywords(graph: &Graph) -> Vec<Lint> {
     let mut findings = Vec::new();
     for (_, node) in own_nodes(graph) {
         findings.extend(dialects(node));
+        findings.extend(misspelt_format(node));
         for keyword in &node.ignored {
             let message = format!("`{keyword}` is ignored beside `$ref` before draft 2019-09.");
             findings.push(finding("keyword-ignored", node, &[keyword], message));
@@ -71,6 +73,17 @@ pub fn keywords(graph: &Graph) -> Vec<Lint> {
         }
     }
     findings
+}
+
+fn misspelt_format(node: &Node) -> Option<Lint> {
+    let written = node.keywords.get("format")?.as_str()?;
+    let lower = written.to_lowercase();
+    let near = asserted_formats().filter(|name| name.len().abs_diff(lower.len()) <= 2);
+    let (distance, name) = near.map(|name| (strsim::osa_distance(&lower, name), name)).min()?;
+    (name != written && distance <= (name.len() / 4).clamp(1, 2)).then(|| {
+        let message = format!("The format `{written}` is not checked; did you mean `{name}`?");
+        finding("format-misspelt", node, &["format"], message)
+    })
 }
 
 /// What OpenAPI, Kubernetes or another language's patterns mean, and is not so here.

@@ -8,8 +8,8 @@ mod messages;
 mod reference;
 mod typing;
 
-pub(crate) use compile::Input;
 pub use compile::{Compiled, PortablePlan, UnicodeProperty};
+pub(crate) use compile::{Input, asserted_formats};
 pub(crate) use docschema_plan::Fault;
 pub use docschema_plan::MAX_ISSUES;
 use docschema_plan::Plan;

@@ -49,6 +49,16 @@ fn misspelt_keywords_are_told_from_extensions_and_field_names() {
 }
 
 #[test]
+fn misspelt_formats_are_told_from_those_of_other_tools() {
+    for format in ["emial", "Email", "datetime", "date_time", "url"] {
+        assert_eq!(findings(json!({"format": format})), ["format-misspelt /format"], "{format}");
+    }
+    for format in ["email", "uri", "iri", "ipv6", "int32", "byte", "binary", "idn-email", "color"] {
+        assert_eq!(findings(json!({"format": format})), [""; 0], "{format}");
+    }
+}
+
+#[test]
 fn keywords_that_the_draft_ignores_are_reported() {
     let schema = json!({"$schema": "http://json-schema.org/draft-04/schema#", "definitions": {"d": {}}, "properties": {
         "a": {"const": 1},

@@ -54,6 +54,11 @@ pub fn find(name: &str) -> Option<(&'static str, Check<'static>)> {
     })
 }
 
+pub fn asserted_formats() -> impl Iterator<Item = &'static str> {
+    let keys = CODED.into_iter().map(|it| it.0).chain(PATTERNS.iter().map(|it| it.0));
+    keys.filter_map(|key| key.strip_prefix("format."))
+}
+
 /// RFC 3986, section 3.2.2.
 fn ipv6() -> String {
     let group = format!("{HEX}{{1,4}}");

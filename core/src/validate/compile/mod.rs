@@ -18,6 +18,7 @@ use super::{depth, messages};
 use crate::schema::graph::{Graph, NodeId};
 use crate::schema::{Options, Schema, SchemaError};
 use crate::set::{OPTIONS, Release};
+pub(crate) use formats::asserted_formats;
 pub use pattern::{UnicodeProperty, unicode_tables};
 use subschema::Compiler;
 
