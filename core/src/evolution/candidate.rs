@@ -201,10 +201,8 @@ fn adopt_renames(report: &mut Report, earlier: &Report) {
 }
 
 fn compare(catalog: &Catalog, old: &Release, new: &Schema, policy: Policy) -> Report {
-    // Publishing writes the title, so a difference in it is not the author's change.
-    let retitled = with_title(&old.value, new.value().get("title").cloned());
-    let schema = Schema::new(retitled).with_resources(old.schema().resources().clone());
-    compat::check_for(catalog.has_bson_types, &schema, new, OPTIONS, Rule { policy, strict: false })
+    let rule = Rule { policy, strict: false };
+    compat::check_for(catalog.has_bson_types, &old.schema(), new, OPTIONS, rule)
         .unwrap_or_else(|error| uniform(Verdict::Unknown, Some(error.to_string())))
 }
 

@@ -43,6 +43,16 @@ async fn a_set_is_judged_by_the_documents_the_history_and_the_policy() {
 }
 
 #[tokio::test]
+async fn advice_names_the_major_version_after_the_published_one() {
+    let fixture = Fixture::new().await;
+    fixture.publish("person", texts(&["name"])).await;
+    let draft = object(json!({"name": {"type": "integer"}}));
+    fixture.folder.file("draft.json", with(draft, "title", json!("person | 2.0.0")));
+    let report = fixture.folder.run("check person draft.json --bucket default --json").out;
+    assert!(report.contains("as 2.0.0") && !report.contains("3.0.0"), "{report}");
+}
+
+#[tokio::test]
 async fn the_drafts_of_a_set_see_each_other() {
     let fixture = Fixture::new().await;
     let person = object(json!({"home": {"$ref": "address"}}));
