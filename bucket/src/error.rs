@@ -108,6 +108,8 @@ pub enum Error {
     NoDocument(String),
     #[error("{0:?} is not at the revision that was expected")]
     Changed(String),
+    #[error("the key {0:?} is taken")]
+    Taken(String),
     /// A schema or version that was asked for is not there.
     #[error(transparent)]
     NoSchema(Unresolved),

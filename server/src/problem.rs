@@ -69,7 +69,7 @@ fn status(error: &Error) -> StatusCode {
         | Error::NotWritten(_)
         | Error::Referenced { .. } => StatusCode::CONFLICT,
         Error::Busy => StatusCode::TOO_MANY_REQUESTS,
-        Error::Changed(_) => StatusCode::PRECONDITION_FAILED,
+        Error::Changed(_) | Error::Taken(_) => StatusCode::PRECONDITION_FAILED,
         Error::InvalidOption(_)
         | Error::InvalidKey(_)
         | Error::InvalidFile(_)

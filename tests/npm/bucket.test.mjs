@@ -80,7 +80,7 @@ test("documents are written, read, listed and deleted, and never overwritten by 
   const key = "a/b ü?";
   const written = await bucket.put(key, { text: "a", rank: 9007199254740993n }, { schema: "note" });
   assert.deepEqual(await bucket.get(key), written);
-  await assert.rejects(bucket.put(key, { text: "b" }), { name: "BucketError", status: 412 });
+  await assert.rejects(bucket.put(key, { text: "b" }), { name: "BucketError", status: 412, message: /is taken/ });
   const second = await bucket.put(key, { ...written.document, text: "b" }, { revision: written.revision });
   await assert.rejects(bucket.delete(key, { revision: written.revision }), { status: 412 });
   await bucket.delete(key, { revision: second.revision });

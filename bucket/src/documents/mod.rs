@@ -69,10 +69,11 @@ impl Bucket {
         })
         .await?;
         let _targets = self.require_targets(&snapshot, &[(key, &record.text)]).await?;
+        let conflict = if expect == Expect::Absent { Error::Taken } else { Error::Changed };
         let (revision, created) = match self.write(Write::of(key, record, expect)).await? {
             Outcome::Created(revision) => (revision, true),
             Outcome::Replaced(revision) => (revision, false),
-            _ => return Err(Error::Changed(key.to_owned())),
+            _ => return Err(conflict(key.to_owned())),
         };
         let (schema, version) = against.unzip();
         Ok(Saved { written: Written { key: key.to_owned(), revision, schema, version }, created })

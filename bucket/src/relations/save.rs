@@ -43,7 +43,7 @@ impl Bucket {
             let (revision, error) = match outcome {
                 Outcome::Created(revision) | Outcome::Replaced(revision) => (Some(revision), None),
                 Outcome::Refused(cause) => (None, Some(cause)),
-                _ if base.is_none() => (None, Some(format!("the key {key:?} is taken"))),
+                _ if base.is_none() => (None, Some(Error::Taken(key.clone()).to_string())),
                 _ => (None, Some(Error::Changed(key.clone()).to_string())),
             };
             SaveOutcome { key, revision, error, refused }
