@@ -12,6 +12,9 @@ use crate::output::{Output, Status};
 use crate::project::Project;
 use crate::target::Target;
 
+/// A bundler or TypeScript takes `NAME.js` for a file with one of these, or the other way round.
+const SOURCE_EXTENSIONS: [&str; 5] = ["ts", "tsx", "mts", "jsx", "mjs"];
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Schema files, each perhaps with #POINTER; or NAME or NAME@VERSION in a project or a bucket
@@ -44,6 +47,13 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
             !is_taken,
             "{label}: another schema is also named {name}; compile them into separate folders"
         );
+        for source in SOURCE_EXTENSIONS.map(|extension| out.join(format!("{name}.{extension}"))) {
+            ensure!(
+                !source.is_file(),
+                "an import could not tell {name}.js from {}; compile into another folder",
+                source.display()
+            );
+        }
         let module = ValidatorModule::new(&name, &schema, options);
         let module = module.map_err(|error| files::blame(&schema, error))?;
         reading.warnings(&schema).iter().for_each(|warning| eprintln!("{warning}"));

@@ -1,7 +1,8 @@
 // `docschema compile`, from the program, from `npx` and from the bundlers' plugins.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { EventEmitter } from "node:events";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
@@ -55,13 +56,15 @@ test("the program and npx write the same modules, which give the issues that com
 
 for (const [name, command] of Object.entries({ program, npx })) {
   test(`${name}: nothing is written unless all is well, and no other file is overwritten`, (context) => {
-    const files = { "good.json": { type: "string", minLenght: 1 }, "bad.json": '{\n"minimum": "1"}', "more/good.json": {}, "own/good.js": "mine" };
+    const files = { "good.json": { type: "string", minLenght: 1 }, "bad.json": '{\n"minimum": "1"}', "more/good.json": {}, "own/good.js": "mine", "src/good.tsx": "mine" };
     const { attempt, folder, read } = project(context, files);
     const refusals = [
       [["good.json", "bad.json", "--out", "out"], /bad\.json: line 2, column 1 .*minimum must be a number/],
       [["good.json", "absent.json", "--out", "out"], /absent\.json/],
       [["good.json", "more/good.json", "--out", "out"], /another schema is also named good/],
       [["good.json", "--out", "own"], /good\.js was not written by docschema compile/],
+      [["good.json", "--out", "src"], /could not tell good\.js from src.good\.tsx/],
+      [["more", "--out", "out"], /more.*(folder|directory)/],
     ];
     for (const [words, message] of refusals) {
       const { status, stderr } = attempt(command, "compile", ...words);
@@ -90,10 +93,15 @@ test("a valid value has the schema's type", (context) => {
     import flags from "./out/flags.js";
     const read = flags.validate({});
     export const flag: boolean = read.valid && read.value.x;
+    import upload from "./out/upload.js";
+    const sent = upload.validate(new FormData());
+    export const bytes = sent.valid && typeof sent.value.photo !== "string" && sent.value.photo.size;
+    export const fields: NonNullable<(typeof upload)["~standard"]["types"]>["input"] = { photo: new File([], "a.png") };
     export const ready: { issues?: unknown } = signup["~standard"].validate({});`;
   const compilerOptions = { strict: true, noEmit: true, module: "nodenext", types: [] };
-  const { attempt, run } = project(context, { "flags.json": { required: ["x"], additionalProperties: { type: "boolean" } }, "usage.ts": usage, "tsconfig.json": { compilerOptions } });
-  run("compile", signup, "flags.json", "--out", "out", "--form");
+  const upload = { required: ["photo"], properties: { photo: { type: "string", format: "binary" } } };
+  const { attempt, run } = project(context, { "upload.json": upload, "flags.json": { required: ["x"], additionalProperties: { type: "boolean" } }, "usage.ts": usage, "tsconfig.json": { compilerOptions } });
+  run("compile", signup, "flags.json", "upload.json", "--out", "out", "--form");
   const { status, stdout } = attempt(process.execPath, join(import.meta.dirname, "../../node_modules/typescript/bin/tsc"));
   assert.deepEqual([status, stdout], [0, ""]);
 });
@@ -124,6 +132,19 @@ async function until(isDone) {
     await sleep(50);
   }
 }
+
+test("vite shows a page that opens later that a schema was deleted", async (context) => {
+  const { folder } = project(context, { "note.json": {} });
+  const [schema, sent, [watcher, ws]] = [join(folder, "note.json"), [], [new EventEmitter(), new EventEmitter()]];
+  const server = { watcher: Object.assign(watcher, { add() {} }), ws: Object.assign(ws, { send: (it) => sent.push(it) }), config: { logger: { error() {} } } };
+  await plugin.vite({ schemas: [schema], out: join(folder, "out") }).configureServer(server);
+  ws.emit("connection");
+  rmSync(schema);
+  watcher.emit("unlink", schema);
+  await until(() => sent.length > 0);
+  ws.emit("connection");
+  assert.deepEqual(sent.map(({ err }) => /no such file/.test(err.message)), [true, true]);
+});
 
 const watchers = {
   async vite(folder, options, errors) {

@@ -29,6 +29,13 @@ test("a rule sees the converted value, and only one that the schema accepts", as
   assert.deepEqual(seen, [7]);
 });
 
+test("a rule's path may be spelt as an input's name, and its message may stand alone", async () => {
+  const { refine, validate } = await compile(true);
+  const pathOf = (issue) => refine(() => false, issue).validate({}).issues[0].path;
+  assert.deepEqual([{ path: "items[1].qty", message: "No" }, "No"].map(pathOf), [["items", 1, "qty"], []]);
+  assert.throws(() => validate({}, "de"), /options must be an object, not a string/);
+});
+
 test("an asynchronous rule is awaited, or else refused: its promise never counts as true", async () => {
   const refined = (await compile(account)).refine(async (value) => same(value), mismatch);
   assert.deepEqual((await refined.validateAsync(bad)).issues, issues);

@@ -50,7 +50,7 @@ export function lazy<Output = unknown, Input = Output>(
     return {
       load,
       validate,
-      refine(test, given: RuleIssue) {
+      refine(test, given: RuleIssue | string) {
         ruleOf(test, given);
         return loadedBy(async () => (await load()).refine(test, given) as Validator<Output, Input>);
       },

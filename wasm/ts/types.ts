@@ -53,9 +53,11 @@ export interface FormReading {
 /** What a form's fields may hold for a document of type `T`. */
 export type FormFields<T> = T extends readonly (infer Item)[]
   ? FormFields<Item>[]
-  : T extends object
-    ? { [Name in keyof T]?: FormFields<T[Name]> }
-    : T | string;
+  : T extends Blob
+    ? T | ArrayLike<T>
+    : T extends object
+      ? { [Name in keyof T]?: FormFields<T[Name]> }
+      : T | string;
 
 /** A compiled schema, as `docschema compile` and the server give it. Its members change between releases. */
 export interface Plan {
@@ -71,7 +73,7 @@ export interface PlanOptions extends FormOptions, CallOptions {}
 
 /** The issue that a value gets when it breaks a rule. */
 export interface RuleIssue {
-  /** The field that shows it, as `["ship", "zip"]` or `"ship.zip"`. Default: the form as a whole. */
+  /** The input that shows it, as `["items", 0, "qty"]`, `"items.0.qty"` or `"items[0].qty"`. Default: the form as a whole. */
   path?: string | readonly (string | number)[] | undefined;
   message: string;
 }
@@ -146,8 +148,8 @@ export interface Validator<Output = unknown, Input = Output, Answer = StandardRe
   readonly validateStream: (stream: JsonStream, options?: LinesOptions) => Promise<LinesReport>;
   /** A validator that also holds each value that the schema accepts to a rule. This one is unchanged. */
   readonly refine: {
-    (test: (value: Output) => boolean, issue: RuleIssue): Validator<Output, Input, Answer>;
-    (test: Rule<Output>, issue: RuleIssue): Validator<Output, Input, Eventually<StandardResult<Output>>>;
+    (test: (value: Output) => boolean, issue: RuleIssue | string): Validator<Output, Input, Answer>;
+    (test: Rule<Output>, issue: RuleIssue | string): Validator<Output, Input, Eventually<StandardResult<Output>>>;
   };
   readonly "~standard": Standard<Output, Input, Answer>;
 }
@@ -156,7 +158,7 @@ export interface LazyValidator<Output = unknown, Input = Output> {
   /** Loads and compiles, once. After a failure the next call tries again. */
   readonly load: () => Promise<Validator<Output, Input>>;
   readonly validate: (value: unknown, options?: CallOptions) => Promise<Result<Output>>;
-  readonly refine: (test: Rule<Output>, issue: RuleIssue) => LazyValidator<Output, Input>;
+  readonly refine: (test: Rule<Output>, issue: RuleIssue | string) => LazyValidator<Output, Input>;
   /** Answers with a promise until it is loaded, and directly from then on. A failed download is an issue. */
   readonly "~standard": Standard<Output, Input, Eventually<StandardResult<Output>>>;
 }

@@ -62,7 +62,9 @@ impl ValidatorModule {
         let (graph, others) = (Graph::new(schema, reading)?, BTreeMap::new());
         let mut names = Names::reserving(["Validator", "FormFields"]);
         let own = names.fresh(name);
-        let types = Writer::new(&graph, &own, &others, &mut names).declarations(&[]).join("\n");
+        let mut writer = Writer::new(&graph, &own, &others, &mut names);
+        writer.for_form = options.form;
+        let types = writer.declarations(&[]).join("\n");
         let (imports, input) = match options.form {
             true => ("FormFields, Validator", format!("FormFields<{own}>")),
             false => ("Validator", own.clone()),

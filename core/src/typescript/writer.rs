@@ -50,6 +50,8 @@ pub struct Writer<'a> {
     named: IndexMap<NodeId, String>,
     /// Whether values are as MongoDB's driver gives them, and not as JSON does.
     pub for_driver: bool,
+    /// Whether values come from a form, where a string of the format `binary` is a file input.
+    pub for_form: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -65,6 +67,7 @@ impl<'a> Writer<'a> {
             names,
             named: [(NodeId::ROOT, root.to_owned())].into(),
             for_driver: false,
+            for_form: false,
         }
     }
 
@@ -152,6 +155,12 @@ impl<'a> Writer<'a> {
             Type::Object => self.object(node, indent, tags),
             Type::Array => self.list(node, indent),
             Type::Integer | Type::Number => "number".to_owned(),
+            Type::String
+                if self.for_form
+                    && node.keywords.get("format").is_some_and(|it| it == "binary") =>
+            {
+                union(vec!["globalThis.File".to_owned(), "string".to_owned()])
+            }
             Type::String => "string".to_owned(),
             Type::Boolean => "boolean".to_owned(),
             Type::Null => "null".to_owned(),

@@ -31,6 +31,8 @@ export interface Reporter {
 
 const KINDS = { schemas: "object", out: "string", form: "boolean", locale: "string", formats: "boolean", draft: "string or number" };
 const EXTENSIONS = ["", ".json", ".jsonc", ".yaml", ".yml"];
+/** A bundler or TypeScript takes `NAME.js` for a file with one of these, or the other way round. */
+const SOURCE_EXTENSIONS = ["ts", "tsx", "mts", "jsx", "mjs"];
 
 /** @internal Gives the paths of the modules. Nothing is written unless every schema compiles. */
 export async function generate(options: BuildOptions, reporter: Reporter): Promise<string[]> {
@@ -53,9 +55,11 @@ export async function generate(options: BuildOptions, reporter: Reporter): Promi
   for (const schema of schemas) {
     const [, path = schema, fragment = ""] = (!isFile(schema) && /^(.*?)#(.*)$/.exec(schema)) || [];
     reporter.read(resolve(path));
-    if (!isFile(path)) throw new InputError(`${path}: there is no such file`);
+    if (!isFile(path)) throw new InputError(`${path}: ${existsSync(path) ? "this is a folder; name each schema file" : "there is no such file"}`);
     const module = await generateModule(read(path), find, { fragment, form, locale, formats, draft: draft?.toString() });
     if (modules.has(module.name.toLowerCase())) throw new SchemaError(`${schema}: another schema is also named ${module.name}`);
+    const source = SOURCE_EXTENSIONS.map((extension) => join(out, `${module.name}.${extension}`)).find(isFile);
+    if (source) throw new InputError(`an import could not tell ${module.name}.js from ${source}; compile into another folder`);
     module.warnings.forEach(reporter.warn);
     modules.set(module.name.toLowerCase(), module);
   }

@@ -12,9 +12,14 @@ interface RollupContext {
 }
 
 interface ViteServer {
-  watcher: { add(path: string): unknown; on(event: "change" | "add", listener: (path: string) => void): unknown };
+  watcher: { add(path: string): unknown; on(event: "change" | "add" | "unlink", listener: (path: string) => void): unknown };
   config: { logger: { warn(message: string): void; error(message: string): void } };
-  ws: { send(payload: { type: "error"; err: { message: string; stack: string } } | { type: "full-reload" }): void };
+  ws: { send(payload: ViteError | { type: "full-reload" }): void; on(event: "connection", listener: () => void): unknown };
+}
+
+interface ViteError {
+  type: "error";
+  err: { message: string; stack: string };
 }
 
 interface WebpackCompiler {
@@ -45,27 +50,29 @@ export function rollup(options: BuildOptions) {
 export function vite(options: BuildOptions) {
   const sources = new Set<string>();
   let server: ViteServer | undefined;
-  let hasFailed = false;
+  let failure: ViteError | undefined;
   // A development server starts one build, and must outlive a schema that is saved half edited.
   async function serve({ watcher, config, ws }: ViteServer): Promise<void> {
     const read = (path: string) => sources.add(path) && watcher.add(path);
     try {
       await generate(options, { read, warn: (message) => config.logger.warn(message) });
       // Undoing a mistake changes no module, so nothing else would take the error off the page.
-      if (hasFailed) ws.send({ type: "full-reload" });
-      hasFailed = false;
+      if (failure) ws.send({ type: "full-reload" });
+      failure = undefined;
     } catch (error) {
       const { message } = error as Error;
-      hasFailed = true;
+      failure = { type: "error", err: { message, stack: "" } };
       config.logger.error(message);
-      ws.send({ type: "error", err: { message, stack: "" } });
+      ws.send(failure);
     }
   }
   return {
     name,
     async configureServer(own: ViteServer): Promise<void> {
       server = own;
-      for (const event of ["change", "add"] as const) own.watcher.on(event, (path) => sources.has(path) && serve(own));
+      for (const event of ["change", "add", "unlink"] as const) own.watcher.on(event, (path) => sources.has(path) && serve(own));
+      // A page that is opened or reloaded would otherwise run the last good module without a word.
+      own.ws.on("connection", () => failure && own.ws.send(failure));
       await serve(own);
     },
     async buildStart(this: RollupContext): Promise<void> {

@@ -9,10 +9,11 @@ export interface Rule {
   issue: Issue;
 }
 
-export function ruleOf(test: Rule["test"], given: Partial<RuleIssue>): Rule {
-  const { path = [], message } = checked(given, { path: "string or object", message: "string" });
+export function ruleOf(test: Rule["test"], given: Partial<RuleIssue> | string): Rule {
+  const issue: Partial<RuleIssue> = typeof given === "string" ? { message: given } : given;
+  const { path = [], message } = checked(issue, { path: "string or object", message: "string" });
   if (typeof test !== "function" || !message) throw new InputError("refine takes a function, and { path, message }");
-  const segments = typeof path === "string" ? path.split(".").map((name) => (/^\d+$/.test(name) ? +name : name)) : [...path];
+  const segments = typeof path === "string" ? (path.match(/[^.[\]]+/g) ?? []).map((name) => (/^\d+$/.test(name) ? +name : name)) : [...path];
   return { test, issue: { path: segments, keyword: "refine", message } };
 }
 
