@@ -116,7 +116,7 @@ fn node_tests(project: &Project, folder: &str, filter: &str) -> Result<Command> 
     });
     ensure!(!files.is_empty(), "no test file in {folder} has `{filter}` in its name");
     let mut node = project.node()?;
-    node.args(["--test", "--test-reporter=spec", "--test-concurrency=1"]).args(files);
+    node.args(["--test", "--test-reporter=spec", "--test-concurrency=2"]).args(files);
     Ok(node)
 }
 
