@@ -23,8 +23,11 @@ function run(place, command, words, highestStatus = 0) {
   return stdout;
 }
 
-/** Status 1 is a finding, which only examples that show one may end with. */
-export const shell = (text, place, highestStatus) => run(place, "bash", ["-c", text], highestStatus);
+/**
+ * Status 1 is a finding, which only examples that show one may end with. Without `--norc`, bash may take
+ * Node's pipes for a remote login, and then ignores BASH_ENV.
+ */
+export const shell = (text, place, highestStatus) => run(place, "bash", ["--norc", "-c", text], highestStatus);
 
 /** Each `$ ` command must print what follows it, where `...` stands for anything. */
 function transcript(text, place) {

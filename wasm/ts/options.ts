@@ -11,7 +11,8 @@ export type Kinds<Options> = Record<keyof Options, string>;
 /** A copy without the options that are `null` or `undefined`. Both also stand for no options. */
 export function checked<Options extends object>(given: Options | null | undefined, kinds: Kinds<Options>): Options {
   const options: Record<string, unknown> = {};
-  if (typeof (given ?? options) !== "object") throw new InputError(`options must be an object, not a ${typeof given}`);
+  // A number passes, as `list.map(validate)` gives each index.
+  if (typeof given === "string") throw new InputError("options must be an object, not a string");
   for (const [name, value] of Object.entries(given ?? {})) {
     if (!Object.hasOwn(kinds, name)) {
       throw new InputError(`there is no option "${name}", only ${Object.keys(kinds).join(", ")}`);
