@@ -23,9 +23,8 @@ function runWith(variables) {
   assert.match(stdout, new RegExp(`^# pass ${names.length}$`, "m"));
 }
 
-test("the main paths work on CouchDB", () => runWith({ TEST_STORE: "couchdb" }));
-
 test("the main paths work on MongoDB", () => runWith({ TEST_STORE: "mongodb" }));
 
-const skip = !process.env.FIREFOX && "Firefox is not installed";
-test("the main paths work in Firefox", { skip }, () => runWith({ TEST_BROWSER: "firefox" }));
+const inFirefox = process.env.FIREFOX ? { TEST_BROWSER: "firefox" } : {};
+test(`the main paths work on CouchDB, in ${inFirefox.TEST_BROWSER ?? "chromium, as Firefox is not installed"}`, () =>
+  runWith({ TEST_STORE: "couchdb", ...inFirefox }));
