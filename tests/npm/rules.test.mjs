@@ -76,6 +76,15 @@ test("a local time gets the offset that its zone has on that day", async () => {
   await assert.rejects(read("Berlin", ""), /"Berlin" is not a time zone/);
 });
 
+test("one call may name its own zone, and keeps the validator's other settings", async () => {
+  const schema = { properties: { at: { format: "date-time" } } };
+  const { validate } = await compile(schema, { form: { timeZone: "UTC", keepEmptyStrings: true } });
+  const fields = new URLSearchParams("at=2030-07-01T14:30&note=");
+  assert.deepEqual(validate(fields, { form: { timeZone: "Europe/Berlin" } }).value, { at: "2030-07-01T14:30:00+02:00", note: "" });
+  assert.equal(validate(fields).value.at, "2030-07-01T14:30:00+00:00");
+  assert.equal(validate({ at: "2030-07-01T14:30" }, { form: false }).valid, false);
+});
+
 test("a failed download is an issue, and the next call tries again; a bad schema is an error", async () => {
   let tries = 0;
   const validator = lazy(() => (tries++ < 2 ? Promise.reject(new TypeError("Failed to fetch")) : account), { locale: "de" });

@@ -5,7 +5,7 @@ import { compile, OPTIONS } from "./compiler.js";
 import { InputError, SchemaError } from "./errors.js";
 import { checked } from "./options.js";
 import { sourceOf } from "./source.js";
-import type { CallOptions, CompileOptions, Issue, LazyValidator, RuleIssue, SchemaSource, Validator } from "./types.js";
+import type { CompileOptions, Issue, LazyValidator, PlanOptions, RuleIssue, SchemaSource, Validator } from "./types.js";
 
 /** They cannot come with the other messages, whose download is what failed. */
 const NOT_LOADED = /* @__PURE__ */ new Map([
@@ -38,7 +38,7 @@ export function lazy<Output = unknown, Input = Output>(
           throw error;
         },
       ));
-    const validate = async (value: unknown, call?: CallOptions) => (await load()).validateAsync(value, call);
+    const validate = async (value: unknown, call?: PlanOptions) => (await load()).validateAsync(value, call);
     // Form libraries swallow a rejection, and the person would see nothing happen.
     const report = (error: unknown) =>
       error instanceof SchemaError || error instanceof InputError ? Promise.reject(error) : standardResult(result<Output>(undefined, [issue]));

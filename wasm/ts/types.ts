@@ -69,6 +69,7 @@ export interface Plan {
   readonly draft?: string | undefined;
 }
 
+/** In a call, these are laid over those of the validator. */
 export interface PlanOptions extends FormOptions, CallOptions {}
 
 /** The issue that a value gets when it breaks a rule. */
@@ -134,12 +135,12 @@ export interface Validator<Output = unknown, Input = Output, Answer = StandardRe
   /** A copy of the schema. */
   readonly schema: Record<string, unknown> | boolean;
   /** Never changes `value`. `FormData` and `URLSearchParams` are always read as a form. */
-  readonly validate: (value: unknown, options?: CallOptions) => Result<Output>;
+  readonly validate: (value: unknown, options?: PlanOptions) => Result<Output>;
   /** As `validate`, but waits for asynchronous rules. The other functions throw on meeting one. */
-  readonly validateAsync: (value: unknown, options?: CallOptions) => Promise<Result<Output>>;
+  readonly validateAsync: (value: unknown, options?: PlanOptions) => Promise<Result<Output>>;
   readonly isValid: (value: unknown) => boolean;
   /** Throws an `InputError` for text that is not JSON. */
-  readonly validateJson: (json: Json, options?: CallOptions) => Result<Output>;
+  readonly validateJson: (json: Json, options?: PlanOptions) => Result<Output>;
   /** Throws an `InputError` for text that is not JSON. */
   readonly isValidJson: (json: Json) => boolean;
   /** Validates JSON Lines: one document a line. */
@@ -157,7 +158,7 @@ export interface Validator<Output = unknown, Input = Output, Answer = StandardRe
 export interface LazyValidator<Output = unknown, Input = Output> {
   /** Loads and compiles, once. After a failure the next call tries again. */
   readonly load: () => Promise<Validator<Output, Input>>;
-  readonly validate: (value: unknown, options?: CallOptions) => Promise<Result<Output>>;
+  readonly validate: (value: unknown, options?: PlanOptions) => Promise<Result<Output>>;
   readonly refine: (test: Rule<Output>, issue: RuleIssue | string) => LazyValidator<Output, Input>;
   /** Answers with a promise until it is loaded, and directly from then on. A failed download is an issue. */
   readonly "~standard": Standard<Output, Input, Eventually<StandardResult<Output>>>;

@@ -3,8 +3,8 @@
 import { bytesOf } from "../bytes.js";
 import { InputError } from "../errors.js";
 import { encode, parse } from "../json.js";
-import { CALL_OPTIONS, checked, messagesText } from "../options.js";
-import type { CallOptions, Issue, Json, Plan, PlanOptions, Result, Validator } from "../types.js";
+import { checked, messagesText } from "../options.js";
+import type { FormOptions, FormReading, Issue, Json, Plan, PlanOptions, Result, Validator } from "../types.js";
 import { CONFLICT, ENTRIES, FORM, KEEP_EMPTY_STRINGS, LIVE, LONG_NAME, MALFORMED, programOf, TOO_DEEP, VALID } from "./engine.js";
 import { hasEntries, readForm } from "./form.js";
 import { readLines, readStream } from "./lines.js";
@@ -19,56 +19,61 @@ const asNaN = () => "NaN";
 /** @internal Throws for text that is not JSON, with more about its cause than the runtime knows. */
 export type Diagnose = (json: Json) => void;
 
+const PLAN_OPTIONS = { form: "boolean or object", messages: "object" };
+
+/** How one call words its issues and, for a form, reads its fields. */
+type Call = [messages: string, reading?: FormReading | undefined];
+
 /** A validator that runs a plan: `docschema compile` writes modules that call this. */
 export function fromPlan<Output = unknown, Input = Output>(plan: Plan, options?: PlanOptions): Validator<Output, Input> {
-  return createValidator(plan, checked(options, { form: "boolean or object", ...CALL_OPTIONS }));
+  return createValidator(plan, checked(options, PLAN_OPTIONS));
 }
 
 /** @internal */
 export function createValidator<Output, Input>(plan: Plan, options: PlanOptions, diagnose?: Diagnose): Validator<Output, Input> {
-  const { form } = options;
-  const { keepEmptyStrings, timeZone } = checked(form === true ? {} : form || {}, { keepEmptyStrings: "boolean", timeZone: "string" });
-  try {
-    if (timeZone !== undefined) new Date().toLocaleString("en", { timeZone });
-  } catch {
-    throw new InputError(`"${timeZone}" is not a time zone such as Europe/Berlin`);
-  }
+  const form = readingOf(options.form);
   const program = programOf(plan, messagesText(options));
-  const asForm = FORM | LIVE | (keepEmptyStrings ? KEEP_EMPTY_STRINGS : 0);
+
+  function callOf(given?: PlanOptions): Call {
+    if (!given) return ["", form];
+    const chosen = checked(given, PLAN_OPTIONS);
+    return [messagesText(chosen), chosen.form === undefined ? form : readingOf(chosen.form, form)];
+  }
 
   /** The issues, and for a form the text of the document that it stands for. */
-  function explain(json: Json, mode: number, messages: string): [Issue[], string] {
-    const [outcome, first = "", text = ""] = program.explain(json, mode, messages, timeZone);
+  function explain(json: Json, mode: number, [messages, reading]: Call): [Issue[], string] {
+    const kept = reading?.keepEmptyStrings ? KEEP_EMPTY_STRINGS : 0;
+    const [outcome, first = "", text = ""] = program.explain(json, mode | kept, messages, reading?.timeZone);
     if (outcome >= MALFORMED) throw refusal(json, outcome, +first, diagnose);
     const rows: [string, string, ...Issue["path"]][] = JSON.parse(`[${first}]`);
     return [rows.map(([keyword, message, ...path]) => ({ path, keyword, message })), text];
   }
 
   const issuesOf = (json: Json, mode: number, messages: string) =>
-    program.accepts(json, mode) === VALID ? [] : explain(json, mode, messages)[0];
+    program.accepts(json, mode) === VALID ? [] : explain(json, mode, [messages])[0];
 
   function accepts(json: Json, mode: number): boolean {
     const outcome = program.accepts(json, mode);
-    if (outcome >= MALFORMED) explain(json, mode, "");
+    if (outcome >= MALFORMED) explain(json, mode, [""]);
     return outcome === VALID;
   }
 
-  function check(value: unknown, call?: CallOptions): Result<Output> {
-    const messages = overridesOf(call);
-    if (!form && !hasEntries(value)) return result(value, issuesOf(encode(value, asNaN), LIVE, messages));
-    return result(...readForm(value, (text, entries) => explain(text, asForm | (entries ? ENTRIES : 0), messages)));
+  function check(value: unknown, given?: PlanOptions): Result<Output> {
+    const call = callOf(given);
+    if (!call[1] && !hasEntries(value)) return result(value, issuesOf(encode(value, asNaN), LIVE, call[0]));
+    return result(...readForm(value, (text, entries) => explain(text, FORM | LIVE | (entries ? ENTRIES : 0), call)));
   }
 
-  function checkJson(json: Json, call?: CallOptions): Result<Output> {
-    const messages = overridesOf(call);
-    const [issues, text] = form ? explain(json, asForm, messages) : [issuesOf(json, 0, messages), decoder.decode(bytesOf(json))];
+  function checkJson(json: Json, given?: PlanOptions): Result<Output> {
+    const call = callOf(given);
+    const [issues, text] = call[1] ? explain(json, FORM | LIVE, call) : [issuesOf(json, 0, call[0]), decoder.decode(bytesOf(json))];
     return result(parse(text), issues);
   }
 
   function withRules(rules: Rule[]): Validator<Output, Input> {
-    const refined = (value: unknown, call?: CallOptions) => applyRules(check(value, call), rules);
-    const validate = (value: unknown, call?: CallOptions) => settled(refined(value, call));
-    const validateJson = (json: Json, call?: CallOptions) => settled(applyRules(checkJson(json, call), rules));
+    const refined = (value: unknown, call?: PlanOptions) => applyRules(check(value, call), rules);
+    const validate = (value: unknown, call?: PlanOptions) => settled(refined(value, call));
+    const validateJson = (json: Json, call?: PlanOptions) => settled(applyRules(checkJson(json, call), rules));
     const checkLine = (line: Uint8Array, messages: string) => {
       const issues = issuesOf(line, 0, messages);
       return rules.length > 0 ? settled(applyRules(result(parse(decoder.decode(line)), issues), rules)).issues : issues;
@@ -92,7 +97,18 @@ export function createValidator<Output, Input>(plan: Plan, options: PlanOptions,
   return withRules([]);
 }
 
-const overridesOf = (call?: CallOptions) => (call ? messagesText(checked(call, CALL_OPTIONS)) : "");
+/** The option `form` laid over `earlier`, or nothing if values are not a form's. */
+function readingOf(form: FormOptions["form"], earlier?: FormReading): FormReading | undefined {
+  if (!form) return undefined;
+  const given = checked<FormReading>(form === true ? {} : form, { keepEmptyStrings: "boolean", timeZone: "string" });
+  const { timeZone } = given;
+  try {
+    if (timeZone !== undefined) new Date().toLocaleString("en", { timeZone });
+  } catch {
+    throw new InputError(`"${timeZone}" is not a time zone such as Europe/Berlin`);
+  }
+  return { ...earlier, ...given };
+}
 
 /** @internal */
 export function result<Output>(value: unknown, issues: Issue[]): Result<Output> {
