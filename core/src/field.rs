@@ -90,9 +90,21 @@ pub(crate) fn is_misspelling(wrong: &str, right: &str) -> bool {
     let [wrong, right] =
         [wrong, right].map(|name| name.replace(['_', '-', ' '], "").to_lowercase());
     let digits = |name: &str| String::from_iter(name.chars().filter(char::is_ascii_digit));
-    let allowed = usize::from(right.chars().count() >= MIN_MISSPELT_LETTERS);
+    // One other letter makes another short word, as with `name` and `game`. A swap seldom does.
+    let is_swap = wrong.len() == right.len() && strsim::levenshtein(&wrong, &right) == 2;
+    let allowed = usize::from(right.chars().count() + usize::from(is_swap) >= MIN_MISSPELT_LETTERS);
     // `line1` and `line2` are two fields.
     digits(&wrong) == digits(&right) && strsim::osa_distance(&wrong, &right) <= allowed
+}
+
+#[test]
+fn a_short_name_is_misspelt_only_by_a_swap() {
+    let pairs =
+        [["nmae", "name"], ["game", "name"], ["gae", "age"], ["emall", "email"], ["nuls", "null"]];
+    assert_eq!(
+        pairs.map(|[wrong, right]| is_misspelling(wrong, right)),
+        [true, false, false, true, false]
+    );
 }
 
 #[test]
