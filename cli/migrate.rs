@@ -91,9 +91,9 @@ pub async fn run(arguments: Arguments, output: Output) -> Result<Status> {
 }
 
 fn unversioned(done: &Migrated) -> Option<String> {
-    let each = done.unversioned.iter().map(|(version, count)| format!("{count} for {version}"));
+    let each = done.unversioned.iter().map(|(version, count)| format!("{count} as {version}"));
     let each = Some(Vec::from_iter(each)).filter(|each| !each.is_empty())?;
-    Some(format!("  Naming no version, and taken: {}", each.join(", ")))
+    Some(format!("  Documents without a version tag were read: {}", each.join(", ")))
 }
 
 /// After a run that has written, only what calls for a look.

@@ -41,7 +41,7 @@ async fn stop(progress: Progress) {
     stop_signal().await;
     progress.cancel();
     let _ = tokio::time::timeout(GRACE, stop_signal()).await;
-    eprintln!("error: interrupted");
+    eprintln!("error: interrupted; anything already written stays written");
     std::process::exit(Status::Failed as i32);
 }
 

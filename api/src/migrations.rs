@@ -185,9 +185,18 @@ impl Retirement {
             (0, count) => {
                 (count, "may be of it; if not, give their version with --from".to_owned())
             }
-            (count, _) => (count, format!("left; see `docschema migrate {name}`")),
+            (left, undecided) => {
+                (left + undecided, format!("left; see `docschema migrate {name}`"))
+            }
         };
         let (count, examples) = (documents(count), examples.join(", "));
         Some(format!("{name}@{major} cannot be retired yet: {count} ({examples}) {cause}"))
     }
+}
+
+#[test]
+fn a_refusal_counts_every_document_that_it_may_name() {
+    let (name, examples) = ("p".to_owned(), ["a", "b", "c"].map(String::from).into());
+    let found = Retirement { name, major: 1, retired: false, left: 2, undecided: 1, examples };
+    assert!(found.refusal().is_some_and(|it| it.contains("3 documents (a, b, c) left")));
 }

@@ -33,7 +33,7 @@ pub enum Error {
     NoSet,
     #[error("{name} {version} was published, but the schema set has lost it{}", remedy(keys::SET))]
     LostVersion { name: String, version: Version },
-    #[error("cancelled")]
+    #[error("cancelled before the end; anything already written stays written")]
     Cancelled,
     #[error("the server is running as many jobs as it may; try again later")]
     Busy,
