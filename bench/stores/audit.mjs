@@ -17,7 +17,7 @@ for (const [start, count] of [[couchdb, 30_000], [mongodb, 300_000]]) {
     let megabytes;
     const contenders = {
       bytes: () => server.bytes(name),
-      decoded: async () => ok((await server.decoded(name)) > count),
+      decoded: async () => ok((await server.decoded(name)) >= count),
       audit() {
         const ran = runWithMemory(program, "audit", "--json", ...store);
         const { valid, invalid } = JSON.parse(ran.out);
