@@ -11,8 +11,9 @@ for (const [start, count] of [[couchdb, 30_000], [mongodb, 300_000]]) {
   for (const [name, set] of Object.entries({ movies: movies(), flights: flights() })) {
     const store = ["--store", server.url, "--bucket", name];
     writeFiles("data", ofKind(name, set), count);
-    run(program, "publish", name, "data.json", ...store);
+    // Written before the schema applies, as invalid documents could not be imported under it.
     const imported = run(program, "import", "data.jsonl", ...store);
+    run(program, "publish", name, "data.json", ...store);
     run(program, "settings", "--kind", `${name}=${name}`, ...store);
     let megabytes;
     const contenders = {
