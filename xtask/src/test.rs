@@ -28,46 +28,34 @@ pub enum Part {
 
 pub fn run(project: &Project, words: &[String]) -> Result<()> {
     let (parts, filter) = selection(words)?;
-    let run_each = |parts: &[Part]| parts.iter().try_for_each(|it| run_part(project, *it, filter));
-    let (rust, others): (Vec<_>, Vec<_>) = parts.iter().partition(|part| **part == Part::Rust);
-    // Both halves below need these. Some Rust tests read the documents of `vega-datasets`.
-    setup::npm_packages(project, "")?;
-    if !rust.is_empty() {
-        databases::variable(project)?;
+    for part in &parts {
+        progress(&format!("Testing: {part:?}"));
+        match part {
+            Part::Lint => lint(project)?,
+            Part::Rust => rust_tests(project, filter)?,
+            Part::Npm => package_tests(project, "tests/npm", filter)?.run()?,
+            Part::Docs => package_tests(project, "tests/docs", filter)?
+                .envs(databases::variable(project)?)
+                .run()?,
+            Part::Browser => {
+                editor::build(project)?;
+                package_tests(project, "tests/browser", filter)?
+                    .envs(databases::variable(project)?)
+                    .envs(setup::firefox(project).map(|firefox| ("FIREFOX", firefox)))
+                    .run()?;
+            }
+            Part::Install => node_tests(project, "tests/install", filter)?
+                .env("DOCSCHEMA_DIST", dist::build(project, "target/dist-under-test")?)
+                .env("PYTHON", setup::python_with(project, "pre-commit", PRE_COMMIT)?)
+                .run()?,
+        }
     }
-    // Compiling often leaves a core idle, and so does waiting for a database, so the Rust tests run
-    // beside the other parts. Cargo's own lock lets only one of the two build at a time.
-    let (rust, others) = rayon::join(|| run_each(&rust), || run_each(&others));
-    rust.and(others)?;
     let needs_data = parts.iter().any(|it| matches!(it, Part::Rust | Part::Npm | Part::Browser));
     match outside::skipped(project).filter(|_| needs_data) {
         Some(skipped) => progress(&format!("All that ran passed. {skipped}")),
         None => progress("All passed"),
     }
     Ok(())
-}
-
-fn run_part(project: &Project, part: Part, filter: &str) -> Result<()> {
-    progress(&format!("Testing: {part:?}"));
-    match part {
-        Part::Lint => lint(project),
-        Part::Rust => rust_tests(project, filter),
-        Part::Npm => package_tests(project, "tests/npm", filter)?.run(),
-        Part::Docs => {
-            package_tests(project, "tests/docs", filter)?.envs(databases::variable(project)?).run()
-        }
-        Part::Browser => {
-            editor::build(project)?;
-            package_tests(project, "tests/browser", filter)?
-                .envs(databases::variable(project)?)
-                .envs(setup::firefox(project).map(|firefox| ("FIREFOX", firefox)))
-                .run()
-        }
-        Part::Install => node_tests(project, "tests/install", filter)?
-            .env("DOCSCHEMA_DIST", dist::build(project, "target/dist-under-test")?)
-            .env("PYTHON", setup::python_with(project, "pre-commit", PRE_COMMIT)?)
-            .run(),
-    }
 }
 
 /// The parts that `words` name, or else all of them, and the filter that follows.
@@ -82,6 +70,8 @@ fn selection(words: &[String]) -> Result<(Vec<Part>, &str)> {
 }
 
 fn rust_tests(project: &Project, filter: &str) -> Result<()> {
+    // Some tests read the documents of `vega-datasets`.
+    setup::npm_packages(project, "")?;
     let cargo_test = || {
         let mut cargo = project.cargo();
         cargo.args(["test", "--workspace"]).args((!filter.is_empty()).then_some(filter));
